@@ -1,0 +1,8 @@
+"""From text to semantic graphs, and from graphs to language models."""
+
+from semgraft.errors import InputError, SemgraftError
+from semgraft.graph import Edge, Graph, Node
+
+__version__ = "0.1.0"
+
+__all__ = ["Edge", "Graph", "InputError", "Node", "SemgraftError"]

@@ -1,0 +1,69 @@
+"""Data arguments: a file, standard input, or a named split such as `slog:gen`."""
+
+from __future__ import annotations
+
+import random
+import re
+from collections.abc import Iterable, Iterator
+from importlib import import_module
+from pathlib import Path
+from typing import Protocol, cast
+
+from semgraft import formats
+from semgraft.errors import InputError, unknown_name
+from semgraft.formats.text import open_text
+from semgraft.graph import Graph
+
+Data = str | Path | Iterable[Graph]
+
+CORPORA = {
+    "demo": "semgraft.datasets.demo",
+    "slog": "semgraft.datasets.benchmarks",
+    "cogs": "semgraft.datasets.benchmarks",
+    "wescience": "semgraft.datasets.wescience",
+    "ewt": "semgraft.datasets.treebanks",
+    "circse": "semgraft.datasets.treebanks",
+}
+
+
+class Corpus(Protocol):
+    """What the module of a named corpus offers."""
+
+    SPLITS: tuple[str, ...]
+
+    def read_split(self, corpus: str, split: str) -> Iterator[Graph]: ...
+
+
+def stream(data: Data, format: str | None = None) -> Iterator[Graph]:
+    """The graphs of a data argument, one at a time."""
+    if not isinstance(data, str | Path):
+        return iter(data)
+    if isinstance(data, str) and not Path(data).exists():
+        named = re.fullmatch(r"(\w\w+):(\w*)", data)
+        if named or data in CORPORA:
+            return _named_split(*(named.groups() if named else (data, "")))
+    return formats.read(open_text(data), format)
+
+
+def load(data: Data, format: str | None = None) -> list[Graph]:
+    return list(stream(data, format))
+
+
+def sample(graphs: list[Graph], limit: int | None, seed: int) -> list[Graph]:
+    """A seeded sample of `limit` graphs in their first order. Smaller samples nest in larger."""
+    if limit is not None and limit < 1:
+        raise InputError(f"cannot train on {limit} examples", "Give --limit 1 or more.")
+    if limit is None or limit >= len(graphs):
+        return graphs
+    order = list(range(len(graphs)))
+    random.Random(seed).shuffle(order)
+    return [graphs[number] for number in sorted(order[:limit])]
+
+
+def _named_split(name: str, split: str) -> Iterator[Graph]:
+    if name not in CORPORA:
+        raise unknown_name("corpus", name, list(CORPORA))
+    corpus = cast(Corpus, import_module(CORPORA[name]))
+    if split not in corpus.SPLITS:
+        raise unknown_name("split", f"{name}:{split}", [f"{name}:{s}" for s in corpus.SPLITS])
+    return corpus.read_split(name, split)

@@ -1,0 +1,61 @@
+"""The errors that users see."""
+
+from __future__ import annotations
+
+import logging
+
+log = logging.getLogger("semgraft")
+
+_EXCERPT_WIDTH = 100
+
+
+class SemgraftError(Exception):
+    """A failure that says where it happened, why, and how to go on."""
+
+    exit_status = 1
+
+    def __init__(
+        self,
+        cause: str,
+        fix: str = "",
+        *,
+        path: object = None,
+        line: int | None = None,
+        excerpt: str = "",
+        column: int | None = None,
+    ) -> None:
+        super().__init__(cause)
+        self.cause, self.fix = cause, fix
+        self.path = None if path is None else str(path)
+        self.line, self.excerpt, self.column = line, excerpt, column
+
+    def at(self, path: object, line: int | None = None) -> SemgraftError:
+        """Place an error that was raised where the file was not known."""
+        self.path, self.line = str(path), line
+        return self
+
+    def __str__(self) -> str:
+        place = ":".join(str(part) for part in (self.path, self.line) if part is not None)
+        lines = [f"{place}: {self.cause}" if place else self.cause]
+        if self.excerpt:
+            start = max(0, (self.column or 0) - _EXCERPT_WIDTH // 2)
+            shown = self.excerpt[start : start + _EXCERPT_WIDTH]
+            lines.append("    " + "".join(c if c.isprintable() else " " for c in shown))
+            if self.column is not None:
+                lines.append("    " + " " * (self.column - start) + "^")
+        return "\n".join([*lines, self.fix] if self.fix else lines)
+
+
+class InputError(SemgraftError):
+    """Bad data, a bad setting or a bad model folder: something the user can mend."""
+
+    exit_status = 2
+
+
+def unknown_name(what: str, name: str, known: list[str]) -> InputError:
+    """The error for a mistyped name, with the nearest valid one."""
+    from difflib import get_close_matches
+
+    nearest = get_close_matches(name, known, n=1, cutoff=0.5)
+    hint = f"Did you mean '{nearest[0]}'? " if nearest else ""
+    return InputError(f"unknown {what} '{name}'", f"{hint}Choose from: {', '.join(known)}.")

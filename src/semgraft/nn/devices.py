@@ -1,0 +1,24 @@
+"""Where a model runs."""
+
+from __future__ import annotations
+
+import torch
+
+from semgraft.errors import InputError
+
+
+def use_device(name: str = "cpu", threads: int | None = None) -> torch.device:
+    """Check that a device exists, and set the number of CPU threads if one is given."""
+    if threads is not None:
+        if threads < 1:
+            raise InputError(f"cannot run on {threads} threads", "Give --threads 1 or more.")
+        torch.set_num_threads(threads)
+    try:
+        device = torch.device(name)
+        torch.zeros(1, device=device).cpu()
+    except (RuntimeError, AssertionError, ImportError):
+        fix = "Use --device cpu, or install a build of torch that supports it."
+        raise InputError(f"the device '{name}' is not available", fix) from None
+    # The moments of rarely used weights decay into denormal numbers, which are very slow.
+    torch.set_flush_denormal(True)
+    return device

@@ -1,0 +1,1 @@
+"""Model folders, checkpoints, metric logs and settings."""
