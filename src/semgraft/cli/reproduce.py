@@ -1,0 +1,6 @@
+"""`semgraft reproduce`: one command for each paper."""
+
+from cyclopts import App
+
+app = App(name="reproduce", help="Rebuild a paper's tables and figures, ours beside the published.")
+app.command("semgraft.cli.slices:reproduce", name="slices")
