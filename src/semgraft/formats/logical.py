@@ -1,0 +1,88 @@
+"""What the three logical-form notations share: how a form is held in a graph.
+
+A node's `sort` is `entity` (it has a one-place predicate, or is a constant), `event` (it only
+heads relations) or `quality` (a further one-place predicate, joined to its bearer by an `is`
+edge). Entities may be `definite` or `constant`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from semgraft.errors import InputError
+from semgraft.formats.tokens import token_spans
+from semgraft.graph import Edge, Graph, Node, Pairs
+
+MAX_CONJUNCTS = 5000
+MAX_NESTING = 300
+
+EVENT: Pairs = (("sort", "event"),)
+ENTITY: Pairs = (("sort", "entity"),)
+QUALITY: Pairs = (("sort", "quality"),)
+DEFINITE: Pairs = (("definite", True),)
+CONSTANT: Pairs = (*ENTITY, ("constant", True))
+QUALITY_LABEL = "is"
+
+
+def looks_constant(label: str) -> bool:
+    """For notations that do not mark constants: `Emma` and `?` are, `cat` and `TV` are not."""
+    return (label[0].isupper() and not label.isupper()) or not any(map(str.isalnum, label))
+
+
+def spaced(label: str | None) -> str:
+    return (label or "").replace(".", " . ")
+
+
+def require_logical(graph: Graph) -> None:
+    if any(node.get("sort") is None for node in graph.nodes):
+        cause = f"the graph of '{graph.text[:60]}' is not a logical form"
+        raise InputError(cause, "Write trees and semantic graphs as mrp or penman.")
+
+
+def refuse_oversize(conjuncts: int) -> None:
+    if conjuncts > MAX_CONJUNCTS:
+        cause = f"the form has {conjuncts:,} parts, past the limit of {MAX_CONJUNCTS:,}"
+        raise InputError(cause, "Put one sentence in each row.")
+
+
+def positions(graph: Graph) -> dict[int, int]:
+    """The token index of each anchored node."""
+    index = {start: number for number, (start, _) in enumerate(token_spans(graph.text))}
+    return {
+        node.id: index[node.anchors[0][0]]
+        for node in graph.nodes
+        if node.anchors and node.anchors[0][0] in index
+    }
+
+
+def outgoing(edges: Sequence[Edge]) -> dict[int, list[Edge]]:
+    table: dict[int, list[Edge]] = {}
+    for edge in edges:
+        table.setdefault(edge.source, []).append(edge)
+    return table
+
+
+def find_tops(nodes: Sequence[Node], edges: Sequence[Edge]) -> tuple[int, ...]:
+    """Nodes from which all others are reached. On a cycle, an entity is the one modified."""
+    targets = {edge.target for edge in edges}
+    tops = [node.id for node in nodes if node.id not in targets]
+    below = outgoing(edges)
+    missing = {node.id for node in nodes} - _reached(tops, below)
+    while missing:
+        top = max(
+            (node for node in nodes if node.id in missing),
+            key=lambda node: (len(_reached([node.id], below)), node.get("sort") == "entity"),
+        )
+        tops.append(top.id)
+        missing -= _reached([top.id], below)
+    return tuple(tops)
+
+
+def _reached(starts: list[int], below: dict[int, list[Edge]]) -> set[int]:
+    queue, seen = list(starts), set(starts)
+    for node in queue:
+        for edge in below.get(node, ()):
+            if edge.target not in seen:
+                seen.add(edge.target)
+                queue.append(edge.target)
+    return seen

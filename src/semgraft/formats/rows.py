@@ -1,0 +1,178 @@
+"""Tables of sentence, logical form and category, however they were saved."""
+
+from __future__ import annotations
+
+import csv
+import json
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+
+from msgspec import Struct
+
+from semgraft.errors import InputError
+from semgraft.formats.text import Source
+from semgraft.graph import Graph
+
+_SAMPLE_LINES = 200
+_DELIMITERS = "\t,;|"
+_FORM_START = re.compile(r"\*?\s*[^\s(),;|]+(\s*\.\s*[^\s(),;|.]+)*\s*\(|LAMBDA\b")
+_COLUMN_NAMES = (
+    {"sentence", "sentences", "text", "input", "source", "src", "utterance"},
+    {
+        *("form", "forms", "logicalform", "lf", "output", "target", "tgt", "meaning", "gold"),
+        *("prediction", "predicted", "parse", "semantics", "cogs", "varfree", "recogs"),
+    },
+    {"category", "type", "gentype", "generalizationtype", "generalisationtype", "distribution"},
+)
+_NOTATION_MARKS = {
+    "varfree": re.compile(r"\([^()]*="),
+    "cogs": re.compile(r"[(,]\s*x\s*_\s*\d|LAMBDA\b"),
+    "recogs": re.compile(r"\(\s*\d+\s*[,)]"),
+}
+_ROW_SHAPE = "A row is a sentence, a tab and a logical form, then perhaps a tab and a category."
+
+
+class Row(Struct, frozen=True, gc=False):
+    line: int
+    sentence: str
+    form: str
+    category: str = ""
+
+
+def recognise_forms(lines: Iterable[str]) -> str | None:
+    """The logical-form notation that most of these lines are in, if any shows one."""
+    votes = Counter(
+        name for line in lines for name, mark in _NOTATION_MARKS.items() if mark.search(line)
+    )
+    return votes.most_common(1)[0][0] if votes else None
+
+
+def holds_rows(source: Source) -> bool:
+    """Whether lines pair a sentence with a form, rather than being bare forms."""
+    lines = _sample(source)
+    return _is_json(lines) or _delimiter(lines) is not None
+
+
+def split_rows(source: Source) -> Iterator[Row | InputError]:
+    """Every row but blank ones, a header and what stands above it. A form may be empty."""
+    lines = _sample(source)
+    if _is_json(lines):
+        yield from (_json_row(source, *line) for line in source if line[1].strip())
+        return
+    delimiter = _delimiter(lines) or "\t"
+    header_line, columns = _header(source, delimiter)
+    for number, text in source:
+        cells = _cells(text, delimiter)
+        if number <= header_line or not any(cells):
+            continue
+        if "(" not in text and (text.startswith(("#", "sep=")) or _header_columns(cells)):
+            continue
+        yield Row(number, *(cells[at] if at < len(cells) else "" for at in columns))
+
+
+def scan_rows(
+    source: Source, read_form: Callable[[str, str], Graph]
+) -> Iterator[Graph | InputError]:
+    """Read each row with a notation's `read_form(form, sentence)`."""
+    for row in split_rows(source):
+        if isinstance(row, InputError):
+            yield row
+            continue
+        try:
+            if not row.form or not row.sentence:
+                missing = "logical form" if row.sentence else "sentence"
+                shown = row.sentence or row.form
+                raise InputError(f"the row has no {missing}", _ROW_SHAPE, excerpt=shown)
+            graph = read_form(row.form, row.sentence)
+        except InputError as error:
+            error.at(source.name, row.line)
+            yield error
+            continue
+        meta = (*graph.meta, ("category", row.category)) if row.category else graph.meta
+        yield Graph(graph.text, graph.nodes, graph.edges, graph.tops, str(row.line), meta)
+
+
+def write_row(graph: Graph, form: str) -> str:
+    cells = (graph.text, form, graph.get("category", ""))
+    return "\t".join(" ".join(cell.split()) for cell in cells).removesuffix("\t") + "\n"
+
+
+def _sample(source: Source) -> list[str]:
+    return [text for _, text in source.head(_SAMPLE_LINES) if text.strip()]
+
+
+def _is_json(lines: list[str]) -> bool:
+    return sum(line.lstrip().startswith("{") for line in lines) * 2 > len(lines)
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    cells = line.split(delimiter)
+    if '"' in line and len(line) < csv.field_size_limit():
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=delimiter != "\t"))
+    if delimiter == "\t":
+        return [cell.strip() for cell in cells]
+    # An unquoted form holds commas and semicolons of its own.
+    merged: list[str] = []
+    depth = 0
+    for cell in cells:
+        if merged and (depth > 0 or ("(" in cell and merged[-1].rstrip().endswith(")"))):
+            merged[-1] += delimiter + cell
+        else:
+            merged.append(cell)
+        depth += cell.count("(") - cell.count(")")
+    return [cell.strip() for cell in merged]
+
+
+def _delimiter(lines: list[str]) -> str | None:
+    def is_row(cells: list[str]) -> bool:
+        plain = any(cell and "(" not in cell and ")" not in cell for cell in cells)
+        return plain and any(_FORM_START.match(cell) for cell in cells)
+
+    rows = {mark: sum(is_row(_cells(line, mark)) for line in lines) for mark in _DELIMITERS}
+    best = max(rows, key=rows.__getitem__)
+    if rows[best] * 2 > sum("(" in line for line in lines):
+        return best
+    tabbed = sum("\t" in line.lstrip() and "(" not in line.split("\t")[0] for line in lines)
+    return "\t" if tabbed * 2 > len(lines) else None
+
+
+def _column_kind(name: str) -> int | None:
+    plain = re.sub(r"[\W_]", "", name.casefold())
+    return next((kind for kind, names in enumerate(_COLUMN_NAMES) if plain in names), None)
+
+
+def _header_columns(cells: list[str]) -> tuple[int, int, int] | None:
+    """Where sentence, form and category stand, if these cells are a header."""
+    kinds = [_column_kind(cell) for cell in cells]
+    # A one-word row may repeat its word as its form, and that word may be `text` or `form`.
+    if len(cells) < 2 or cells[0] == cells[1] or not {0, 1} & set(kinds):
+        return None
+    if any("(" in cell for cell in cells):
+        return None
+    unnamed = [at for at, kind in enumerate(kinds) if kind is None]
+    sentence = kinds.index(0) if 0 in kinds else unnamed.pop(0) if unnamed else len(cells)
+    form = kinds.index(1) if 1 in kinds else unnamed.pop(0) if unnamed else len(cells)
+    later = [at for at in unnamed if at > max(sentence, form)]
+    return sentence, form, kinds.index(2) if 2 in kinds else later[0] if later else len(cells)
+
+
+def _header(source: Source, delimiter: str) -> tuple[int, tuple[int, int, int]]:
+    for number, text in source.head(20):
+        cells = _cells(text, delimiter)
+        if columns := _header_columns(cells):
+            return number, columns
+        if any(_FORM_START.match(cell) for cell in cells[1:]):
+            break
+    return 0, (0, 1, 2)
+
+
+def _json_row(source: Source, number: int, text: str) -> Row | InputError:
+    fix = 'Write each line as {"sentence": ..., "form": ...}.'
+    try:
+        record = json.loads(text)
+        found = {_column_kind(key): value for key, value in reversed(record.items())}
+    except (ValueError, AttributeError, RecursionError):
+        cause = "the line is not a JSON object"
+        return InputError(cause, fix, path=source.name, line=number, excerpt=text)
+    return Row(number, *(str(found.get(kind) or "").strip() for kind in range(3)))

@@ -1,0 +1,61 @@
+"""Sentences as people type them, cut into the tokens that logical forms count."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+
+from semgraft.graph import Span
+
+_QUOTES = "\"'“”‘’„«»"
+_INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")
+_APOSTROPHES = str.maketrans("’‘ʼ", "'''")
+_PIECE = re.compile(r"[^ ]+")
+_INNER_MARKS = ",;:?!"
+_FINAL_MARKS = ".?!…"
+
+
+def tidy(text: str) -> str:
+    """Single spaces, composed accents and straight apostrophes."""
+    if not text.isascii():
+        text = _INVISIBLE.sub("", unicodedata.normalize("NFC", text)).translate(_APOSTROPHES)
+    return " ".join(text.split())
+
+
+def is_punctuation(token: str) -> bool:
+    return not token.isalnum() and all(unicodedata.category(c)[0] == "P" for c in token)
+
+
+def token_spans(text: str) -> list[Span]:
+    """Where each token of a tidy text lies.
+
+    A text that starts or ends with a lone punctuation mark is already tokenised, and splits at
+    its spaces. In any other, marks are split from their words and quotation marks dropped.
+    """
+    spans = [piece.span() for piece in _PIECE.finditer(text)]
+    if not spans:
+        return []
+    edges = (text[slice(*spans[0])], text[slice(*spans[-1])])
+    if any(len(edge) == 1 and edge in _FINAL_MARKS for edge in edges):
+        return spans
+    return [part for span in spans for part in _peel(text, *span)]
+
+
+def words(text: str) -> list[str]:
+    return [text[start:end] for start, end in token_spans(text)]
+
+
+def _peel(text: str, start: int, end: int) -> list[Span]:
+    if text[start:end].isalnum():
+        return [(start, end)]
+    marks = _INNER_MARKS + (_FINAL_MARKS if end == len(text) else "")
+    # An apostrophe inside a sentence may open a clitic, as in "Emma 's cat".
+    openers = _QUOTES if start == 0 else _QUOTES.replace("'", "")
+    while start < end and text[start] in openers:
+        start += 1
+    peeled: list[Span] = []
+    while end > start and text[end - 1] in marks + _QUOTES:
+        end -= 1
+        if text[end] in marks and (not peeled or text[end] != text[end + 1]):
+            peeled.append((end, end + 1))
+    return ([(start, end)] if end > start else []) + peeled[::-1]

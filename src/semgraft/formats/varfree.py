@@ -1,0 +1,208 @@
+"""The variable-free notation: `eat ( agent = Emma , theme = * cake ( nmod . on = table ) )`.
+
+A shared argument is written out again in full. An edge back to an ancestor, which is a relative
+clause's gap, is written as the bare noun.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from semgraft.errors import InputError
+from semgraft.formats import logical
+from semgraft.formats.alignment import align_records
+from semgraft.formats.rows import scan_rows, write_row
+from semgraft.formats.text import Source
+from semgraft.formats.tokens import tidy, words
+from semgraft.graph import Edge, Graph, Node
+
+_SYMBOL = re.compile(r"[(),=*;]|[^\s(),=*;.]+(?:\s*\.\s*[^\s(),=*;.]+)*|\S")
+_MAX_UNFOLDED = 20 * logical.MAX_CONJUNCTS
+
+
+class Term(NamedTuple):
+    label: str
+    definite: bool
+    arguments: tuple[tuple[str, Term], ...]
+
+
+def scan(source: Source) -> Iterator[Graph | InputError]:
+    return align_records(scan_rows(source, read_form))
+
+
+def read_form(form: str, sentence: str) -> Graph:
+    """The form's graph, without anchors."""
+    text = tidy(sentence)
+    terms = _TermParser(tidy(form)).parse()
+    builder = _GraphBuilder(text, terms)
+    tops = tuple(builder.add(term, None, {}) for term in terms)
+    nodes = tuple(builder.nodes[number] for number in range(len(builder.nodes)))
+    return Graph(text, nodes, tuple(builder.edges), tops, meta=(("notation", "varfree"),))
+
+
+class _TermParser:
+    def __init__(self, form: str) -> None:
+        self.form = form
+        self.symbols = [(found[0], found.start()) for found in _SYMBOL.finditer(form)]
+        logical.refuse_oversize(form.count("="))
+        self.symbols.append(("", len(form)))
+        self.at = 0
+
+    def parse(self) -> list[Term]:
+        terms = [self._term(0)]
+        while self._take(";"):
+            terms.append(self._term(0))
+        if self.symbols[self.at][0]:
+            raise self._fault("the end of the form")
+        return terms
+
+    def _term(self, depth: int) -> Term:
+        if depth > logical.MAX_NESTING:
+            cause = f"the form nests deeper than the limit of {logical.MAX_NESTING}"
+            raise InputError(cause, "Split the sentence.")
+        definite, label = self._take("*"), self._name()
+        arguments: list[tuple[str, Term]] = []
+        if self._take("("):
+            while not arguments or self._take(","):
+                role = self._name()
+                if not self._take("="):
+                    raise self._fault("`=`")
+                arguments.append((role, self._term(depth + 1)))
+            if not self._take(")"):
+                raise self._fault("`,` or `)`")
+        return Term(label, definite, tuple(arguments))
+
+    def _take(self, symbol: str) -> bool:
+        taken = self.symbols[self.at][0] == symbol
+        self.at += taken
+        return taken
+
+    def _name(self) -> str:
+        name = self.symbols[self.at][0]
+        if name in "(),=*;.":
+            raise self._fault("a name")
+        self.at += 1
+        return name.replace(" ", "")
+
+    def _fault(self, expected: str) -> InputError:
+        cause = f"the logical form is malformed: expected {expected}"
+        fix = "A form is `name ( role = form , role = form )`."
+        return InputError(cause, fix, excerpt=self.form, column=self.symbols[self.at][1])
+
+
+class _GraphBuilder:
+    """Turns terms into nodes. A repeated term is one node where the sentence says it only once."""
+
+    def __init__(self, text: str, terms: list[Term]) -> None:
+        self.nodes: dict[int, Node] = {}
+        self.edges: list[Edge] = []
+        written, pending = Counter[str](), list(terms)
+        for term in pending:
+            written[term.label.casefold()] += 1
+            pending += [argument for _, argument in term.arguments]
+        said = Counter(word.casefold() for word in words(text))
+        self.surplus = Counter({label: n - max(said[label], 1) for label, n in written.items()})
+        self.count = 0
+
+    def add(self, term: Term, gap: tuple[Term, int] | None, shared: dict[Term, int]) -> int:
+        """Add a term that may be the `gap` of a noun above it, or `shared` with its head's head."""
+        node, self.count = self.count, self.count + 1
+        bare = Term(term.label, term.definite, ())
+        is_event = self._is_event(term)
+        own: dict[Term, int] = {}
+        slots = len(self.edges)
+        self.edges += [Edge(node, node)] * len(term.arguments)
+        # Nouns come first, so that a clause can share them wherever they are written.
+        order = sorted(enumerate(term.arguments), key=lambda pair: self._is_event(pair[1][1]))
+        for offset, (role, argument) in order:
+            if is_event and argument in shared and self._spend(argument):
+                target = shared.pop(argument)
+            elif is_event and gap and argument == gap[0] and self._spend(argument):
+                target, gap = gap[1], None
+            elif role == logical.QUALITY_LABEL and not argument.arguments:
+                target = self.add(argument, None, {})
+                self.nodes[target] = Node(target, argument.label, (), logical.QUALITY)
+            else:
+                target = self.add(argument, gap if is_event else (bare, node), dict(own))
+            if is_event and not self._is_event(argument):
+                own[argument] = target
+            self.edges[slots + offset] = Edge(node, target, role)
+        if is_event:
+            properties = logical.EVENT
+        elif term.definite:
+            properties = logical.ENTITY + logical.DEFINITE
+        else:
+            properties = logical.CONSTANT if logical.looks_constant(term.label) else logical.ENTITY
+        self.nodes[node] = Node(node, term.label, (), properties)
+        return node
+
+    def _spend(self, term: Term) -> bool:
+        """Whether the form has this term more often than the sentence does; if so, use one up."""
+        if self.surplus[term.label.casefold()] <= 0:
+            return False
+        pending = [term]
+        for part in pending:
+            self.surplus[part.label.casefold()] -= 1
+            pending += [argument for _, argument in part.arguments]
+        return True
+
+    @staticmethod
+    def _is_event(term: Term) -> bool:
+        """Whatever has a plain role is an event, unless that role's clause points back at it."""
+        roles = [(r, t) for r, t in term.arguments if "." not in r and r != logical.QUALITY_LABEL]
+        if term.definite or not roles:
+            return False
+        bare = Term(term.label, False, ())
+        pending = [argument for _, clause in roles for _, argument in clause.arguments]
+        for part in pending:
+            if part == bare:
+                return False
+            pending += [argument for _, argument in part.arguments]
+        return True
+
+
+def unfold(graph: Graph) -> list[Term]:
+    """The graph as the terms that this notation writes."""
+    logical.require_logical(graph)
+    nodes, below = {node.id: node for node in graph.nodes}, logical.outgoing(graph.edges)
+    ancestors: set[int] = set()
+    size = 0
+
+    def term(number: int) -> Term:
+        nonlocal size
+        size += 1
+        if len(ancestors) > logical.MAX_NESTING or size > _MAX_UNFOLDED:
+            cause = f"the graph of '{graph.text[:60]}' is too deep to write without variables"
+            raise InputError(cause, "Write it as cogs or recogs.")
+        node, arguments = nodes[number], []
+        if number not in ancestors:
+            ancestors.add(number)
+            for edge in below.get(number, ()):
+                # A primitive's arguments are bare variables, which this notation leaves out.
+                if nodes[edge.target].label is not None:
+                    arguments.append((edge.label or "", term(edge.target)))
+            ancestors.remove(number)
+        return Term(node.label or "", bool(node.get("definite")), tuple(arguments))
+
+    return [term(top) for top in graph.tops or logical.find_tops(graph.nodes, graph.edges)]
+
+
+def spell(term: Term, sort: bool = False) -> str:
+    """A term as text; with `sort`, the same text whatever the order of its arguments."""
+    arguments = []
+    for role, argument in term.arguments:
+        arguments.append(f"{logical.spaced(role)} = {spell(argument, sort)}")
+    head = f"* {term.label}" if term.definite else term.label
+    listed = " , ".join(sorted(arguments) if sort else arguments)
+    return f"{head} ( {listed} )" if arguments else head
+
+
+def write(graph: Graph) -> str:
+    return " ; ".join(spell(term) for term in unfold(graph))
+
+
+def write_record(graph: Graph) -> str:
+    return write_row(graph, write(graph))
