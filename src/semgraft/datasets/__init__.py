@@ -1,4 +1,4 @@
-"""Data arguments: a file, standard input, or a named split such as `slog:gen`."""
+"""Data arguments: a file, standard input, a profile's folder, or a named split like `slog:gen`."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from typing import Protocol, cast
 
 from semgraft import formats
 from semgraft.errors import InputError, unknown_name
+from semgraft.formats import profiles
 from semgraft.formats.text import open_text
 from semgraft.graph import Graph
 
@@ -34,14 +35,22 @@ class Corpus(Protocol):
     def read_split(self, corpus: str, split: str) -> Iterator[Graph]: ...
 
 
+def is_named(data: Data) -> bool:
+    """Whether a data argument names a split. A file of the same name comes first."""
+    if not isinstance(data, str) or not (data in CORPORA or re.fullmatch(r"\w\w+:\w*", data)):
+        return False
+    return not Path(data).exists()
+
+
 def stream(data: Data, format: str | None = None) -> Iterator[Graph]:
     """The graphs of a data argument, one at a time."""
     if not isinstance(data, str | Path):
         return iter(data)
-    if isinstance(data, str) and not Path(data).exists():
-        named = re.fullmatch(r"(\w\w+):(\w*)", data)
-        if named or data in CORPORA:
-            return _named_split(*(named.groups() if named else (data, "")))
+    if is_named(data):
+        name, _, split = str(data).partition(":")
+        return _named_split(name, split)
+    if profiles.is_profile(data):
+        return profiles.read(data)
     return formats.read(open_text(data), format)
 
 

@@ -1,0 +1,185 @@
+"""MRP: one JSON graph on each line, in any framework (EDS, PTG, DM, PSD, UCCA, AMR)."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from semgraft.errors import InputError
+from semgraft.formats.text import Source
+from semgraft.graph import Edge, Graph, Node, Pairs
+
+_FIX = "An MRP file holds one JSON graph on each line. Mend this line or remove it."
+_CONTENT = ("id", "input", "tops", "nodes", "edges")
+
+
+class _Anchor(msgspec.Struct):
+    start: int = msgspec.field(name="from")
+    end: int = msgspec.field(name="to")
+
+
+class _Node(msgspec.Struct):
+    id: int
+    label: str | None = None
+    anchors: list[_Anchor] | None = None
+    properties: list[str] | None = None
+    values: list[Any] | None = None
+
+
+class _Edge(msgspec.Struct):
+    source: int
+    target: int
+    label: str | None = None
+    normal: str | None = None
+    attributes: list[str] | None = None
+    properties: list[str] | None = None
+    """What the 2019 files call attributes."""
+    values: list[Any] | None = None
+
+
+class _Record(msgspec.Struct):
+    id: str | int = ""
+    input: str | None = None
+    tops: list[int] | None = None
+    nodes: list[_Node] | None = None
+    edges: list[_Edge] | None = None
+
+
+def scan(source: Source) -> Iterator[Graph | InputError]:
+    for number, line in source:
+        if line.strip() and not line.lstrip().startswith("#"):
+            try:
+                yield decode(line)
+            except InputError as error:
+                error.at(source.name, number)
+                yield error
+
+
+def decode(line: str) -> Graph:
+    try:
+        fields = json.loads(line)
+        record = msgspec.convert(fields, _Record, strict=False)
+        if not fields.keys() & {"nodes", "input"}:
+            raise InputError("not an MRP graph: it has neither nodes nor input", _FIX)
+        graph = _graph(record, fields)
+        msgspec.json.encode(graph)  # JSON can spell half a character, which nothing can print.
+    except json.JSONDecodeError as error:
+        cause = f"not JSON: {error.msg.lower()}"
+        raise InputError(cause, _FIX, excerpt=line, column=error.pos) from None
+    except (msgspec.ValidationError, ValueError) as error:
+        raise InputError(f"not an MRP graph: {error}", _FIX) from None
+    except RecursionError:
+        raise InputError("not an MRP graph: its JSON nests too deeply", _FIX) from None
+    check(graph)
+    return graph
+
+
+def check(graph: Graph) -> None:
+    """Refuse repeated ids, edges and tops without a node, and anchors outside the text."""
+    ids = Counter(node.id for node in graph.nodes)
+    for node in graph.nodes:
+        if ids[node.id] > 1:
+            raise InputError(f"{ids[node.id]} nodes have the id {node.id}", "Give each its own.")
+        for start, end in node.anchors:
+            if not 0 <= start <= end <= len(graph.text):
+                raise InputError(
+                    f"the anchor {start}:{end} of node {node.id} lies outside the text, "
+                    f"which has {len(graph.text)} characters",
+                    "Anchors count characters from 0 and run left to right. "
+                    "Check that the text is the one that was annotated.",
+                    excerpt=graph.text,
+                )
+    ends = [("an edge", end) for edge in graph.edges for end in (edge.source, edge.target)]
+    for what, end in [*ends, *(("a top", top) for top in graph.tops)]:
+        if end not in ids:
+            cause = f"{what} names node {end}, which the graph lacks"
+            raise InputError(cause, "Add the node, or remove what names it.")
+
+
+def write(graph: Graph) -> str:
+    notation = graph.get("notation", "semgraft")
+    anchored = any(node.anchors for node in graph.nodes)
+    fields = {
+        "id": graph.id,
+        "flavor": graph.get("flavor", 0 if notation == "conllu" else 1 if anchored else 2),
+        "framework": graph.get("framework", "ud" if notation == "conllu" else notation),
+        "version": graph.get("version", 1.1),
+    }
+    fields |= {key: value for key, value in graph.meta if key not in (*_CONTENT, "notation")}
+    fields |= {
+        "input": graph.text,
+        "tops": graph.tops,
+        "nodes": [_node_fields(node) for node in graph.nodes],
+        "edges": [_edge_fields(edge) for edge in graph.edges],
+    }
+    line = json.dumps(fields, ensure_ascii=False)
+    # Some readers end a line at these too.
+    return line.translate({code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)})
+
+
+def write_record(graph: Graph) -> str:
+    return write(graph) + "\n"
+
+
+def _graph(record: _Record, fields: dict[str, Any]) -> Graph:
+    nodes = tuple(
+        Node(
+            node.id,
+            node.label,
+            tuple((anchor.start, anchor.end) for anchor in node.anchors or ()),
+            _pairs(node.properties, node.values, f"node {node.id}"),
+        )
+        for node in record.nodes or ()
+    )
+    edges = tuple(
+        Edge(
+            edge.source,
+            edge.target,
+            edge.label,
+            _pairs(edge.attributes or edge.properties, edge.values, f"an edge of {edge.source}")
+            + ((("normal", edge.normal),) if edge.normal else ()),
+        )
+        for edge in record.edges or ()
+    )
+    meta = {key: _frozen(value) for key, value in fields.items() if key not in _CONTENT}
+    meta["notation"] = "mrp"
+    tops = tuple(record.tops or ())
+    return Graph(record.input or "", nodes, edges, tops, str(record.id), tuple(meta.items()))
+
+
+def _pairs(names: list[str] | None, values: list[Any] | None, owner: str) -> Pairs:
+    names, values = names or [], values or []
+    if len(names) != len(values):
+        cause = f"{owner} has {len(names)} names for {len(values)} values"
+        raise InputError(cause, "Give one value for each property or attribute.")
+    return tuple(zip(names, map(_frozen, values), strict=True))
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value
+
+
+def _node_fields(node: Node) -> dict[str, Any]:
+    fields: dict[str, Any] = {"id": node.id}
+    if node.label is not None:
+        fields["label"] = node.label
+    if node.properties:
+        fields["properties"], fields["values"] = zip(*node.properties, strict=True)
+    if node.anchors:
+        fields["anchors"] = [{"from": start, "to": end} for start, end in node.anchors]
+    return fields
+
+
+def _edge_fields(edge: Edge) -> dict[str, Any]:
+    fields: dict[str, Any] = {"source": edge.source, "target": edge.target}
+    if edge.label is not None:
+        fields["label"] = edge.label
+    if normal := edge.get("normal"):
+        fields["normal"] = normal
+    if attributes := [pair for pair in edge.attributes if pair[0] != "normal"]:
+        fields["attributes"], fields["values"] = zip(*attributes, strict=True)
+    return fields

@@ -1,0 +1,95 @@
+import gzip
+
+import conllu as peer
+import pytest
+
+from semgraft import Edge, Graph, InputError, Node, formats
+from semgraft.formats import conllu, mrp
+from semgraft.formats.text import from_bytes
+
+SENTENCE = """\
+# sent_id = s1
+# text = Don't go du "#"
+1-2	Don't	_	_	_	_	_	_	_	_
+1	Do	do	AUX	_	_	3	aux	3:aux	_
+2	n't	not	PART	_	_	3	advmod	3:advmod	_
+3	go	go	VERB	_	Mood=Imp	0	root	0:root|7:acl	_
+3.1	go	go	VERB	_	_	_	_	3:conj	_
+4-5	du	_	_	_	_	_	_	_	_
+4	de	de	ADP	_	_	7	case	_	_
+5	le	le	DET	_	_	7	det	_	_
+6	"	"	PUNCT	_	_	7	punct	_	SpaceAfter=No
+7	#	#	SYM	_	_	3	obl	3:obl	SpaceAfter=No
+8	"	_	PUNCT	_	_	7	punct	_	_
+
+"""
+
+
+def read(text):
+    return list(formats.read(from_bytes(text.encode(), "f.conllu"), "conllu"))
+
+
+def test_words_are_anchored_and_multiword_tokens_split_where_they_can():
+    [graph] = read(SENTENCE)
+    pieces = [graph.text[slice(*node.anchors[0])] for node in graph.nodes]
+    assert pieces == ["Do", "n't", "go", "du", "du", '"', "#", '"']
+    assert (graph.id, graph.tops, graph.edges[0]) == ("s1", (3,), Edge(3, 1, "aux"))
+
+
+def test_a_sentence_survives_a_trip_through_mrp():
+    [graph] = read(SENTENCE)
+    assert conllu.write_record(mrp.decode(graph.to("mrp"))) == SENTENCE
+
+
+def test_without_a_text_comment_the_words_give_the_text():
+    [graph] = read(SENTENCE.split("\n", 2)[2].rstrip())
+    assert graph.text == 'Don\'t go du "#"'
+
+
+@pytest.mark.parametrize("split", ["train", "dev", "test"])
+@pytest.mark.parametrize("treebank", ["UD_English-EWT/en_ewt", "UD_Latin-CIRCSE/la_circse"])
+def test_a_treebank_is_written_back_byte_for_byte(real_data, treebank, split, caplog):
+    content = gzip.decompress((real_data / f"ud/{treebank}-ud-{split}.conllu.gz").read_bytes())
+    graphs = list(formats.read(from_bytes(content, "f"), "conllu"))
+    assert "".join(map(conllu.write_record, graphs)).encode() == content
+    assert not caplog.records
+    if split == "dev":
+        for graph, tokens in zip(graphs, peer.parse(content.decode()), strict=True):
+            arcs = [(t["head"], t["id"], t["deprel"]) for t in tokens if t["head"]]
+            assert [(e.source, e.target, e.label) for e in graph.edges] == arcs
+
+
+def test_another_notation_keeps_its_further_heads_as_enhanced_dependencies():
+    nodes = (Node(0, "Ann", ((0, 3),)), Node(1, "try", ((4, 9),)), Node(3, "run", ((13, 16),)))
+    edges = (Edge(1, 0, "agent"), Edge(1, 3, "xcomp"), Edge(3, 0, "agent"))
+    [tokens] = peer.parse(Graph("Ann tried to run.", nodes, edges, (1,)).to("conllu") + "\n\n")
+    assert [token["form"] for token in tokens] == ["Ann", "tried", "to", "run", "."]
+    assert [token["head"] for token in tokens] == [2, 0, None, 2, None]
+    assert tokens[0]["deps"] == [("agent", 2), ("agent", 4)]
+
+
+@pytest.mark.parametrize(
+    ("nodes", "cause"),
+    [
+        ((Node(0, "a"),), "node 0 has no anchors"),
+        ((Node(0, "a", ((0, 3),)), Node(1, "b", ((0, 3),))), "several nodes lie on 'cat'"),
+    ],
+)
+def test_a_graph_that_is_not_over_words_is_refused(nodes, cause):
+    with pytest.raises(InputError, match=cause):
+        Graph("cat", nodes).to("conllu")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "error"),
+    [
+        ("\t3\taux", "\t9\taux", "4: the head '9'"),
+        ("\tAUX", "", "4: .* this has 9"),
+        ("2\tn't", "x\tn't", "5: 'x' is no word id"),
+        ("2\tn't", "4\tn't", "5: word 2 should come here"),
+        ("4-5", "4-9", "8: the range 4-9"),
+    ],
+)
+def test_a_broken_line_is_placed_and_explained(old, new, error):
+    with pytest.raises(InputError, match=f"f.conllu:{error}"):
+        read(SENTENCE.replace(old, new))

@@ -1,0 +1,84 @@
+import gzip
+import json
+
+import pytest
+
+from semgraft import InputError, datasets, formats
+from semgraft.formats import mrp
+from semgraft.formats.text import from_bytes
+
+# PTG's traits: a generated node, edge attributes, a cycle, and a node with two anchors.
+PTG = {
+    "id": "p1",
+    "flavor": 1,
+    "framework": "ptg",
+    "version": 1.1,
+    "input": "Ann gave it up",
+    "tops": [0],
+    "nodes": [
+        {"id": 0},
+        {"id": 2, "label": "give_up", "anchors": [{"from": 4, "to": 8}, {"from": 12, "to": 14}]},
+        {"id": 5, "label": "Ann", "properties": ["sempos"], "values": ["n"]},
+        {"id": 7, "label": "#Gen"},
+    ],
+    "edges": [
+        {"source": 0, "target": 2, "label": "PRED"},
+        {"source": 2, "target": 5, "label": "ACT", "attributes": ["member"], "values": [True]},
+        {"source": 2, "target": 7, "label": "ADDR"},
+        {"source": 7, "target": 2, "label": "coref.gram"},
+    ],
+}
+
+
+def read(text):
+    return list(formats.read(from_bytes(text.encode(), "f.mrp"), "mrp"))
+
+
+def test_ptg_traits_are_read_and_written_back():
+    [graph] = read(json.dumps(PTG))
+    assert graph.nodes[1].anchors == ((4, 8), (12, 14))
+    assert graph.edges[1].get("member") is True
+    assert json.loads(graph.to("mrp")) == PTG
+
+
+def test_the_sample_of_five_frameworks_keeps_every_node_and_edge(real_data):
+    path = real_data / "mrp/lpps.mrp.gz"
+    records = [json.loads(line) for line in gzip.decompress(path.read_bytes()).splitlines()]
+    graphs = datasets.load(path, "mrp")
+    assert len(graphs) == 500
+    for record, graph in zip(records, graphs, strict=True):
+        written = json.loads(graph.to("mrp"))
+        for edge in record["edges"]:
+            if "properties" in edge:
+                edge["attributes"] = edge.pop("properties")
+        assert written == record
+        assert mrp.decode(graph.to("mrp")) == graph
+
+
+def test_a_text_with_line_separators_stays_on_one_line():
+    [graph] = read(json.dumps({"input": "a\nb\u2028c\x85", "nodes": None}))
+    assert len(graph.to("mrp").splitlines()) == 1
+    assert mrp.decode(graph.to("mrp")).text == graph.text
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"input": "Ann"}, "lies outside the text"),
+        ({"tops": [9]}, "a top names node 9"),
+        ({"edges": [{"source": 0, "target": 1}]}, "an edge names node 1"),
+        ({"nodes": [{"id": 0}, {"id": 0}]}, "2 nodes have the id 0"),
+        ({"nodes": [{"label": "x"}]}, "missing required field `id`"),
+        ({"nodes": [{"id": 0, "properties": ["a"]}]}, "1 names for 0 values"),
+        ({"input": "Ann gave it \ud800p"}, "not an MRP graph"),
+    ],
+)
+def test_a_broken_graph_is_placed_and_explained(change, cause):
+    with pytest.raises(InputError, match=f"f.mrp:2: .*{cause}"):
+        read(f"{json.dumps(PTG)}\n{json.dumps(PTG | change)}")
+
+
+@pytest.mark.parametrize("line", ['{"nodes": [', "[1]", "{}", "[" * 100_000])
+def test_a_line_that_is_no_graph_is_refused(line):
+    with pytest.raises(InputError, match=r"f\.mrp:1: not "):
+        read(line)
