@@ -1,8 +1,22 @@
 """From text to semantic graphs, and from graphs to language models."""
 
+from semgraft.api import convert, evaluate, load, parse, parse_all, score, train
 from semgraft.errors import InputError, SemgraftError
 from semgraft.graph import Edge, Graph, Node
 
 __version__ = "0.1.0"
 
-__all__ = ["Edge", "Graph", "InputError", "Node", "SemgraftError"]
+__all__ = [
+    "Edge",
+    "Graph",
+    "InputError",
+    "Node",
+    "SemgraftError",
+    "convert",
+    "evaluate",
+    "load",
+    "parse",
+    "parse_all",
+    "score",
+    "train",
+]

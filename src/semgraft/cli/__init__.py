@@ -13,15 +13,16 @@ from semgraft import __version__
 from semgraft.errors import SemgraftError, log
 
 COMMANDS = {
-    "demo": "semgraft.cli.parsers:demo",
-    "parse": "semgraft.cli.parsers:parse",
-    "train": "semgraft.cli.parsers:train",
-    "evaluate": "semgraft.cli.scores:evaluate",
-    "score": "semgraft.cli.scores:score",
-    "convert": "semgraft.cli.data:convert",
-    "slices": "semgraft.cli.slices:slices",
-    "lm": "semgraft.cli.lm:app",
-    "reproduce": "semgraft.cli.reproduce:app",
+    "demo": ("parsers:demo", "Train and compare two parsers on the built-in corpus."),
+    "parse": ("parsers:parse", "Print the meaning of each sentence."),
+    "train": ("parsers:train", "Train a parser, or resume its training."),
+    "rules": ("parsers:rules", "Print a learned grammar."),
+    "evaluate": ("scores:evaluate", "Score a parser on gold data."),
+    "score": ("scores:score", "Score any system's predictions."),
+    "convert": ("data:convert", "Print data in another notation."),
+    "slices": ("slices:slices", "Cut graphs into a slice for each token."),
+    "lm": ("lm:app", "Train and use graph-slice language models."),
+    "reproduce": ("reproduce:app", "Rebuild a paper's tables and figures."),
 }
 """Each command's module is imported only when it is used."""
 
@@ -34,8 +35,8 @@ def build_app() -> App:
         result_action="return_value",
         suppress_keyboard_interrupt=False,
     )
-    for name, target in COMMANDS.items():
-        app.command(target, name=name)
+    for name, (target, summary) in COMMANDS.items():
+        app.command(f"semgraft.cli.{target}", name=name, help=summary)
     return app
 
 

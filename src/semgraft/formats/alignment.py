@@ -45,6 +45,7 @@ def place_mentions(sources: list[int], mentions: list[int], others: list[Arc]) -
     """Which mention of a repeated name each of its heads points at.
 
     As many mentions as possible are used, with the fewest crossings and then the shortest arcs.
+    A head that shares the mention of its own head, as under control, needs no arc.
     """
     if len(mentions) ** min(len(sources), 20) > _MAX_TRIES:
         free, chosen = set(mentions), []
@@ -53,8 +54,12 @@ def place_mentions(sources: list[int], mentions: list[int], others: list[Arc]) -
             free.discard(chosen[-1])
         return chosen
 
+    linked = set(others)
+
     def cost(choice: tuple[int, ...]) -> tuple[int, tuple[int, int]]:
-        return -len(set(choice)), tangle(list(zip(sources, choice, strict=True)), others)
+        arcs = list(zip(sources, choice, strict=True))
+        own = [(s, at) for s, at in arcs if not any(m == at and (h, s) in linked for h, m in arcs)]
+        return len(own) - 2 * len(set(choice)), tangle(own, others)
 
     return list(min(product(mentions, repeat=len(sources)), key=cost))
 

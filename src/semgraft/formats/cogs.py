@@ -117,7 +117,9 @@ class _Reader:
                 self._add_variable(noun.first, noun.predicate, logical.ENTITY + definite)
                 continue
             bearer = _index(noun.first) or 0
-            nearest = min(self.mentions(noun.predicate), key=lambda at: abs(at - bearer), default=None)
+            nearest = min(
+                self.mentions(noun.predicate), key=lambda at: abs(at - bearer), default=None
+            )
             node = self.add_node(noun.predicate, nearest, logical.QUALITY + definite)
             qualities.append((noun.first, node))
         for argument, _ in qualities:
@@ -154,7 +156,7 @@ class _Reader:
                 else:
                     self._add_constant(argument)
                     repeated += [argument] if self.words.count(argument) > 1 else []
-        targets = {}
+        targets: dict[int, int] = {}
         for name in repeated:
             uses = [at for at, relation in enumerate(relations) if relation.second == name]
             arcs = [(_index(r.first), _index(r.second or "")) for r in relations]
@@ -162,7 +164,7 @@ class _Reader:
             mentions = self.mentions(name)
             chosen = place_mentions([arcs[at][0] or 0 for at in uses], mentions, fixed)
             first = self.node_of[name]
-            nodes = {}
+            nodes: dict[int, int] = {}
             for position in sorted(set(chosen)):
                 if nodes:
                     nodes[position] = self.add_node(name, position, logical.CONSTANT)

@@ -1,0 +1,22 @@
+"""Text to graph. Each parser is one package and one line in `KINDS`."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import cast
+
+from semgraft.errors import unknown_name
+from semgraft.parsers.base import Parser, ParserKind
+
+__all__ = ["KINDS", "Parser", "parser_kind"]
+
+KINDS = {
+    "dear": "semgraft.parsers.dear",
+    "grammar": "semgraft.parsers.grammar",
+}
+
+
+def parser_kind(name: str) -> ParserKind:
+    if name not in KINDS:
+        raise unknown_name("parser", name, list(KINDS))
+    return cast(ParserKind, import_module(KINDS[name]))

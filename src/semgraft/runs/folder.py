@@ -128,7 +128,9 @@ class Run:
         return (self.path / MODEL_FILE).exists()
 
     def write_metrics(self, records: list[dict[str, float]]) -> None:
-        write_file(self.path / METRICS_FILE, msgspec.json.Encoder().encode_lines(records))
+        # Counts come back from a checkpoint as floats; a resumed run must write the same bytes.
+        plain = [{k: int(v) if v % 1 == 0 else v for k, v in each.items()} for each in records]
+        write_file(self.path / METRICS_FILE, msgspec.json.Encoder().encode_lines(plain))
 
     def finish(self, files: Mapping[str, bytes], summary: Mapping[str, Any]) -> None:
         """Store the model's files, and only then mark the folder as a model."""
@@ -150,6 +152,10 @@ def open_run(out: str | Path, recipe: Recipe) -> Iterator[Run]:
     path = Path(out)
     recipe = msgspec.json.decode(msgspec.json.encode(recipe), type=Recipe)
     _refuse_other_use(path, recipe)
+    run = Run(path, recipe)
+    if run.finished:
+        yield run
+        return
     lock = FileLock(path / _LOCK_FILE, timeout=0)
     try:
         path.mkdir(parents=True, exist_ok=True)
@@ -160,16 +166,26 @@ def open_run(out: str | Path, recipe: Recipe) -> Iterator[Run]:
     except OSError as error:
         cause = f"cannot be written: {(error.strerror or str(error)).lower()}"
         raise InputError(cause, "Choose another --out.", path=path) from None
-    run = Run(path, recipe)
     try:
         _refuse_other_use(path, recipe)
+    except InputError:
+        lock.release()
+        raise
+    try:
         for leftover in path.glob(".*.tmp"):
             leftover.unlink()
         if not run.finished:
             write_json(path / RUN_FILE, Manifest(FORMAT_VERSION, recipe))
         yield run
+    except InputError:
+        # Nothing was learned, so the folder is free for the mended command.
+        if not run.checkpoint.exists():
+            (path / RUN_FILE).unlink(missing_ok=True)
+        raise
     finally:
         lock.release()
+        if run.finished:
+            (path / _LOCK_FILE).unlink(missing_ok=True)
 
 
 def _refuse_other_use(path: Path, recipe: Recipe) -> None:

@@ -1,0 +1,133 @@
+"""The Python calls behind the commands."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+from itertools import islice, tee
+from pathlib import Path
+from typing import Any
+
+from semgraft import datasets, formats
+from semgraft.datasets import Data
+from semgraft.errors import InputError
+from semgraft.formats.text import open_text
+from semgraft.graph import Graph
+from semgraft.parsers import Parser, parser_kind
+from semgraft.parsers.training import train_parser
+from semgraft.runs.folder import StoredModel
+from semgraft.scoring.accuracy import Scores, score_pairs
+from semgraft.scoring.predictions import read_predictions
+
+SHIPPED_MODEL = Path(__file__).parent / "models" / "slog"
+
+_SENTENCES_AT_ONCE = 4096
+
+Model = Parser | str | Path | None
+"""A parser, its folder, or None for the grammar that ships with the package."""
+
+
+def load(folder: str | Path, device: str = "cpu") -> Any:
+    """Open a trained model: a parser or a language model, whichever the folder holds."""
+    stored = StoredModel(folder)
+    if stored.recipe.kind.startswith("lm"):
+        from semgraft import lm
+
+        return lm.load(folder, device=device)
+    return parser_kind(stored.recipe.kind).load(stored, device)
+
+
+def load_parser(model: Model = None, device: str = "cpu") -> Parser:
+    if model is None:
+        return _shipped_parser()
+    if not isinstance(model, str | Path):
+        return model
+    stored = StoredModel(model)
+    if stored.recipe.kind.startswith("lm"):
+        fix = "Use it with `semgraft lm`, or give a parser's folder."
+        raise InputError("holds a language model, not a parser", fix, path=model)
+    return parser_kind(stored.recipe.kind).load(stored, device)
+
+
+@cache
+def _shipped_parser() -> Parser:
+    return load_parser(SHIPPED_MODEL)
+
+
+def train(
+    kind: str,
+    train: Data,
+    dev: Data | None = None,
+    *,
+    out: str | Path,
+    preset: str | None = None,
+    seed: int = 0,
+    epochs: int | None = None,
+    limit: int | None = None,
+    threads: int | None = None,
+    device: str = "cpu",
+    format: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    **more_settings: Any,
+) -> Parser:
+    """Train a parser into the folder `out`, or resume the run that is there, and return it.
+
+    Any setting may be given in `settings` or as a keyword: `samples=10`.
+    """
+    overrides = {**(settings or {}), **more_settings}
+    if epochs is not None:
+        overrides["epochs"] = epochs
+    train_parser(kind, train, dev, out, preset, overrides, seed, limit, threads, device, format)
+    return load_parser(out, device)
+
+
+def parse(sentence: str, model: Model = None) -> Graph:
+    """The graph of one sentence. If it has none, the error says why."""
+    if not isinstance(sentence, str):
+        raise TypeError("parse() takes one sentence; for many, use parse_all() or a parser's own")
+    (graph,) = load_parser(model).parse([sentence])
+    if not graph.nodes:
+        raise InputError(f"no parse: {graph.get('refused')}", excerpt=graph.text)
+    return graph
+
+
+def parse_all(sentences: Iterable[str], model: Model = None) -> Iterator[Graph]:
+    """Stream one graph for each sentence. One that has no parse gets a graph with no nodes."""
+    parser, remaining = load_parser(model), iter(sentences)
+    while chunk := list(islice(remaining, _SENTENCES_AT_ONCE)):
+        yield from parser.parse(chunk)
+
+
+def evaluate(model: Model, data: Data, format: str | None = None) -> Scores:
+    """Score a parser on gold data. The parser is given the sentences and nothing else."""
+    gold, again = tee(datasets.stream(data, format))
+    predicted = parse_all((graph.text for graph in again), load_parser(model))
+    return score_pairs(zip(gold, predicted, strict=True))
+
+
+def score(gold: Data, predicted: Data, format: str | None = None) -> Scores:
+    """Score any system's predictions: a file of rows or bare forms, or graphs in gold's order."""
+    wanted = datasets.load(gold, format)
+    if isinstance(predicted, str | Path) and not _names_split(predicted):
+        found = read_predictions(wanted, open_text(predicted))
+    else:
+        found = datasets.load(predicted)
+    if len(found) != len(wanted):
+        cause = f"there are {len(found):,} predictions for {len(wanted):,} gold forms"
+        raise InputError(cause, "Give one for each, in order.")
+    return score_pairs(zip(wanted, found, strict=True))
+
+
+def _names_split(data: str | Path) -> bool:
+    return str(data).partition(":")[0] in datasets.CORPORA and not Path(data).exists()
+
+
+def convert(data: Data, to: str, format: str | None = None) -> Iterator[str]:
+    """Stream the records of a file in the notation `to`, each with its closing newlines."""
+    writer = formats.notation(to)
+    for graph in datasets.stream(data, format):
+        try:
+            yield writer.write_record(graph)
+        except InputError as error:
+            line = int(graph.id) if graph.get("notation") in formats.LOGICAL_FORMS else None
+            raise error.at(data, line) if isinstance(data, str | Path) else error from None

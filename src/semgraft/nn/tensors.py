@@ -1,0 +1,26 @@
+"""Small tensor operations that the models share."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+Ints = NDArray[np.int64]
+
+
+def on(values: NDArray[Any], like: Tensor) -> Tensor:
+    """A host array as a tensor on another tensor's device."""
+    return torch.from_numpy(values).to(like.device)
+
+
+def rows(table: Tensor, index: Ints) -> Tensor:
+    return table.index_select(0, on(index, table))
+
+
+def tanh(values: Tensor) -> Tensor:
+    """tanh by way of the sigmoid, which torch computes six times as fast on some processors."""
+    return (2 * values).sigmoid_().mul(2).sub_(1)

@@ -1,0 +1,80 @@
+"""What every parser offers, and what every parser's module does."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from msgspec import Struct
+
+from semgraft.errors import InputError, log
+from semgraft.formats.tokens import tidy, token_spans
+from semgraft.graph import Graph
+from semgraft.runs.folder import Run, StoredModel
+from semgraft.scoring.equality import same_form
+
+MAX_TOKENS = 600
+
+
+class Parser(Protocol):
+    def parse(self, sentences: Sequence[str]) -> list[Graph]:
+        """One graph for each sentence, in order.
+
+        A sentence with no parse gets a graph with no nodes, whose `refused` remark says why.
+        """
+
+
+class Job(Struct, frozen=True):
+    """What a parser is trained on, and where."""
+
+    run: Run
+    train: list[Graph]
+    dev: list[Graph]
+    device: str = "cpu"
+    threads: int | None = None
+
+
+class ParserKind(Protocol):
+    """A parser's package. Importing it does not import torch."""
+
+    SETTINGS: type[Struct]
+    PRESETS: dict[str, dict[str, Any]]
+
+    def train(self, job: Job, settings: Any) -> None:
+        """Train, and finish the job's run."""
+
+    def load(self, stored: StoredModel, device: str) -> Parser: ...
+
+
+def refused(sentence: str, reason: str) -> Graph:
+    return Graph(tidy(sentence), meta=(("refused", reason),))
+
+
+def too_long(sentence: str, limit: int = MAX_TOKENS) -> Graph | None:
+    """The refusal of a sentence past the limit."""
+    if len(sentence) > limit and (count := len(token_spans(tidy(sentence)))) > limit:
+        return refused(sentence, f"it has {count:,} tokens, past the limit of {limit}; split it")
+    return None
+
+
+def as_sentences(sentences: Sequence[str]) -> Sequence[str]:
+    """Guard against one string, which would otherwise be parsed letter by letter."""
+    return [sentences] if isinstance(sentences, str) else list(sentences)
+
+
+def trainable(graphs: list[Graph], limit: int = MAX_TOKENS) -> list[Graph]:
+    """The graphs that are short enough to train on. The others are named in a warning."""
+    long = {at for at, graph in enumerate(graphs) if too_long(graph.text, limit)}
+    if graphs and len(long) == len(graphs):
+        raise InputError(f"every training sentence is past {limit} tokens", "Split them.")
+    if long:
+        rows = ", ".join(graphs[at].id for at in sorted(long)[:10])
+        log.warning("left out %d training rows of over %d tokens: %s", len(long), limit, rows)
+    return [graph for at, graph in enumerate(graphs) if at not in long]
+
+
+def dev_scores(parser: Parser, dev: list[Graph]) -> dict[str, float]:
+    if not dev:
+        return {}
+    predicted = parser.parse([graph.text for graph in dev])
+    return {"accuracy": 100 * sum(map(same_form, dev, predicted)) / len(dev)}

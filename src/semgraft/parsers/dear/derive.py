@@ -1,0 +1,179 @@
+"""Whole derivations: choosing them without gradients, and scoring chosen ones with them."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from semgraft.nn.tensors import Ints, on, rows
+from semgraft.parsers.dear.composer import Composer
+from semgraft.parsers.dear.forest import Forest, Pairs, distinct_pairs, ranges, run_starts
+from semgraft.parsers.dear.tables import NO_ROLE, PREDICATE, RELATIVE_CLAUSE
+
+
+class Derivations(NamedTuple):
+    """Finished rollouts. All but `sentences` have one entry for each slot."""
+
+    sentences: Ints
+    rollout: Ints
+    place: Ints
+    head_offset: Ints
+    """From a slot to its head; 0 at the root."""
+    attached_at: Ints
+    role: Ints
+    gap_role: Ints
+    """For a relative clause, the role in it of the noun that it modifies."""
+
+    def select(self, wanted: NDArray[np.bool_]) -> Derivations:
+        """Only the wanted rollouts, with their sentences numbered anew."""
+        slots = wanted[self.rollout]
+        sentences = np.unique(self.sentences[wanted], return_inverse=True)[1]
+        rollout = (np.cumsum(wanted) - 1)[self.rollout[slots]]
+        return Derivations(sentences, rollout, *(column[slots] for column in self[2:]))
+
+
+class LogProbabilities(NamedTuple):
+    """Sums over each rollout's choices: `[rollouts]`."""
+
+    composer: Tensor
+    solver: Tensor
+    solver_entropy: Tensor
+
+
+@torch.no_grad()
+def derive(composer: Composer, samples: int, rng: np.random.Generator | None) -> Derivations:
+    """Sample derivations of each sentence or, with no `rng`, take the best choice at each step."""
+    sentences = np.repeat(np.arange(len(composer.sizes)), samples)
+    forest = Forest(composer.sizes, sentences, composer.network.settings.attached_heads)
+    scores = np.zeros(0, np.float32)
+    while not forest.finished:
+        scores = np.concatenate([scores, composer.scores(forest.open_pairs()).cpu().numpy()])
+        arcs = _choose(scores[forest.pair], forest.rollout[forest.head], rng)
+        composer.add_states(forest.attach(arcs))
+    edges = _Edges(composer, forest)
+    role_scores = edges.scores.cpu().numpy()
+    if rng is not None:
+        role_scores = role_scores + rng.gumbel(size=role_scores.shape) * edges.sampled[:, None]
+    roles = np.full((2, len(forest.parent)), NO_ROLE)
+    roles[edges.is_gap, edges.slot] = edges.walk(role_scores, None)[0]
+    offsets = np.where(forest.parent < 0, 0, forest.parent - np.arange(len(forest.parent)))
+    return Derivations(sentences, forest.rollout, forest.place, offsets, forest.attached_at, *roles)
+
+
+def log_probabilities(
+    composer: Composer, chosen: Derivations, wanted: NDArray[np.bool_] | None = None
+) -> LogProbabilities:
+    """Replay derivations. The Composer's term is left at 0 for rollouts that are not `wanted`."""
+    forest = Forest(composer.sizes, chosen.sentences, composer.network.settings.attached_heads)
+    pairs, offered, owners, taken = [], [], [], []
+    while not forest.finished:
+        pairs.append(forest.open_pairs())
+        due = chosen.attached_at[forest.dependent] == forest.steps
+        arcs = np.flatnonzero(
+            due & (chosen.head_offset[forest.dependent] == forest.head - forest.dependent)
+        )
+        rollouts = forest.rollout[forest.head]
+        counted = np.ones(len(rollouts), bool) if wanted is None else wanted[rollouts]
+        offered.append(forest.pair[counted])
+        owners.append(forest.steps * len(chosen.sentences) + rollouts[counted])
+        taken.append(forest.pair[arcs[counted[arcs]]])
+        composer.add_states(forest.attach(arcs))
+    # With the choices known, all pairs are scored in one pass.
+    needed, pair_of = np.unique(np.concatenate(offered), return_inverse=True)
+    scores = composer.scores(Pairs(*(np.concatenate(p)[needed] for p in zip(*pairs, strict=True))))
+    decisions, decision_of = np.unique(np.concatenate(owners), return_inverse=True)
+    normalisers = _log_sum_exp(rows(scores, pair_of), decision_of)
+    arc_log_probs = rows(scores, np.searchsorted(needed, np.concatenate(taken))) - normalisers
+
+    edges = _Edges(composer, forest)
+    roles = np.stack([chosen.role, chosen.gap_role])[edges.is_gap, edges.slot]
+    barred = edges.walk(edges.scores.detach().cpu().numpy(), roles)[1]
+    log_probs = edges.scores.masked_fill(on(barred, scores), -torch.inf).log_softmax(1)
+    entropies = -(log_probs.exp() * log_probs.masked_fill(log_probs.isinf(), 0)).sum(1)
+    role_log_probs = log_probs.gather(1, on(roles[:, None], scores))[:, 0]
+
+    def by_rollout(values: Tensor, rollouts: Ints) -> Tensor:
+        return values.new_zeros(len(chosen.sentences)).index_add(0, on(rollouts, values), values)
+
+    sampled = np.flatnonzero(edges.sampled)
+    labellers = forest.rollout[edges.slot[sampled]]
+    return LogProbabilities(
+        by_rollout(arc_log_probs, decisions % len(chosen.sentences)),
+        by_rollout(rows(role_log_probs, sampled), labellers),
+        by_rollout(rows(entropies, sampled), labellers),
+    )
+
+
+def _choose(scores: NDArray[np.float32], owners: Ints, rng: np.random.Generator | None) -> Ints:
+    """One arc for each owner, drawn from the softmax of its arcs' scores, or the best."""
+    starts = run_starts(owners)
+    counts = np.diff(starts, append=len(owners))
+    shortfall = scores - np.repeat(np.maximum.reduceat(scores, starts), counts)
+    if rng is None:
+        best = np.flatnonzero(~(shortfall < 0))
+        return best[run_starts(owners[best])]
+    totals = np.concatenate([[0.0], np.cumsum(np.exp(shortfall), dtype=np.float64)])
+    drawn = rng.uniform(totals[starts], totals[starts + counts])
+    return np.clip(np.searchsorted(totals, drawn, "right") - 1, starts, starts + counts - 1)
+
+
+def _log_sum_exp(values: Tensor, owners: Ints) -> Tensor:
+    largest = np.maximum.reduceat(values.detach().cpu().numpy(), run_starts(owners))
+    shifted = (values - on(largest[owners], values)).exp()
+    sums = values.new_zeros(len(largest)).index_add(0, on(owners, values), shifted)
+    return sums.log() + on(largest, values)
+
+
+class _Edges:
+    """The edges that the Solver labels: each tree edge, then each relative clause's gap."""
+
+    def __init__(self, composer: Composer, forest: Forest) -> None:
+        settings = composer.network.settings
+        attached = np.flatnonzero(forest.parent >= 0)
+        if settings.solver_reads == "attached":
+            heads, dependents = (states[attached] for states in forest.attached_states)
+        else:
+            states = forest.state if settings.solver_reads == "final" else forest.word
+            heads, dependents = states[forest.parent[attached]], states[attached]
+        gaps = np.flatnonzero(composer.type_pairs(Pairs(heads, dependents)) == RELATIVE_CLAUSE)
+        self.slot = np.concatenate([attached, attached[gaps]])
+        self.is_gap = (np.arange(len(self.slot)) >= len(attached)).astype(np.int64)
+        self.sampled = (self.is_gap == 0) | (settings.gap_role == "sampled")
+        self.head = np.concatenate([forest.parent[attached], attached[gaps]])
+        self.distinct = settings.distinct_roles & (
+            composer.types[forest.word[self.head]] == PREDICATE
+        )
+        self.slots = len(forest.parent)
+        firsts, seconds, inverse = distinct_pairs(
+            np.concatenate([heads, dependents[gaps]]), np.concatenate([dependents, heads[gaps]])
+        )
+        inputs = rows(composer.hidden, firsts), rows(composer.hidden, seconds)
+        type_pairs = composer.type_pairs(Pairs(firsts, seconds))
+        self.scores = rows(composer.network.role_scores(*inputs, type_pairs), inverse)
+
+    def walk(
+        self, scores: NDArray[np.floating], given: Ints | None
+    ) -> tuple[Ints, NDArray[np.bool_]]:
+        """Label each head's edges in turn, with the `given` roles or else the best that are left.
+
+        Returns the `[edges]` roles, and the `[edges, roles]` that were barred as already used.
+        """
+        order = np.argsort(self.head, kind="stable")
+        turn = ranges(np.diff(run_starts(self.head[order]), append=len(order)))[1]
+        roles = np.zeros(len(order), np.int64) if given is None else given
+        barred = np.zeros(scores.shape, bool)
+        used = np.zeros((self.slots, scores.shape[1]), bool)
+        for number in range(turn.max(initial=-1) + 1):
+            edges = order[turn == number]
+            taken = used[self.head[edges]] & self.distinct[edges, None]
+            # A predicate with more dependents than there are roles has to repeat one.
+            taken &= (np.isfinite(scores[edges]) & ~taken).any(1, keepdims=True)
+            barred[edges] = taken
+            if given is None:
+                roles[edges] = np.where(taken, -np.inf, scores[edges]).argmax(1)
+            used[self.head[edges], roles[edges]] = True
+        return roles, barred

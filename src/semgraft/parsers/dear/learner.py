@@ -1,0 +1,157 @@
+"""REINFORCE with two rewards and two optimisers (section 3.4)."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from semgraft.errors import InputError
+from semgraft.graph import Graph
+from semgraft.nn.checkpoints import weights_file
+from semgraft.nn.devices import use_device
+from semgraft.nn.optimisers import make_optimiser, update
+from semgraft.nn.tensors import Ints, on
+from semgraft.nn.training import Batch, Schedule, fit, length_batches
+from semgraft.parsers.base import Job, dev_scores, trainable
+from semgraft.parsers.dear import outcome
+from semgraft.parsers.dear.composer import Composer
+from semgraft.parsers.dear.derive import Derivations, derive, log_probabilities
+from semgraft.parsers.dear.network import Network
+from semgraft.parsers.dear.parser import TABLES_FILE, DearParser
+from semgraft.parsers.dear.settings import Settings
+from semgraft.parsers.dear.tables import Encoded, learn_tables
+from semgraft.parsers.gold import place_all
+
+MAX_TRAINING_TOKENS = 150
+"""Training holds every pair of every sample, so its memory grows with the square of length."""
+_PAIRS_IN_MEMORY = 30_000
+_NO_ADVANTAGE = 1e-9
+
+Masks = NDArray[np.float32] | None
+
+
+class Example(NamedTuple):
+    sentence: Encoded
+    roles: Ints
+    edge_count: int
+
+
+class DearLearner:
+    def __init__(
+        self, train: list[Graph], dev: list[Graph], settings: Settings, device: torch.device
+    ) -> None:
+        golds, stand_ins = place_all(trainable(train, MAX_TRAINING_TOKENS))
+        tables = learn_tables(golds, stand_ins, settings.embed == "lemma")
+        self.settings, self.dev = settings, dev
+        self.examples = []
+        for gold in golds:
+            sentence = tables.encode(tables.tagger.tag(gold.graph.text))
+            # A row with one content word has no choice to learn from; it has fed the lexicon.
+            if len(sentence.content) > 1:
+                roles = tables.gold_roles(gold, sentence.content)
+                self.examples.append(Example(sentence, roles, len(gold.edges)))
+        if not self.examples:
+            cause = "no training sentence has two content words"
+            raise InputError(cause, "Train on whole sentences, not only single words.")
+        self.module = Network(tables, settings).to(device)
+        # The Solver has no weights if every type pair has one role, and torch refuses no weights.
+        solver = [*self.module.solver.parameters()] or [torch.nn.Parameter(torch.zeros(1))]
+        self.rates = settings.composer_rate, settings.solver_rate
+        self.optimisers = [
+            make_optimiser(settings.optimiser, parameters, rate, settings.weight_decay)
+            for parameters, rate in zip(
+                (self.module.composer_parameters(), solver), self.rates, strict=True
+            )
+        ]
+
+    def batches(self, rng: np.random.Generator) -> Sequence[Batch]:
+        lengths = [len(example.sentence.tokens) for example in self.examples]
+        return length_batches(lengths, self.settings.batch_size, rng, self.settings.length_pool)
+
+    def step(self, batch: Batch, rng: np.random.Generator, done: float) -> Mapping[str, float]:
+        examples = [self.examples[number] for number in batch]
+        sentences, keep = self.add_noise([example.sentence for example in examples], rng)
+        with torch.inference_mode():
+            found = derive(Composer(self.module, sentences, keep), self.settings.samples, rng)
+        rewards = self.rewards(found, examples)
+        if self.backward(sentences, keep, found, rewards):
+            scale = 1 - done if self.settings.rate_decay else 1
+            for optimiser, rate in zip(self.optimisers, self.rates, strict=True):
+                update(optimiser, rate * scale, self.settings.clip)
+        return {
+            "composer_reward": rewards.composer.mean(),
+            "solver_reward": rewards.solver.mean(),
+            "diversity": outcome.diversity(found, self.settings.samples),
+        }
+
+    def validate(self) -> Mapping[str, float]:
+        return dev_scores(DearParser(self.module), self.dev)
+
+    def add_noise(
+        self, sentences: list[Encoded], rng: np.random.Generator
+    ) -> tuple[list[Encoded], Masks]:
+        """Hide some words, and draw each sentence's dropout mask."""
+        hide, drop = self.settings.word_dropout, self.settings.dropout
+        if hide:
+            sentences = [
+                s._replace(tokens=np.where(rng.random(len(s.tokens)) < hide, s.classes, s.tokens))
+                for s in sentences
+            ]
+        if not drop:
+            return sentences, None
+        kept = rng.random((len(sentences), self.settings.size)) >= drop
+        return sentences, (kept / (1 - drop)).astype(np.float32)
+
+    def rewards(self, found: Derivations, examples: list[Example]) -> outcome.Rewards:
+        if self.settings.reward_reentrancies:
+            edges = outcome.all_edges(found, self.module.tables)
+        else:
+            edges = outcome.tree_edges(found)
+        sizes = np.array([len(example.sentence.content) for example in examples])
+        gold = np.concatenate([example.roles for example in examples])
+        counts = np.array([example.edge_count for example in examples])
+        return outcome.rewards(found, edges, sizes, gold, counts)
+
+    def backward(
+        self, sentences: list[Encoded], keep: Masks, found: Derivations, rewards: outcome.Rewards
+    ) -> bool:
+        """Add the gradient of equation 5, and say whether there was any.
+
+        Only sentences with a nonzero weight are replayed, which soon leaves few.
+        """
+        weights = self._weights(rewards)
+        active = np.flatnonzero((np.abs(weights) > _NO_ADVANTAGE).any((0, 2)))
+        pairs = np.array([len(sentences[at].content) ** 2 for at in active]) * weights.shape[2]
+        parts = np.cumsum(pairs) // _PAIRS_IN_MEMORY
+        for part in np.unique(parts):
+            chosen = active[parts == part]
+            masks = None if keep is None else keep[chosen]
+            composer = Composer(self.module, [sentences[at] for at in chosen], masks)
+            replayed = found.select(np.isin(found.sentences, chosen))
+            factors = weights[:, chosen].reshape(3, -1)
+            wanted = np.abs(factors[0]) > _NO_ADVANTAGE
+            terms = torch.stack(log_probabilities(composer, replayed, wanted))
+            (-terms * on(factors, terms).to(terms.dtype)).sum().backward()
+        return bool(len(active))
+
+    def _weights(self, rewards: outcome.Rewards) -> NDArray[np.float64]:
+        """What multiplies each of the three `LogProbabilities`: `[3, sentences, samples]`."""
+        both = np.stack(rewards).reshape(2, -1, self.settings.samples)
+        over = (2,) if self.settings.baseline == "sentence" else (1, 2)
+        unsolved = np.broadcast_to((both[1] < 1).any(1, keepdims=True), both[1].shape)
+        advantages = both - both.mean(over, keepdims=True)
+        return np.stack(np.divide([*advantages, self.settings.entropy * unsolved], both[0].size))
+
+
+def train_dear(job: Job, settings: Settings) -> None:
+    device = use_device(job.device, job.threads)
+    torch.manual_seed(job.run.recipe.seed)
+    learner = DearLearner(job.train, job.dev, settings, device)
+    history = fit(learner, job.run, Schedule(settings.epochs, "accuracy" if job.dev else None))
+    tables = {TABLES_FILE: msgspec.json.encode(learner.module.tables)}
+    job.run.finish(tables | weights_file(learner.module), history.summary())

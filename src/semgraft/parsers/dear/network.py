@@ -1,0 +1,66 @@
+"""DEAR's weights: the encoder, the Composer and the Solver (sections 3.1 to 3.3)."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from semgraft.nn.bilstm import BiLSTM
+from semgraft.nn.tensors import Ints, on, rows, tanh
+from semgraft.nn.tree_lstm import State, TreeLSTM
+from semgraft.parsers.dear.settings import Settings
+from semgraft.parsers.dear.tables import TYPE_PAIRS, Tables
+
+DISTANCE_SCALE = 30.0
+"""A distance score is one weight where other scores sum hundreds, so it needs longer steps."""
+
+
+class Network(nn.Module):
+    def __init__(self, tables: Tables, settings: Settings) -> None:
+        super().__init__()
+        size = settings.size
+        self.tables, self.settings = tables, settings
+        self.encoder = BiLSTM(len(tables.vocabulary), size)
+        self.projection = nn.Linear(2 * size, 2 * size)
+        self.cell = TreeLSTM(size)
+        self.query = nn.Parameter(0.01 * torch.randn(size))
+        self.by_distance = nn.Parameter(torch.zeros(TYPE_PAIRS, 2 * settings.distances + 1))
+        self.solver = nn.ModuleList(
+            nn.Sequential(nn.Linear(2 * size, size), nn.ReLU(), nn.Linear(size, len(roles)))
+            if len(roles) > 1
+            else nn.Identity()
+            for roles in tables.choices
+        )
+        for layer in (self.projection, *self.solver.modules()):
+            if isinstance(layer, nn.Linear):
+                nn.init.orthogonal_(layer.weight)
+                nn.init.zeros_(layer.bias)
+
+    def composer_parameters(self) -> Iterator[nn.Parameter]:
+        return (p for name, p in self.named_parameters() if not name.startswith("solver"))
+
+    def leaves(self, tokens: Ints, lengths: Ints, content: Ints) -> State:
+        """The `[content, size]` starting states of the content words."""
+        return State(*tanh(self.projection(self.encoder(tokens, lengths, content))).chunk(2, 1))
+
+    def distance_scores(self, type_pairs: Ints, offsets: Ints) -> Tensor:
+        """The `[arcs]` part of the score that depends on types and signed length alone."""
+        reach = self.settings.distances
+        index = type_pairs * (2 * reach + 1) + np.clip(offsets, -reach, reach) + reach
+        return DISTANCE_SCALE * rows(self.by_distance.view(-1), index)
+
+    def role_scores(self, heads: Tensor, dependents: Tensor, type_pairs: Ints) -> Tensor:
+        """Score each role of each edge (eq. 3): `[edges, roles]`, -inf outside the edge's types."""
+        inputs = torch.cat([heads, dependents], 1)
+        if not self.settings.solver_trains_encoder:
+            inputs = inputs.detach()
+        scores = inputs.new_full((len(inputs), len(self.tables.roles)), -torch.inf)
+        for pair, roles in enumerate(self.tables.choices):
+            edges = np.flatnonzero(type_pairs == pair)
+            if len(edges):
+                place = on(edges[:, None], scores), on(np.array(roles), scores)
+                scores[place] = self.solver[pair](rows(inputs, edges)) if len(roles) > 1 else 0.0
+        return scores

@@ -1,0 +1,51 @@
+"""DEAR's hyper-parameters. The defaults are the paper's; `presets.toml` departs from them."""
+
+from __future__ import annotations
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from semgraft.runs.settings import Count, Rate, Share
+
+
+class Settings(Struct, frozen=True, forbid_unknown_fields=True):
+    size: Count = 256
+    """Width of embeddings, states and the Solver's hidden layer."""
+    embed: Literal["form", "lemma"] = "form"
+    word_dropout: Share = 0.0
+    """How often a content word is shown as just its class, as unknown words are."""
+    dropout: Share = 0.0
+    """On the Tree-LSTM's candidate, with one mask for each sentence."""
+    attached_heads: bool = False
+    """Whether a word that has a head may still take dependents."""
+    distances: Annotated[int, Meta(ge=0)] = 0
+    """Add a learned score for an arc's types and signed length, up to this many content words."""
+    distance_between: Literal["words", "phrases"] = "words"
+    """Measure from word to word, or between the edges of what each has composed so far."""
+    solver_reads: Literal["attached", "final", "encoder"] = "attached"
+    """Which states of an edge's two words the Solver is given."""
+    solver_trains_encoder: bool = False
+    distinct_roles: bool = False
+    """Whether a predicate is kept from having one role twice."""
+    gap_role: Literal["sampled", "best"] = "sampled"
+    reward_reentrancies: bool = False
+    """Whether rewards count the edges that post-processing adds."""
+
+    epochs: Count = 3
+    batch_size: Count = 8
+    length_pool: Count = 1
+    """This many batches are sorted by length together, which is faster. 1 is plain shuffling."""
+    samples: Count = 15
+    """The paper's K."""
+    baseline: Literal["sentence", "batch"] = "sentence"
+    entropy: Rate = 0.0
+    """Bonus for the Solver's entropy, on sentences where some sample is still wrong."""
+    optimiser: Literal["adam", "adadelta"] = "adadelta"
+    composer_rate: Rate = 0.1
+    solver_rate: Rate = 0.05
+    rate_decay: bool = False
+    """Whether both rates fall linearly to zero."""
+    weight_decay: Rate = 0.0
+    clip: Rate = 0.3
+    """The largest gradient entry. 0 turns clipping off."""

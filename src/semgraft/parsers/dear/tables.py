@@ -1,0 +1,117 @@
+"""What DEAR counts from the training set before it trains, and sentences as arrays."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import Struct
+
+from semgraft.nn.tensors import Ints
+from semgraft.parsers.gold import Gold
+from semgraft.parsers.lexicon import Reading
+from semgraft.parsers.tagging import Tagged, Tagger, learn_tagger
+
+ENTITY, PREDICATE = 0, 1
+TYPE_PAIRS = 4
+RELATIVE_CLAUSE = 2 * ENTITY + PREDICATE
+"""An edge's type pair is twice its head's type plus its dependent's."""
+ARGUMENT = 2 * PREDICATE + ENTITY
+NO_ROLE = -1
+
+
+class Encoded(NamedTuple):
+    tokens: Ints
+    classes: Ints
+    """For each token, the id that stands for its class; a function word stands for itself."""
+    content: Ints
+    """The positions of the content words."""
+    types: Ints
+
+
+class Tables(Struct, frozen=True, dict=True):
+    tagger: Tagger
+    by_lemma: bool
+    vocabulary: list[str]
+    roles: list[str]
+    choices: list[list[int]]
+    """The roles seen with each type pair."""
+    control: list[tuple[int, int, int]]
+    """A clause's role, the role that the clause lacks, and the head's role that fills it."""
+
+    @cached_property
+    def _ids(self) -> dict[str, int]:
+        return {entry: number for number, entry in enumerate(self.vocabulary)}
+
+    def encode(self, tagged: Tagged) -> Encoded:
+        ids = self._ids
+        tokens = [ids.get(word, 0) for word in tagged.words]
+        classes = list(tokens)
+        for node, reading in zip(tagged.nodes, tagged.readings, strict=True):
+            classes[node.id] = ids.get(_class_entry(reading), 0)
+            entry = _lemma_entry(reading) if self.by_lemma else tagged.words[node.id]
+            tokens[node.id] = ids.get(entry, classes[node.id])
+        content = [node.id for node in tagged.nodes]
+        types = [_type(reading.word_class.sort) for reading in tagged.readings]
+        return Encoded(*(np.array(row, np.int64) for row in (tokens, classes, content, types)))
+
+    def gold_roles(self, gold: Gold, content: Ints) -> Ints:
+        """The role of each ordered pair of content words, row by row."""
+        index = {position: number for number, position in enumerate(content.tolist())}
+        roles = [NO_ROLE] * len(index) ** 2
+        for source, target, role in gold.edges:
+            if source in index and target in index:
+                roles[index[source] * len(index) + index[target]] = self.roles.index(role)
+        return np.array(roles, np.int64)
+
+
+def _type(sort: str) -> int:
+    return PREDICATE if sort == "event" else ENTITY
+
+
+def _class_entry(reading: Reading) -> str:
+    return f"<{reading.word_class.sort} {reading.word_class.constant}>"
+
+
+def _lemma_entry(reading: Reading) -> str:
+    return f"{reading.label} {reading.word_class.sort}"
+
+
+def learn_tables(golds: Sequence[Gold], stand_ins: dict[str, str], by_lemma: bool) -> Tables:
+    tagger = learn_tagger(golds, stand_ins)
+    entries = set(tagger.lexicon.function_words)
+    for word, readings in tagger.lexicon.readings.items():
+        for reading in readings:
+            entries |= {_class_entry(reading), _lemma_entry(reading) if by_lemma else word}
+    typed = {
+        (2 * _type(gold.nodes[s].get("sort")) + _type(gold.nodes[t].get("sort")), role)
+        for gold in golds
+        for s, t, role in gold.edges
+    }
+    roles = sorted({role for _, role in typed}) or [""]
+    choices = [
+        sorted(roles.index(role) for pair, role in typed if pair == wanted) or [0]
+        for wanted in range(TYPE_PAIRS)
+    ]
+    control = [(roles.index(a), roles.index(b), roles.index(c)) for a, b, c in find_control(golds)]
+    return Tables(tagger, by_lemma, ["<unknown>", *sorted(entries)], roles, choices, control)
+
+
+def find_control(golds: Sequence[Gold]) -> list[tuple[str, str, str]]:
+    """Roles whose clause mostly shares an argument with its head, as `xcomp` shares `agent`."""
+    links, shares = Counter[str](), Counter[tuple[str, str, str]]()
+    for gold in golds:
+        links.update([role for _, _, role in gold.edges])
+        if len(gold.edges) >= len(gold.nodes):
+            shares.update(
+                (link, inner, outer)
+                for head, clause, link in gold.edges
+                for source, shared, inner in gold.edges
+                if source == clause
+                for other, target, outer in gold.edges
+                if (other, target) == (head, shared)
+            )
+    return sorted(share for share, count in shares.items() if 2 * count > links[share[0]])

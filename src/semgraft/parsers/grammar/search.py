@@ -1,0 +1,130 @@
+"""Finding a sentence's analyses: whole if there are any, and else the best partial one."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache, reduce
+from typing import NamedTuple
+
+from semgraft.formats.tokens import is_punctuation
+from semgraft.parsers.grammar.chart import ANYTHING, EDGE, Chart, Item, Lattice
+from semgraft.parsers.grammar.productions import Category, expand, recombine
+from semgraft.parsers.grammar.ranking import Derivation, log_add, rank
+from semgraft.parsers.grammar.rules import SENTENCE, Grammar
+from semgraft.parsers.grammar.settings import Settings
+from semgraft.parsers.grammar.weights import Weights
+
+_CACHED_WORDS = 1 << 15
+
+
+class Analysis(NamedTuple):
+    pieces: tuple[Derivation, ...]
+    """One for a whole sentence; several where only separate phrases were found."""
+    probability: float
+    lattice: Lattice
+
+
+class Search:
+    """One set of productions, with the seen rules only or with recombined ones too."""
+
+    def __init__(self, grammar: Grammar, settings: Settings, recombined: bool) -> None:
+        extra = recombine(grammar) if recombined else {}
+        self.lexicon = grammar.lexicon
+        # Only words of rules with no slots, like articles: any other would make up an edge.
+        self._replaceable = sorted(
+            {str(s) for rule in grammar.rules if not rule.slots for s in rule.symbols if s}
+        )
+        self.chart = Chart(expand(grammar, settings, list(extra)))
+        self.weights = Weights(grammar, settings, extra)
+        self._terminals = lru_cache(_CACHED_WORDS)(self._find_terminals)
+
+    def _find_terminals(self, token: str, replacing: bool = False) -> tuple[list[int], int]:
+        """What a token can be in the chart, as a list and as bits."""
+        if not replacing:
+            found = [self.chart.head(word.head_class) for word in self.weights.readings(token)]
+            found.append(self.chart.function_word(token.casefold()))
+        elif self.lexicon.knows(token.casefold()) or is_punctuation(token):
+            found = []
+        else:
+            found = [self.chart.function_word(word) for word in self._replaceable]
+        symbols = [symbol for symbol in dict.fromkeys(found) if symbol is not None]
+        return symbols, sum(1 << symbol for symbol in symbols)
+
+    def whole(self, tokens: Sequence[str], kept: Sequence[int], count: int) -> list[Analysis]:
+        """The best analyses of all the `kept` tokens."""
+        lattice = self._path(tokens, kept)
+        return self._best(tokens, lattice, [len(kept)], count)
+
+    def skipping(
+        self, tokens: Sequence[str], kept: Sequence[int], skips: int, replace: bool, count: int
+    ) -> list[Analysis]:
+        """The best analyses that leave out exactly `skips` tokens.
+
+        With `replace`, an unknown word that is left out may hold a function word's place.
+        """
+        width = skips + 1
+        states = (len(kept) + 1) * width
+        origin = [-1 if state < width else kept[state // width - 1] for state in range(states)]
+        lattice = Lattice([[] for _ in range(states)], [0] * states, [0] * states, origin)
+        lattice.before[0] = EDGE
+        for state in range(states - width):
+            read, skipped = divmod(state, width)
+            for more in range(min(width - skipped, len(kept) - read) * bool(lattice.before[state])):
+                for cost in range(1 + (replace and skipped + more < skips)):
+                    symbols, bits = self._terminals(tokens[kept[read + more]], bool(cost))
+                    end = (read + more + 1) * width + skipped + more + cost
+                    lattice.arcs[state] += [(symbol, end) for symbol in symbols]
+                    lattice.after[state] |= bits
+                    lattice.before[end] |= bits
+        finals = [
+            (len(kept) - rest) * width + skips - rest for rest in range(min(width, len(kept)))
+        ]
+        for final in finals:
+            lattice.after[final] |= EDGE
+        return self._best(tokens, lattice, finals, count)
+
+    def pieces(self, tokens: Sequence[str], kept: Sequence[int]) -> tuple[Analysis, float]:
+        """The complete phrases that cover most, and their cost in words left out and breaks."""
+        anywhere = [ANYTHING] * (len(kept) + 1)
+        lattice = self._path(tokens, kept)._replace(after=anywhere, before=anywhere)
+        forest = self.chart.fill(lattice)
+        ending: dict[int, list[Item]] = {}
+        for item in forest:
+            category = self.chart.categories[item[0]]
+            if category == Category(category.type) and category.type != SENTENCE:
+                ending.setdefault(item[2], []).append(item)
+        # A break costs a little less than a word, so two clauses beat one with words left out.
+        covers: list[tuple[float, tuple[Item, ...]]] = [(0.0, ())]
+        for end in range(1, len(kept) + 1):
+            options = [(covers[i[1]][0] + 0.9, (*covers[i[1]][1], i)) for i in ending.get(end, ())]
+            covers.append(min([*options, (covers[-1][0] + 1, covers[-1][1])], key=lambda c: c[0]))
+        cost, items = covers[-1]
+        words = [self.weights.readings(token) for token in tokens]
+        table = rank(forest, items, lattice, words, self.weights.sentence, 1)
+        cells = [table[item] for item in items if table[item]]
+        best = [max((cell.best[0] for cell in found), key=lambda b: b[0]) for found in cells]
+        totals = [reduce(log_add, (cell.total for cell in found)) for found in cells]
+        probability = math.exp(sum(score for score, _ in best) - sum(totals))
+        analysis = Analysis(tuple(piece for _, piece in best), probability, lattice)
+        return analysis, cost - 0.9 * bool(items)
+
+    def _path(self, tokens: Sequence[str], kept: Sequence[int]) -> Lattice:
+        terminals = [self._terminals(tokens[at]) for at in kept]
+        arcs = [[(s, end) for s in symbols] for end, (symbols, _) in enumerate(terminals, 1)]
+        bits = [bits for _, bits in terminals]
+        return Lattice([*arcs, []], [*bits, EDGE], [EDGE, *bits], [-1, *kept])
+
+    def _best(
+        self, tokens: Sequence[str], lattice: Lattice, finals: list[int], count: int
+    ) -> list[Analysis]:
+        forest = self.chart.fill(lattice)
+        goals = [goal for final in finals if (goal := (self.chart.goal, 0, final)) in forest]
+        words = [self.weights.readings(token) for token in tokens]
+        table = rank(forest, goals, lattice, words, self.weights.sentence, count)
+        cells = [cell for goal in goals for cell in table[goal]]
+        if not cells:
+            return []
+        total = reduce(log_add, [cell.total for cell in cells])
+        best = sorted([found for cell in cells for found in cell.best], key=lambda b: -b[0])
+        return [Analysis((d,), min(1.0, math.exp(s - total)), lattice) for s, d in best[:count]]

@@ -1,0 +1,26 @@
+"""The learned grammar's settings. Each switch turns off one part of the design, for ablation."""
+
+from __future__ import annotations
+
+from msgspec import Struct
+
+from semgraft.runs.settings import Rate
+
+
+class Settings(Struct, frozen=True, forbid_unknown_fields=True):
+    thread_gaps: bool = True
+    """Any slot may be the gap, at any depth. Off, only gaps that were seen are allowed."""
+    free_control: bool = True
+    """Any rule may be used under control. Off, only rules that were seen there."""
+    place_function_words: bool = True
+    """Learn which word each function word belongs to. Off, it is the lowest head around it."""
+    smoothing: Rate = 1.0
+    """How many uses' worth of weight a word borrows from words that behave like it."""
+    role_fit: bool = True
+    """Score how well each word suits its role."""
+    guess_words: bool = True
+    """Read unknown words by analogy and from their place."""
+    recombine: bool = True
+    """Where no seen rules fit, join the left half of one rule to the right half of another."""
+    drop_outliers: bool = True
+    """Drop rare rules whose own rows are mostly parsed otherwise."""

@@ -1,0 +1,165 @@
+"""What each word means, learned from gold forms alone, and guesses for unknown words."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from functools import cached_property
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from semgraft.graph import Node, Pairs
+from semgraft.parsers.gold import Gold
+
+_LEAST_SHARE = 0.15
+"""A use of a word that is rarer than this, and not its own spelling, is taken for a slip."""
+_LONGEST_ENDING = 5
+_WORDS_FOR_A_PATTERN = 3
+
+
+class WordClass(NamedTuple):
+    sort: str
+    constant: bool
+
+    def properties(self) -> Pairs:
+        return (
+            (("sort", self.sort), ("constant", True)) if self.constant else (("sort", self.sort),)
+        )
+
+    def __str__(self) -> str:
+        return f"{self.sort} constant" if self.constant else self.sort
+
+
+class Reading(NamedTuple):
+    label: str
+    word_class: WordClass
+
+
+def reading_of(node: Node) -> Reading:
+    word_class = WordClass(node.get("sort", ""), bool(node.get("constant")))
+    return Reading(node.label or "", word_class)
+
+
+class Lexicon(Struct, frozen=True, dict=True):
+    """Words are case-folded."""
+
+    readings: dict[str, list[Reading]]
+    """Commonest first."""
+    function_words: list[str]
+    """Words that are seen without a node. Some may have readings too."""
+    stand_ins: dict[str, str]
+    """Words that say a constant of another spelling."""
+
+    @cached_property
+    def _function_words(self) -> frozenset[str]:
+        return frozenset(self.function_words)
+
+    @cached_property
+    def word_classes(self) -> list[WordClass]:
+        return sorted({reading.word_class for reading in self._all_readings})
+
+    @cached_property
+    def _all_readings(self) -> set[Reading]:
+        return {reading for readings in self.readings.values() for reading in readings}
+
+    @cached_property
+    def _endings(self) -> dict[WordClass, dict[str, Counter[tuple[int, str]]]]:
+        """For each ending of a word, how its lemmas are made: letters to cut, and to add."""
+        changes: dict[WordClass, list[tuple[str, str, str]]] = {}
+        for word, readings in self.readings.items():
+            for label, word_class in readings:
+                stem = _shared_start(word, label.casefold())
+                if stem >= 2 and not word_class.constant:
+                    change = word, word[stem:], label.casefold()[stem:]
+                    changes.setdefault(word_class, []).append(change)
+        table: dict[WordClass, dict[str, Counter[tuple[int, str]]]] = {}
+        for word_class, found in changes.items():
+            cuts, endings = Counter(cut for _, cut, _ in found), table.setdefault(word_class, {})
+            regular = Counter(change[1:] for change in found)
+            for word, cut, added in found:
+                if regular[cut, added] < _WORDS_FOR_A_PATTERN and cut + added:
+                    continue
+                # A rare change, like `slipped` to `slip`, needs one more letter in common.
+                shortest = len(cut) + (cuts[cut] < _LEAST_SHARE * len(found))
+                for size in range(shortest, min(len(word), _LONGEST_ENDING) + 1):
+                    endings.setdefault(word[len(word) - size :], Counter())[len(cut), added] += 1
+        return table
+
+    @cached_property
+    def capitalised_constants(self) -> bool:
+        """Whether a capital letter is what tells a constant from other words."""
+        labels = [r for r in self._all_readings if r.label not in self.stand_ins.values()]
+        agree = sum(r.label[:1].isupper() == r.word_class.constant for r in labels)
+        capitals = [r.label[:1].isupper() for r in labels if r.word_class.constant]
+        return agree > 0.9 * len(labels) and sum(capitals) > 0.9 * len(capitals)
+
+    def is_function_word(self, word: str) -> bool:
+        return word in self._function_words
+
+    def knows(self, word: str) -> bool:
+        return word in self.readings or word in self._function_words
+
+    def relatives(self, word: str) -> list[Reading]:
+        """Known lemmas of which an unknown word may be the plain or a regular form."""
+        found = []
+        for word_class in self.word_classes:
+            lemmas = dict.fromkeys([word, *self._lemmas(word, word_class)])
+            known = (r for x in lemmas if (r := Reading(x, word_class)) in self._all_readings)
+            found += list(known)[:1]
+        return found
+
+    def guesses(self, token: str) -> list[Reading]:
+        """A reading of an unknown token in each class that it could belong to."""
+        found = []
+        for word_class in self.word_classes:
+            if not word_class.constant:
+                lemma = next(iter(self._lemmas(token.casefold(), word_class)), token.casefold())
+                found.append(Reading(token if token[1:].isupper() else lemma, word_class))
+            elif token[0].isupper() or not self.capitalised_constants:
+                found.append(Reading(token, word_class))
+        return found
+
+    def _lemmas(self, word: str, word_class: WordClass) -> list[str]:
+        """Possible lemmas by analogy, from the known words with the longest shared ending."""
+        endings = self._endings.get(word_class, {})
+        return [
+            word[: len(word) - cut] + added
+            for size in range(min(len(word) - 2, _LONGEST_ENDING), -1, -1)
+            for (cut, added), _ in endings.get(word[len(word) - size :], Counter()).most_common()
+        ]
+
+
+def _shared_start(first: str, second: str) -> int:
+    same = [a == b for a, b in zip(first, second, strict=False)]
+    return [*same, False].index(False)
+
+
+def learn_lexicon(golds: Iterable[Gold], stand_ins: dict[str, str]) -> Lexicon:
+    """Count how each word is used. One-word rows count like any other."""
+    seen = Counter[tuple[str, str | None, Pairs]]()
+    for gold in golds:
+        if not gold.fault:
+            nodes = map(gold.nodes.get, range(len(gold.words)))
+            seen.update(
+                [
+                    (word, node.label, node.properties) if node else (word, None, ())
+                    for word, node in zip(gold.words, nodes, strict=True)
+                ]
+            )
+    uses: dict[str, Counter[Reading | None]] = {}
+    for (word, label, properties), count in seen.items():
+        use = None if label is None else reading_of(Node(0, label, (), properties))
+        uses.setdefault(word, Counter())[use] += count
+    readings: dict[str, list[Reading]] = {}
+    function_words = []
+    for word, counts in sorted(uses.items()):
+        most = max(counts.values())
+        for use, count in counts.most_common():
+            if count < _LEAST_SHARE * most and (use is None or use.label.casefold() != word):
+                continue
+            if use is None:
+                function_words.append(word)
+            else:
+                readings.setdefault(word, []).append(use)
+    return Lexicon(readings, function_words, stand_ins)

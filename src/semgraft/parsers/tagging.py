@@ -1,0 +1,149 @@
+"""Content words for the neural parsers: one reading for each word, fixed before parsing.
+
+An unknown word is read as a form of a known lemma if it can be; failing that, as a name if it is
+capitalised; failing that, as the class that most often follows the word before it.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from msgspec import Struct
+
+from semgraft.formats.tokens import is_punctuation, tidy, token_spans
+from semgraft.graph import Graph, Node, Pairs
+from semgraft.parsers.base import as_sentences, refused, too_long
+from semgraft.parsers.gold import Gold
+from semgraft.parsers.lexicon import Lexicon, Reading, WordClass, learn_lexicon, reading_of
+
+_CUE_PRECISION = 0.9
+_START = ""
+_BATCH_WORDS = 768
+_BATCH_PAIRS = 30_000
+
+
+class Tagged(Struct, frozen=True, gc=False):
+    text: str
+    words: list[str]
+    """Case-folded, without the closing punctuation, which people often leave out."""
+    nodes: list[Node]
+    """The content words in order. A node's id is its token position."""
+    readings: list[Reading]
+
+
+class Tagger(Struct, frozen=True):
+    lexicon: Lexicon
+    cues: list[tuple[int, str, str]]
+    """An offset, a function word, and the property that it gives from there, as `the` does."""
+    follows: dict[str, WordClass]
+    """The commonest class after each function word or class."""
+
+    def tag(self, sentence: str) -> Tagged:
+        text = tidy(sentence)
+        spans = token_spans(text)
+        words = [text[start:end].casefold() for start, end in spans]
+        while words and is_punctuation(words[-1]) and words[-1] not in self.lexicon.readings:
+            words.pop()
+        nodes, readings, before = [], [], _START
+        for at, word in enumerate(words):
+            reading = self._read(word, text[slice(*spans[at])], before)
+            before = word if reading is None else str(reading.word_class)
+            if reading is not None:
+                properties = reading.word_class.properties() + self._cued(words, at)
+                nodes.append(Node(at, reading.label, (spans[at],), properties))
+                readings.append(reading)
+        return Tagged(text, words, nodes, readings)
+
+    def _read(self, word: str, token: str, before: str) -> Reading | None:
+        if self.lexicon.is_function_word(word):
+            return None
+        options = self.lexicon.readings.get(word)
+        if options and len(options) == 1:
+            return options[0]
+        if not options and is_punctuation(word):
+            return None
+        options = options or self.lexicon.relatives(word) or self.lexicon.guesses(token)
+        named, expected = token[0].isupper(), self.follows.get(before)
+        return max(
+            options,
+            key=lambda r: (r.word_class.constant == named, r.word_class == expected),
+            default=None,
+        )
+
+    def _cued(self, words: list[str], at: int) -> Pairs:
+        found = [
+            (name, True)
+            for offset, word, name in self.cues
+            if 0 <= at + offset < len(words) and words[at + offset] == word
+        ]
+        return tuple(dict.fromkeys(found))
+
+
+def parse_in_batches(
+    tagger: Tagger, sentences: Sequence[str], parse_batch: Callable[[list[Tagged]], list[Graph]]
+) -> list[Graph]:
+    """Tag sentences and parse them in batches of similar length; return graphs in their order."""
+    sentences = as_sentences(sentences)
+    graphs: dict[int, Graph] = {}
+    waiting: dict[int, Tagged] = {}
+    for at, sentence in enumerate(sentences):
+        if refusal := too_long(sentence):
+            graphs[at] = refusal
+        elif (tagged := tagger.tag(sentence)).nodes:
+            waiting[at] = tagged
+        else:
+            graphs[at] = refused(sentence, "it has no content word")
+    order = sorted(waiting, key=lambda at: -len(waiting[at].nodes))
+    while len(graphs) < len(sentences):
+        start = len(order) - (len(sentences) - len(graphs))
+        size = len(waiting[order[start]].nodes)
+        batch = order[start : start + max(1, min(_BATCH_WORDS // size, _BATCH_PAIRS // size**2))]
+        graphs.update(zip(batch, parse_batch([waiting[at] for at in batch]), strict=True))
+    return [graphs[at] for at in range(len(sentences))]
+
+
+def learn_tagger(golds: Sequence[Gold], stand_ins: dict[str, str]) -> Tagger:
+    lexicon = learn_lexicon(golds, stand_ins)
+    after: dict[str, Counter[WordClass]] = {}
+    contexts = Counter[tuple[str, str, Pairs]]()
+    for gold in golds:
+        last = len(gold.words) - 1
+        for at, node in gold.nodes.items():
+            left = gold.nodes.get(at - 1)
+            before = str(reading_of(left).word_class) if left else gold.words[at - 1] if at else ""
+            contexts[before, gold.words[at + 1] if at < last else "", node.properties] += 1
+    for (before, _, properties), count in contexts.items():
+        word_class = reading_of(Node(0, properties=properties)).word_class
+        after.setdefault(before, Counter())[word_class] += count
+    follows = {before: counts.most_common(1)[0][0] for before, counts in sorted(after.items())}
+    return Tagger(lexicon, _learn_cues(contexts, lexicon), follows)
+
+
+def _learn_cues(
+    contexts: Counter[tuple[str, str, Pairs]], lexicon: Lexicon
+) -> list[tuple[int, str, str]]:
+    """Greedily pick the neighbouring words that explain most of each property."""
+    names = {name for *_, pairs in contexts for name, _ in pairs} - {"sort", "constant", "variable"}
+    cues = []
+    for name in sorted(names):
+        unexplained = {key: n for key, n in contexts.items() if name in dict(key[2])}
+        totals, hits = _neighbours(contexts), _neighbours(unexplained)
+        sure = [
+            cue
+            for cue in hits
+            if lexicon.is_function_word(cue[1]) and hits[cue] >= _CUE_PRECISION * totals[cue]
+        ]
+        while (left := _neighbours(unexplained)) and any(left[cue] for cue in sure):
+            offset, word = max(sure, key=left.__getitem__)
+            cues.append((offset, word, name))
+            unexplained = {key: n for key, n in unexplained.items() if key[offset > 0] != word}
+    return cues
+
+
+def _neighbours(contexts: dict[tuple[str, str, Pairs], int]) -> Counter[tuple[int, str]]:
+    counts = Counter[tuple[int, str]]()
+    for (before, after, _), count in contexts.items():
+        counts[-1, before] += count
+        counts[1, after] += count
+    return counts

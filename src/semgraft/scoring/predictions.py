@@ -1,0 +1,80 @@
+"""Any system's prediction file, matched to the gold rows. A broken prediction is only wrong."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from importlib import import_module
+
+from semgraft import formats
+from semgraft.errors import InputError, log
+from semgraft.formats.rows import Row, holds_rows, recognise_forms, split_rows
+from semgraft.formats.text import Source
+from semgraft.formats.tokens import is_punctuation, tidy, words
+from semgraft.graph import Graph
+
+
+def read_predictions(gold: Sequence[Graph], source: Source) -> list[Graph]:
+    """One graph for each gold row; one with no nodes where the answer is missing or unreadable."""
+    if formats.recognise(source) == "mrp":
+        return _read_graphs(gold, source)
+    forms = _by_sentence(gold, source) if holds_rows(source) else _by_line(gold, source)
+    notation = recognise_forms(forms) or gold[0].get("notation")
+    module = formats.FORMATS[notation if notation in formats.LOGICAL_FORMS else "cogs"]
+    read_form: Callable[[str, str], Graph] = import_module(module).read_form
+    predicted, unreadable = [], 0
+    for graph, form in zip(gold, forms, strict=True):
+        try:
+            predicted.append(read_form(form, graph.text) if form else Graph(graph.text))
+        except InputError as error:
+            predicted.append(Graph(graph.text, meta=(("refused", error.cause),)))
+            unreadable += 1
+    if unreadable:
+        log.warning("%s: %d unreadable forms count as wrong", source.name, unreadable)
+    return predicted
+
+
+def _read_graphs(gold: Sequence[Graph], source: Source) -> list[Graph]:
+    found = {_key(g.text): g for g in formats.scan(source, "mrp") if isinstance(g, Graph)}
+    return [found.get(_key(graph.text), Graph(graph.text)) for graph in gold]
+
+
+def _key(sentence: str) -> tuple[str, ...]:
+    return tuple(word.casefold() for word in words(tidy(sentence)) if not is_punctuation(word))
+
+
+def _by_sentence(gold: Sequence[Graph], source: Source) -> list[str]:
+    """Rows are found by their sentence, so a row that is missing does not shift the others."""
+    answers: dict[tuple[str, ...], deque[str]] = {}
+    for row in split_rows(source):
+        if isinstance(row, Row):
+            answers.setdefault(_key(row.sentence), deque()).append(row.form)
+    queues = [answers.get(_key(graph.text)) for graph in gold]
+    if not any(queues):
+        fix = "Give the predictions for this gold file, or bare forms, one on each line."
+        raise InputError("none of its sentences is in the gold data", fix, path=source.name)
+    forms = [queue.popleft() if queue else None for queue in queues]
+    if absent := forms.count(None):
+        log.warning("%s: %d sentences have no row, and count as wrong", source.name, absent)
+    if extra := sum(map(len, answers.values())):
+        log.warning("%s: %d rows match no gold sentence", source.name, extra)
+    return [form or "" for form in forms]
+
+
+def _by_line(gold: Sequence[Graph], source: Source) -> list[str]:
+    forms = [_unquoted(text.strip()) for _, text in source]
+    if not forms:
+        raise InputError("the file holds no data", "Check the path.", path=source.name)
+    while len(forms) > len(gold) and not forms[-1]:
+        forms.pop()
+    if len(forms) > len(gold):
+        cause = f"holds {len(forms):,} forms for {len(gold):,} gold rows"
+        fix = "Give one line for each gold row, in order, with no header."
+        raise InputError(cause, fix, path=source.name)
+    if absent := len(gold) - len(forms):
+        log.warning("%s: the last %d answers are missing, and count as wrong", source.name, absent)
+    return forms + [""] * absent
+
+
+def _unquoted(cell: str) -> str:
+    return cell[1:-1] if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell

@@ -1,0 +1,86 @@
+"""Rows as people, Windows and spreadsheets save them."""
+
+import csv
+import gzip
+import io
+import json
+
+import pytest
+
+from semgraft import InputError, datasets
+from semgraft.formats.tokens import tidy, words
+
+ROWS = [
+    ("The café burned .", "* café ( x _ 1 ) ; burn . theme ( x _ 2 , x _ 1 )", "one"),
+    ("Zoé met an imp .", "meet . agent ( x _ 1 , Zoé ) AND meet . theme ( x _ 1 , x _ 3 )", "two"),
+    ("text", "LAMBDA a . text ( a )", "primitive"),
+]
+CLEAN = "".join("\t".join(row) + "\n" for row in ROWS)
+
+
+def as_csv(rows, **options):
+    text = io.StringIO()
+    csv.writer(text, **options).writerows(rows)
+    return text.getvalue().encode()
+
+
+SAVED = {
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "CRLF": CLEAN.replace("\n", "\r\n").encode(),
+    "CR": CLEAN.replace("\n", "\r").encode(),
+    "UTF-16": CLEAN.encode("utf-16"),
+    "UTF-16 with no mark": CLEAN.encode("utf-16-be"),
+    "Windows-1252": CLEAN.encode("cp1252"),
+    "gzip": gzip.compress(CLEAN.encode("utf-16")),
+    "no final newline": CLEAN.rstrip().encode(),
+    "empty rows and trailing tabs": CLEAN.replace("\n", "\t\t\n\t\n\n").encode(),
+    "title and header": f"My corpus (v2)\n\nSentence\tLogical form\tCategory\n{CLEAN}".encode(),
+    "decomposed accents": CLEAN.replace("é", "e\u0301").encode(),
+    "quoted cells": as_csv(ROWS, delimiter="\t", quoting=csv.QUOTE_ALL),
+    "commas": as_csv(ROWS),
+    "semicolons": as_csv(ROWS, delimiter=";"),
+    "commas, unquoted": CLEAN.replace("\t", ",").encode(),
+    "semicolons, unquoted": CLEAN.replace("\t", ";").encode(),
+    "other columns": as_csv([("id", "type", "lf", "text"), *((7, *row[::-1]) for row in ROWS)]),
+    "JSON Lines": "\n".join(
+        json.dumps(dict(zip(("sentence", "form", "category"), row, strict=True))) for row in ROWS
+    ).encode(),
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_a_saved_file_reads_like_the_clean_one(tmp_path, way):
+    (tmp_path / "rows").write_bytes(SAVED[way])
+    graphs = datasets.load(tmp_path / "rows")
+    assert [(graph.text, graph.to("cogs"), graph.get("category")) for graph in graphs] == ROWS
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "rows: the file holds no data"),
+        (b"PK\x03\x04\x00\x00\x01", "rows:1: this is binary data"),
+        (gzip.compress(CLEAN.encode())[:-12], "cut short"),
+        (CLEAN.encode() + b"An imp ran .\n", "rows:4: the row has no logical form"),
+        (b"An imp ran .\n" + CLEAN.encode(), "rows:1: the row has no logical form"),
+        (b"x" * 2_000_001, "longer than the limit"),
+    ],
+    ids=range(6),
+)
+def test_a_bad_file_is_refused_with_its_place_and_cause(tmp_path, content, message):
+    (tmp_path / "rows").write_bytes(content)
+    with pytest.raises(InputError, match=message):
+        datasets.load(tmp_path / "rows")
+
+
+@pytest.mark.parametrize(
+    ("typed", "tokens"),
+    [
+        ("A cat slept.", "A cat slept ."),
+        ("  “Who\u00a0ate  it?” ", "Who ate it ?"),
+        ("Well, O’Neil slept...", "Well , O'Neil slept ."),
+        ("Mr. Li 's cat slept .", "Mr. Li 's cat slept ."),
+    ],
+)
+def test_typed_sentences_are_tokenised(typed, tokens):
+    assert words(tidy(typed)) == tokens.split()

@@ -1,0 +1,83 @@
+"""What every kind of parser promises."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import semgraft
+from semgraft import datasets
+from semgraft.scoring.equality import same_form
+
+# Settings that learn the demo corpus quickly, and the dev accuracy that they must reach.
+QUICK = {
+    "dear": ({"size": 64, "epochs": 2, "composer_rate": 3e-3, "solver_rate": 5e-3}, 85),
+    "grammar": ({}, 100),
+}
+STORED = sorted(Path(__file__).parent.glob("stored/v*/*/model.json"))
+
+
+@pytest.fixture(scope="module", params=QUICK)
+def model(request, tmp_path_factory):
+    out = tmp_path_factory.mktemp(request.param)
+    semgraft.train(request.param, train="demo:train", out=out, **QUICK[request.param][0])
+    return out
+
+
+def test_it_learns_the_demo_corpus(model, cli):
+    kind = json.loads((model / "model.json").read_text())["recipe"]["kind"]
+    scores = json.loads(cli("evaluate", "demo:dev", "--model", model, "--json").out)
+    assert scores["total"] == 300 and scores["accuracy"] >= QUICK[kind][1]
+
+
+def test_a_parse_does_not_depend_on_its_batch(model):
+    parser, texts = semgraft.load(model), [graph.text for graph in datasets.load("demo:dev")[:30]]
+    assert parser.parse(texts) == [parser.parse([text])[0] for text in texts]
+
+
+@pytest.mark.parametrize(
+    "typed",
+    ["The cat saw Emma.", "the cat saw emma", "“The  cat\u00a0saw Emma!”", "THE CAT SAW EMMA"],
+)
+def test_sentences_are_taken_as_people_type_them(model, typed):
+    form = semgraft.parse(typed, model).to("cogs")
+    assert form == semgraft.parse("The cat saw Emma .", model).to("cogs")
+    assert form.startswith("* cat ( x _ 1 ) ; see . ")
+
+
+def test_unknown_words_get_nodes(model):
+    graph = semgraft.parse("Quincy liked the wug.", model)
+    assert [node.label for node in graph.nodes] == ["Quincy", "like", "wug"]
+    assert graph.nodes[0].get("constant") and graph.nodes[2].get("definite")
+
+
+@pytest.mark.parametrize("notation", ["cogs", "varfree", "recogs", "mrp"])
+def test_output_stays_in_step_with_the_lines_of_a_file(model, tmp_path, cli, notation):
+    lines = ["A cat slept.", "", "a cat on " * 300, "?!", "🙂 猫", "A dog smiled."]
+    (tmp_path / "in.txt").write_text("\n".join(lines), encoding="utf-16")
+    status, out, err = cli(
+        "parse", "--file", tmp_path / "in.txt", "--model", model, "--to", notation
+    )
+    printed = out.split("\n")[:-1]
+    assert status == 0 and len(printed) == 6 and "cat" in printed[0] and "dog" in printed[5]
+    assert notation == "mrp" or printed[1:4] == ["", "", ""]
+    assert "in.txt:3: no parse: it has 900 tokens, past the limit of" in err
+
+
+def test_a_sentence_past_the_limit_is_refused(model, cli):
+    status, _, err = cli("parse", "a cat " * 50_000, "--model", model)
+    assert status == 2 and "past the limit" in err and len(err) < 500
+
+
+def test_scoring_its_output_equals_evaluating_it(model, tmp_path, cli):
+    (tmp_path / "in").write_text("\n".join(graph.text for graph in datasets.load("demo:gen")))
+    (tmp_path / "out").write_text(cli("parse", "--file", tmp_path / "in", "--model", model).out)
+    scored = semgraft.score("demo:gen", tmp_path / "out")
+    assert scored.correct == semgraft.evaluate(model, "demo:gen").correct
+
+
+@pytest.mark.parametrize("manifest", STORED, ids=lambda path: "/".join(path.parts[-3:-1]))
+def test_stored_models_of_every_format_version_parse_as_they_did(manifest):
+    expected = datasets.load(manifest.parent.with_suffix(".tsv"))
+    parsed = semgraft.load(manifest.parent).parse([graph.text for graph in expected])
+    assert expected and all(map(same_form, expected, parsed))
