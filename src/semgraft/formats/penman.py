@@ -85,7 +85,7 @@ def _parse(lines: list[Line]) -> _Tree:
 
 
 def _metadata(comments: list[str]) -> dict[str, str]:
-    found = {}
+    found: dict[str, str] = {}
     for comment in comments:
         # A sentence runs to the end of its line, even if it holds `::`.
         whole = re.match(r"#\s*::(snt|tok)(?: (.*)|$)", comment)

@@ -1,0 +1,48 @@
+"""What the reproduction stores about each corpus."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from semgraft.errors import InputError
+from semgraft.lm.comparison import Losses
+from semgraft.lm.results import Probe, Sweep
+
+FORMAT_VERSION = 1
+RESULTS_FILE = "results.json"
+
+
+class Plan(msgspec.Struct, frozen=True):
+    """Everything that decides a corpus's results. One folder holds one plan."""
+
+    lm: str
+    quick: bool
+    sentences: dict[str, int]
+    """How many of each split are used."""
+    available: dict[str, int]
+    fingerprint: str
+    settings: dict[str, Any]
+
+
+class Results(msgspec.Struct):
+    plan: Plan
+    density: dict[str, float] = {}
+    probe: Probe | None = None
+    sweep: Sweep | None = None
+    test: dict[str, dict[int, Losses]] = {}
+    """By model and seed."""
+    format_version: int = FORMAT_VERSION
+
+
+def read_results(path: Path) -> Results:
+    try:
+        results = msgspec.json.decode(path.read_bytes(), type=Results)
+    except msgspec.DecodeError as error:
+        fix = "Delete this file. The trained models beside it are kept, and scored again."
+        raise InputError(f"is damaged ({error})", fix, path=path) from None
+    if results.format_version > FORMAT_VERSION:
+        raise InputError("was written by a later release", "Upgrade semgraft.", path=path)
+    return results

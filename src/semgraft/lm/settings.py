@@ -1,0 +1,74 @@
+"""What a language model is made of, and how it is trained."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from semgraft.errors import InputError
+from semgraft.runs.settings import Count, Rate, Share, read_presets, resolve
+
+Mode = Literal["none", "full", "binary", "predicted", "marginal"]
+Control = Literal["none", "wide", "unsupervised", "shuffled"]
+
+_Size = Annotated[int, msgspec.Meta(ge=0, le=8192)]
+_Width = Annotated[int, msgspec.Meta(ge=1, le=8192)]
+
+
+class Design(msgspec.Struct, frozen=True):
+    lm: str
+    slices: Mode = "none"
+    finetune: bool = False
+    tagged: bool = False
+    """The predicted slices come from the user's files."""
+
+
+class Settings(msgspec.Struct, frozen=True):
+    """Stored models hold every value, so a default may change but a name may not."""
+
+    epochs: Count = 2
+    patience: Count = 2
+    batch_size: Count = 24
+    """Sentences."""
+    rate: Rate = 1e-3
+    lm_rate: Rate = 1e-6
+    weight_decay: Rate = 0.1
+    dropout: Share = 0.1
+    adapter_width: _Size = 256
+    slice_width: _Width = 64
+    """The hidden layer that encodes a binary slice. A full slice's is four times as wide."""
+    rank: _Width = 64
+    """Word embeddings are projected to this width in full slices and in the marginal model."""
+    rivals: _Size = 64
+    """Words in the sampled softmax of training. With 0 it is the full softmax."""
+
+    layer: _Size | None = None
+    """The layer that the slice predictor reads. By default, two thirds of the way up."""
+    tagger_epochs: Count = 10
+    tagger_width: _Width = 256
+    tagger_rate: Rate = 2e-3
+    latent_width: _Width = 64
+    kl_weight: Rate = 0.01
+
+    codes: _Size = 64
+    """The marginal model sums over this many of the most frequent slices."""
+    reach: _Size = 64
+    """It sums over attachments to this many earlier tokens."""
+    history: bool = False
+    supervision: Rate = 0.1
+    """The weight of the gold structure in its loss."""
+    control: Control = "none"
+    """`wide` has no slices, and an adapter with as many parameters as the marginal model."""
+
+
+def choose_settings(
+    overrides: Mapping[str, Any] | None, epochs: int | None, finetune: bool = False
+) -> Settings:
+    values = {**(overrides or {}), **({} if epochs is None else {"epochs": epochs})}
+    settings = resolve(Settings, values, read_presets(__file__), "finetune" if finetune else None)
+    if finetune and settings.rivals:
+        cause = "rival words are drawn from a frozen model, so --finetune cannot use them"
+        raise InputError(cause, "Leave out --set rivals.")
+    return settings

@@ -1,0 +1,22 @@
+"""From an anchored graph to a slice for each token of a language model."""
+
+from semgraft.slices.bits import BITS, Density, bit_matrix, codes_of
+from semgraft.slices.files import records, sliced
+from semgraft.slices.relatives import Relative, Slice, slice_graph
+from semgraft.slices.tokens import Tokenizer, Tokens
+from semgraft.slices.vectors import full_vectors
+
+__all__ = [
+    "BITS",
+    "Density",
+    "Relative",
+    "Slice",
+    "Tokenizer",
+    "Tokens",
+    "bit_matrix",
+    "codes_of",
+    "full_vectors",
+    "records",
+    "slice_graph",
+    "sliced",
+]

@@ -1,0 +1,168 @@
+"""A token's slice: the relatives of its node, as far as the text before it may know them.
+
+Sets of tokens are integers with a bit for each token, which makes "the part of this node before
+token t" one operation.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from semgraft.errors import InputError
+from semgraft.formats.mrp import check
+from semgraft.graph import Graph
+from semgraft.slices.tokens import Tokens
+
+MAX_NODES = 5_000
+MAX_RELATIVES = 2_000_000
+"""For all the tokens of one graph together."""
+
+PARENT, SIBLING, SIBLINGS, GRANDPARENT, AUNT, AUNTS = range(6)
+FURTHER_PARENTS = 6
+"""Added to the six slots above for every parent but the first."""
+CHILD, COPARENT = 12, 13
+FURTHER_CHILDREN = 2
+CONTINUES = 16
+SLOTS = 17
+
+
+class Relative(Struct, frozen=True, gc=False):
+    slot: int
+    label: str | None
+    """The label of the last edge on the way to it."""
+    earlier: int
+    """Its tokens that come before the slice's own, as a set of bits."""
+
+    @property
+    def tokens(self) -> list[int]:
+        return [at for at, bit in enumerate(reversed(f"{self.earlier:b}")) if bit == "1"]
+
+
+Slice = tuple[Relative, ...]
+_Neighbours = list[tuple[int, str | None]]
+
+
+def slice_graph(graph: Graph, tokens: Tokens) -> list[Slice]:
+    """One slice for each token of the graph's text."""
+    _check(graph)
+    family = _Family(graph, tokens)
+    slices: list[Slice] = []
+    relatives: Slice = ()
+    own = total = 0
+    for token in range(len(tokens.ids)):
+        node = family.starting.get(token)
+        if node is None:
+            slices.append((*relatives, Relative(CONTINUES, None, own & ((1 << token) - 1))))
+        else:
+            relatives, own = tuple(family.relatives(node, token)), family.places[node]
+            slices.append(relatives)
+        if (total := total + len(relatives)) > MAX_RELATIVES:
+            cause = f"{_name(graph)} passes the limit of {MAX_RELATIVES:,} relatives in its slices"
+            raise InputError(cause, "Give one graph for each sentence.")
+    return slices
+
+
+def _check(graph: Graph) -> None:
+    if graph.text.strip() and not any(node.anchors for node in graph.nodes):
+        kind = f" ({graph.get('framework')})" if graph.get("framework") else ""
+        raise InputError(
+            f"{_name(graph)}{kind} has no anchors, so no node can be given to a token",
+            "Slices need nodes that are anchored in the text, as in EDS, PTG, DM, PSD, UCCA or "
+            "UD. Align AMR first, or take such graphs out of the file.",
+            excerpt=graph.text,
+        )
+    if len(graph.nodes) > MAX_NODES:
+        cause = f"{_name(graph)} has more nodes than the limit of {MAX_NODES:,}"
+        raise InputError(cause, "Give one graph for each sentence.")
+    check(graph)
+
+
+def _name(graph: Graph) -> str:
+    return f"graph {graph.id}" if graph.id else "the graph"
+
+
+class _Family:
+    """A graph's nodes by number, each with its tokens and its neighbours from left to right."""
+
+    def __init__(self, graph: Graph, tokens: Tokens) -> None:
+        number = {node.id: at for at, node in enumerate(graph.nodes)}
+        parents: list[dict[int, str | None]] = [{} for _ in graph.nodes]
+        children: list[dict[int, str | None]] = [{} for _ in graph.nodes]
+        for edge in graph.edges:
+            source, target = number[edge.source], number[edge.target]
+            if source != target:  # Of parallel edges, the first gives the label.
+                parents[target].setdefault(source, edge.label)
+                children[source].setdefault(target, edge.label)
+        self.places = _places(graph, tokens, parents)
+        # A node with no tokens at all lies neither to the left nor to the right.
+        self.first = [(place & -place).bit_length() - 1 for place in self.places]
+        self.parents = [self._in_order(found) for found in parents]
+        self.children = [self._in_order(found) for found in children]
+        self.starting = {self.first[node]: node for node in sorted(number.values(), key=self._rank)}
+
+    def _in_order(self, neighbours: dict[int, str | None]) -> _Neighbours:
+        def position(pair: tuple[int, str | None]) -> tuple[bool, int, int, int]:
+            node = pair[0]
+            return not self.places[node], self.first[node], self.places[node], node
+
+        return sorted(neighbours.items(), key=position)
+
+    def _rank(self, node: int) -> tuple[int, int, int, int]:
+        """Most parents, then most children; then the narrowest, then the earliest."""
+        width = self.places[node].bit_count()
+        return len(self.parents[node]), len(self.children[node]), -width, -node
+
+    def relatives(self, node: int, token: int) -> Iterator[Relative]:
+        before = (1 << token) - 1
+        places = self.places
+
+        def leftward(nodes: _Neighbours, slot: int, rest: int) -> Iterator[Relative]:
+            for other, label in nodes:
+                if earlier := places[other] & before:
+                    yield Relative(slot, label, earlier)
+                    slot = rest
+
+        for rank, (parent, label) in enumerate(self._not_right(self.parents[node], token)):
+            shift = FURTHER_PARENTS if rank else 0
+            yield Relative(shift + PARENT, label, places[parent] & before)
+            yield from leftward(self.children[parent], shift + SIBLING, shift + SIBLINGS)
+            aunts: dict[int, str | None] = {}
+            for grandparent, upper in self.parents[parent]:
+                if grandparent != node:
+                    yield Relative(shift + GRANDPARENT, upper, places[grandparent] & before)
+                    aunts = dict(self.children[grandparent]) | aunts
+            aunts.pop(parent, None)
+            yield from leftward(self._in_order(aunts), shift + AUNT, shift + AUNTS)
+        for rank, (child, label) in enumerate(self._not_right(self.children[node], token)):
+            shift = FURTHER_CHILDREN if rank else 0
+            yield Relative(shift + CHILD, label, places[child] & before)
+            for coparent, other in self.parents[child]:
+                if coparent != node:
+                    yield Relative(shift + COPARENT, other, places[coparent] & before)
+
+    def _not_right(self, neighbours: _Neighbours, token: int) -> _Neighbours:
+        return [pair for pair in neighbours if self.first[pair[0]] <= token]
+
+
+def _places(graph: Graph, tokens: Tokens, parents: list[dict[int, str | None]]) -> list[int]:
+    """Each node's tokens. One without anchors takes its children's, through cycles too."""
+    starts, ends = [span[0] for span in tokens.spans], [span[1] for span in tokens.spans]
+    places = [0] * len(graph.nodes)
+    for number, node in enumerate(graph.nodes):
+        for start, end in node.anchors:
+            first, stop = bisect_right(ends, start), bisect_left(starts, end)
+            if first < stop:
+                places[number] |= (1 << stop) - (1 << first)
+    unanchored = {number for number, place in enumerate(places) if not place}
+    changed = set(range(len(places))) - unanchored if unanchored else set()
+    while changed:
+        waiting, changed = changed, set()
+        for child in waiting:
+            for parent in unanchored.intersection(parents[child]):
+                if places[child] & ~places[parent]:
+                    places[parent] |= places[child]
+                    changed.add(parent)
+    return places

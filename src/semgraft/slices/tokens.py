@@ -1,0 +1,118 @@
+"""Cutting text into a language model's tokens, with their places in the text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from semgraft.errors import InputError
+from semgraft.graph import Span
+
+MAX_TOKENS = 50_000
+
+_WORD = re.compile(r"\S+")
+
+
+class Tokens(Struct, frozen=True, gc=False):
+    text: str
+    ids: list[int]
+    spans: list[Span]
+    """Where each token lies, without the space around it. A token of space alone is empty."""
+
+    def words(self) -> list[tuple[str, range]]:
+        """The text's stretches between spaces, each with its tokens. Every token is in one.
+
+        A token of space alone goes with the next word, or with the last. Words that share a
+        token are one word.
+        """
+        words: list[tuple[int, int, int]] = []
+        token = 0
+        for match in _WORD.finditer(self.text):
+            first = token
+            while token < len(self.ids) and self.spans[token][0] < match.end():
+                token += 1
+            if words and (token == first or self.spans[first - 1][1] > match.start()):
+                words[-1] = (words[-1][0], match.end(), words[-1][2])
+            else:
+                words.append((match.start(), match.end(), first))
+        if not words:
+            return [(self.text, range(len(self.ids)))] if self.ids else []
+        stops = [first for _, _, first in words[1:]] + [len(self.ids)]
+        return [
+            (self.text[start:end], range(first, stop))
+            for (start, end, first), stop in zip(words, stops, strict=True)
+        ]
+
+
+class Tokenizer:
+    """A fast Hugging Face tokenizer, from the hub or a folder."""
+
+    def __init__(self, name: str | Path) -> None:
+        from transformers import AutoTokenizer
+
+        with fetching(name, "tokenizer"):
+            self.backend: Any = AutoTokenizer.from_pretrained(str(name))
+        if not self.backend.is_fast:
+            cause = "this tokenizer does not say where its tokens lie in the text"
+            raise InputError(cause, "Use a model that has a tokenizer.json.", path=name)
+        if len(self.backend) <= len(self.backend.all_special_ids):
+            fix = "Save the tokenizer into the model's folder with `save_pretrained`."
+            raise InputError("holds no tokenizer", fix, path=name)
+
+    def __call__(self, text: str) -> Tokens:
+        """The space around the text is no part of it."""
+        cut = self.backend(
+            text.strip(), add_special_tokens=False, return_offsets_mapping=True, verbose=False
+        )
+        if len(cut["input_ids"]) > MAX_TOKENS:
+            cause = f"a text is longer than the limit of {MAX_TOKENS:,} tokens"
+            raise InputError(cause, "Put each sentence or paragraph on a line.", excerpt=text)
+        lead = len(text) - len(text.lstrip())
+        spans = [_trim(text, lead + start, lead + end) for start, end in cut["offset_mapping"]]
+        return Tokens(text, cut["input_ids"], spans)
+
+    def prefix(self, text: str) -> list[int]:
+        """The tokens of a sentence's beginning, which may end in space."""
+        return list(self.backend(text.lstrip(), add_special_tokens=False, verbose=False).input_ids)
+
+    def strings(self, ids: list[int]) -> list[str]:
+        """Each token as the vocabulary spells it."""
+        return list(self.backend.convert_ids_to_tokens(ids))
+
+    def decode(self, ids: list[int]) -> str:
+        return str(self.backend.decode(ids, clean_up_tokenization_spaces=False))
+
+
+def _trim(text: str, start: int, end: int) -> Span:
+    piece = text[start:end]
+    start += len(piece) - len(piece.lstrip())
+    return start, start + len(piece.strip())
+
+
+@contextmanager
+def fetching(name: str | Path, what: str) -> Iterator[None]:
+    """Keep transformers quiet while it loads, and turn its many failures into one message."""
+    from transformers.utils import logging
+
+    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    except Exception as error:  # The hub, HTTP, JSON and Rust layers share no base class.
+        reason = next(iter(str(error).strip().splitlines()), type(error).__name__)[:200]
+        verb = "read" if Path(name).is_dir() else "fetched"
+        fix = (
+            "Give the name of a causal language model on the Hugging Face hub, such as gpt2, "
+            "and check the connection; or give a folder written by `save_pretrained`."
+        )
+        raise InputError(f"the {what} cannot be {verb} ({reason})", fix, path=name) from None
+    finally:
+        logging.set_verbosity(verbosity)
+        if bars:
+            logging.enable_progress_bar()

@@ -1,0 +1,53 @@
+"""Full slices (F-SGS): for each slot, the mean of its edge labels and of its words' embeddings."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from semgraft.slices.relatives import SLOTS, Slice
+
+TERM = np.dtype([("cell", "<i4"), ("item", "<i4"), ("weight", "<f4")])
+"""One term of a mean. `cell` is `17 * token + slot`; `item` is a label or an earlier token."""
+
+Terms = NDArray[Any]
+
+
+def mean_terms(slices: Sequence[Slice], labels: Mapping[str, int]) -> tuple[Terms, Terms]:
+    """The terms of the labels' means and of the words' means. Most cells have none.
+
+    A label that is not in `labels` has the number `len(labels)`.
+    """
+    label_terms: list[tuple[int, int, float]] = []
+    word_terms: list[tuple[int, int, float]] = []
+    for token, relatives in enumerate(slices):
+        cells = defaultdict(list)
+        for relative in relatives:
+            cells[SLOTS * token + relative.slot].append(relative)
+        for cell, members in cells.items():
+            numbers = [labels.get(member.label or "", len(labels)) for member in members]
+            label_terms += [(cell, number, 1 / len(members)) for number in numbers]
+            spans = [member.tokens for member in members if member.earlier]
+            word_terms += [(cell, at, 1 / len(spans) / len(span)) for span in spans for at in span]
+    return np.array(label_terms, TERM), np.array(word_terms, TERM)
+
+
+def full_vectors(
+    slices: Sequence[Slice], labels: Sequence[str], embeddings: NDArray[np.floating[Any]]
+) -> NDArray[np.float32]:
+    """A sentence's F-SGS vectors, `[tokens, 17 * (len(labels) + 1 + width)]`.
+
+    `embeddings` holds the sentence's own tokens, `[tokens, width]`. Each slot has a column for
+    each label, one for any other label, and then the embedding.
+    """
+    columns = len(labels) + 1
+    vectors = np.zeros((len(slices) * SLOTS, columns + embeddings.shape[1]), np.float32)
+    named, words = mean_terms(slices, {label: number for number, label in enumerate(labels)})
+    np.add.at(vectors, (named["cell"], named["item"]), named["weight"])
+    weighted = words["weight"][:, None] * embeddings[words["item"]]
+    np.add.at(vectors[:, columns:], words["cell"], weighted)
+    return vectors.reshape(len(slices), SLOTS * vectors.shape[1])
