@@ -13,6 +13,8 @@ _APOSTROPHES = str.maketrans("’‘ʼ", "'''")
 _PIECE = re.compile(r"[^ ]+")
 _INNER_MARKS = ",;:?!"
 _FINAL_MARKS = ".?!…"
+_LONE_AT_END = tuple(f" {mark}" for mark in _FINAL_MARKS)
+_LONE_AT_START = tuple(f"{mark} " for mark in _FINAL_MARKS)
 
 
 def tidy(text: str) -> str:
@@ -32,11 +34,8 @@ def token_spans(text: str) -> list[Span]:
     A text that starts or ends with a lone punctuation mark is already tokenised, and splits at
     its spaces. In any other, marks are split from their words and quotation marks dropped.
     """
-    spans = [piece.span() for piece in _PIECE.finditer(text)]
-    if not spans:
-        return []
-    edges = (text[slice(*spans[0])], text[slice(*spans[-1])])
-    if any(len(edge) == 1 and edge in _FINAL_MARKS for edge in edges):
+    spans = list(map(re.Match.span, _PIECE.finditer(text)))
+    if text.endswith(_LONE_AT_END) or text.startswith(_LONE_AT_START):
         return spans
     return [part for span in spans for part in _peel(text, *span)]
 

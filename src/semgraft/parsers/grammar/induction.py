@@ -10,13 +10,15 @@ from semgraft.formats.tokens import is_punctuation
 from semgraft.graph import Graph
 from semgraft.parsers.base import too_long
 from semgraft.parsers.gold import Gold, place_all
-from semgraft.parsers.grammar.ownership import Skeleton, assign_function_words
+from semgraft.parsers.grammar.ownership import assign_function_words
 from semgraft.parsers.grammar.parser import GrammarParser
 from semgraft.parsers.grammar.rules import Grammar, Rule, RuleCounts, class_name
 from semgraft.parsers.grammar.settings import Settings
+from semgraft.parsers.grammar.skeleton import Skeleton
 from semgraft.parsers.grammar.trees import ROOT, Unexplained, build_tree
 from semgraft.parsers.grammar.uses import Inventory, Use
 from semgraft.parsers.lexicon import Lexicon, learn_lexicon, reading_of
+from semgraft.runs.collector import collector_paused
 
 _RARE_RULE = 0.1
 """Only a rule with less than this share of its class's uses can be an outlier."""
@@ -39,6 +41,7 @@ class _Group(NamedTuple):
     uses: dict[int, Use]
 
 
+@collector_paused()
 def learn_grammar(graphs: Sequence[Graph], settings: Settings) -> tuple[Grammar, list[Skipped]]:
     golds, stand_ins = place_all(graphs)
     lexicon = learn_lexicon(golds, stand_ins)
@@ -52,7 +55,9 @@ def learn_grammar(graphs: Sequence[Graph], settings: Settings) -> tuple[Grammar,
     grammar, dropped = _induce(_without(golds, doubtful), lexicon, settings)
     if unparsed := _parsed_wrongly(doubtful, grammar, settings):
         grammar, dropped = _induce(_without(golds, doubtful) + unparsed, lexicon, settings)
-    wrong = _parsed_wrongly([gold for gold in golds if id(gold.graph) in dropped], grammar, settings)
+    wrong = _parsed_wrongly(
+        [gold for gold in golds if id(gold.graph) in dropped], grammar, settings
+    )
     faults |= {id(gold.graph): dropped[id(gold.graph)] for gold in wrong}
     return grammar, [
         Skipped(graph.id or str(number), graph.text, faults[id(graph)])

@@ -17,6 +17,7 @@ from semgraft.parsers.grammar.rules import HEAD, Grammar
 from semgraft.parsers.grammar.search import Analysis, Search
 from semgraft.parsers.grammar.semantics import interpret, walk
 from semgraft.parsers.grammar.settings import Settings
+from semgraft.runs.collector import collector_paused
 from semgraft.scoring.equality import same_form
 
 MAX_SKIPS = 3
@@ -46,6 +47,7 @@ class GrammarParser:
     def _loose(self) -> Search:
         return Search(self.grammar, self.settings, True) if self.settings.recombine else self._seen
 
+    @collector_paused()
     def parse(self, sentences: Sequence[str]) -> list[Graph]:
         return [self._parse(sentence, 1)[0][0] for sentence in as_sentences(sentences)]
 
