@@ -24,29 +24,25 @@ def loop_over_structures(model, text):
     """log p(word, code) at each token, `[tokens, vocabulary, codes]`, one structure at a time."""
     head, output = model.head, model.backbone.output
     ids = model.backbone.tokenizer(text).ids
-    states = model.backbone.states([ids])[0][0]
-    features, words = head.features(head.adapter.standardise(states)), head.narrow(output)
-    joints = []
+    middle, last = model.backbone.states([ids], model.layers)[0]
+    features, words = head.features(head.standardise(middle)), head.narrow(output)
+    joints, net = [], head.attach
     for t in range(len(ids)):
         attachments = [torch.zeros(len(words))]
         for earlier in range(max(0, t - model.settings.reach), t):
-            read, net = torch.cat([features[earlier + 1], words[ids[earlier]]]), head.attach
+            read = torch.cat([features[earlier + 1], words[ids[earlier]]])
             for relation in range(3):
                 query = net.query(features[t]).view(3, -1)[relation]
                 score = query @ net.key(read) / 32**0.5 + net.nearness[t - earlier - 1, relation]
                 fit = words @ net.value(read).view(3, -1)[relation]
                 fit[ids[earlier]] += net.repeat(read)[relation]
                 attachments.append(score + fit.clamp(-20, 20))
-        base = output.logits(head.adapter(states[t : t + 1]))[0]
-        codes = zip(head.code_scores(features[t]), head.code_values, strict=True)
-        terms = torch.stack(
-            [
-                torch.stack(
-                    [base + score + (words @ value).clamp(-20, 20) + a for a in attachments]
-                )
-                for score, value in codes
-            ]
-        )
+        pairs = zip(head.code_scores(features[t]), head.code_values, strict=True)
+        codes = [score + (words @ value).clamp(-20, 20) for score, value in pairs]
+        base = output.logits(head.adapter(last[t : t + 1]))[0]
+        for terms, exponent in zip((codes, attachments), head.exponents, strict=True):
+            base = base - (1 - exponent) * torch.stack(terms).logsumexp(0)
+        terms = torch.stack([torch.stack([base + c + a for a in attachments]) for c in codes])
         joints.append((terms.logsumexp(1) - terms.logsumexp((0, 1, 2))).T)
     return torch.stack(joints), ids
 
@@ -100,7 +96,7 @@ def test_the_parts_of_a_word_s_surprisal_add_up(model):
 
 
 def test_supervision_teaches_slices_and_attachments(trained, data):
-    folder = trained("marginal", supervision=1.0)
+    folder = trained("marginal")
     tagging = lm.evaluate(folder, data["dev"]).tagging
     assert tagging["posterior"].f1 > tagging["prior"].f1 > 50
     [record] = lm.surprisal(folder, ["the cat saw a dog."])
@@ -134,7 +130,7 @@ def test_shuffling_keeps_the_structures_and_loses_their_places(tiny, data):
 
 
 def test_a_fixed_slice_steers_the_next_token(trained):
-    model = lm.load(trained("marginal", supervision=1.0))
+    model = lm.load(trained("marginal"))
 
     def first(name):
         found = lm.generate(model, "the cat saw a", tokens=1, slices=[name], temperature=0)

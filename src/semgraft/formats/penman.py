@@ -88,8 +88,8 @@ def _metadata(comments: list[str]) -> dict[str, str]:
     found: dict[str, str] = {}
     for comment in comments:
         # A sentence runs to the end of its line, even if it holds `::`.
-        whole = re.match(r"#\s*::(snt|tok)(?: (.*)|$)", comment)
-        pairs = re.findall(r"::(\S+) ?(.*?)(?=\s+::|\s*$)", comment)
+        whole = re.match(r"#\s*::(snt|tok)(?:\s(.*)|$)", comment)
+        pairs = re.findall(r"::(\S+)\s?(.*?)(?=\s+::|\s*$)", comment)
         found.update([(whole[1], whole[2] or "")] if whole else pairs)
     return found
 

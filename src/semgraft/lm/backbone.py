@@ -43,6 +43,10 @@ class Backbone(nn.Module):
             raise InputError(cause, "Save the model with its own tokenizer.", path=name)
         self.start = self._start_token(config)
 
+    def train(self, mode: bool = True) -> Backbone:
+        """A frozen model never drops out, as its states may go into the cache."""
+        return super().train(mode and self.embedding.requires_grad)
+
     @property
     def embedding(self) -> Tensor:
         """The output embedding, `[vocabulary, width]`."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from semgraft.errors import InputError
 from semgraft.lm.model import Model, load
-from semgraft.lm.scoring import Evaluation, Scored, Scorer, with_progress
+from semgraft.lm.scoring import Evaluation, Scored, Scorer
 from semgraft.lm.statistics import Ratio, paired_ratio
 from semgraft.lm.texts import Texts, read_texts
 from semgraft.nn.devices import use_device
@@ -43,7 +43,7 @@ def sentence_losses(scorer: Scorer, data: Texts) -> Losses:
         lengths.append(len(scored.log_probs))
         return scored
 
-    evaluation = scorer.summarise(map(note, with_progress(scorer.score(data))))
+    evaluation = scorer.summarise(map(note, scorer.score(data)))
     return Losses(evaluation, nats, lengths)
 
 

@@ -73,7 +73,7 @@ class ConditionsLearner(Descent):
     ) -> None:
         self.network = Conditions(feed.backbone.width, count, settings).to(feed.backbone.device)
         self.network.adapter.standardise.calibrate(sample_batch(feed, train).states)
-        groups = [(self.network, settings.rate)]
+        groups = [(self.network, settings.slice_rate), (self.network.adapter, settings.rate)]
         super().__init__(
             self.network, groups, settings.weight_decay, feed, train, settings.batch_size
         )

@@ -2,11 +2,14 @@
 
 The structure is a code `c`, one of the frequent binary slices, and an attachment `a`:
 
-    p(word, c, a | prefix) ∝ exp(L[word] + s[c] + B[c, word] + s[a] + A[a, word])
+    p(word, c, a | prefix) ∝ exp(L[word]) · C[c, word] / C[word]^(1-γ) · A[a, word] / A[word]^(1-δ)
 
-`L` is the tuned model's logit, each `s` reads the prefix, and `A` reads the earlier word that is
-attached to. Given the word the two sums are independent, and over the vocabulary each is one
-matrix product, so the sum is exact.
+`L` is the tuned model's logit. `C[c, word]` and `A[a, word]` say how well a structure fits both
+the prefix and the word, and `C[word]` and `A[word]` are their sums over structures. Over the
+vocabulary each sum is one matrix product, so it is exact.
+
+With γ = δ = 1 this is a plain mixture of softmaxes. But `L` already favours the words that fit,
+so the mixture counts that twice, and loses perplexity. The two exponents are learned instead.
 """
 
 from __future__ import annotations
@@ -21,11 +24,11 @@ from torch.nn import functional
 from semgraft.lm.attaching import BOUND, Attacher, Options
 from semgraft.lm.examples import Batch, present
 from semgraft.lm.heads import Head
-from semgraft.lm.parts import NarrowEmbedding, silent_layer
+from semgraft.lm.parts import NarrowEmbedding, Standardise
 from semgraft.lm.settings import Settings
 from semgraft.lm.softmax import Output, log_sum, product
 
-_FEATURES = 128
+_FIRST_EXPONENT = 0.1
 
 
 class Prefix(NamedTuple):
@@ -33,7 +36,7 @@ class Prefix(NamedTuple):
 
     vectors: Tensor
     code_scores: Tensor
-    """`[tokens, codes]`."""
+    """Log-weights before the word is known, `[tokens, codes]`."""
     options: list[Options]
 
 
@@ -67,51 +70,44 @@ class Reading(NamedTuple):
 
 
 class MarginalHead(Head):
+    """Structure is read from the batch's first layer, and words from its last."""
+
     def __init__(self, width: int, codes: int, settings: Settings) -> None:
         super().__init__(width, settings)
         self.supervision = 0.0 if settings.control == "unsupervised" else settings.supervision
+        size, rank = settings.tagger_width, settings.rank
+        self.standardise = Standardise(width)
         self.features = nn.Sequential(
-            nn.Linear(width, _FEATURES), nn.GELU(), nn.Dropout(settings.dropout)
+            nn.Linear(width, size), nn.GELU(), nn.Dropout(settings.slice_dropout)
         )
-        self.narrow = NarrowEmbedding(width, settings.rank)
-        self.code_scores = nn.Linear(_FEATURES, codes)
-        self.code_values = nn.Parameter(torch.randn(codes, settings.rank) * 0.05)
-        self.attach = Attacher(_FEATURES, settings.rank, settings.reach) if settings.reach else None
-        self.history = silent_layer(2 * codes, width) if settings.history else None
+        self.narrow = NarrowEmbedding(width, rank)
+        self.code_scores = nn.Linear(size, codes)
+        self.code_values = nn.Parameter(torch.randn(codes, rank) * 0.05)
+        self.attach = Attacher(size, rank, settings.reach) if settings.reach else None
+        self.exponents = nn.Parameter(torch.full([2], _FIRST_EXPONENT))
 
     def calibrate(self, batch: Batch, output: Output) -> None:
         super().calibrate(batch, output)
+        self.standardise.calibrate(batch.layers[0])
         self.narrow.calibrate(output.embedding[batch.ids.unique()])
 
     def prefix(self, batch: Batch, output: Output) -> Prefix:
-        features = self.features(self.adapter.standardise(batch.states))
+        features = self.features(self.standardise(batch.layers[0]))
         words = self.narrow(output)[batch.ids]
         options = self.attach(batch, features, words) if self.attach else []
         code_scores = self.code_scores(features).log_softmax(-1)
-        vectors = self.vectors(batch, output)
-        if self.history:
-            post = (code_scores + self._code_fits(words)).softmax(-1)
-            at = torch.arange(len(post))
-            sent = torch.repeat_interleave(torch.tensor(batch.lengths))
-            d = at[:, None] - at
-            ok = (sent[:, None] == sent) & (d > 0)
-            vectors = vectors + self.history(
-                torch.cat([(ok & (d == 1)).float() @ post, (ok * 0.8 ** d.clamp(min=0)) @ post], 1)
-            )
-        return Prefix(vectors, code_scores, options)
+        return Prefix(self.vectors(batch, output), code_scores, options)
 
     def read(self, batch: Batch, output: Output) -> Reading:
         prefix = self.prefix(batch, output)
         logits, codes, attachments = self._logits(prefix, batch.ids[:, None], output)
         masses = self._code_masses(prefix, output)
+        runs = zip(prefix.options, attachments, strict=True)
         return Reading(
             logits[:, 0] - masses.logsumexp(-1),
             masses.log_softmax(-1),
             codes[:, 0].log_softmax(-1),
-            [
-                (o, a[:, 0].log_softmax(-1))
-                for o, a in zip(prefix.options, attachments, strict=True)
-            ],
+            [(options, found[:, 0].log_softmax(-1)) for options, found in runs],
         )
 
     def log_probs(self, batch: Batch, output: Output) -> Tensor:
@@ -119,11 +115,12 @@ class MarginalHead(Head):
 
     def last_joint(self, batch: Batch, output: Output) -> Tensor:
         """log p(code, word | prefix) at the batch's last token, `[codes, vocabulary]`."""
-        prefix, words = self.prefix(batch, output), self.narrow(output)
-        logits = output.logits(prefix.vectors[-1:])
-        for options in prefix.options[-1:]:
-            logits = logits + options._replace(scores=options.scores[-1:]).weights(words, 0).log()
-        joint = logits + prefix.code_scores[-1, :, None] + self._code_fits(words).T
+        whole = self.prefix(batch, output)
+        options = [run._replace(scores=run.scores[-1:]) for run in whole.options[-1:]]
+        prefix = Prefix(whole.vectors[-1:], whole.code_scores[-1:], options)
+        fits = self._code_fits(self.narrow(output))
+        joint = self._shared(prefix, fits.exp(), output, slice(0, None)) + prefix.code_scores.T
+        joint += fits.T
         return joint - joint.logsumexp((0, 1))
 
     def last_log_probs(self, batch: Batch, output: Output) -> Tensor:
@@ -151,31 +148,40 @@ class MarginalHead(Head):
     def _logits(
         self, prefix: Prefix, words: Tensor, output: Output
     ) -> tuple[Tensor, Tensor, list[Tensor]]:
-        """For `[tokens, count]` words: their logits, summed over structure; and the terms of the
-        two sums, `[tokens, count, codes]` and `[rows, count, options]` for each run."""
+        """The logits of `[tokens, count]` words, summed over structure.
+
+        Also log C, `[tokens, count, codes]`, and log A, `[rows, count, options]` for each run.
+        """
         vectors = functional.embedding(words, self.narrow(output))
         codes = self._code_fits(vectors) + prefix.code_scores[:, None]
-        logits = output.logits_of(prefix.vectors, words) + log_sum(codes)
+        logits = output.logits_of(prefix.vectors, words) + self.exponents[0] * log_sum(codes)
         if not prefix.options:
             return logits, codes, []
         sizes = [len(options.scores) for options in prefix.options]
         runs = zip(prefix.options, words.split(sizes), vectors.split(sizes), strict=True)
         attachments = [options.logits(found, narrow) for options, found, narrow in runs]
-        return logits + torch.cat([log_sum(a) for a in attachments]), codes, attachments
+        sums = torch.cat([log_sum(found) for found in attachments])
+        return logits + self.exponents[1] * sums, codes, attachments
 
     def _code_masses(self, prefix: Prefix, output: Output) -> Tensor:
         """The log of each code's sum over all words and attachments, `[tokens, codes]`."""
         vocabulary, sums = self.narrow(output), []
         for block in output.blocks():
-            logits, words = output.logits(prefix.vectors, block), vocabulary[block]
+            fits = self._code_fits(vocabulary[block]).exp()
+            logits = self._shared(prefix, fits, output, block)
             top = logits.detach().amax(-1, keepdim=True)
-            weights = logits.sub_(top).exp_()
-            if prefix.options:
-                weights = weights * torch.cat(
-                    [o.weights(words, block.start) for o in prefix.options]
-                )
-            sums.append(product(weights, self._code_fits(words).exp().T).log() + top)
+            sums.append(product(logits.sub_(top).exp_(), fits.T).log() + top)
         return torch.stack(sums).logsumexp(0) + prefix.code_scores
+
+    def _shared(self, prefix: Prefix, fits: Tensor, output: Output, block: slice) -> Tensor:
+        """The log of every factor but `C[c, word]`, summed over attachments: `[tokens, block]`."""
+        logits = output.logits(prefix.vectors, block)
+        logits.addcmul_(product(prefix.code_scores.exp(), fits).log_(), self.exponents[0] - 1)
+        if prefix.options:
+            words = self.narrow(output)[block]
+            sums = torch.cat([options.weights(words, block.start) for options in prefix.options])
+            logits.addcmul_(sums.log_(), self.exponents[1])
+        return logits
 
     def _code_fits(self, words: Tensor) -> Tensor:
         return (words @ self.code_values.T).clamp(-BOUND, BOUND)

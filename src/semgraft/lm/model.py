@@ -47,7 +47,7 @@ class LanguageModel(nn.Module):
         self.settings, self.inventory = settings, inventory
         self.head = _head(backbone.width, design, settings, inventory).to(backbone.device)
         self.layers = [LAST]
-        if isinstance(self.head, PredictedHead):
+        if isinstance(self.head, PredictedHead | MarginalHead):
             self.layers = list(dict.fromkeys([tagger_layer(backbone, settings.layer), LAST]))
         self.eval()
 

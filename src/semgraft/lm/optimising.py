@@ -29,12 +29,12 @@ class Descent:
         train: Sequence[Example],
         batch_size: int,
     ) -> None:
-        """`groups` gives each part of `module` its learning rate."""
+        """`groups` gives parts of `module` their learning rates. The last to name one counts."""
         self.module, self.feed, self.train, self.batch_size = module, feed, train, batch_size
+        rates = {p: rate for part, rate in groups for p in part.parameters() if p.requires_grad}
         parts = [
-            {"params": found, "lr": rate, "peak": rate}
-            for part, rate in groups
-            if (found := [p for p in part.parameters() if p.requires_grad])
+            {"params": [p for p in rates if rates[p] == rate], "lr": rate, "peak": rate}
+            for rate in sorted(set(rates.values()))
         ]
         self.optimisers = [torch.optim.AdamW(parts, weight_decay=weight_decay, fused=True)]
 

@@ -131,7 +131,7 @@ class FullEncoder(nn.Module):
         self.layers = nn.Sequential(
             nn.Linear(SLOTS * (self.columns + settings.rank), size),
             nn.GELU(),
-            nn.Dropout(settings.dropout),
+            nn.Dropout(settings.slice_dropout),
             silent_layer(size, width, bias=False),
         )
 

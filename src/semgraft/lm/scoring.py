@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -29,9 +28,8 @@ from semgraft.slices.files import TaggedSlices
 from semgraft.slices.relatives import slice_graph
 from semgraft.slices.tokens import Tokens
 
-_SORTED_TOKENS = 16_384
+_SORTED_TOKENS = 8192
 """This many tokens are read ahead and sorted by sentence length, to spare padding."""
-_SECONDS_BETWEEN_COUNTS = 20
 
 Floats = NDArray[np.float64]
 
@@ -80,7 +78,11 @@ class Scorer:
     def score(self, data: Texts, format: str | None = None) -> Iterator[Scored]:
         """Stream the sentences in their order."""
         read = self._reader.read(read_texts(data, format), data)
+        done = 0
         for group in in_groups(read, lambda item: len(item[2]) + 1, _SORTED_TOKENS):
+            if done:  # A stream has no known end to draw a bar towards.
+                log.info("scored %d sentences", done)
+            done += len(group)
             scored = [Scored(graph, tokens, np.zeros(0)) for graph, tokens, _ in group]
             pairs = [(example, s) for (_, _, example), s in zip(group, scored, strict=True)]
             self._fill(sorted((pair for pair in pairs if pair[0].ids), key=lambda p: len(p[0])))
@@ -140,17 +142,7 @@ def evaluate(
     """Perplexity over the full vocabulary, on every token of every sentence."""
     use_device(device, threads)
     scorer = Scorer(load(model, device), tagged)
-    return scorer.summarise(with_progress(scorer.score(data, format)))
-
-
-def with_progress(sentences: Iterable[Scored]) -> Iterator[Scored]:
-    """A stream has no known end, so this counts instead of drawing a bar."""
-    reported = time.monotonic()
-    for count, scored in enumerate(sentences):
-        if count and time.monotonic() - reported > _SECONDS_BETWEEN_COUNTS:
-            log.info("scored %d sentences", count)
-            reported = time.monotonic()
-        yield scored
+    return scorer.summarise(scorer.score(data, format))
 
 
 def _floats(values: torch.Tensor) -> Floats:

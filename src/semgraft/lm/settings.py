@@ -32,11 +32,15 @@ class Settings(msgspec.Struct, frozen=True):
     patience: Count = 2
     batch_size: Count = 24
     """Sentences."""
-    rate: Rate = 1e-3
+    rate: Rate = 4e-4
+    """The adapter's learning rate."""
+    slice_rate: Rate = 3e-3
+    """That of every network that reads or predicts slices."""
     lm_rate: Rate = 1e-6
     weight_decay: Rate = 0.1
-    dropout: Share = 0.1
-    adapter_width: _Size = 256
+    dropout: Share = 0.5
+    slice_dropout: Share = 0.1
+    adapter_width: _Size = 768
     slice_width: _Width = 64
     """The hidden layer that encodes a binary slice. A full slice's is four times as wide."""
     rank: _Width = 64
@@ -45,19 +49,17 @@ class Settings(msgspec.Struct, frozen=True):
     """Words in the sampled softmax of training. With 0 it is the full softmax."""
 
     layer: _Size | None = None
-    """The layer that the slice predictor reads. By default, two thirds of the way up."""
-    tagger_epochs: Count = 10
+    """The layer that slices are predicted from. By default, two thirds of the way up."""
+    tagger_epochs: Count = 4
     tagger_width: _Width = 256
-    tagger_rate: Rate = 2e-3
     latent_width: _Width = 64
     kl_weight: Rate = 0.01
 
     codes: _Size = 64
     """The marginal model sums over this many of the most frequent slices."""
-    reach: _Size = 64
+    reach: _Size = 32
     """It sums over attachments to this many earlier tokens."""
-    history: bool = False
-    supervision: Rate = 0.1
+    supervision: Rate = 1.0
     """The weight of the gold structure in its loss."""
     control: Control = "none"
     """`wide` has no slices, and an adapter with as many parameters as the marginal model."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from semgraft.lm.model import LanguageModel, Model, load
-from semgraft.lm.scoring import Scored, Scorer, with_progress
+from semgraft.lm.scoring import Scored, Scorer
 from semgraft.lm.texts import Texts
 from semgraft.nn.devices import use_device
 from semgraft.slices.bits import name_of
@@ -34,7 +34,7 @@ def surprisal(
     """
     use_device(device, threads)
     scorer = Scorer(load(model, device), tagged)
-    for scored in with_progress(scorer.score(data, format)):
+    for scored in scorer.score(data, format):
         tokens, words = _tokens(scorer.model, scored), scored.tokens.words()
         word_of = [number for number, (_, span) in enumerate(words) for _ in span]
         yield {

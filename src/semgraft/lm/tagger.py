@@ -41,7 +41,7 @@ class Tagger(nn.Module):
         self.encode = nn.Sequential(
             nn.Linear(width, hidden),
             nn.GELU(),
-            nn.Dropout(settings.dropout),
+            nn.Dropout(settings.slice_dropout),
             nn.Linear(hidden, 2 * latent),
         )
         self.decode = nn.Sequential(nn.Linear(latent, hidden), nn.GELU(), nn.Linear(hidden, SLOTS))
@@ -121,7 +121,7 @@ class _Learner(Descent):
         dev: Sequence[Example],
         settings: Settings,
     ) -> None:
-        groups = [(tagger, settings.tagger_rate)]
+        groups = [(tagger, settings.slice_rate)]
         super().__init__(tagger, groups, settings.weight_decay, feed, train, settings.batch_size)
         self.tagger, self.dev, self.kl_weight = tagger, dev, settings.kl_weight
 

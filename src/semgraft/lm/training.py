@@ -66,8 +66,9 @@ def train(
         codes = set_targets(training.examples, chosen, seed) if slices == "marginal" else []
         torch.manual_seed(seed)
         model = LanguageModel(backbone, design, chosen, Inventory(list(reader.labels or ()), codes))
-        summary = _fit(model, training.examples, held_out.examples, run)
-        run.finish(model.files(), summary | {"oracle": files.oracle if files else model.oracle})
+        oracle = files.oracle if files else model.oracle
+        summary = _fit(model, training.examples, held_out.examples, run, oracle)
+        run.finish(model.files(), summary)
         remove_taggers(run)
     return model.requires_grad_(False)
 
@@ -103,7 +104,7 @@ def _check(slices: str, settings: Settings, finetune: bool, tagged: bool) -> Non
 
 
 def _fit(
-    model: LanguageModel, train: list[Example], dev: list[Example], run: Run
+    model: LanguageModel, train: list[Example], dev: list[Example], run: Run, oracle: bool
 ) -> dict[str, Any]:
     settings, summary = model.settings, dict[str, Any]()
     model.feed(cached=True).prepare([*train, *dev])
@@ -111,22 +112,28 @@ def _fit(
         tagger, quality = train_tagger(model.backbone, model.layers[0], train, dev, settings, run)
         model.head.tagger, summary["tagging"] = tagger, quality
     model.backbone.requires_grad_(model.design.finetune)
-    learner = SliceLearner(model, train, dev)
+    learner = SliceLearner(model, train, dev, oracle)
     model.head.calibrate(sample_batch(learner.feed, train), model.backbone.output)
     schedule = Schedule(settings.epochs, learner.score, True, settings.patience)
     history = fit(learner, run, schedule)
-    return {**history.summary(), **summary, "tokens": sum(map(len, train))}
+    return {**history.summary(), **summary, "tokens": sum(map(len, train)), "oracle": oracle}
 
 
 class SliceLearner(Descent):
-    def __init__(self, model: LanguageModel, train: list[Example], dev: list[Example]) -> None:
+    def __init__(
+        self, model: LanguageModel, train: list[Example], dev: list[Example], oracle: bool = False
+    ) -> None:
         settings = model.settings
         feed = model.feed(cached=True, rivals=settings.rivals)
         feed.prepare(train, training=True)
-        groups = [(model.head, settings.rate), (model.backbone, settings.lm_rate)]
+        groups = [
+            (model.head, settings.slice_rate),
+            (model.head.adapter, settings.rate),
+            (model.backbone, settings.lm_rate),
+        ]
         super().__init__(model, groups, settings.weight_decay, feed, train, settings.batch_size)
         self.model, self.dev = model, dev
-        self.score = "oracle_perplexity" if model.oracle else "perplexity"
+        self.score = "oracle_perplexity" if oracle else "perplexity"
 
     def step(self, batch: Sequence[int], rng: np.random.Generator, done: float) -> dict[str, float]:
         loss = self.model.head.loss(self.batch(batch), self.model.backbone.output)

@@ -108,8 +108,8 @@ def fetching(name: str | Path, what: str) -> Iterator[None]:
         reason = next(iter(str(error).strip().splitlines()), type(error).__name__)[:200]
         verb = "read" if Path(name).is_dir() else "fetched"
         fix = (
-            "Give the name of a causal language model on the Hugging Face hub, such as gpt2, "
-            "and check the connection; or give a folder written by `save_pretrained`."
+            "Check the name and the connection. A model is a name on the Hugging Face hub, such "
+            "as gpt2, or a folder written by `save_pretrained` or `semgraft lm train`."
         )
         raise InputError(f"the {what} cannot be {verb} ({reason})", fix, path=name) from None
     finally:

@@ -29,6 +29,8 @@ _SPLITS = ("train", "dev", "test")
 _QUICK_SENTENCES = {"train": 300, "dev": 60, "test": 80}
 _QUICK_SETTINGS = {"batch_size": 8, "tagger_epochs": 3}
 _DEV_SENTENCES = 600
+_STOPPING_SENTENCES = 150
+"""About this many of them, evenly spread, choose a language model's epoch."""
 _PROBE_SENTENCES = 2000
 """Every layer's states of a whole corpus would fill gigabytes."""
 _PROBE_EPOCHS = 3
@@ -145,6 +147,7 @@ class _Study:
         for seed in range(seeds):
             self._test("none", "none", seed)
             self._test("marginal", "marginal", seed)
+        for seed in range(seeds):
             self._test("wide", "none", seed, control="wide")
             for control in ("unsupervised", "shuffled"):
                 self._test(control, "marginal", seed, control=control)
@@ -156,6 +159,7 @@ class _Study:
         if slices is None:
             model = models.load(self.lm, self.device)
         else:
+            arguments["dev"] = self.dev[:: max(1, round(len(self.dev) / _STOPPING_SENTENCES))]
             model = models.train(**arguments, slices=slices, seed=seed)
         losses = sentence_losses(Scorer(model, cached=True), self.test)
         self.results.test.setdefault(name, {})[seed] = losses
