@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import torch
 
-from semgraft.nn.optimisers import update
 from semgraft.parsers.dear.network import DISTANCE_SCALE
 from semgraft.parsers.dear.tables import ARGUMENT, NO_ROLE, PREDICATE, RELATIVE_CLAUSE
 
@@ -186,5 +185,4 @@ def train_step(learner, batch, rng):
             [derive(network, sentence, leaves, keep) for _ in range(settings.samples)]
         )
     loss(network, examples, derivations).backward()
-    for optimiser, rate in zip(learner.optimisers, learner.rates, strict=True):
-        update(optimiser, rate, settings.clip)
+    learner.optimisers.update(0.0)

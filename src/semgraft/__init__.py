@@ -1,8 +1,9 @@
 """From text to semantic graphs, and from graphs to language models."""
 
-from semgraft.api import convert, evaluate, load, parse, parse_all, score, train
+from semgraft.api import convert, evaluate, load, parse, score, train
 from semgraft.errors import InputError, SemgraftError
 from semgraft.graph import Edge, Graph, Node
+from semgraft.parsers.loading import parse_all
 
 __version__ = "0.1.0"
 

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
-from itertools import islice, tee
+from collections.abc import Iterator, Mapping
+from itertools import tee
 from pathlib import Path
 from typing import Any
 
@@ -13,45 +12,21 @@ from semgraft.datasets import Data
 from semgraft.errors import InputError
 from semgraft.formats.text import open_text
 from semgraft.graph import Graph
-from semgraft.parsers import Parser, parser_kind
+from semgraft.parsers import Parser
+from semgraft.parsers.loading import Model, load_parser, parse_all
 from semgraft.parsers.training import train_parser
 from semgraft.runs.folder import StoredModel
 from semgraft.scoring.accuracy import Scores, score_pairs
 from semgraft.scoring.predictions import read_predictions
 
-SHIPPED_MODEL = Path(__file__).parent / "models" / "slog"
-
-_SENTENCES_AT_ONCE = 4096
-
-Model = Parser | str | Path | None
-"""A parser, its folder, or None for the grammar that ships with the package."""
-
 
 def load(folder: str | Path, device: str = "cpu") -> Any:
     """Open a trained model: a parser or a language model, whichever the folder holds."""
-    stored = StoredModel(folder)
-    if stored.recipe.kind.startswith("lm"):
+    if StoredModel(folder).recipe.kind.startswith("lm"):
         from semgraft import lm
 
         return lm.load(folder, device=device)
-    return parser_kind(stored.recipe.kind).load(stored, device)
-
-
-def load_parser(model: Model = None, device: str = "cpu") -> Parser:
-    if model is None:
-        return _shipped_parser()
-    if not isinstance(model, str | Path):
-        return model
-    stored = StoredModel(model)
-    if stored.recipe.kind.startswith("lm"):
-        fix = "Use it with `semgraft lm`, or give a parser's folder."
-        raise InputError("holds a language model, not a parser", fix, path=model)
-    return parser_kind(stored.recipe.kind).load(stored, device)
-
-
-@cache
-def _shipped_parser() -> Parser:
-    return load_parser(SHIPPED_MODEL)
+    return load_parser(folder, device)
 
 
 def train(
@@ -91,16 +66,12 @@ def parse(sentence: str, model: Model = None) -> Graph:
     return graph
 
 
-def parse_all(sentences: Iterable[str], model: Model = None) -> Iterator[Graph]:
-    """Stream one graph for each sentence. One that has no parse gets a graph with no nodes."""
-    parser, remaining = load_parser(model), iter(sentences)
-    while chunk := list(islice(remaining, _SENTENCES_AT_ONCE)):
-        yield from parser.parse(chunk)
-
-
-def evaluate(model: Model, data: Data, format: str | None = None) -> Scores:
-    """Score a parser on gold data. The parser is given the sentences and nothing else."""
-    gold, again = tee(datasets.stream(data, format))
+def evaluate(
+    model: Model, data: Data, format: str | None = None, limit: int | None = None
+) -> Scores:
+    """Score a parser on gold data, or on a seeded sample of it. It sees the sentences alone."""
+    graphs = datasets.stream(data, format)
+    gold, again = tee(graphs if limit is None else datasets.sample(list(graphs), limit, seed=0))
     predicted = parse_all((graph.text for graph in again), load_parser(model))
     return score_pairs(zip(gold, predicted, strict=True))
 
@@ -108,7 +79,7 @@ def evaluate(model: Model, data: Data, format: str | None = None) -> Scores:
 def score(gold: Data, predicted: Data, format: str | None = None) -> Scores:
     """Score any system's predictions: a file of rows or bare forms, or graphs in gold's order."""
     wanted = datasets.load(gold, format)
-    if isinstance(predicted, str | Path) and not _names_split(predicted):
+    if isinstance(predicted, str | Path) and not datasets.is_named(predicted):
         found = read_predictions(wanted, open_text(predicted))
     else:
         found = datasets.load(predicted)
@@ -116,10 +87,6 @@ def score(gold: Data, predicted: Data, format: str | None = None) -> Scores:
         cause = f"there are {len(found):,} predictions for {len(wanted):,} gold forms"
         raise InputError(cause, "Give one for each, in order.")
     return score_pairs(zip(wanted, found, strict=True))
-
-
-def _names_split(data: str | Path) -> bool:
-    return str(data).partition(":")[0] in datasets.CORPORA and not Path(data).exists()
 
 
 def convert(data: Data, to: str, format: str | None = None) -> Iterator[str]:

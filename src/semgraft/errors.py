@@ -59,3 +59,12 @@ def unknown_name(what: str, name: str, known: list[str]) -> InputError:
     nearest = get_close_matches(name, known, n=1, cutoff=0.5)
     hint = f"Did you mean '{nearest[0]}'? " if nearest else ""
     return InputError(f"unknown {what} '{name}'", f"{hint}Choose from: {', '.join(known)}.")
+
+
+def require_extra(module: str, extra: str) -> None:
+    """Refuse early, with the install command, if an optional dependency is absent."""
+    from importlib.util import find_spec
+
+    if find_spec(module) is None:
+        fix = f'In semgraft\'s folder, run: pip install -c constraints.txt ".[{extra}]"'
+        raise InputError(f"this needs {module}, which is not installed", fix)

@@ -69,3 +69,11 @@ class Graph(Struct, frozen=True, gc=False):
         from semgraft.formats import write
 
         return write(self, format)
+
+    def svg(self) -> str:
+        """Draw the graph as arcs over its sentence."""
+        from semgraft.draw.svg import to_svg
+
+        return to_svg(self)
+
+    _repr_svg_ = svg

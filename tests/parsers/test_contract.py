@@ -13,6 +13,11 @@ from semgraft.scoring.equality import same_form
 QUICK = {
     "dear": ({"size": 64, "epochs": 2, "composer_rate": 3e-3, "solver_rate": 5e-3}, 85),
     "grammar": ({}, 100),
+    "lear": ({"size": 32, "composer_rate": 1e-2, "solver_rate": 1e-2}, 75),
+    "transformer": (
+        {"size": 64, "feed_forward": 128, "epochs": 6, "batch_size": 32, "rate": 4e-3},
+        60,
+    ),
 }
 STORED = sorted(Path(__file__).parent.glob("stored/v*/*/model.json"))
 
@@ -46,6 +51,8 @@ def test_sentences_are_taken_as_people_type_them(model, typed):
 
 
 def test_unknown_words_get_nodes(model):
+    if "transformer" in model.name:
+        pytest.skip("a Transformer can write only the words that it has seen")
     graph = semgraft.parse("Quincy liked the wug.", model)
     assert [node.label for node in graph.nodes] == ["Quincy", "like", "wug"]
     assert graph.nodes[0].get("constant") and graph.nodes[2].get("definite")

@@ -20,8 +20,11 @@ COMMANDS = {
     "evaluate": ("scores:evaluate", "Score a parser on gold data."),
     "score": ("scores:score", "Score any system's predictions."),
     "convert": ("data:convert", "Print data in another notation."),
+    "draw": ("data:draw", "Print a graph as SVG."),
     "slices": ("slices:slices", "Cut graphs into a slice for each token."),
     "lm": ("lm:app", "Train and use graph-slice language models."),
+    "sweep": ("experiments:sweep", "Run a grid of models and seeds."),
+    "report": ("experiments:report", "Write an HTML report on runs."),
     "reproduce": ("reproduce:app", "Rebuild a paper's tables and figures."),
 }
 """Each command's module is imported only when it is used."""

@@ -17,6 +17,7 @@ from semgraft.errors import InputError, log
 from semgraft.formats.text import open_text
 from semgraft.graph import Graph
 from semgraft.parsers import Parser
+from semgraft.parsers.loading import load_parser, parse_all
 
 if TYPE_CHECKING:
     from semgraft.parsers.grammar import GrammarParser
@@ -41,13 +42,13 @@ def train(
     Parameters
     ----------
     kind
-        dear or grammar.
+        grammar, dear, lear, transformer or llm.
     out
         The model's folder.
     dev
         Data on which to choose the best epoch.
     preset
-        A named set of settings. DEAR has tuned (the default), paper and authors.
+        A named set of settings. The default is tuned for a laptop; dear, lear and llm have paper.
     """
     api.train(kind, train, dev, out=out, preset=preset, format=format, **training.arguments())
     log.info("the model is in %s", out)
@@ -82,7 +83,7 @@ def parse(
     if bool(sentences) == (file is not None):
         raise InputError("give either sentences or --file", 'Try: semgraft parse "A cat slept."')
     formats.notation(to)
-    parser = api.load_parser(model, device)
+    parser = load_parser(model, device)
     source = None if file is None else open_text(file)
     lines = sentences if source is None else (text for _, text in source)
     place = "sentence " if source is None else f"{source.name}:"
@@ -113,7 +114,7 @@ def _parses(
             parses = grammar.explain(line, 1 if best is None else best)
             yield [(graph, derivation if explain else "") for graph, derivation in parses]
     else:
-        for graph in api.parse_all(lines, parser):
+        for graph in parse_all(lines, parser):
             yield [(graph, _attachments(graph) if explain else "")]
 
 
@@ -161,7 +162,7 @@ def rules(*, model: str | None = None) -> None:
     model
         A grammar's folder. Without it, the grammar that ships with semgraft.
     """
-    print(_as_grammar(api.load_parser(model), "`semgraft rules`").describe())
+    print(_as_grammar(load_parser(model), "`semgraft rules`").describe())
 
 
 def demo() -> None:
@@ -182,5 +183,5 @@ def demo() -> None:
         )
     print_table([*rows, ["gen overall", *(f"{s.accuracy:.1f}" for s in scores.values())]])
     print(f"\n{_DEMO_SENTENCE}")
-    for name, parser in {**parsers, "shipped": api.load_parser()}.items():
+    for name, parser in {**parsers, "shipped": load_parser()}.items():
         print(f"  {name:<8} {api.parse(_DEMO_SENTENCE, parser).to('cogs')}")

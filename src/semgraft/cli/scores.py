@@ -9,6 +9,7 @@ from cyclopts import Parameter
 from semgraft import api
 from semgraft.cli.options import DataArgument, FromFormat, JsonFlag, print_json
 from semgraft.cli.tables import print_scores
+from semgraft.parsers.loading import load_parser
 
 
 def evaluate(
@@ -16,6 +17,7 @@ def evaluate(
     /,
     *,
     model: str | None = None,
+    limit: int | None = None,
     device: str = "cpu",
     format: FromFormat = None,
     json: JsonFlag = False,
@@ -26,10 +28,12 @@ def evaluate(
     ----------
     model
         A trained parser's folder. Without it, the grammar that ships with semgraft.
+    limit
+        Score a seeded sample of this many sentences.
     device
         A torch device, such as cpu or cuda.
     """
-    scores = api.evaluate(api.load_parser(model, device), data, format)
+    scores = api.evaluate(load_parser(model, device), data, format, limit)
     (print_json if json else print_scores)(scores)
 
 

@@ -14,6 +14,7 @@ from semgraft.errors import InputError, unknown_name
 from semgraft.formats import profiles
 from semgraft.formats.text import open_text
 from semgraft.graph import Graph
+from semgraft.runs.files import sha256
 
 Data = str | Path | Iterable[Graph]
 
@@ -58,10 +59,15 @@ def load(data: Data, format: str | None = None) -> list[Graph]:
     return list(stream(data, format))
 
 
+def identity(data: str) -> str:
+    """What tells one data argument from another: a file's checksum, or else its name."""
+    return sha256(Path(data)) if Path(data).is_file() else data
+
+
 def sample(graphs: list[Graph], limit: int | None, seed: int) -> list[Graph]:
     """A seeded sample of `limit` graphs in their first order. Smaller samples nest in larger."""
     if limit is not None and limit < 1:
-        raise InputError(f"cannot train on {limit} examples", "Give --limit 1 or more.")
+        raise InputError(f"cannot use {limit} examples", "Give --limit 1 or more.")
     if limit is None or limit >= len(graphs):
         return graphs
     order = list(range(len(graphs)))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from importlib import import_module
 from typing import Protocol, cast
 
@@ -43,6 +43,11 @@ def notation(name: str) -> Format:
     if name not in FORMATS:
         raise unknown_name("format", name, list(FORMATS))
     return cast(Format, import_module(FORMATS[name]))
+
+
+def logical_form_reader(name: str) -> Callable[[str, str], Graph]:
+    """A logical-form notation's `read_form(form, sentence)`."""
+    return cast(Callable[[str, str], Graph], import_module(FORMATS[name]).read_form)
 
 
 def recognise(source: Source) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -24,3 +25,11 @@ def rows(table: Tensor, index: Ints) -> Tensor:
 def tanh(values: Tensor) -> Tensor:
     """tanh by way of the sigmoid, which torch computes six times as fast on some processors."""
     return (2 * values).sigmoid_().mul(2).sub_(1)
+
+
+def padded(sequences: Sequence[Sequence[int]], filler: int, left: bool = False) -> Tensor:
+    """`[sequences, longest]` ids, filled out on the right or the left."""
+    longest = max(map(len, sequences))
+    gaps = [[filler] * (longest - len(ids)) for ids in sequences]
+    pairs = zip(sequences, gaps, strict=True)
+    return torch.tensor([[*gap, *ids] if left else [*ids, *gap] for ids, gap in pairs])

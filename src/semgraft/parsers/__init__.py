@@ -12,7 +12,10 @@ __all__ = ["KINDS", "Parser", "parser_kind"]
 
 KINDS = {
     "dear": "semgraft.parsers.dear",
+    "lear": "semgraft.parsers.lear",
     "grammar": "semgraft.parsers.grammar",
+    "transformer": "semgraft.parsers.transformer",
+    "llm": "semgraft.parsers.llm",
 }
 
 

@@ -14,6 +14,7 @@ from semgraft.runs.folder import Run, StoredModel
 from semgraft.scoring.equality import same_form
 
 MAX_TOKENS = 600
+TABLES_FILE = "tables.json"
 
 
 class Parser(Protocol):
@@ -32,6 +33,11 @@ class Job(Struct, frozen=True):
     dev: list[Graph]
     device: str = "cpu"
     threads: int | None = None
+    names: dict[str, str] = {}
+    """The data arguments that gave `train` and `dev`, where they were names or paths."""
+
+    def finish(self, files: dict[str, bytes], summary: dict[str, Any]) -> None:
+        self.run.finish(files, {**summary, "rows": len(self.train), "data": self.names})
 
 
 class ParserKind(Protocol):

@@ -134,3 +134,20 @@ def _cover(label: str, uses: list[Gold], everywhere: Counter[str]) -> tuple[str,
     subsets = [c for size in range(len(candidates) + 1) for c in combinations(candidates, size)]
     best = max(subsets, key=merit)
     return best if merit(best)[0] >= 0.75 * len(uses) else ()
+
+
+def find_control(golds: Sequence[Gold]) -> list[tuple[str, str, str]]:
+    """Roles whose clause mostly shares an argument with its head, as `xcomp` shares `agent`."""
+    links, shares = Counter[str](), Counter[tuple[str, str, str]]()
+    for gold in golds:
+        links.update([role for _, _, role in gold.edges])
+        if len(gold.edges) >= len(gold.nodes):
+            shares.update(
+                (link, inner, outer)
+                for head, clause, link in gold.edges
+                for source, shared, inner in gold.edges
+                if source == clause
+                for other, target, outer in gold.edges
+                if (other, target) == (head, shared)
+            )
+    return sorted(share for share, count in shares.items() if 2 * count > links[share[0]])

@@ -42,7 +42,9 @@ def train_parser(
         if run.finished:
             log.info("%s already holds this model", out)
         else:
-            job = Job(run, data["train"], data.get("dev", []), device, threads)
+            given = {"train": train, "dev": dev}
+            names = {split: str(d) for split, d in given.items() if isinstance(d, str | Path)}
+            job = Job(run, data["train"], data.get("dev", []), device, threads, names)
             parser_kind(kind).train(job, settings)
 
 

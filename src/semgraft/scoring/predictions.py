@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Sequence
-from importlib import import_module
+from collections.abc import Sequence
 
 from semgraft import formats
 from semgraft.errors import InputError, log
@@ -20,8 +19,9 @@ def read_predictions(gold: Sequence[Graph], source: Source) -> list[Graph]:
         return _read_graphs(gold, source)
     forms = _by_sentence(gold, source) if holds_rows(source) else _by_line(gold, source)
     notation = recognise_forms(forms) or gold[0].get("notation")
-    module = formats.FORMATS[notation if notation in formats.LOGICAL_FORMS else "cogs"]
-    read_form: Callable[[str, str], Graph] = import_module(module).read_form
+    read_form = formats.logical_form_reader(
+        notation if notation in formats.LOGICAL_FORMS else "cogs"
+    )
     predicted, unreadable = [], 0
     for graph, form in zip(gold, forms, strict=True):
         try:

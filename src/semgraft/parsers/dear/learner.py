@@ -5,27 +5,25 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
 from semgraft.errors import InputError
 from semgraft.graph import Graph
-from semgraft.nn.checkpoints import weights_file
-from semgraft.nn.devices import use_device
-from semgraft.nn.optimisers import make_optimiser, update
+from semgraft.nn.optimisers import TwoOptimisers
 from semgraft.nn.tensors import Ints, on
-from semgraft.nn.training import Batch, Schedule, fit, length_batches
+from semgraft.nn.training import Batch, length_batches
 from semgraft.parsers.base import Job, dev_scores, trainable
 from semgraft.parsers.dear import outcome
 from semgraft.parsers.dear.composer import Composer
 from semgraft.parsers.dear.derive import Derivations, derive, log_probabilities
 from semgraft.parsers.dear.network import Network
-from semgraft.parsers.dear.parser import TABLES_FILE, DearParser
+from semgraft.parsers.dear.parser import DearParser
 from semgraft.parsers.dear.settings import Settings
 from semgraft.parsers.dear.tables import Encoded, learn_tables
 from semgraft.parsers.gold import place_all
+from semgraft.parsers.neural import finish, start
 
 MAX_TRAINING_TOKENS = 150
 """Training holds every pair of every sample, so its memory grows with the square of length."""
@@ -59,15 +57,7 @@ class DearLearner:
             cause = "no training sentence has two content words"
             raise InputError(cause, "Train on whole sentences, not only single words.")
         self.module = Network(tables, settings).to(device)
-        # The Solver has no weights if every type pair has one role, and torch refuses no weights.
-        solver = [*self.module.solver.parameters()] or [torch.nn.Parameter(torch.zeros(1))]
-        self.rates = settings.composer_rate, settings.solver_rate
-        self.optimisers = [
-            make_optimiser(settings.optimiser, parameters, rate, settings.weight_decay)
-            for parameters, rate in zip(
-                (self.module.composer_parameters(), solver), self.rates, strict=True
-            )
-        ]
+        self.optimisers = TwoOptimisers(self.module, self.module.solver, settings)
 
     def batches(self, rng: np.random.Generator) -> Sequence[Batch]:
         lengths = [len(example.sentence.tokens) for example in self.examples]
@@ -80,9 +70,7 @@ class DearLearner:
             found = derive(Composer(self.module, sentences, keep), self.settings.samples, rng)
         rewards = self.rewards(found, examples)
         if self.backward(sentences, keep, found, rewards):
-            scale = 1 - done if self.settings.rate_decay else 1
-            for optimiser, rate in zip(self.optimisers, self.rates, strict=True):
-                update(optimiser, rate * scale, self.settings.clip)
+            self.optimisers.update(done)
         return {
             "composer_reward": rewards.composer.mean(),
             "solver_reward": rewards.solver.mean(),
@@ -149,9 +137,5 @@ class DearLearner:
 
 
 def train_dear(job: Job, settings: Settings) -> None:
-    device = use_device(job.device, job.threads)
-    torch.manual_seed(job.run.recipe.seed)
-    learner = DearLearner(job.train, job.dev, settings, device)
-    history = fit(learner, job.run, Schedule(settings.epochs, "accuracy" if job.dev else None))
-    tables = {TABLES_FILE: msgspec.json.encode(learner.module.tables)}
-    job.run.finish(tables | weights_file(learner.module), history.summary())
+    learner = DearLearner(job.train, job.dev, settings, start(job))
+    finish(job, learner, settings.epochs, learner.module.tables)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -38,9 +36,6 @@ class Network(nn.Module):
             if isinstance(layer, nn.Linear):
                 nn.init.orthogonal_(layer.weight)
                 nn.init.zeros_(layer.bias)
-
-    def composer_parameters(self) -> Iterator[nn.Parameter]:
-        return (p for name, p in self.named_parameters() if not name.startswith("solver"))
 
     def leaves(self, tokens: Ints, lengths: Ints, content: Ints) -> State:
         """The `[content, size]` starting states of the content words."""

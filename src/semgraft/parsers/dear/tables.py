@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -11,7 +10,7 @@ import numpy as np
 from msgspec import Struct
 
 from semgraft.nn.tensors import Ints
-from semgraft.parsers.gold import Gold
+from semgraft.parsers.gold import Gold, find_control
 from semgraft.parsers.lexicon import Reading
 from semgraft.parsers.tagging import Tagged, Tagger, learn_tagger
 
@@ -98,20 +97,3 @@ def learn_tables(golds: Sequence[Gold], stand_ins: dict[str, str], by_lemma: boo
     ]
     control = [(roles.index(a), roles.index(b), roles.index(c)) for a, b, c in find_control(golds)]
     return Tables(tagger, by_lemma, ["<unknown>", *sorted(entries)], roles, choices, control)
-
-
-def find_control(golds: Sequence[Gold]) -> list[tuple[str, str, str]]:
-    """Roles whose clause mostly shares an argument with its head, as `xcomp` shares `agent`."""
-    links, shares = Counter[str](), Counter[tuple[str, str, str]]()
-    for gold in golds:
-        links.update([role for _, _, role in gold.edges])
-        if len(gold.edges) >= len(gold.nodes):
-            shares.update(
-                (link, inner, outer)
-                for head, clause, link in gold.edges
-                for source, shared, inner in gold.edges
-                if source == clause
-                for other, target, outer in gold.edges
-                if (other, target) == (head, shared)
-            )
-    return sorted(share for share, count in shares.items() if 2 * count > links[share[0]])

@@ -44,8 +44,7 @@ def train(job: Job, settings: Settings) -> None:
         log.warning("%d of %d rows are unexplained: see %s", len(skipped), len(job.train), path)
     if dev := dev_scores(GrammarParser(grammar, settings), job.dev):
         log.info("dev accuracy %.2f", dev["accuracy"])
-    summary = {"rows": len(job.train), "unexplained": len(skipped), "seconds": seconds, "dev": dev}
-    job.run.finish(files, summary)
+    job.finish(files, {"unexplained": len(skipped), "seconds": seconds, "dev": dev})
 
 
 def load(stored: StoredModel, device: str) -> GrammarParser:

@@ -1,0 +1,1 @@
+"""Graphs as pictures: arcs over the sentence."""

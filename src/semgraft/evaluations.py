@@ -1,0 +1,143 @@
+"""A stored model's results on one data set, kept beside the model for tables and reports."""
+
+from __future__ import annotations
+
+import gzip
+import hashlib
+import math
+import re
+import zlib
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from semgraft import datasets
+from semgraft.errors import InputError
+from semgraft.graph import Graph
+from semgraft.parsers.loading import load_parser, parse_all
+from semgraft.runs.files import write_file, write_json
+from semgraft.runs.folder import StoredModel
+from semgraft.scoring.accuracy import Scores, score_pairs
+from semgraft.scoring.equality import same_form
+
+FORMAT_VERSION = 1
+FOLDER = "evaluations"
+
+_LM_EXAMPLES = 200
+
+
+class Result(Struct, frozen=True):
+    format_version: int
+    data: str
+    limit: int | None
+    """The size of the seeded sample that was scored, if it was not all of the data."""
+    metric: str
+    """`accuracy`, `perplexity` or `oracle perplexity`."""
+    value: float
+    scores: Scores | None = None
+    correct: str = ""
+    """A 1 or a 0 for each example, for paired tests."""
+
+    @property
+    def title(self) -> str:
+        return f"{self.data} (sample of {self.limit:,})" if self.limit else self.data
+
+
+class Example(Struct, frozen=True, gc=False):
+    gold: Graph
+    predicted: Graph | None = None
+    tokens: list[dict[str, Any]] = []
+    """For a language model: each token with its surprisal, and the relatives in its gold slice."""
+
+
+Evaluation = tuple[Result, list[Example]]
+
+
+def evaluate(folder: Path, data: str, limit: int | None = None, device: str = "cpu") -> Evaluation:
+    everything = datasets.load(data)
+    gold = datasets.sample(everything, limit, seed=0)
+    limit = limit if len(gold) < len(everything) else None
+    if StoredModel(folder).recipe.kind == "lm":
+        return _of_language_model(folder, gold, data, limit, device)
+    predicted = list(parse_all([graph.text for graph in gold], load_parser(folder, device)))
+    return of_predictions(gold, predicted, data, limit)
+
+
+def of_predictions(
+    gold: list[Graph], predicted: list[Graph], data: str, limit: int | None = None
+) -> Evaluation:
+    scores = score_pairs(zip(gold, predicted, strict=True))
+    correct = "".join("01"[right] for right in map(same_form, gold, predicted))
+    result = Result(FORMAT_VERSION, data, limit, "accuracy", scores.accuracy, scores, correct)
+    return result, list(map(Example, gold, predicted))
+
+
+def _of_language_model(
+    folder: Path, gold: list[Graph], data: str, limit: int | None, device: str
+) -> Evaluation:
+    from semgraft import lm
+    from semgraft.lm.scoring import Scorer
+    from semgraft.slices.files import records
+
+    model = lm.load(folder, device=device)
+    scorer = Scorer(model)
+    scored = scorer.score(gold)
+    shown = list(islice(scored, _LM_EXAMPLES))
+    summary = scorer.summarise(each for part in (shown, scored) for each in part)
+    sliced = records([each.graph for each in shown], model.backbone.tokenizer, full=True)
+    examples = []
+    for each, record in zip(shown, sliced, strict=True):
+        columns = zip(record["tokens"], each.log_probs.tolist(), record["relatives"], strict=True)
+        tokens = [{"token": t, "surprisal": -p / math.log(2), "slice": s} for t, p, s in columns]
+        examples.append(Example(each.graph, tokens=tokens))
+    metric = "oracle perplexity" if summary.oracle else "perplexity"
+    return Result(FORMAT_VERSION, data, limit, metric, summary.perplexity), examples
+
+
+def place(folder: Path, data: str, limit: int | None) -> Path:
+    """Where a result is kept. A data file that has changed gets a new place."""
+    digest = hashlib.sha256(f"{datasets.identity(data)} {limit}".encode()).hexdigest()[:8]
+    name = re.sub(r"\W+", "-", Path(data).name, flags=re.ASCII)[:40]
+    return folder / FOLDER / f"{name}-{digest}.json"
+
+
+def store(path: Path, evaluation: Evaluation) -> None:
+    """The examples go first, so a result on disk always has them. Packing them also keeps a
+    benchmark's sentences out of plain view."""
+    path.parent.mkdir(exist_ok=True)
+    write_file(_examples_path(path), gzip.compress(msgspec.json.encode(evaluation[1]), 1, mtime=0))
+    write_json(path, evaluation[0])
+
+
+def stored_in(folder: Path) -> list[Path]:
+    return sorted((folder / FOLDER).glob("*.json"))
+
+
+def read_result(path: Path) -> Result:
+    try:
+        content = msgspec.json.decode(path.read_bytes(), type=dict[str, Any])
+        if (version := content.get("format_version", 0)) > FORMAT_VERSION:
+            cause = f"has format version {version}, and this semgraft reads up to {FORMAT_VERSION}"
+            raise InputError(cause, "Upgrade semgraft.", path=path)
+        return msgspec.convert(content, Result, str_keys=True)
+    except (OSError, TypeError, msgspec.DecodeError) as error:
+        raise _damaged(path, error) from None
+
+
+def read_examples(path: Path) -> list[Example]:
+    try:
+        content = gzip.decompress(_examples_path(path).read_bytes())
+        return msgspec.json.decode(content, type=list[Example])
+    except (OSError, EOFError, zlib.error, msgspec.DecodeError) as error:
+        raise _damaged(path, error) from None
+
+
+def _examples_path(path: Path) -> Path:
+    return path.with_suffix(".examples.gz")
+
+
+def _damaged(path: Path, error: Exception) -> InputError:
+    return InputError(f"is damaged ({error})", "Delete it, and run the sweep again.", path=path)

@@ -1,0 +1,98 @@
+"""`reproduce dear`: the DEAR paper's comparison on SLOG, ours beside the published figures."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from importlib.util import find_spec
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from semgraft import datasets, evaluations
+from semgraft.errors import InputError, log, unknown_name
+from semgraft.experiments.dear.document import write_document
+from semgraft.experiments.dear.tables import System
+from semgraft.experiments.sweep import run_jobs
+from semgraft.experiments.sweep.grid import check
+from semgraft.experiments.sweep.jobs import Job
+from semgraft.formats.text import open_text
+from semgraft.runs.folder import StoredModel
+from semgraft.scoring.accuracy import score_pairs
+from semgraft.scoring.predictions import read_predictions
+
+_GEN = "slog:gen"
+_BASE = Job("", "slog:train", "slog:dev", (_GEN,))
+_SYSTEMS = {
+    "grammar": replace(_BASE, kind="grammar", name="Grammar"),
+    "dear": replace(_BASE, kind="dear", name="DEAR"),
+    "lear": replace(_BASE, kind="lear", name="LEAR"),
+    "transformer": replace(_BASE, kind="transformer", name="Transformer"),
+    "llm": replace(_BASE, kind="llm", name="SmolLM2-135M", limit=2000, evaluate_limit=500),
+}
+_ONE_SEED = ("grammar", "llm")
+"""The grammar has nothing random in it, and the language model is too slow for more."""
+_QUICK: dict[str, dict[str, int | None]] = {
+    "grammar": {},
+    "dear": {"limit": 12_000, "epochs": 1, "dev": None},
+    "lear": {"limit": 8000, "dev": None},
+    "transformer": {"limit": 8000, "epochs": 3, "dev": None, "evaluate_limit": 1000},
+    "llm": {"limit": 200, "dev": None, "evaluate_limit": 32},
+}
+
+
+def reproduce(
+    out: str | Path,
+    quick: bool = False,
+    systems: Sequence[str] = (),
+    seeds: int | None = None,
+    predictions: Mapping[str, str | Path] | None = None,
+    workers: int | None = None,
+) -> tuple[Path, dict[str, str]]:
+    """Train, evaluate and tabulate. Returns the document's path, and why any run failed.
+
+    `predictions` names outside systems, each with its output file for the generalisation set.
+    """
+    jobs = _jobs(systems, seeds or (1 if quick else 3), quick)
+    check(jobs)
+    outside = [_outside(name, path) for name, path in (predictions or {}).items()]
+    out = Path(out)
+    failures = run_jobs(jobs, out, workers=workers).failures
+    ours, examples = [], {}
+    for name in dict.fromkeys(job.name for job in jobs):
+        done = [job for job in jobs if job.name == name and job.finished(out)]
+        paths = [job.result_paths(out)[_GEN] for job in done]
+        scores = [s for path in paths if (s := evaluations.read_result(path).scores)]
+        if done:
+            models = [StoredModel(out / job.folder) for job in done]
+            ours.append(System(name, scores, models, _scale(done[0])))
+        if done and name in ("DEAR", "LEAR"):
+            examples[name] = evaluations.read_examples(paths[0])
+    return write_document(out, ours + outside, examples, quick), failures
+
+
+def _jobs(systems: Sequence[str], seeds: int, quick: bool) -> list[Job]:
+    if seeds < 1:
+        raise InputError(f"cannot run {seeds} seeds", "Give --seeds 1 or more.")
+    chosen = list(systems or _SYSTEMS)
+    if not systems and find_spec("peft") is None:
+        log.warning('leaving out the language model, which needs: pip install ".[llm]"')
+        chosen.remove("llm")
+    jobs = []
+    for system in dict.fromkeys(chosen):
+        if system not in _SYSTEMS:
+            raise unknown_name("system", system, list(_SYSTEMS))
+        job = replace(_SYSTEMS[system], **(_QUICK[system] if quick else {}))
+        jobs += [replace(job, seed=seed) for seed in range(1 if system in _ONE_SEED else seeds)]
+    return jobs
+
+
+def _scale(job: Job) -> str:
+    parts = [f"{job.limit:,} training rows"] if job.limit else []
+    parts += [f"{job.evaluate_limit:,} test sentences"] if job.evaluate_limit else []
+    return f"scaled down: {', '.join(parts)}" if parts else ""
+
+
+def _outside(name: str, path: str | Path) -> System:
+    gold = datasets.load(_GEN)
+    scores = score_pairs(zip(gold, read_predictions(gold, open_text(path)), strict=True))
+    return System(name, [scores], [], "from a prediction file")

@@ -1,0 +1,80 @@
+"""Many runs from one TOML grid, on local processes or on Ray."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from semgraft.errors import InputError, log, unknown_name
+from semgraft.experiments.sweep import local_engine, ray_engine
+from semgraft.experiments.sweep.grid import read_grid
+from semgraft.experiments.sweep.jobs import Job
+from semgraft.experiments.sweep.summary import Row, summarise, write_tables
+from semgraft.runs.sweeps import SWEEP_FILE, Listed, write_sweep
+
+
+class Outcome(NamedTuple):
+    rows: list[Row]
+    failures: dict[str, str]
+    """Why each failed run failed, by its name and seed."""
+
+
+def sweep(
+    file: str | Path,
+    out: str | Path,
+    engine: str = "local",
+    address: str | None = None,
+    workers: int | None = None,
+) -> Outcome:
+    """Run a grid into the folder `out`, and write its tables there. Finished runs are kept."""
+    return run_jobs(read_grid(Path(file)), Path(out), engine, address, workers)
+
+
+def run_jobs(
+    jobs: Sequence[Job],
+    out: Path,
+    engine: str = "local",
+    address: str | None = None,
+    workers: int | None = None,
+) -> Outcome:
+    _check(out, engine, address, workers)
+    out = out.resolve()
+    out.mkdir(parents=True, exist_ok=True)
+    write_sweep(out, [Listed(job.name, job.seed, job.folder.as_posix()) for job in jobs])
+    waiting = [job for job in jobs if not job.finished(out)]
+    log.info("%d runs, of which %d are finished", len(jobs), len(jobs) - len(waiting))
+    failures = {}
+    if waiting:
+        workers = workers or max(1, _cores() // max(job.threads for job in waiting))
+        if engine == "local":
+            ended = local_engine.run(waiting, out, workers)
+        else:
+            ended = ray_engine.run(waiting, out, workers, address)
+        for number, (job, failure) in enumerate(ended, 1):
+            title = f"{job.name}, seed {job.seed}"
+            log.info("[%d/%d] %s: %s", number, len(waiting), title, failure or "done")
+            if failure:
+                failures[title] = failure
+    rows = summarise(jobs, out)
+    write_tables(rows, out)
+    return Outcome(rows, failures)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _check(out: Path, engine: str, address: str | None, workers: int | None) -> None:
+    if engine not in ("local", "ray"):
+        raise unknown_name("engine", engine, ["local", "ray"])
+    if address and engine != "ray":
+        raise InputError("--address names a Ray cluster", "Add --engine ray.")
+    if workers is not None and workers < 1:
+        raise InputError(f"cannot run on {workers} workers", "Give --workers 1 or more.")
+    # The grid's own file may live in the folder; anything else could be written over.
+    foreign = [p for p in out.glob("*") if p.suffix != ".toml" and not p.name.startswith(".")]
+    if out.is_file() or (foreign and not (out / SWEEP_FILE).exists()):
+        fix = "Choose a new or empty folder for --out."
+        raise InputError("already exists and is not a sweep's folder", fix, path=out)

@@ -1,0 +1,111 @@
+"""One run of a sweep: train a model, then evaluate it."""
+
+from __future__ import annotations
+
+import hashlib
+import logging
+import os
+import sys
+import traceback
+from contextlib import redirect_stderr
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from semgraft import datasets, evaluations
+from semgraft.errors import SemgraftError, log
+from semgraft.parsers.training import train_parser
+from semgraft.runs.folder import MODEL_FILE
+from semgraft.runs.settings import Count
+
+
+class Job(Struct, frozen=True, forbid_unknown_fields=True):
+    kind: str
+    """A kind of parser, or `lm`."""
+    train: str
+    dev: str | None = None
+    evaluate: tuple[str, ...] = ()
+    evaluate_limit: Count | None = None
+    name: str = ""
+    preset: str | None = None
+    seed: int = 0
+    epochs: Count | None = None
+    limit: Count | None = None
+    settings: dict[str, Any] = msgspec.field(default_factory=dict, name="set")
+    lm: str = "gpt2"
+    slices: str = "none"
+    finetune: bool = False
+    device: str = "cpu"
+    threads: Count = 1
+
+    @property
+    def overrides(self) -> dict[str, Any]:
+        return self.settings | ({"epochs": self.epochs} if self.epochs else {})
+
+    @property
+    def folder(self) -> Path:
+        """Named by what is trained, so that it stays the same when the grid grows."""
+        data = [datasets.identity(name) for name in (self.train, self.dev) if name]
+        model = (self.lm, self.slices, self.finetune) if self.kind == "lm" else self.preset
+        described = msgspec.json.encode([data, model, self.limit, self.overrides], order="sorted")
+        digest = hashlib.sha256(described).hexdigest()[:8]
+        return Path("runs", f"{self.kind}-{digest}-seed{self.seed}")
+
+    def result_paths(self, out: Path) -> dict[str, Path]:
+        folder, names = out / self.folder, self.evaluate or ((self.dev,) if self.dev else ())
+        return {data: evaluations.place(folder, data, self.evaluate_limit) for data in names}
+
+    def finished(self, out: Path) -> bool:
+        paths = [out / self.folder / MODEL_FILE, *self.result_paths(out).values()]
+        return all(path.exists() for path in paths)
+
+
+def run_job(job: Job, out: Path) -> str:
+    """Run a job with its messages in a log file. Returns why it failed, or nothing."""
+    path = out / "logs" / f"{job.folder.name}.log"
+    path.parent.mkdir(exist_ok=True)
+    with path.open("a", encoding="utf-8", buffering=1) as stream, redirect_stderr(stream):
+        log.addHandler(handler := logging.StreamHandler(stream))
+        log.setLevel(logging.INFO)
+        log.info("%s, seed %d: started as process %d", job.name, job.seed, os.getpid())
+        try:
+            _train(job, out / job.folder)
+            for data, result in job.result_paths(out).items():
+                if not result.exists():
+                    found = evaluations.evaluate(
+                        out / job.folder, data, job.evaluate_limit, job.device
+                    )
+                    evaluations.store(result, found)
+        except SemgraftError as error:
+            log.error("%s", error)
+            return " ".join(str(error).split())
+        except Exception as error:  # Whatever one run does wrong, the others go on.
+            traceback.print_exc()
+            return f"{type(error).__name__}: {error} (see {path})"
+        finally:
+            log.removeHandler(handler)
+    return ""
+
+
+def _train(job: Job, folder: Path) -> None:
+    if job.kind != "grammar":
+        from semgraft.nn.devices import use_device
+
+        use_device(job.device, job.threads)
+    if (folder / MODEL_FILE).exists():
+        return
+    shared: dict[str, Any] = {"seed": job.seed, "limit": job.limit, "device": job.device}
+    if job.kind == "lm":
+        from semgraft import lm
+
+        shared |= {"lm": job.lm, "slices": job.slices, "finetune": job.finetune}
+        lm.train(train=job.train, dev=job.dev or "", out=folder, settings=job.overrides, **shared)
+    else:
+        train_parser(job.kind, job.train, job.dev, folder, job.preset, job.overrides, **shared)
+
+
+def main() -> None:
+    """A worker process: the job comes on standard input, and its failure goes to the output."""
+    print(run_job(msgspec.json.decode(sys.stdin.buffer.read(), type=Job), Path(sys.argv[1])))

@@ -1,0 +1,112 @@
+"""A sweep's results over seeds: means, deviations and paired tests."""
+
+from __future__ import annotations
+
+import statistics
+from collections.abc import Sequence
+from itertools import combinations
+from pathlib import Path
+from typing import NamedTuple
+
+from semgraft.evaluations import Result, read_result
+from semgraft.experiments.sweep.jobs import Job
+from semgraft.experiments.tabular import Table, write_table
+from semgraft.scoring.paired import paired_p_value
+
+
+class Row(NamedTuple):
+    """One configuration on one data set."""
+
+    name: str
+    data: str
+    results: dict[int, Result]
+    """By seed."""
+    planned: int
+    """How many seeds were asked for."""
+
+    @property
+    def metric(self) -> str:
+        return next((result.metric for result in self.results.values()), "")
+
+    @property
+    def values(self) -> list[float]:
+        return [result.value for result in self.results.values()]
+
+
+def mean_and_deviation(values: Sequence[float]) -> tuple[float | None, float | None]:
+    """The sample deviation needs two values."""
+    mean = statistics.fmean(values) if values else None
+    return mean, statistics.stdev(values) if len(values) > 1 else None
+
+
+def summarise(jobs: Sequence[Job], out: Path) -> list[Row]:
+    found: dict[tuple[str, str], dict[int, Result | None]] = {}
+    for job in jobs:
+        for data, path in job.result_paths(out).items():
+            found.setdefault((job.name, data), {})[job.seed] = (
+                read_result(path) if path.exists() else None
+            )
+    rows = []
+    for (name, data), seeds in found.items():
+        results = {seed: result for seed, result in seeds.items() if result}
+        rows.append(Row(name, next((r.title for r in results.values()), data), results, len(seeds)))
+    return rows
+
+
+def results_table(rows: Sequence[Row]) -> Table:
+    return [
+        ["run", "data", "metric", "seeds", "failed", "mean", "deviation"],
+        *(
+            [
+                r.name,
+                r.data,
+                r.metric,
+                len(r.results),
+                r.planned - len(r.results),
+                *mean_and_deviation(r.values),
+            ]
+            for r in rows
+        ),
+    ]
+
+
+def categories_table(rows: Sequence[Row]) -> Table:
+    table: Table = [["run", "data", "category", "mean", "deviation"]]
+    for row in rows:
+        scores = [result.scores for result in row.results.values() if result.scores]
+        for category in scores[0].categories if scores else ():
+            values = [each.categories[category].accuracy for each in scores]
+            table.append([row.name, row.data, category, *mean_and_deviation(values)])
+    return table
+
+
+def comparisons_table(rows: Sequence[Row]) -> Table:
+    """Each two runs on the same data, by paired t-tests over their seeds and over the examples."""
+    table: Table = [
+        ["first", "second", "data", "metric", "difference", "p over seeds", "p over examples"]
+    ]
+    for first, second in combinations([row for row in rows if row.results], 2):
+        metrics = sorted({first.metric, second.metric})
+        if first.data != second.data or ("accuracy" in metrics and len(metrics) > 1):
+            continue
+        seeds = sorted(first.results.keys() & second.results.keys())
+        by_seed = ([row.results[seed].value for seed in seeds] for row in (first, second))
+        tests = paired_p_value(*by_seed), paired_p_value(_by_example(first), _by_example(second))
+        difference = statistics.fmean(first.values) - statistics.fmean(second.values)
+        shown = [None if p is None else f"{p:.2g}" for p in tests]
+        table.append(
+            [first.name, second.name, first.data, " and ".join(metrics), difference, *shown]
+        )
+    return table
+
+
+def _by_example(row: Row) -> list[float]:
+    """The share of seeds that get each example right."""
+    answers = zip(*(result.correct for result in row.results.values()), strict=True)
+    return [marks.count("1") / len(marks) for marks in answers]
+
+
+def write_tables(rows: Sequence[Row], out: Path) -> None:
+    write_table(results_table(rows), out / "results")
+    write_table(categories_table(rows), out / "categories")
+    write_table(comparisons_table(rows), out / "comparisons")

@@ -1,0 +1,30 @@
+"""LEAR's hyper-parameters. The defaults are those of the DEAR paper's runs."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from msgspec import Struct
+
+from semgraft.runs.settings import Count, Rate
+
+
+class Settings(Struct, frozen=True, forbid_unknown_fields=True):
+    size: Count = 128
+    bilstm: bool = True
+    """Whether function words are read in context. Without it, equal words share all their work."""
+    skip_inexpressible: bool = False
+    """Leave out training rows that LEAR cannot produce, such as those with relative clauses."""
+    epochs: Count = 1
+    batch_size: Count = 1
+    samples: Count = 10
+    entropy: Rate = 0.1
+    """Bonus for the mean entropy of a sample's choices, each as a share of its largest."""
+    optimiser: Literal["adam", "adadelta"] = "adadelta"
+    composer_rate: Rate = 1.0
+    solver_rate: Rate = 0.5
+    rate_decay: bool = False
+    """Whether both rates fall linearly to zero."""
+    weight_decay: Rate = 1e-4
+    clip: Rate = 0.5
+    """The largest gradient entry. 0 turns clipping off."""

@@ -1,0 +1,129 @@
+"""The adapted language model, its prompt, and greedy decoding."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from peft import LoraConfig, get_peft_model, prepare_model_for_kbit_training
+from transformers import AutoModelForCausalLM, AutoTokenizer, BitsAndBytesConfig, GenerationConfig
+
+from semgraft.errors import InputError, log, require_extra
+from semgraft.graph import Graph
+from semgraft.nn.checkpoints import load_weights
+from semgraft.nn.devices import use_device
+from semgraft.nn.tensors import padded
+from semgraft.parsers.llm.settings import Settings
+from semgraft.parsers.sequences import parse_by_writing, plain_words
+from semgraft.runs.folder import StoredModel
+from semgraft.slices.tokens import fetching
+
+MAX_TOKENS = 200
+
+_OUTPUT_FOR_EACH_INPUT = {"varfree": 5, "cogs": 16, "recogs": 14}
+"""Bounds a form's length by its sentence's, so that one endless output does not hold up a batch."""
+
+
+class LlmParser:
+    """The prompt is the sentence and a newline; the answer is the form with no needless spaces."""
+
+    def __init__(self, settings: Settings, device: torch.device) -> None:
+        self.settings, self.device = settings, device
+        self.tokenizer, base = _load(settings, device)
+        self.end: int = self.tokenizer.eos_token_id
+        self.window: int = getattr(base.config, "max_position_embeddings", None) or 1 << 20
+        modules = (
+            settings.modules if settings.modules == "all-linear" else settings.modules.split(",")
+        )
+        config = LoraConfig(
+            task_type="CAUSAL_LM",
+            r=settings.rank,
+            lora_alpha=round(settings.alpha),
+            lora_dropout=settings.dropout,
+            target_modules=modules,
+        )
+        try:
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "fan_in_fan_out")
+                self.network: Any = get_peft_model(base, config).eval()
+        except ValueError:
+            cause = f"has no layers named {settings.modules}"
+            raise InputError(cause, "Use --set modules=all-linear.", path=settings.lm) from None
+
+    @classmethod
+    def load(cls, stored: StoredModel, device: str) -> LlmParser:
+        parser = cls(stored.settings(Settings), use_device(device))
+        load_weights(parser.network, stored)
+        if not parser.settings.four_bit:
+            parser.network = parser.network.merge_and_unload()
+        return parser
+
+    def prompt(self, sentence: str) -> list[int]:
+        text = " ".join(plain_words(sentence))
+        return list(self.tokenizer(text[:1].upper() + text[1:] + "\n").input_ids)
+
+    def answer(self, graph: Graph) -> list[int]:
+        form = re.sub(r" ?([(),=*._;]) ?", r"\1", graph.to(self.settings.notation))
+        return [*self.tokenizer(form, add_special_tokens=False).input_ids, self.end]
+
+    def parse(self, sentences: Sequence[str]) -> list[Graph]:
+        notation, batch = self.settings.notation, self.settings.decoding_batch
+        return parse_by_writing(sentences, self.write, notation, batch, MAX_TOKENS)
+
+    @torch.inference_mode()
+    def write(self, sentences: list[str], use_cache: bool = True) -> list[str]:
+        prompts = [self.prompt(sentence) for sentence in sentences]
+        fitting = [prompt for prompt in prompts if 2 * len(prompt) < self.window]
+        if not fitting:
+            return [""] * len(prompts)
+        ids = padded(fitting, self.end, left=True).to(self.device)
+        mask = padded([[1] * len(prompt) for prompt in fitting], 0, left=True).to(self.device)
+        room = min(self.settings.max_new_tokens, self.window - ids.shape[1])
+        limits = [
+            min(room, _OUTPUT_FOR_EACH_INPUT[self.settings.notation] * len(p)) for p in fitting
+        ]
+        greedy = GenerationConfig(
+            max_new_tokens=max(limits),
+            do_sample=False,
+            repetition_penalty=1.0,
+            use_cache=use_cache,
+            eos_token_id=self.end,
+            pad_token_id=self.end,
+        )
+        output = self.network.generate(input_ids=ids, attention_mask=mask, generation_config=greedy)
+        forms = (
+            str(self.tokenizer.decode(written[:limit], skip_special_tokens=True))
+            for written, limit in zip(output[:, ids.shape[1] :].tolist(), limits, strict=True)
+        )
+        return [next(forms) if 2 * len(prompt) < self.window else "" for prompt in prompts]
+
+
+def _load(settings: Settings, device: torch.device) -> tuple[Any, Any]:
+    options: dict[str, Any] = {"dtype": torch.float32, "use_safetensors": True}
+    quantised = settings.four_bit and device.type == "cuda"
+    if quantised:
+        require_extra("bitsandbytes", "cuda")
+        half = torch.bfloat16 if torch.cuda.is_bf16_supported() else torch.float16
+        options["device_map"] = {"": device}
+        options["quantization_config"] = BitsAndBytesConfig(
+            load_in_4bit=True,
+            bnb_4bit_quant_type="nf4",
+            bnb_4bit_use_double_quant=True,
+            bnb_4bit_compute_dtype=half,
+        )
+    elif settings.four_bit:
+        log.info("4-bit weights need CUDA; using 32-bit weights")
+    with fetching(settings.lm, "model"):
+        tokenizer: Any = AutoTokenizer.from_pretrained(settings.lm)
+        base: Any = AutoModelForCausalLM.from_pretrained(settings.lm, **options)
+    if tokenizer.eos_token_id is None:
+        fix = "Choose a model that has one."
+        raise InputError("has no end token, so it cannot end a form", fix, path=settings.lm)
+    if settings.checkpoint_gradients:
+        base.gradient_checkpointing_enable({"use_reentrant": False})
+    if quantised:
+        return tokenizer, prepare_model_for_kbit_training(base, use_gradient_checkpointing=False)
+    return tokenizer, base.to(device)

@@ -1,0 +1,35 @@
+"""The LoRA parser's hyper-parameters."""
+
+from __future__ import annotations
+
+from msgspec import Struct
+
+from semgraft.parsers.sequences import Notation
+from semgraft.runs.settings import Count, Rate, Share
+
+
+class Settings(Struct, frozen=True, forbid_unknown_fields=True):
+    lm: str = "HuggingFaceTB/SmolLM2-135M"
+    """A causal language model: its name on the Hugging Face hub, or a folder."""
+    notation: Notation = "varfree"
+    rank: Count = 16
+    alpha: Rate = 32.0
+    dropout: Share = 0.05
+    modules: str = "all-linear"
+    """The layers that get adapters, by name and separated by commas."""
+    four_bit: bool = False
+    """NF4 weights with double quantisation. It applies on CUDA only, and needs bitsandbytes."""
+    checkpoint_gradients: bool = False
+    epochs: Count = 1
+    batch_size: Count = 8
+    """Examples for each update."""
+    micro_batch: Count = 8
+    """Examples in memory at once."""
+    rate: Rate = 1e-3
+    warmup: Share = 0.03
+    max_length: Count = 512
+    """The most model tokens of a training example. Longer ones are left out, with a warning."""
+    decoding_batch: Count = 32
+    max_new_tokens: Count = 1024
+    dev_limit: Count = 100
+    """Dev sentences that are parsed after each epoch, since decoding is slow."""

@@ -1,0 +1,71 @@
+"""Teacher-forced training of the Transformer."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import torch
+from torch.nn.functional import cross_entropy
+
+from semgraft.nn.optimisers import step_at, warm_cosine
+from semgraft.nn.training import Batch, length_batches
+from semgraft.parsers.base import Job, dev_scores, trainable
+from semgraft.parsers.neural import finish, start
+from semgraft.parsers.sequences import plain_words
+from semgraft.parsers.transformer.parser import (
+    END,
+    MAX_TOKENS,
+    PAD,
+    SPECIAL,
+    START,
+    TransformerParser,
+    form_units,
+)
+from semgraft.parsers.transformer.settings import Settings
+
+
+class TransformerLearner:
+    def __init__(self, job: Job, settings: Settings) -> None:
+        device, train = start(job), trainable(job.train, MAX_TOKENS)
+        forms = [form_units(graph.to(settings.notation)) for graph in train]
+        units = {unit for form in forms for unit in form}
+        words = {word.casefold() for graph in train for word in plain_words(graph.text)}
+        vocabulary = SPECIAL + sorted(units | (words - {unit.casefold() for unit in units}))
+        self.settings, self.dev = settings, job.dev
+        self.parser = TransformerParser(vocabulary, settings)
+        self.parser.to(device)
+        self.module = self.parser.network
+        self.sources = [self.parser.encode(graph.text) for graph in train]
+        self.targets = [[START, *(self.parser.ids[unit] for unit in form), END] for form in forms]
+        learned = [parameter for parameter in self.module.parameters() if parameter.requires_grad]
+        decay = settings.weight_decay
+        self.optimisers = [
+            torch.optim.AdamW(learned, betas=(0.9, 0.98), weight_decay=decay, fused=True)
+        ]
+
+    def batches(self, rng: np.random.Generator) -> Sequence[Batch]:
+        return length_batches([*map(len, self.targets)], self.settings.batch_size, rng, pool=6)
+
+    def step(self, batch: Batch, rng: np.random.Generator, done: float) -> Mapping[str, float]:
+        source = self.parser.pad([self.sources[number] for number in batch])
+        target = self.parser.pad([self.targets[number] for number in batch])
+        states = self.module.model(
+            source, source != PAD, decoder_input_ids=target[:, :-1], use_cache=False
+        ).last_hidden_state
+        real = target[:, 1:] != PAD
+        smoothing = self.settings.label_smoothing
+        logits = self.module.lm_head(states[real])
+        loss = cross_entropy(logits, target[:, 1:][real], label_smoothing=smoothing)
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(self.module.parameters(), 1.0)
+        step_at(self.optimisers[0], self.settings.rate * warm_cosine(done, self.settings.warmup))
+        return {"loss": loss.item()}
+
+    def validate(self) -> Mapping[str, float]:
+        return dev_scores(self.parser, self.dev)
+
+
+def train_transformer(job: Job, settings: Settings) -> None:
+    learner = TransformerLearner(job, settings)
+    finish(job, learner, settings.epochs, learner.parser.vocabulary)

@@ -1,0 +1,30 @@
+"""The Transformer's hyper-parameters."""
+
+from __future__ import annotations
+
+from msgspec import Struct
+
+from semgraft.errors import InputError
+from semgraft.parsers.sequences import Notation
+from semgraft.runs.settings import Count, Rate, Share
+
+
+class Settings(Struct, frozen=True, forbid_unknown_fields=True):
+    notation: Notation = "varfree"
+    size: Count = 128
+    layers: Count = 2
+    """In the encoder, and again in the decoder."""
+    heads: Count = 4
+    feed_forward: Count = 256
+    dropout: Share = 0.0
+    epochs: Count = 8
+    batch_size: Count = 64
+    rate: Rate = 2e-3
+    warmup: Share = 0.05
+    weight_decay: Rate = 0.1
+    label_smoothing: Share = 0.1
+
+    def __post_init__(self) -> None:
+        if self.size % self.heads:
+            cause = f"size {self.size} is not a multiple of heads {self.heads}"
+            raise InputError(cause, "Change one of the two settings.")

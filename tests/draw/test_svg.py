@@ -1,0 +1,58 @@
+import itertools
+from xml.etree import ElementTree
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+import semgraft
+from semgraft import Edge, Graph, Node, datasets
+from semgraft.draw.layout import lay_out
+from tests.helpers import free_graph
+
+
+def texts(svg):
+    return [element.text for element in ElementTree.fromstring(svg).findall(".//{*}text")]
+
+
+def test_a_notebook_shows_words_labels_and_roles():
+    shown = texts(semgraft.parse("The cat slept.")._repr_svg_())
+    assert {"The", "cat", "* cat", "slept", "sleep", "agent"} <= set(shown)
+
+
+def test_a_long_question_has_crossing_arcs_and_a_plain_sentence_has_none():
+    arcs = lay_out(
+        semgraft.parse("Emma liked the cake that Liam said that a cat gave to Zoe.")
+    ).arcs
+    assert not any(arc.crossing for arc in lay_out(semgraft.parse("A cat ate the cake.")).arcs)
+    graph = Graph(
+        "a b c d",
+        tuple(Node(n, "", ((2 * n, 2 * n + 1),)) for n in range(4)),
+        (Edge(0, 2), Edge(3, 1), Edge(0, 3)),
+    )
+    assert [arc.crossing for arc in lay_out(graph).arcs] == [True, True, False]
+    assert len(arcs) == 8
+
+
+@given(st.integers(0, 10**6))
+def test_arcs_on_one_level_never_overlap(seed):
+    for a, b in itertools.combinations(lay_out(free_graph(seed)).arcs, 2):
+        assert a.level != b.level or max(a[:2]) <= min(b[:2]) or max(b[:2]) <= min(a[:2])
+
+
+def test_markup_stays_text():
+    graph = Graph("<b>&", (Node(0, "<script>", ((0, 4),)),), (Edge(0, 0, '"</text>'),), (0,))
+    assert {"<b>&", "<script>", '"</text>'} <= set(texts(graph.svg()))
+
+
+def test_graphs_of_every_framework_draw_whole(real_data):
+    for graph in datasets.load(real_data / "mrp/lpps.mrp.gz")[::7]:
+        assert {n.label for n in graph.nodes if n.label} <= set(texts(graph.svg()))
+
+
+def test_the_command_draws_a_sentence_or_a_row(cli):
+    assert "sleep" in texts(cli("draw", "A cat slept.").out)
+    assert (
+        cli("draw", "--data", "demo:dev", "--row", 2).out.strip()
+        == datasets.load("demo:dev")[1].svg()
+    )
+    assert cli("draw", "--data", "demo:dev", "--row", 301).status == 2

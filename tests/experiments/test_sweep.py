@@ -1,0 +1,168 @@
+import csv
+import os
+import re
+import signal
+import statistics
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import pytest
+from scipy.stats import ttest_rel
+
+import semgraft
+from semgraft import datasets
+from semgraft.experiments.sweep import sweep
+from semgraft.experiments.sweep.grid import read_grid
+from semgraft.experiments.tabular import to_csv, to_latex, to_markdown
+from tests.helpers import write_rows
+
+GRID = """
+train = "demo:dev"
+evaluate = "demo:gen"
+
+[[run]]
+kind = "dear"
+seed = [0, 1]
+epochs = 6
+set = { size = 16, samples = 4, composer_rate = 0.01 }
+
+[[run]]
+kind = "grammar"
+seed = [0, 1]
+limit = [20, 100]
+"""
+
+
+@pytest.fixture(scope="module")
+def grid(tmp_path_factory):
+    (path := tmp_path_factory.mktemp("grid") / "grid.toml").write_text(GRID)
+    return path
+
+
+@pytest.fixture(scope="module")
+def unbroken(grid):
+    assert not sweep(grid, grid.parent / "out", workers=2).failures
+    return grid.parent / "out"
+
+
+def rows(path):
+    return list(csv.DictReader(path.read_text().splitlines()))
+
+
+def test_tables_hold_means_deviations_and_paired_tests(grid, unbroken):
+    scores = {}
+    for job in read_grid(grid):
+        scores.setdefault(job.name, []).append(
+            semgraft.evaluate(unbroken / job.folder, "demo:gen").accuracy
+        )
+    assert list(scores) == ["dear", "grammar limit=20", "grammar limit=100"]
+    for row in rows(unbroken / "results.csv"):
+        assert float(row["mean"]) == pytest.approx(statistics.mean(scores[row["run"]]), abs=1e-3)
+        assert float(row["deviation"]) == pytest.approx(
+            statistics.stdev(scores[row["run"]]), abs=1e-3
+        )
+    test = rows(unbroken / "comparisons.csv")[1]
+    wanted = ttest_rel(scores[test["first"]], scores[test["second"]]).pvalue
+    assert float(test["p over seeds"]) == pytest.approx(wanted, rel=0.06)
+    assert float(test["p over examples"]) < 1e-6
+    assert "limit=20" in (unbroken / "results.tex").read_text()
+
+
+def test_finished_runs_are_not_repeated(grid, unbroken, cli):
+    def stamps():
+        return {path: path.stat().st_mtime_ns for path in unbroken.glob("*/**/*")}
+
+    before = stamps()
+    status, out, err = cli("sweep", grid, "--out", unbroken)
+    assert status == 0 and "6 are finished" in err and "| grammar limit=100 |" in out
+    assert stamps() == before
+
+
+@contextmanager
+def running(*arguments):
+    command = [sys.executable, "-m", "semgraft", "sweep", *map(str, arguments)]
+    with subprocess.Popen(command, env=os.environ | {"SEMGRAFT_CHECKPOINT_SECONDS": "0"}) as job:
+        try:
+            yield job
+        finally:
+            job.send_signal(signal.SIGINT)
+
+
+@pytest.mark.parametrize("engine", ["local", "ray"])
+def test_a_worker_killed_mid_run_changes_no_result(grid, unbroken, tmp_path, engine):
+    with running(grid, "--out", tmp_path, "--engine", engine, "--workers", 1) as job:
+        while not (found := list(tmp_path.glob("runs/*/checkpoint.safetensors"))):
+            assert job.poll() is None
+            time.sleep(0.01)
+        log = tmp_path / "logs" / f"{found[0].parent.name}.log"
+        os.kill(int(re.findall(r"process (\d+)", log.read_text())[0]), signal.SIGKILL)
+        assert job.wait(300) == 0
+    assert "resuming" in log.read_text()
+    for name in ("results.csv", "categories.csv", "comparisons.csv"):
+        assert (tmp_path / name).read_text() == (unbroken / name).read_text()
+
+
+def test_a_ray_cluster_is_reached_by_its_address(tmp_path, monkeypatch):
+    monkeypatch.setenv("RAY_AUTH_MODE", "token")
+    monkeypatch.setenv("RAY_AUTH_TOKEN", "shared-by-cluster-and-client")
+    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+    (tmp_path / "g.toml").write_text('kind = "grammar"\ntrain = "demo:dev"\ndev = "demo:dev"')
+    program = (
+        "import sys; from semgraft.experiments.sweep.ray_engine import local_instance\n"
+        "with local_instance(1) as ray:\n"
+        "    print(ray.get_runtime_context().gcs_address, flush=True); sys.stdin.read()"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", program], **pipes) as cluster:
+        address = cluster.stdout.readline().strip()
+        assert address.startswith("127.0.0.1:")
+        with running(
+            tmp_path / "g.toml", "--out", tmp_path, "--engine", "ray", "--address", address
+        ) as job:
+            assert job.wait(120) == 0
+    assert rows(tmp_path / "results.csv")[0]["mean"] == "100.0"
+
+
+def test_one_failed_run_does_not_stop_the_rest(tmp_path, cli):
+    write_rows(tmp_path / "good.tsv", datasets.load("demo:dev"))
+    (tmp_path / "bad.tsv").write_text(
+        (tmp_path / "good.tsv").read_text() + "A cat\tcat ( x _ 7 )\n"
+    )
+    text = 'kind = "grammar"\nname = "=SUM(A1)"\ntrain = ["bad.tsv", "good.tsv"]\nevaluate = "demo:dev"'
+    (tmp_path / "grid.toml").write_text(text, encoding="utf-16")
+    status, _, err = cli("sweep", tmp_path / "grid.toml", "--out", tmp_path / "out")
+    assert status == 1 and "bad.tsv:301" in err
+    bad, good = rows(tmp_path / "out/results.csv")
+    assert (bad["failed"], bad["mean"], good["mean"]) == ("1", "", "100.0")
+    assert good["run"].startswith("'=SUM(A1)")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("limit =", "limti =", "grid.toml:14: unknown key 'limti'\nDid you mean 'limit'"),
+        ("samples", "smaples", "Did you mean 'samples'"),
+        ('"grammar"', '"grammer"', "Did you mean 'grammar'"),
+        ("demo:gen", "demo:gem", "Did you mean 'demo:gen'"),
+        ("demo:gen", "absent.tsv", "absent.tsv: cannot be read"),
+        ("epochs = 6", 'epochs = "many"', "epochs"),
+        ("epochs = 6", 'slices = "binary"', "only language models"),
+        ("[20, 100]", "[]", "is empty"),
+        ("[20, 100]", "[20, 100", "not valid TOML"),
+    ],
+)
+def test_a_mistake_is_refused_before_any_run_starts(tmp_path, cli, old, new, message):
+    (tmp_path / "grid.toml").write_text(GRID.replace(old, new))
+    status, _, err = cli("sweep", tmp_path / "grid.toml", "--out", tmp_path / "out")
+    assert status == 2 and message in err
+    assert not (tmp_path / "out").exists()
+
+
+def test_text_stays_text_in_every_table():
+    table = [["name", "value"], ["=1+1 | <b>_50%", -1.5]]
+    assert to_csv(table).endswith("'=1+1 | <b>_50%,-1.5\n")
+    assert r"| =1+1 \| &lt;b>\_50% | -1.50 |" in to_markdown(table)
+    assert r"\textbar{} \textless{}b\textgreater{}\_50\% & -1.50" in to_latex(table)
