@@ -15,6 +15,7 @@ from semgraft.cli.tables import print_table
 from semgraft.errors import InputError, log
 from semgraft.lm.settings import Control, Mode
 from semgraft.lm.tables import write_table
+from semgraft.runs.folder import StoredModel
 
 app = App(name="lm", help="Train, score and analyse language models with graph slices.")
 
@@ -83,7 +84,11 @@ def train(
         format=format,
         **training.arguments(),
     )
-    log.info("the model is in %s", out)
+    summary = StoredModel(out).manifest.summary
+    for name, score in summary["dev"].items():
+        print(
+            f"dev {name.replace('_', ' ')} {score:.2f} at epoch {summary['kept_epoch']}; the model is in {out}"
+        )
 
 
 @app.command

@@ -129,7 +129,7 @@ class _Table:
         self.path = cache_folder() / "states" / model[:20] / f"{name}.sqlite"
         self.path.parent.mkdir(parents=True, exist_ok=True)
         about = f"{FORMAT_VERSION} {model} {name}"
-        with self._guard(), sqlite3.connect(self.path, timeout=600) as self._db:
+        with self._guard(), sqlite3.connect(self.path, 600, check_same_thread=False) as self._db:
             self._db.executescript(
                 f"PRAGMA page_size=16384; PRAGMA synchronous=OFF; PRAGMA mmap_size={_MAPPED_BYTES};"
                 "CREATE TABLE IF NOT EXISTS about (id INTEGER PRIMARY KEY, what TEXT);"

@@ -9,7 +9,6 @@ from pathlib import Path
 from semgraft import datasets, formats
 from semgraft.errors import InputError
 from semgraft.formats import profiles
-from semgraft.formats.rows import recognise_forms
 from semgraft.formats.text import Source, open_text
 from semgraft.graph import Graph
 
@@ -34,14 +33,15 @@ def read_texts(data: Texts, format: str | None = None) -> Iterator[Graph]:
 
 
 def _recognise(source: Source) -> str:
-    lines = [text.strip() for _, text in source.head(_LINES_TO_RECOGNISE) if text.strip()]
-    content = [line for line in lines if not line.startswith("#")]
-    found = formats.recognise(source)
-    # Sentences start with brackets too: "(1) The cat slept."
+    """Sentences hold brackets too, as in "(1) Smith (2019) agrees", so looks are not enough."""
+    found, head = formats.recognise(source), source.head(_LINES_TO_RECOGNISE)
     if found == "penman":
-        return found if _PENMAN.match(content[0]) else TEXT
+        return found if any(_PENMAN.match(text.strip()) for _, text in head) else TEXT
     if found in formats.LOGICAL_FORMS:
-        return recognise_forms(content) or TEXT
+        records = formats.scan(Source(source.name, iter(head)), found)
+        parsed = [isinstance(record, Graph) and bool(record.nodes) for record in records]
+        tabs = any("\t" in text for _, text in head)
+        return found if sum(parsed) > (0 if tabs else len(parsed) / 2) else TEXT
     return found
 
 
