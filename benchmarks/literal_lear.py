@@ -59,6 +59,7 @@ def train_step(learner, batch, rng):
         samples = [derive(network, sentence, leaves) for _ in range(settings.samples)]
         outputs = (algebra.flatten(algebra.finish(m, sentence.labels)) for m, _, _ in samples)
         rewards = np.array([similarity(output, target) for output in outputs])
+        rewards **= settings.reward_power
         for advantage, (_, log_prob, entropy) in zip(
             rewards - rewards.mean(), samples, strict=True
         ):

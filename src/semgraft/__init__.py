@@ -1,6 +1,7 @@
 """From text to semantic graphs, and from graphs to language models."""
 
 from semgraft.api import convert, evaluate, load, parse, score, train
+from semgraft.datasets.audit import check
 from semgraft.errors import InputError, SemgraftError
 from semgraft.graph import Edge, Graph, Node
 from semgraft.parsers.loading import parse_all
@@ -13,6 +14,7 @@ __all__ = [
     "InputError",
     "Node",
     "SemgraftError",
+    "check",
     "convert",
     "evaluate",
     "load",

@@ -20,9 +20,7 @@ def test_a_notebook_shows_words_labels_and_roles():
 
 
 def test_a_long_question_has_crossing_arcs_and_a_plain_sentence_has_none():
-    arcs = lay_out(
-        semgraft.parse("Emma liked the cake that Liam said that a cat gave to Zoe.")
-    ).arcs
+    arcs = lay_out(semgraft.parse("What did Emma say that the cat found?")).arcs
     assert not any(arc.crossing for arc in lay_out(semgraft.parse("A cat ate the cake.")).arcs)
     graph = Graph(
         "a b c d",
@@ -30,7 +28,7 @@ def test_a_long_question_has_crossing_arcs_and_a_plain_sentence_has_none():
         (Edge(0, 2), Edge(3, 1), Edge(0, 3)),
     )
     assert [arc.crossing for arc in lay_out(graph).arcs] == [True, True, False]
-    assert len(arcs) == 8
+    assert [arc.label for arc in arcs if arc.crossing] == ["theme"]
 
 
 @given(st.integers(0, 10**6))

@@ -131,7 +131,8 @@ def test_one_failed_run_does_not_stop_the_rest(tmp_path, cli):
     (tmp_path / "bad.tsv").write_text(
         (tmp_path / "good.tsv").read_text() + "A cat\tcat ( x _ 7 )\n"
     )
-    text = 'kind = "grammar"\nname = "=SUM(A1)"\ntrain = ["bad.tsv", "good.tsv"]\nevaluate = "demo:dev"'
+    text = 'kind = "grammar"\nname = "=SUM(A1)"\nevaluate = "demo:dev"\n'
+    text += 'train = ["bad.tsv", "good.tsv"]'
     (tmp_path / "grid.toml").write_text(text, encoding="utf-16")
     status, _, err = cli("sweep", tmp_path / "grid.toml", "--out", tmp_path / "out")
     assert status == 1 and "bad.tsv:301" in err

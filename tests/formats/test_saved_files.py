@@ -42,6 +42,8 @@ SAVED = {
     "commas, unquoted": CLEAN.replace("\t", ",").encode(),
     "semicolons, unquoted": CLEAN.replace("\t", ";").encode(),
     "other columns": as_csv([("id", "type", "lf", "text"), *((7, *row[::-1]) for row in ROWS)]),
+    "other columns, no header": as_csv([(7, row[1], "", row[0], row[2]) for row in ROWS]),
+    "title, no header": f"My corpus\n\n{CLEAN}".encode(),
     "JSON Lines": "\n".join(
         json.dumps(dict(zip(("sentence", "form", "category"), row, strict=True))) for row in ROWS
     ).encode(),
@@ -63,9 +65,10 @@ def test_a_saved_file_reads_like_the_clean_one(tmp_path, way):
         (gzip.compress(CLEAN.encode())[:-12], "cut short"),
         (CLEAN.encode() + b"An imp ran .\n", "rows:4: the row has no logical form"),
         (b"An imp ran .\n" + CLEAN.encode(), "rows:1: the row has no logical form"),
+        (CLEAN.encode() + b"An imp ran .\toops\n", "rows:4: this is no logical form"),
         (b"x" * 2_000_001, "longer than the limit"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_bad_file_is_refused_with_its_place_and_cause(tmp_path, content, message):
     (tmp_path / "rows").write_bytes(content)

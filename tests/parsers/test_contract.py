@@ -78,7 +78,9 @@ def test_a_sentence_past_the_limit_is_refused(model, cli):
 
 def test_scoring_its_output_equals_evaluating_it(model, tmp_path, cli):
     (tmp_path / "in").write_text("\n".join(graph.text for graph in datasets.load("demo:gen")))
-    (tmp_path / "out").write_text(cli("parse", "--file", tmp_path / "in", "--model", model).out)
+    notation = "varfree" if "transformer" in model.name else "cogs"
+    parsed = cli("parse", "--file", tmp_path / "in", "--model", model, "--to", notation)
+    (tmp_path / "out").write_text(parsed.out)
     scored = semgraft.score("demo:gen", tmp_path / "out")
     assert scored.correct == semgraft.evaluate(model, "demo:gen").correct
 

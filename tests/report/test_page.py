@@ -81,13 +81,13 @@ def test_filters_agree_with_the_scores_and_wrong_arcs_are_marked(open_page, repo
     wrong = scores.categories["long_question"].errors["structure"]
     expect(page.locator("#count")).to_have_text(f"1–10 of {wrong}")
     assert all(article.locator(".arc.wrong").count() for article in page.locator("article").all())
-    assert page.locator(".arc.crossing").count()
     page.click("#next")
     expect(page.locator("#count")).to_have_text(f"11–20 of {wrong}")
     page.select_option("#run", index=1)
     expect(page.locator("#count")).not_to_have_text("loading")
     page.select_option("#error", "correct")
     assert page.locator("article").count() == 10 and not page.locator(".arc.wrong").count()
+    assert page.locator(".arc.crossing").count() >= 10
 
 
 @pytest.mark.parametrize(("number", "caption"), [(0, "takes"), (1, "takes"), (2, "merge")])

@@ -20,6 +20,7 @@ COMMANDS = {
     "evaluate": ("scores:evaluate", "Score a parser on gold data."),
     "score": ("scores:score", "Score any system's predictions."),
     "convert": ("data:convert", "Print data in another notation."),
+    "check": ("data:check", "Audit a data set."),
     "draw": ("data:draw", "Print a graph as SVG."),
     "slices": ("slices:slices", "Cut graphs into a slice for each token."),
     "lm": ("lm:app", "Train and use graph-slice language models."),

@@ -7,10 +7,14 @@ from itertools import islice
 from typing import Annotated
 
 from cyclopts import Parameter
+from msgspec.structs import asdict
 
 from semgraft import api, datasets
-from semgraft.cli.options import DataArgument, FromFormat
+from semgraft.cli.options import DataArgument, FromFormat, JsonFlag, print_json
+from semgraft.datasets import audit as audits
 from semgraft.errors import InputError
+
+_LISTED = 40
 
 
 def convert(data: DataArgument, /, *, to: str, format: FromFormat = None) -> None:
@@ -53,3 +57,39 @@ def draw(
     if graph is None:
         raise InputError(f"has no graph number {row}", "Rows count from 1.", path=data)
     print(graph.svg())
+
+
+def check(
+    data: DataArgument,
+    /,
+    *,
+    train: str | None = None,
+    format: FromFormat = None,
+    json: JsonFlag = False,
+) -> None:
+    """List every unreadable row of a data set, and describe the rest.
+
+    Parameters
+    ----------
+    train
+        A training set, to report overlap with it and the words that it lacks.
+    """
+    audit = audits.check(data, train, format)
+    if json:
+        print_json(audit)
+    else:
+        for fault in audit.unreadable:
+            print(InputError(fault.cause, path=data, line=fault.line))
+        for name, value in asdict(audit).items():
+            if value is not None and value != {}:
+                print(f"{name.replace('_', ' ')}: {_brief(value)}")
+    if audit.unreadable:
+        cause = f"{len(audit.unreadable)} rows cannot be read"
+        raise InputError(cause, audit.unreadable[0].fix, path=data)
+
+
+def _brief(value: object) -> str:
+    if not isinstance(value, dict):
+        return str(len(value) if isinstance(value, list) else value)
+    listed = ", ".join(f"{key} ({count})" for key, count in islice(value.items(), _LISTED))
+    return listed + (f", and {len(value) - _LISTED} more" if len(value) > _LISTED else "")

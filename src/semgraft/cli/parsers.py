@@ -94,7 +94,9 @@ def parse(
             log.warning("%s%d: %s", place, number, remark)
         failures += not parses[0][0].nodes
         for graph, derivation in parses:
-            _print_parse(graph, to, listed=best is not None)
+            if best is not None and graph.nodes:
+                print(f"{graph.get('probability', 1):.6f}", end="\t")
+            failures += not _print_graph(graph, to, f"{place}{number}")
             if derivation:
                 print(derivation)
         if best is not None or explain:
@@ -137,13 +139,19 @@ def _remark(graph: Graph) -> str:
     return "; ".join(remarks)
 
 
-def _print_parse(graph: Graph, to: str, listed: bool) -> None:
-    if listed and graph.nodes:
-        print(f"{graph.get('probability', 1):.6f}", end="\t")
-    if to in formats.LOGICAL_FORMS:
-        print(graph.to(to))
-    else:
-        sys.stdout.write(formats.notation(to).write_record(graph))
+def _print_graph(graph: Graph, to: str, place: str) -> bool:
+    """A graph that the notation cannot hold leaves an empty line, so that others stay in step."""
+    try:
+        text = (
+            graph.to(to) + "\n"
+            if to in formats.LOGICAL_FORMS
+            else formats.notation(to).write_record(graph)
+        )
+    except InputError as error:
+        log.warning("%s: %s", place, error)
+        text = ""
+    sys.stdout.write(text or "\n")
+    return bool(text)
 
 
 def _as_grammar(parser: Parser, need: str) -> GrammarParser:

@@ -50,8 +50,10 @@ def lay_out(graph: Graph) -> Layout:
     column_of = {entry[2].id: at for at, entry in enumerate(entries) if entry[2]}
     ends = [(column_of[edge.source], column_of[edge.target]) for edge in graph.edges]
     reach = [(min(pair), max(pair)) for pair in ends]
+    # A top hangs from a root left of the sentence, so an arc that passes over it crosses too.
+    lines = reach + [(-1, column_of[top]) for top in graph.tops]
     arcs = [
-        Arc(*pair, edge.label or "", level, any(a < c < b < d or c < a < d < b for c, d in reach))
+        Arc(*pair, edge.label or "", level, any(a < c < b < d or c < a < d < b for c, d in lines))
         for edge, pair, (a, b), level in zip(graph.edges, ends, reach, _levels(reach), strict=True)
     ]
     return Layout(columns, arcs, column_of)

@@ -7,14 +7,17 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from itertools import zip_longest
 
 from msgspec import Struct
 
-from semgraft.errors import InputError
+from semgraft.errors import InputError, log
 from semgraft.formats.text import Source
+from semgraft.formats.tokens import tidy, words
 from semgraft.graph import Graph
 
 _SAMPLE_LINES = 200
+_HEADER_LINES = 20
 _DELIMITERS = "\t,;|"
 _FORM_START = re.compile(r"\*?\s*[^\s(),;|]+(\s*\.\s*[^\s(),;|.]+)*\s*\(|LAMBDA\b")
 _COLUMN_NAMES = (
@@ -66,7 +69,7 @@ def split_rows(source: Source) -> Iterator[Row | InputError]:
         cells = _cells(text, delimiter)
         if number <= header_line or not any(cells):
             continue
-        if "(" not in text and (text.startswith(("#", "sep=")) or _header_columns(cells)):
+        if "(" not in text and (text.startswith(("#", "sep=", "```")) or _header_columns(cells)):
             continue
         yield Row(number, *(cells[at] if at < len(cells) else "" for at in columns))
 
@@ -84,6 +87,8 @@ def scan_rows(
                 missing = "logical form" if row.sentence else "sentence"
                 shown = row.sentence or row.form
                 raise InputError(f"the row has no {missing}", _ROW_SHAPE, excerpt=shown)
+            if "(" not in row.form and " " in row.sentence and not _names_a_word(row):
+                raise InputError("this is no logical form", _ROW_SHAPE, excerpt=row.form)
             graph = read_form(row.form, row.sentence)
         except InputError as error:
             error.at(source.name, row.line)
@@ -91,6 +96,11 @@ def scan_rows(
             continue
         meta = (*graph.meta, ("category", row.category)) if row.category else graph.meta
         yield Graph(graph.text, graph.nodes, graph.edges, graph.tops, str(row.line), meta)
+
+
+def _names_a_word(row: Row) -> bool:
+    """A form with no brackets is a single word, which its sentence must have."""
+    return row.form.lstrip("* ").casefold() in map(str.casefold, words(tidy(row.sentence)))
 
 
 def write_row(graph: Graph, form: str) -> str:
@@ -158,13 +168,36 @@ def _header_columns(cells: list[str]) -> tuple[int, int, int] | None:
 
 
 def _header(source: Source, delimiter: str) -> tuple[int, tuple[int, int, int]]:
-    for number, text in source.head(20):
-        cells = _cells(text, delimiter)
+    """The last line above the data, and where sentence, form and category stand."""
+    rows = [(number, _cells(text, delimiter)) for number, text in source.head(_SAMPLE_LINES)]
+    data = [cells for _, cells in rows if any(map(_FORM_START.match, cells)) and len(cells) > 1]
+    above = 0
+    for number, cells in rows[:_HEADER_LINES]:
         if columns := _header_columns(cells):
             return number, columns
-        if any(_FORM_START.match(cell) for cell in cells[1:]):
+        if sum(map(bool, cells)) > 1 and (cells in data or cells[0] == cells[1]):
             break
-    return 0, (0, 1, 2)
+        # With no header, only an empty row shows that what stands above it is a title.
+        above = above if any(cells) else number
+    else:
+        above = 0
+    for number, cells in rows[:above]:
+        if any(cells):
+            log.warning("%s:%d: taken for a title: %s", source.name, number, cells[0][:60])
+    return above, _guess_columns(data)
+
+
+def _guess_columns(rows: list[list[str]]) -> tuple[int, int, int]:
+    """Forms have brackets, sentences have the most words, and a category is not a number."""
+    columns = dict(enumerate(zip_longest(*rows, fillvalue="")))
+    if len(columns) < 2:
+        return 0, 1, 2
+    form = max(columns, key=lambda at: sum(bool(_FORM_START.match(c)) for c in columns[at]))
+    del columns[form]
+    named = [at for at, cells in columns.items() if any(c and not c.isdigit() for c in cells)]
+    sentence = max(named or columns, key=lambda at: sum(c.count(" ") for c in columns[at]))
+    others = [at for at in named if at != sentence and at > min(sentence, form)]
+    return sentence, form, others[0] if others else len(columns) + 1
 
 
 def _json_row(source: Source, number: int, text: str) -> Row | InputError:

@@ -10,6 +10,7 @@ from semgraft.graph import Span
 _QUOTES = "\"'“”‘’„«»"
 _INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")
 _APOSTROPHES = str.maketrans("’‘ʼ", "'''")
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _PIECE = re.compile(r"[^ ]+")
 _INNER_MARKS = ",;:?!"
 _FINAL_MARKS = ".?!…"
@@ -19,6 +20,8 @@ _LONE_AT_START = tuple(f"{mark} " for mark in _FINAL_MARKS)
 
 def tidy(text: str) -> str:
     """Single spaces, composed accents and straight apostrophes."""
+    if "\x1b" in text:
+        text = _COLOUR_CODE.sub("", text)
     if not text.isascii():
         text = _INVISIBLE.sub("", unicodedata.normalize("NFC", text)).translate(_APOSTROPHES)
     return " ".join(text.split())
@@ -26,6 +29,11 @@ def tidy(text: str) -> str:
 
 def is_punctuation(token: str) -> bool:
     return not token.isalnum() and all(unicodedata.category(c)[0] == "P" for c in token)
+
+
+def is_word(token: str) -> bool:
+    """Whether it has a letter or a digit, as punctuation and emoji do not."""
+    return any(map(str.isalnum, token))
 
 
 def token_spans(text: str) -> list[Span]:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
-from semgraft.formats.tokens import is_punctuation, tidy, token_spans
+from semgraft.formats.tokens import is_punctuation, is_word, tidy, token_spans
 from semgraft.graph import Graph, Node, Pairs
 from semgraft.parsers.base import as_sentences, refused, too_long
 from semgraft.parsers.gold import Gold
@@ -61,7 +61,7 @@ class Tagger(Struct, frozen=True):
         options = self.lexicon.readings.get(word)
         if options and len(options) == 1:
             return options[0]
-        if not options and is_punctuation(word):
+        if not options and not is_word(word):
             return None
         options = options or self.lexicon.relatives(word) or self.lexicon.guesses(token)
         named, expected = token[0].isupper(), self.follows.get(before)

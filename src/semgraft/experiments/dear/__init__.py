@@ -27,7 +27,7 @@ _SYSTEMS = {
     "dear": replace(_BASE, kind="dear", name="DEAR"),
     "lear": replace(_BASE, kind="lear", name="LEAR"),
     "transformer": replace(_BASE, kind="transformer", name="Transformer"),
-    "llm": replace(_BASE, kind="llm", name="SmolLM2-135M", limit=2000, evaluate_limit=500),
+    "llm": replace(_BASE, kind="llm", name="SmolLM2-135M", limit=1600, evaluate_limit=340),
 }
 _ONE_SEED = ("grammar", "llm")
 """The grammar has nothing random in it, and the language model is too slow for more."""

@@ -64,6 +64,7 @@ def local_instance(cores: int, jobs: Sequence[Job] = ()) -> Iterator[Any]:
             _REAL_HOME: str(Path.home()),
             "PYTHONUSERBASE": site.getuserbase(),
             "RAY_AUTH_TOKEN": os.environ.get("RAY_AUTH_TOKEN") or secrets.token_hex(),
+            "RAY_worker_niceness": "0",
             "RAY_USAGE_STATS_ENABLED": "0",
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
         }

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import lru_cache, reduce
 from typing import NamedTuple
 
-from semgraft.formats.tokens import is_punctuation
+from semgraft.formats.tokens import is_word
 from semgraft.parsers.grammar.chart import ANYTHING, EDGE, Chart, Item, Lattice
 from semgraft.parsers.grammar.productions import Category, expand, recombine
 from semgraft.parsers.grammar.ranking import Derivation, log_add, rank
@@ -44,7 +44,7 @@ class Search:
         if not replacing:
             found = [self.chart.head(word.head_class) for word in self.weights.readings(token)]
             found.append(self.chart.function_word(token.casefold()))
-        elif self.lexicon.knows(token.casefold()) or is_punctuation(token):
+        elif self.lexicon.knows(token.casefold()) or not is_word(token):
             found = []
         else:
             found = [self.chart.function_word(word) for word in self._replaceable]

@@ -12,7 +12,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from functools import lru_cache
 from typing import Generic, TypeVar
 
-from semgraft.formats.tokens import is_punctuation
+from semgraft.formats.tokens import is_word
 from semgraft.parsers.grammar.rules import SENTENCE, Grammar, Rule, class_name
 from semgraft.parsers.grammar.settings import Settings
 from semgraft.parsers.lexicon import Reading
@@ -109,7 +109,7 @@ class Weights:
 
     def _readings(self, token: str) -> Sequence[Word]:
         word, lexicon = token.casefold(), self.grammar.lexicon
-        if lexicon.knows(word) or is_punctuation(word) or not self.settings.guess_words:
+        if lexicon.knows(word) or not is_word(word) or not self.settings.guess_words:
             return [self._weigh(word, r, False, 0.0) for r in lexicon.readings.get(word, ())]
         relatives = lexicon.relatives(word)
         others = [g for g in lexicon.guesses(token) if all(g[1] != r[1] for r in relatives)]

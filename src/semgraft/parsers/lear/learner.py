@@ -70,7 +70,8 @@ class LearLearner:
             ]
         ).reshape(-1, samples)
         log_probs, entropies = log_probabilities(states, rollouts)
-        advantages = on((rewards - rewards.mean(1, keepdims=True)).ravel(), log_probs)
+        earned = rewards**self.settings.reward_power
+        advantages = on((earned - earned.mean(1, keepdims=True)).ravel(), log_probs)
         gains = advantages.to(log_probs.dtype) * log_probs + self.settings.entropy * entropies
         (-gains.mean()).backward()
         self.optimisers.update(done)

@@ -20,6 +20,9 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     samples: Count = 10
     entropy: Rate = 0.1
     """Bonus for the mean entropy of a sample's choices, each as a share of its largest."""
+    reward_power: Rate = 1.0
+    """Above 1, a nearly right output earns less. That keeps the Composer from settling for a
+    safe order of merges before the Solver has learned the operations that the right one needs."""
     optimiser: Literal["adam", "adadelta"] = "adadelta"
     composer_rate: Rate = 1.0
     solver_rate: Rate = 0.5

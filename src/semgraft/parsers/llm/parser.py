@@ -123,7 +123,9 @@ def _load(settings: Settings, device: torch.device) -> tuple[Any, Any]:
         fix = "Choose a model that has one."
         raise InputError("has no end token, so it cannot end a form", fix, path=settings.lm)
     if settings.checkpoint_gradients:
-        base.gradient_checkpointing_enable({"use_reentrant": False})
+        # transformers is renaming this method, and we support versions on both sides.
+        enable = getattr(base, "activation_checkpointing_enable", None)
+        (enable or base.gradient_checkpointing_enable)()
     if quantised:
         return tokenizer, prepare_model_for_kbit_training(base, use_gradient_checkpointing=False)
     return tokenizer, base.to(device)

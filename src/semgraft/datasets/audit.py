@@ -1,0 +1,111 @@
+"""An audit of a data set: every row that cannot be read, and what the others hold."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+from semgraft import datasets, formats
+from semgraft.datasets import Data
+from semgraft.errors import InputError
+from semgraft.formats.logical import outgoing
+from semgraft.formats.text import open_text
+from semgraft.formats.tokens import is_punctuation, tidy, words
+from semgraft.graph import Graph
+
+
+class Fault(Struct, frozen=True):
+    line: int | None
+    cause: str
+    fix: str
+
+
+class Audit(Struct):
+    readable: int = 0
+    unreadable: list[Fault] = []
+    lengths: dict[int, int] = {}
+    """How many sentences have each number of tokens."""
+    depths: dict[int, int] = {}
+    """How many graphs have each greatest distance, in edges, from a top."""
+    labels: dict[str, int] = {}
+    categories: dict[str, int] = {}
+    crossing: int = 0
+    """Graphs in which an edge crosses another, or passes over a top."""
+    duplicates: int = 0
+    """Rows whose sentence stands in an earlier row."""
+    overlap: int | None = None
+    """Rows whose sentence is in the training set."""
+    unseen_words: dict[str, int] | None = None
+
+
+def check(data: Data, train: Data | None = None, format: str | None = None) -> Audit:
+    """Audit `data`, and compare it with a training set if one is given."""
+    audit, sentences = Audit(), Counter[tuple[str, ...]]()
+    lengths, depths = Counter[int](), Counter[int]()
+    labels, categories = Counter[str](), Counter[str]()
+    for record in _records(data, format):
+        if isinstance(record, InputError):
+            audit.unreadable.append(Fault(record.line, record.cause, record.fix))
+            continue
+        tokens = words(tidy(record.text))
+        sentences[_plain(tokens)] += 1
+        lengths[len(tokens)] += 1
+        depths[_depth(record)] += 1
+        labels.update(edge.label or "" for edge in record.edges)
+        categories.update(filter(None, [record.get("category")]))
+        audit.crossing += _crosses(record)
+    audit.readable = sentences.total()
+    if not audit.readable and not audit.unreadable:
+        path = data if isinstance(data, str | Path) else None
+        raise InputError("the file holds no data", "Check the path.", path=path)
+    audit.duplicates = audit.readable - len(sentences)
+    audit.lengths, audit.depths = dict(sorted(lengths.items())), dict(sorted(depths.items()))
+    audit.labels, audit.categories = dict(labels.most_common()), dict(categories.most_common())
+    if train is not None:
+        seen = {_plain(words(tidy(graph.text))) for graph in datasets.stream(train)}
+        known = {word for sentence in seen for word in sentence}
+        audit.overlap = sum(count for sentence, count in sentences.items() if sentence in seen)
+        unseen = Counter(w for sentence in sentences.elements() for w in sentence if w not in known)
+        audit.unseen_words = dict(unseen.most_common())
+    return audit
+
+
+def _records(data: Data, format: str | None) -> Iterator[Graph | InputError]:
+    if data == "-" or (isinstance(data, str | Path) and Path(data).is_file()):
+        return formats.scan(open_text(data), format)
+    return datasets.stream(data, format)
+
+
+def _plain(tokens: Iterable[str]) -> tuple[str, ...]:
+    return tuple(token.casefold() for token in tokens if not is_punctuation(token))
+
+
+def _depth(graph: Graph) -> int:
+    below, seen = outgoing(graph.edges), set(graph.tops)
+    level, depth = seen.copy(), 0
+    while level := {edge.target for node in level for edge in below.get(node, ())} - seen:
+        seen |= level
+        depth += 1
+    return depth
+
+
+def _crosses(graph: Graph) -> bool:
+    """Whether two edges interleave, taking each node at the start of its first anchor."""
+    starts = {node.id: node.anchors[0][0] for node in graph.nodes if node.anchors}
+    ends = [
+        (starts[e.source], starts[e.target])
+        for e in graph.edges
+        if {e.source, e.target} <= starts.keys()
+    ]
+    ends += [(-1, starts[top]) for top in graph.tops if top in starts]
+    still_open: list[int] = []
+    for left, right in sorted((sorted(pair) for pair in ends), key=lambda p: (p[0], -p[1])):
+        while still_open and still_open[-1] <= left:
+            still_open.pop()
+        if still_open and still_open[-1] < right:
+            return True
+        still_open.append(right)
+    return False

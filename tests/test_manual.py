@@ -1,0 +1,47 @@
+"""The examples in the README and the parser pages do what they show."""
+
+import doctest
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PARSES = [
+    example
+    for page in PAGES
+    for block in re.findall(r"```console\n(.*?)```", page.read_text(), re.DOTALL)
+    for example in re.split(r"^\$ ", block, flags=re.MULTILINE)
+    if example.startswith("semgraft parse")
+]
+
+
+@pytest.mark.parametrize("example", PARSES, ids=range(len(PARSES)))
+def test_a_command_prints_what_the_manual_shows(cli, example):
+    command, _, shown = example.partition("\n")
+    assert cli(*shlex.split(command)[1:]).out.strip() == shown.strip()
+
+
+def test_the_python_examples_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    failed, tried = doctest.testfile(str(ROOT / "docs/parsing.md"), module_relative=False)
+    assert tried and not failed
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files_and_headings(page):
+    for target, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        path = page.parent / target if target else page
+        assert path.exists()
+        if heading:
+            titles = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
+            assert heading in [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]
+
+
+def test_the_demo_compares_two_parsers_and_parses_a_sentence(cli):
+    status, out, _ = cli("demo")
+    scores = {row[0]: row[1:] for row in map(str.split, out.splitlines()) if row}
+    assert status == 0 and float(scores["dev"][0]) > 90 and scores["long_question"][1] == "100.0"
+    assert scores["grammar"][-3:] == [",", "?", ")"]
