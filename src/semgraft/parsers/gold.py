@@ -4,16 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import combinations
 
 from msgspec import Struct
 
-from semgraft.errors import InputError
-from semgraft.formats.tokens import is_punctuation, token_spans
+from semgraft.formats.tokens import token_spans
 from semgraft.graph import Edge, Graph, Node
-
-_EVIDENCE_FOR_STAND_INS = 5
-_STAND_IN_CANDIDATES = 10
 
 
 class Gold(Struct, frozen=True, gc=False):
@@ -43,25 +38,16 @@ def edge_for(source: int, target: int, role: str) -> Edge:
     return Edge(source, target, label, (("head", head),))
 
 
-def place_all(graphs: Sequence[Graph]) -> tuple[list[Gold], dict[str, str]]:
-    """Put each form on its tokens. Also returns the words that stand in for a constant."""
-    if not graphs or any(node.get("sort") is None for node in graphs[0].nodes):
-        cause = "this parser learns from logical forms, and the training data holds none"
-        raise InputError(cause, "Give rows of a sentence and its COGS-style form.")
-    placed = [place(graph, {}) for graph in graphs]
-    stand_ins = _find_stand_ins(placed)
-    words = stand_ins.keys()
-    return [
-        g if words.isdisjoint(g.words) else place(g.graph, stand_ins) for g in placed
-    ], stand_ins
-
-
 def place(graph: Graph, stand_ins: dict[str, str]) -> Gold:
     text = graph.text
     spans = token_spans(text)
     words = [text[start:end].casefold() for start, end in spans]
     index = {span: at for at, span in enumerate(spans)}
-    spoken = {stand_ins[w]: at for at, w in enumerate(words) if w in stand_ins} if stand_ins else {}
+    # Of two stand-ins, as in "Who saw the cat who ran?", the outer one says the constant.
+    said = [at for at, word in enumerate(words) if word in stand_ins] if stand_ins else []
+    spoken = {
+        stand_ins[words[at]]: at for at in sorted(said, key=lambda n: -min(n, len(words) - n))
+    }
     nodes: dict[int, Node] = {}
     places: dict[int, int] = {}
     fault = ""
@@ -84,56 +70,6 @@ def place(graph: Graph, stand_ins: dict[str, str]) -> Gold:
     ]
     top = places.get(graph.tops[0], -1) if graph.tops else -1
     return Gold(graph, words, nodes, edges, top, fault if top >= 0 else fault or "it has no top")
-
-
-def _find_stand_ins(placed: list[Gold]) -> dict[str, str]:
-    """Words that say a constant which the form spells otherwise, as `who` and `what` say `?`.
-
-    Such a constant matches no word, or only the sentence's closing mark. Its stand-ins occur
-    with it alone, and each of its sentences has exactly one of them.
-    """
-    rows: dict[str, list[Gold]] = {}
-    inside = set()
-    for gold in placed:
-        for node in gold.graph.nodes:
-            if node.label is not None and node.get("constant"):
-                rows.setdefault(node.label, []).append(gold)
-                if (
-                    node.anchors
-                    and node.anchors[0][0]
-                    and node.anchors[0][1] < len(gold.graph.text)
-                ):
-                    inside.add(node.label)
-    everywhere = Counter(word for gold in placed for word in set(gold.words))
-    stand_ins: dict[str, str] = {}
-    for label, uses in rows.items():
-        if is_punctuation(label) or (label not in inside and len(uses) >= _EVIDENCE_FOR_STAND_INS):
-            stand_ins |= dict.fromkeys(_cover(label, uses, everywhere), label)
-    return stand_ins
-
-
-def _cover(label: str, uses: list[Gold], everywhere: Counter[str]) -> tuple[str, ...]:
-    loose = [
-        {w for at, w in enumerate(g.words) if at not in g.nodes or g.nodes[at].label == label}
-        - {label.casefold()}
-        for g in uses
-    ]
-    counts = Counter(word for words in loose for word in sorted(words))
-    candidates = [
-        word
-        for word, count in counts.most_common()
-        if count >= 0.75 * everywhere[word] and not is_punctuation(word)
-    ][:_STAND_IN_CANDIDATES]
-    patterns = Counter(frozenset(words.intersection(candidates)) for words in loose)
-    at_edge = Counter(word for gold in uses for word in {gold.words[0], gold.words[-1]})
-
-    def merit(words: tuple[str, ...]) -> tuple[int, int]:
-        covered = sum(n for present, n in patterns.items() if len(present.intersection(words)) == 1)
-        return covered, sum(at_edge[word] for word in words)
-
-    subsets = [c for size in range(len(candidates) + 1) for c in combinations(candidates, size)]
-    best = max(subsets, key=merit)
-    return best if merit(best)[0] >= 0.75 * len(uses) else ()
 
 
 def find_control(golds: Sequence[Gold]) -> list[tuple[str, str, str]]:

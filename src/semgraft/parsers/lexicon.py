@@ -13,7 +13,7 @@ from semgraft.graph import Node, Pairs
 from semgraft.parsers.gold import Gold
 
 _LEAST_SHARE = 0.15
-"""A use of a word that is rarer than this, and not its own spelling, is taken for a slip."""
+_LEAST_REPEATED_SHARE = 0.05
 _LONGEST_ENDING = 5
 _WORDS_FOR_A_PATTERN = 3
 
@@ -130,6 +130,13 @@ class Lexicon(Struct, frozen=True, dict=True):
         ]
 
 
+def _is_slip(word: str, use: Reading | None, count: int, most: int) -> bool:
+    """Whether a use is so much rarer than the word's commonest that a bad row must have made it."""
+    if use is None or count < _WORDS_FOR_A_PATTERN:
+        return count < _LEAST_SHARE * most and (use is None or use.label.casefold() != word)
+    return count < _LEAST_REPEATED_SHARE * most and use.label.casefold() != word
+
+
 def _shared_start(first: str, second: str) -> int:
     same = [a == b for a, b in zip(first, second, strict=False)]
     return [*same, False].index(False)
@@ -156,7 +163,8 @@ def learn_lexicon(golds: Iterable[Gold], stand_ins: dict[str, str]) -> Lexicon:
     for word, counts in sorted(uses.items()):
         most = max(counts.values())
         for use, count in counts.most_common():
-            if count < _LEAST_SHARE * most and (use is None or use.label.casefold() != word):
+            said = use is not None and use.label == stand_ins.get(word)
+            if not said and _is_slip(word, use, count, most):
                 continue
             if use is None:
                 function_words.append(word)

@@ -47,7 +47,7 @@ class Tagger(Struct, frozen=True):
             words.pop()
         nodes, readings, before = [], [], _START
         for at, word in enumerate(words):
-            reading = self._read(word, text[slice(*spans[at])], before)
+            reading = self._read(word, text[slice(*spans[at])], before, at in (0, len(words) - 1))
             before = word if reading is None else str(reading.word_class)
             if reading is not None:
                 properties = reading.word_class.properties() + self._cued(words, at)
@@ -55,8 +55,8 @@ class Tagger(Struct, frozen=True):
                 readings.append(reading)
         return Tagged(text, words, nodes, readings)
 
-    def _read(self, word: str, token: str, before: str) -> Reading | None:
-        if self.lexicon.is_function_word(word):
+    def _read(self, word: str, token: str, before: str, at_end: bool) -> Reading | None:
+        if self.lexicon.is_function_word(word) and not (at_end and word in self.lexicon.stand_ins):
             return None
         options = self.lexicon.readings.get(word)
         if options and len(options) == 1:

@@ -101,6 +101,18 @@ def test_constructions_that_slog_lacks_are_learned_and_recombined(train, sentenc
     assert parsed.to("varfree") == form and not parsed.get("partial")
 
 
+def test_a_question_word_may_also_open_relative_clauses(train, gen):
+    def with_who(graph):
+        words = graph.text.split()
+        nouns = {edge.source for edge in graph.edges if edge.label == "nmod"}
+        text = " ".join("who" if at - 1 in nouns else word for at, word in enumerate(words))
+        return cogs.read_form(graph.to("cogs"), text)
+
+    parser = learn([*map(with_who, train)])
+    assert parser.grammar.lexicon.stand_ins == {"what": "?", "who": "?"}
+    assert semgraft.evaluate(parser, map(with_who, gen)).accuracy == 100
+
+
 def verb_final(rng, depth, places):
     """A row of a language with case markers and relative clauses before their noun."""
     words, parts = [], []

@@ -22,8 +22,8 @@ from semgraft.parsers.dear.network import Network
 from semgraft.parsers.dear.parser import DearParser
 from semgraft.parsers.dear.settings import Settings
 from semgraft.parsers.dear.tables import Encoded, learn_tables
-from semgraft.parsers.gold import place_all
 from semgraft.parsers.neural import finish, start
+from semgraft.parsers.stand_ins import place_all
 
 MAX_TRAINING_TOKENS = 150
 """Training holds every pair of every sample, so its memory grows with the square of length."""

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 from semgraft.formats.tokens import is_punctuation
 from semgraft.graph import Graph
 from semgraft.parsers.base import too_long
-from semgraft.parsers.gold import Gold, place_all
+from semgraft.parsers.gold import Gold
 from semgraft.parsers.grammar.ownership import assign_function_words
 from semgraft.parsers.grammar.parser import GrammarParser
 from semgraft.parsers.grammar.rules import Grammar, Rule, RuleCounts, class_name
@@ -18,6 +18,7 @@ from semgraft.parsers.grammar.skeleton import Skeleton
 from semgraft.parsers.grammar.trees import ROOT, Unexplained, build_tree
 from semgraft.parsers.grammar.uses import Inventory, Use
 from semgraft.parsers.lexicon import Lexicon, learn_lexicon, reading_of
+from semgraft.parsers.stand_ins import place_all
 from semgraft.runs.collector import collector_paused
 
 _RARE_RULE = 0.1

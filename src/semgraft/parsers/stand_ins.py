@@ -1,0 +1,85 @@
+"""Words that say a constant which forms spell otherwise, as `who` and `what` say `?`."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import combinations
+
+from semgraft.errors import InputError
+from semgraft.formats.tokens import is_punctuation
+from semgraft.graph import Graph
+from semgraft.parsers.gold import Gold, place
+
+_LEAST_ROWS = 5
+_MOST_CANDIDATES = 10
+_MOSTLY = 0.75
+"""Short of all, so that a few bad rows do not hide a stand-in."""
+
+
+def place_all(graphs: Sequence[Graph]) -> tuple[list[Gold], dict[str, str]]:
+    """Put each form on its tokens. Also returns the words that stand in for a constant."""
+    if not graphs or any(node.get("sort") is None for node in graphs[0].nodes):
+        cause = "this parser learns from logical forms, and the training data holds none"
+        raise InputError(cause, "Give rows of a sentence and its COGS-style form.")
+    placed = [place(graph, {}) for graph in graphs]
+    stand_ins = _find_stand_ins(placed)
+    words = stand_ins.keys()
+    return [
+        g if words.isdisjoint(g.words) else place(g.graph, stand_ins) for g in placed
+    ], stand_ins
+
+
+def _find_stand_ins(placed: list[Gold]) -> dict[str, str]:
+    """Such a constant matches no word, or only a mark at the end of its sentences."""
+    rows: dict[str, list[Gold]] = {}
+    inside = set()
+    for gold in placed:
+        for node in gold.graph.nodes:
+            if node.label is not None and node.get("constant"):
+                rows.setdefault(node.label, []).append(gold)
+                if any(start and end < len(gold.graph.text) for start, end in node.anchors):
+                    inside.add(node.label)
+    anywhere = Counter(word for gold in placed for word in set(gold.words))
+    at_ends = Counter(word for gold in placed for word in _ends(gold))
+    stand_ins: dict[str, str] = {}
+    for label, uses in rows.items():
+        if is_punctuation(label) or (label not in inside and len(uses) >= _LEAST_ROWS):
+            stand_ins |= dict.fromkeys(_cover(label, uses, anywhere, at_ends), label)
+    return stand_ins
+
+
+def _ends(gold: Gold) -> set[str]:
+    return {*gold.words[:1], *gold.words[-1:]}
+
+
+def _cover(
+    label: str, uses: list[Gold], anywhere: Counter[str], at_ends: Counter[str]
+) -> tuple[str, ...]:
+    """Words of which each of the constant's rows has exactly one.
+
+    Each occurs only with the constant, or at least does so when it is at an end of the sentence.
+    """
+    loose = [
+        {w for at, w in enumerate(g.words) if at not in g.nodes or g.nodes[at].label == label}
+        - {label.casefold()}
+        for g in uses
+    ]
+    here = Counter(word for words in loose for word in words)
+    here_at_ends = Counter(word for gold in uses for word in _ends(gold))
+    only_here = {word for word in here if here[word] >= _MOSTLY * anywhere[word]}
+    only_ends = {word for word, count in here_at_ends.items() if count >= _MOSTLY * at_ends[word]}
+    patterns = Counter(
+        frozenset(words & (only_here | (only_ends & _ends(gold))))
+        for gold, words in zip(uses, loose, strict=True)
+    )
+    found = {word for words in patterns for word in words if not is_punctuation(word)}
+    candidates = sorted(found, key=lambda word: (-here[word], word))[:_MOST_CANDIDATES]
+
+    def merit(words: tuple[str, ...]) -> tuple[int, int]:
+        covered = sum(n for present, n in patterns.items() if len(present.intersection(words)) == 1)
+        return covered, sum(here_at_ends[word] for word in words)
+
+    subsets = [c for size in range(len(candidates) + 1) for c in combinations(candidates, size)]
+    best = max(subsets, key=merit)
+    return tuple(sorted(best)) if merit(best)[0] >= _MOSTLY * len(uses) else ()
