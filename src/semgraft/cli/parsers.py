@@ -90,7 +90,8 @@ def parse(
     numbers, failures = count(1), 0
     for parses in _parses(parser, lines, best, explain):
         number = next(numbers)
-        if remark := _remark(parses[0][0]):
+        # An empty line in a file is no fault, but an empty argument is.
+        if (source is None or parses[0][0].text) and (remark := _remark(parses[0][0])):
             log.warning("%s%d: %s", place, number, remark)
         failures += not parses[0][0].nodes
         for graph, derivation in parses:
@@ -128,7 +129,7 @@ def _attachments(graph: Graph) -> str:
 
 def _remark(graph: Graph) -> str:
     if not graph.nodes:
-        return f"no parse: {graph.get('refused')}" if graph.text else ""
+        return f"no parse: {graph.get('refused') if graph.text else 'it is empty'}"
     remarks = []
     if graph.get("partial"):
         left_out = " ".join(graph.get("left_out")) or "nothing"

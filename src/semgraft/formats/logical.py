@@ -33,10 +33,10 @@ def spaced(label: str | None) -> str:
     return (label or "").replace(".", " . ")
 
 
-def require_logical(graph: Graph) -> None:
+def require_logical(graph: Graph, fix: str = "Write it as mrp or penman.") -> None:
     if any(node.get("sort") is None for node in graph.nodes):
         cause = f"the graph of '{graph.text[:60]}' is not a logical form"
-        raise InputError(cause, "Write trees and semantic graphs as mrp or penman.")
+        raise InputError(cause, fix)
 
 
 def refuse_oversize(conjuncts: int) -> None:

@@ -41,7 +41,7 @@ def score_pairs(pairs: Iterable[tuple[Graph, Graph]]) -> Scores:
     """Score (gold, predicted) pairs. A prediction with no nodes is missing, and wrong."""
     groups: dict[str, dict[int, list[Verdict]]] = {}
     for gold, predicted in pairs:
-        require_logical(gold)
+        require_logical(gold, "Only COGS-style logical forms can be scored.")
         depths = groups.setdefault(gold.get("category", ""), {})
         depths.setdefault(recursion_depth(gold), []).append(judge(gold, predicted))
     if not groups:

@@ -112,6 +112,8 @@ def test_an_unknown_word_takes_its_type_from_its_place(sentence, form, guessed):
             "big old really red",
         ),
         ("A cat slept and a dog ran.", "sleep ( agent = cat ) ; run ( agent = dog )", "and"),
+        ("Emma ate the cake actually.", "eat ( agent = Emma , theme = * cake )", "actually"),
+        ("The teacher Zork slept.", "sleep ( agent = * teacher )", "Zork"),
         ("shark", "shark", ""),
     ],
 )

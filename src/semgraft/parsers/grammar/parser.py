@@ -110,6 +110,8 @@ class GrammarParser:
         """Leave out as few words as possible, unless separate phrases cover more."""
         _, _, tokens, kept = sentence
         pieces, cost = self._loose.pieces(tokens, kept)
+        # A piece that rests on a guessed word is no better than leaving that word out.
+        cost = max(1, cost + sum(phrase.word.guessed for _, _, phrase in walk(pieces.pieces)))
         with suppress(TooAmbiguous):
             for skips in range(1, min(MAX_SKIPS, int(cost + 1e-6), len(kept) - 1) + 1):
                 for replace in (False, True):
