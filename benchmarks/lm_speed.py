@@ -1,5 +1,8 @@
 """Speed and memory of the language models, each against a peer in the same run.
 
+Times are processor seconds, so that other work on the machine matters little. Run it with
+OMP_NUM_THREADS=1.
+
 python benchmarks/lm_speed.py surprisal            # needs `pip install minicons`
 python benchmarks/lm_speed.py noise
 python benchmarks/lm_speed.py marginal --model runs/marginal
@@ -42,25 +45,27 @@ for at in range(0, len(lines), size):
 LAUNCHER = """
 import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss)
 """
 
 
 def timed(call):
-    started = time.perf_counter()
+    started = time.process_time()
     result = call()
-    return time.perf_counter() - started, result
+    return time.process_time() - started, result
 
 
 def run(*arguments):
     """Seconds, peak GB and output lines of a fresh Python. A child's peak starts from its
     parent's, so a small launcher stands between."""
     command = [sys.executable, "-c", LAUNCHER, sys.executable, *map(str, arguments)]
-    seconds, done = timed(lambda: subprocess.run(command, capture_output=True, text=True))
+    done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
         sys.exit(done.stderr)
-    *lines, peak = done.stdout.splitlines()
-    return seconds, int(peak) / (2**30 if sys.platform == "darwin" else 2**20), lines
+    *lines, usage = done.stdout.splitlines()
+    seconds, peak = map(float, usage.split())
+    return seconds, peak / (2**30 if sys.platform == "darwin" else 2**20), lines
 
 
 def texts(count):
@@ -152,14 +157,16 @@ def marginal(options, folder):
 
 
 def memory(options, folder):
-    """Peak memory of training as the corpus grows. The cache is the user's own."""
+    """Peak memory of training as the corpus grows, for as many steps. It uses the user's cache."""
     graphs = datasets.load("wescience:train")
     (folder / "dev").write_text("".join(map(mrp.write_record, graphs[:20])), "utf-8")
-    for size in (len(graphs) // 8, len(graphs)):
+    for epochs in (8, 1):
+        size = len(graphs) // epochs
         train = folder / f"train{size}"
         train.write_text("".join(map(mrp.write_record, graphs[:size])), "utf-8")
         files = ["--train", train, "--dev", folder / "dev", "--out", folder / f"out{size}"]
-        command = ["lm", "train", "--lm", options.lm, "--slices", "binary", "--epochs", 1, *files]
+        command = ["lm", "train", "--lm", options.lm, "--slices", "binary", *files]
+        command += ["--epochs", epochs, "--set", f"patience={epochs}"]
         print(f"training on {size:,} sentences: {run('-m', 'semgraft', *command)[1]:.2f} GB")
 
 

@@ -86,9 +86,8 @@ def train(
     )
     summary = StoredModel(out).manifest.summary
     for name, score in summary["dev"].items():
-        print(
-            f"dev {name.replace('_', ' ')} {score:.2f} at epoch {summary['kept_epoch']}; the model is in {out}"
-        )
+        print(f"dev {name.replace('_', ' ')} {score:.2f} at epoch {summary['kept_epoch']}")
+    log.info("the model is in %s", out)
 
 
 @app.command
