@@ -10,7 +10,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-Ints = NDArray[np.int64]
+from semgraft.decoding.forest import Ints as Ints
+from semgraft.decoding.forest import run_starts
 
 
 def on(values: NDArray[Any], like: Tensor) -> Tensor:
@@ -25,6 +26,14 @@ def rows(table: Tensor, index: Ints) -> Tensor:
 def tanh(values: Tensor) -> Tensor:
     """tanh by way of the sigmoid, which torch computes six times as fast on some processors."""
     return (2 * values).sigmoid_().mul(2).sub_(1)
+
+
+def log_sum_exp(values: Tensor, owners: Ints) -> Tensor:
+    """Over each run of values with one owner. Owners count up from 0."""
+    largest = np.maximum.reduceat(values.detach().cpu().numpy(), run_starts(owners))
+    shifted = (values - on(largest[owners], values)).exp()
+    sums = values.new_zeros(len(largest)).index_add(0, on(owners, values), shifted)
+    return sums.log() + on(largest, values)
 
 
 def padded(sequences: Sequence[Sequence[int]], filler: int, left: bool = False) -> Tensor:

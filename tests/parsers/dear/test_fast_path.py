@@ -9,10 +9,10 @@ import torch
 
 from benchmarks import literal_dear as literal
 from semgraft import datasets
+from semgraft.decoding.forest import Forest
 from semgraft.parsers.dear import outcome
 from semgraft.parsers.dear.composer import Composer
 from semgraft.parsers.dear.derive import derive, log_probabilities
-from semgraft.parsers.dear.forest import Forest
 from semgraft.parsers.dear.learner import DearLearner
 from semgraft.parsers.dear.tables import NO_ROLE
 from semgraft.parsers.training import parser_settings

@@ -9,9 +9,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from semgraft.nn.tensors import Ints, on, rows
+from semgraft.decoding.forest import Forest, Pairs, choose, distinct_pairs, ranges, run_starts
+from semgraft.nn.tensors import Ints, log_sum_exp, on, rows
 from semgraft.parsers.dear.composer import Composer
-from semgraft.parsers.dear.forest import Forest, Pairs, distinct_pairs, ranges, run_starts
 from semgraft.parsers.dear.tables import NO_ROLE, PREDICATE, RELATIVE_CLAUSE
 
 
@@ -48,11 +48,11 @@ class LogProbabilities(NamedTuple):
 def derive(composer: Composer, samples: int, rng: np.random.Generator | None) -> Derivations:
     """Sample derivations of each sentence or, with no `rng`, take the best choice at each step."""
     sentences = np.repeat(np.arange(len(composer.sizes)), samples)
-    forest = Forest(composer.sizes, sentences, composer.network.settings.attached_heads)
+    forest = composer.forest(sentences)
     scores = np.zeros(0, np.float32)
     while not forest.finished:
         scores = np.concatenate([scores, composer.scores(forest.open_pairs()).cpu().numpy()])
-        arcs = _choose(scores[forest.pair], forest.rollout[forest.head], rng)
+        arcs = choose(scores[forest.pair], forest.rollout[forest.head], rng)
         composer.add_states(forest.attach(arcs))
     edges = _Edges(composer, forest)
     role_scores = edges.scores.cpu().numpy()
@@ -68,7 +68,7 @@ def log_probabilities(
     composer: Composer, chosen: Derivations, wanted: NDArray[np.bool_] | None = None
 ) -> LogProbabilities:
     """Replay derivations. The Composer's term is left at 0 for rollouts that are not `wanted`."""
-    forest = Forest(composer.sizes, chosen.sentences, composer.network.settings.attached_heads)
+    forest = composer.forest(chosen.sentences)
     pairs, offered, owners, taken = [], [], [], []
     while not forest.finished:
         pairs.append(forest.open_pairs())
@@ -86,7 +86,7 @@ def log_probabilities(
     needed, pair_of = np.unique(np.concatenate(offered), return_inverse=True)
     scores = composer.scores(Pairs(*(np.concatenate(p)[needed] for p in zip(*pairs, strict=True))))
     decisions, decision_of = np.unique(np.concatenate(owners), return_inverse=True)
-    normalisers = _log_sum_exp(rows(scores, pair_of), decision_of)
+    normalisers = log_sum_exp(rows(scores, pair_of), decision_of)
     arc_log_probs = rows(scores, np.searchsorted(needed, np.concatenate(taken))) - normalisers
 
     edges = _Edges(composer, forest)
@@ -106,26 +106,6 @@ def log_probabilities(
         by_rollout(rows(role_log_probs, sampled), labellers),
         by_rollout(rows(entropies, sampled), labellers),
     )
-
-
-def _choose(scores: NDArray[np.float32], owners: Ints, rng: np.random.Generator | None) -> Ints:
-    """One arc for each owner, drawn from the softmax of its arcs' scores, or the best."""
-    starts = run_starts(owners)
-    counts = np.diff(starts, append=len(owners))
-    shortfall = scores - np.repeat(np.maximum.reduceat(scores, starts), counts)
-    if rng is None:
-        best = np.flatnonzero(~(shortfall < 0))
-        return best[run_starts(owners[best])]
-    totals = np.concatenate([[0.0], np.cumsum(np.exp(shortfall), dtype=np.float64)])
-    drawn = rng.uniform(totals[starts], totals[starts + counts])
-    return np.clip(np.searchsorted(totals, drawn, "right") - 1, starts, starts + counts - 1)
-
-
-def _log_sum_exp(values: Tensor, owners: Ints) -> Tensor:
-    largest = np.maximum.reduceat(values.detach().cpu().numpy(), run_starts(owners))
-    shifted = (values - on(largest[owners], values)).exp()
-    sums = values.new_zeros(len(largest)).index_add(0, on(owners, values), shifted)
-    return sums.log() + on(largest, values)
 
 
 class _Edges:

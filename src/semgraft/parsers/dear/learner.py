@@ -22,7 +22,7 @@ from semgraft.parsers.dear.network import Network
 from semgraft.parsers.dear.parser import DearParser
 from semgraft.parsers.dear.settings import Settings
 from semgraft.parsers.dear.tables import Encoded, learn_tables
-from semgraft.parsers.neural import finish, start
+from semgraft.parsers.fitting import finish, start
 from semgraft.parsers.stand_ins import place_all
 
 MAX_TRAINING_TOKENS = 150

@@ -19,6 +19,8 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     """On the Tree-LSTM's candidate, with one mask for each sentence."""
     attached_heads: bool = False
     """Whether a word that has a head may still take dependents."""
+    projective: bool = False
+    """Whether only trees without crossing arcs can be built."""
     distances: Annotated[int, Meta(ge=0)] = 0
     """Add a learned score for an arc's types and signed length, up to this many content words."""
     distance_between: Literal["words", "phrases"] = "words"

@@ -11,7 +11,7 @@ from torch.nn.functional import cross_entropy
 from semgraft.nn.optimisers import step_at, warm_cosine
 from semgraft.nn.training import Batch, length_batches
 from semgraft.parsers.base import Job, dev_scores, trainable
-from semgraft.parsers.neural import finish, start
+from semgraft.parsers.fitting import finish, start
 from semgraft.parsers.sequences import plain_words
 from semgraft.parsers.transformer.parser import (
     END,

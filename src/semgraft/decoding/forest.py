@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from semgraft.nn.tensors import Ints
+Ints = NDArray[np.int64]
 
 _KEY = 1 << 31
 
@@ -37,6 +37,19 @@ def distinct_pairs(first: Ints, second: Ints) -> tuple[Ints, Ints, Ints]:
     return keys // _KEY, keys % _KEY, inverse
 
 
+def choose(scores: NDArray[np.float32], owners: Ints, rng: np.random.Generator | None) -> Ints:
+    """One arc for each owner, drawn from the softmax of its arcs' scores, or the best."""
+    starts = run_starts(owners)
+    counts = np.diff(starts, append=len(owners))
+    shortfall = scores - np.repeat(np.maximum.reduceat(scores, starts), counts)
+    if rng is None:
+        best = np.flatnonzero(~(shortfall < 0))
+        return best[run_starts(owners[best])]
+    totals = np.concatenate([[0.0], np.cumsum(np.exp(shortfall), dtype=np.float64)])
+    drawn = rng.uniform(totals[starts], totals[starts + counts])
+    return np.clip(np.searchsorted(totals, drawn, "right") - 1, starts, starts + counts - 1)
+
+
 class Pairs(NamedTuple):
     heads: Ints
     dependents: Ints
@@ -45,9 +58,11 @@ class Pairs(NamedTuple):
 class Forest:
     """Rollouts in progress. The arcs that are still open are kept rollout by rollout."""
 
-    def __init__(self, sizes: Ints, sentences: Ints, attached_heads: bool) -> None:
+    def __init__(
+        self, sizes: Ints, sentences: Ints, attached_heads: bool, projective: bool = False
+    ) -> None:
         """`sizes` counts each sentence's content words; `sentences` gives each rollout's."""
-        self.attached_heads = attached_heads
+        self.attached_heads, self.projective = attached_heads, projective
         self.sentences, self.sizes = sentences, sizes[sentences]
         self.rollout, self.place = ranges(self.sizes)
         self.word = (np.cumsum(sizes) - sizes)[sentences][self.rollout] + self.place
@@ -68,6 +83,11 @@ class Forest:
         self._pair_of: dict[int, int] = {}
         self._state_of: dict[int, int] = {}
         self._words = int(sizes.sum())
+        self._first, self._last = np.arange(slots), np.arange(slots)
+        """In a projective forest, the ends of each slot's phrase."""
+        self._all_arcs = self.head, self.dependent
+        if projective:
+            self._open_between_neighbours()
 
     @property
     def finished(self) -> bool:
@@ -93,21 +113,43 @@ class Forest:
         new_root = np.arange(len(self._root))
         new_root[dependents] = self._root[heads]
         self._root = new_root[self._root]
-        free = self.parent < 0
-        if self.attached_heads:
-            still_open = free[self.dependent] & (self._root[self.head] != self.dependent)
-        else:
-            still_open = free[self.dependent] & free[self.head]
-        kept = np.flatnonzero(still_open)
+        if self.projective:
+            self._widen_phrases(heads, dependents)
+            self._open_between_neighbours()
+            return new
+        kept = np.flatnonzero(self._allowed(self.head, self.dependent))
         self.head, self.dependent, self.pair = (
             self.head[kept],
             self.dependent[kept],
             self.pair[kept],
         )
-        changed = np.zeros(len(free), bool)
+        changed = np.zeros(len(self.parent), bool)
         changed[heads] = True
         self._stale = changed[self.head] | changed[self.dependent]
         return new
+
+    def _allowed(self, heads: Ints, dependents: Ints) -> NDArray[np.bool_]:
+        free = self.parent < 0
+        able: NDArray[np.bool_] = (
+            self._root[heads] != dependents if self.attached_heads else free[heads]
+        )
+        return free[dependents] & able
+
+    def _widen_phrases(self, heads: Ints, dependents: Ints) -> None:
+        while len(heads):
+            self._first[heads] = np.minimum(self._first[heads], self._first[dependents])
+            self._last[heads] = np.maximum(self._last[heads], self._last[dependents])
+            dependents = heads[self.parent[heads] >= 0]
+            heads = self.parent[dependents]
+
+    def _open_between_neighbours(self) -> None:
+        """No arc will cross another if each joins two phrases that touch."""
+        heads, dependents = self._all_arcs
+        touching = self._last[heads] + 1 == self._first[dependents]
+        touching |= self._last[dependents] + 1 == self._first[heads]
+        kept = np.flatnonzero(touching & self._allowed(heads, dependents))
+        self.head, self.dependent = heads[kept], dependents[kept]
+        self.pair, self._stale = np.zeros(len(kept), np.int64), np.ones(len(kept), bool)
 
 
 def _number(keys: Ints, numbers: dict[int, int], first: int) -> tuple[Ints, Pairs]:

@@ -1,0 +1,1 @@
+"""Tree algorithms on plain arrays."""
