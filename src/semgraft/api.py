@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from itertools import tee
 from pathlib import Path
 from typing import Any
 
@@ -13,20 +12,27 @@ from semgraft.errors import InputError
 from semgraft.formats.text import open_text
 from semgraft.graph import Graph
 from semgraft.parsers import Parser
-from semgraft.parsers.loading import Model, load_parser, parse_all
+from semgraft.parsers.loading import Model, load_parser, predict_all
 from semgraft.parsers.training import train_parser
 from semgraft.runs.folder import StoredModel
-from semgraft.scoring.accuracy import Scores, score_pairs
+from semgraft.scoring.accuracy import Scores
+from semgraft.scoring.measures import measure
+from semgraft.scoring.overlap import GraphScores
 from semgraft.scoring.predictions import read_predictions
 
 
-def load(folder: str | Path, device: str = "cpu") -> Any:
-    """Open a trained model: a parser or a language model, whichever the folder holds."""
+def load(
+    folder: str | Path, device: str = "cpu", decoder: str | None = None, int8: bool = False
+) -> Any:
+    """Open a trained model: a parser or a language model, whichever the folder holds.
+
+    `decoder` and `int8` are for a `neural` parser.
+    """
     if StoredModel(folder).recipe.kind.startswith("lm"):
         from semgraft import lm
 
         return lm.load(folder, device=device)
-    return load_parser(folder, device)
+    return load_parser(folder, device, decoder, int8)
 
 
 def train(
@@ -67,16 +73,18 @@ def parse(sentence: str, model: Model = None) -> Graph:
 
 
 def evaluate(
-    model: Model, data: Data, format: str | None = None, limit: int | None = None
-) -> Scores:
-    """Score a parser on gold data, or on a seeded sample of it. It sees the sentences alone."""
+    model: Model, data: Data, format: str | None = None, limit: int | None = None, raw: bool = False
+) -> Scores | GraphScores:
+    """Score a parser on gold data, or on a seeded sample of it.
+
+    It sees the sentences alone. A treebank's come cut into their words, unless they are `raw`.
+    """
     graphs = datasets.stream(data, format)
-    gold, again = tee(graphs if limit is None else datasets.sample(list(graphs), limit, seed=0))
-    predicted = parse_all((graph.text for graph in again), load_parser(model))
-    return score_pairs(zip(gold, predicted, strict=True))
+    gold = graphs if limit is None else datasets.sample(list(graphs), limit, seed=0)
+    return measure(predict_all(gold, load_parser(model), raw))
 
 
-def score(gold: Data, predicted: Data, format: str | None = None) -> Scores:
+def score(gold: Data, predicted: Data, format: str | None = None) -> Scores | GraphScores:
     """Score any system's predictions: a file of rows or bare forms, or graphs in gold's order."""
     wanted = datasets.load(gold, format)
     if isinstance(predicted, str | Path) and not datasets.is_named(predicted):
@@ -86,7 +94,7 @@ def score(gold: Data, predicted: Data, format: str | None = None) -> Scores:
     if len(found) != len(wanted):
         cause = f"there are {len(found):,} predictions for {len(wanted):,} gold forms"
         raise InputError(cause, "Give one for each, in order.")
-    return score_pairs(zip(wanted, found, strict=True))
+    return measure(zip(wanted, found, strict=True))
 
 
 def convert(data: Data, to: str, format: str | None = None) -> Iterator[str]:

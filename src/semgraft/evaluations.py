@@ -17,11 +17,12 @@ from msgspec import Struct
 from semgraft import datasets
 from semgraft.errors import InputError
 from semgraft.graph import Graph
-from semgraft.parsers.loading import load_parser, parse_all
+from semgraft.parsers.loading import load_parser, predict_all
 from semgraft.runs.files import write_file, write_json
 from semgraft.runs.folder import StoredModel
-from semgraft.scoring.accuracy import Scores, score_pairs
-from semgraft.scoring.equality import same_form
+from semgraft.scoring.accuracy import Scores
+from semgraft.scoring.measures import is_right, measure
+from semgraft.scoring.overlap import TreeScores
 
 FORMAT_VERSION = 1
 FOLDER = "evaluations"
@@ -35,7 +36,7 @@ class Result(Struct, frozen=True):
     limit: int | None
     """The size of the seeded sample that was scored, if it was not all of the data."""
     metric: str
-    """`accuracy`, `perplexity` or `oracle perplexity`."""
+    """`accuracy`, `LAS`, `EDM F1`, `perplexity` or `oracle perplexity`."""
     value: float
     scores: Scores | None = None
     correct: str = ""
@@ -62,16 +63,20 @@ def evaluate(folder: Path, data: str, limit: int | None = None, device: str = "c
     limit = limit if len(gold) < len(everything) else None
     if StoredModel(folder).recipe.kind == "lm":
         return _of_language_model(folder, gold, data, limit, device)
-    predicted = list(parse_all([graph.text for graph in gold], load_parser(folder, device)))
+    predicted = [graph for _, graph in predict_all(gold, load_parser(folder, device))]
     return of_predictions(gold, predicted, data, limit)
 
 
 def of_predictions(
     gold: list[Graph], predicted: list[Graph], data: str, limit: int | None = None
 ) -> Evaluation:
-    scores = score_pairs(zip(gold, predicted, strict=True))
-    correct = "".join("01"[right] for right in map(same_form, gold, predicted))
-    result = Result(FORMAT_VERSION, data, limit, "accuracy", scores.accuracy, scores, correct)
+    scores = measure(zip(gold, predicted, strict=True))
+    correct = "".join("01"[right] for right in map(is_right, gold, predicted))
+    if isinstance(scores, Scores):
+        result = Result(FORMAT_VERSION, data, limit, "accuracy", scores.accuracy, scores, correct)
+    else:
+        metric = "LAS" if isinstance(scores, TreeScores) else "EDM F1"
+        result = Result(FORMAT_VERSION, data, limit, metric, scores.f1, correct=correct)
     return result, list(map(Example, gold, predicted))
 
 

@@ -14,7 +14,7 @@ from semgraft.errors import SemgraftError, log
 
 COMMANDS = {
     "demo": ("parsers:demo", "Train and compare two parsers on the built-in corpus."),
-    "parse": ("parsers:parse", "Print the meaning of each sentence."),
+    "parse": ("parse:parse", "Print the meaning of each sentence."),
     "train": ("parsers:train", "Train a parser, or resume its training."),
     "rules": ("parsers:rules", "Print a learned grammar."),
     "evaluate": ("scores:evaluate", "Score a parser on gold data."),

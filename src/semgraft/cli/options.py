@@ -8,6 +8,8 @@ from typing import Annotated, Any
 import msgspec
 from cyclopts import Parameter
 
+from semgraft.parsers import Parser
+from semgraft.parsers.loading import load_parser
 from semgraft.runs.settings import parse_assignments
 
 DataArgument = Annotated[
@@ -48,6 +50,22 @@ class Training:
             "device": self.device,
             "settings": parse_assignments(self.set),
         }
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Running:
+    model: str | None = None
+    """A trained parser's folder. Without it, the grammar that ships with semgraft."""
+    device: str = "cpu"
+    """A torch device, such as cpu or cuda."""
+    decoder: str | None = None
+    """For a tree parser: projective, mh4, unrestricted or composer."""
+    int8: Annotated[bool, Parameter(negative="")] = False
+    """For a `neural` model: run the encoder in 8 bits, which is faster and a little worse."""
+
+    def parser(self) -> Parser:
+        return load_parser(self.model, self.device, self.decoder, self.int8)
 
 
 def print_json(value: Any) -> None:

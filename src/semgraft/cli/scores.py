@@ -7,18 +7,19 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from semgraft import api
-from semgraft.cli.options import DataArgument, FromFormat, JsonFlag, print_json
+from semgraft.cli.options import DataArgument, FromFormat, JsonFlag, Running, print_json
 from semgraft.cli.tables import print_scores
-from semgraft.parsers.loading import load_parser
+
+_DEFAULTS = Running()
 
 
 def evaluate(
     data: DataArgument,
     /,
     *,
-    model: str | None = None,
+    running: Running = _DEFAULTS,
     limit: int | None = None,
-    device: str = "cpu",
+    raw: Annotated[bool, Parameter(negative="")] = False,
     format: FromFormat = None,
     json: JsonFlag = False,
 ) -> None:
@@ -26,14 +27,12 @@ def evaluate(
 
     Parameters
     ----------
-    model
-        A trained parser's folder. Without it, the grammar that ships with semgraft.
     limit
         Score a seeded sample of this many sentences.
-    device
-        A torch device, such as cpu or cuda.
+    raw
+        Make a tree parser find the words too. By default it is given the treebank's.
     """
-    scores = api.evaluate(load_parser(model, device), data, format, limit)
+    scores = api.evaluate(running.parser(), data, format, limit, raw)
     (print_json if json else print_scores)(scores)
 
 
@@ -45,11 +44,11 @@ def score(
     format: FromFormat = None,
     json: JsonFlag = False,
 ) -> None:
-    """Score any system's predictions against gold forms.
+    """Score any system's predictions against gold forms, trees or anchored graphs.
 
     Parameters
     ----------
     predicted
-        Rows like the gold file's, or one bare form a line. An empty line is a missing answer.
+        A file like the gold one, or one bare form a line. An empty line is a missing answer.
     """
     (print_json if json else print_scores)(api.score(gold, predicted, format))

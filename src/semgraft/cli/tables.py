@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from semgraft.scoring.accuracy import Scores
 from semgraft.scoring.diagnosis import ERROR_KINDS
+from semgraft.scoring.overlap import GraphScores, TreeScores
 
 _COLUMNS = ("total", "correct", "accuracy", "95% interval", "composer", "solver", *ERROR_KINDS)
 
@@ -18,13 +19,28 @@ def print_table(rows: Sequence[Sequence[str]]) -> None:
         print("  ".join([name.ljust(widths[0]), *numbers]).rstrip())
 
 
-def print_scores(scores: Scores) -> None:
+def print_scores(scores: Scores | GraphScores) -> None:
+    if isinstance(scores, GraphScores):
+        _print_breakdown(scores)
+        return
     depths = {f"depth {depth}": part for depth, part in scores.depths.items()}
     rows = [["", *_COLUMNS]]
     for group in (scores.categories, depths):
         if group:
             rows += [_row(name, part) for name, part in group.items()] + [[""] * len(rows[0])]
     print_table([*rows, _row("overall", scores)])
+
+
+def _print_breakdown(scores: GraphScores) -> None:
+    rows = [["", "gold", "predicted", "precision", "recall", "F1"]]
+    for name, part in scores.breakdown.items():
+        shares = (f"{share:.2f}" for share in (part.precision, part.recall, part.f1))
+        rows.append([name, str(part.gold), str(part.predicted), *shares])
+    print_table(rows)
+    for name, own in (*scores.categories.items(), ("\noverall", scores)):
+        trees = isinstance(own, TreeScores) and f"UAS {own.uas:.2f}, LAS {own.las:.2f}"
+        whole = f"{own.correct} of {own.total} sentences wholly right"
+        print(f"{name}: {trees or f'EDM F1 {own.f1:.2f}'}; {whole}")
 
 
 def _row(name: str, scores: Scores) -> list[str]:

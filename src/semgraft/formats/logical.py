@@ -33,8 +33,12 @@ def spaced(label: str | None) -> str:
     return (label or "").replace(".", " . ")
 
 
+def is_logical(graph: Graph) -> bool:
+    return all(node.get("sort") is not None for node in graph.nodes)
+
+
 def require_logical(graph: Graph, fix: str = "Write it as mrp or penman.") -> None:
-    if any(node.get("sort") is None for node in graph.nodes):
+    if not is_logical(graph):
         cause = f"the graph of '{graph.text[:60]}' is not a logical form"
         raise InputError(cause, fix)
 

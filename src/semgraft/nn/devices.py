@@ -22,3 +22,10 @@ def use_device(name: str = "cpu", threads: int | None = None) -> torch.device:
     # The moments of rarely used weights decay into denormal numbers, which are very slow.
     torch.set_flush_denormal(True)
     return device
+
+
+def computes_in_bfloat16(device: torch.device) -> bool:
+    """Whether the hardware does. Elsewhere torch imitates it, more slowly than float32."""
+    if device.type == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return device.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())

@@ -16,6 +16,7 @@ KINDS = {
     "grammar": "semgraft.parsers.grammar",
     "transformer": "semgraft.parsers.transformer",
     "llm": "semgraft.parsers.llm",
+    "neural": "semgraft.parsers.neural",
 }
 
 

@@ -6,21 +6,40 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import islice
 from pathlib import Path
+from typing import TypeVar
 
 from semgraft.errors import InputError
 from semgraft.graph import Graph
 from semgraft.parsers import KINDS, Parser, parser_kind
+from semgraft.parsers.words import RealTextParser, Words
 from semgraft.runs.folder import StoredModel
+from semgraft.scoring.attachment import is_treebank
 
 SHIPPED_MODEL = Path(__file__).parent.parent / "models" / "slog"
 
 _SENTENCES_AT_ONCE = 4096
 
+Item = TypeVar("Item")
 Model = Parser | str | Path | None
 """A parser, its folder, or None for the grammar that ships with the package."""
 
 
-def load_parser(model: Model = None, device: str = "cpu") -> Parser:
+def load_parser(
+    model: Model = None, device: str = "cpu", decoder: str | None = None, int8: bool = False
+) -> Parser:
+    parser = _open(model, device)
+    if decoder is not None or int8:
+        if not isinstance(parser, RealTextParser):
+            cause = "--decoder and --int8 are for a `neural` model"
+            raise InputError(cause, "Leave them out, or train one with `semgraft train neural`.")
+        if decoder is not None:
+            parser.use_decoder(decoder)
+        if int8:
+            parser.use_int8()
+    return parser
+
+
+def _open(model: Model, device: str) -> Parser:
     if model is None:
         return _shipped_parser()
     if not isinstance(model, str | Path):
@@ -39,6 +58,24 @@ def _shipped_parser() -> Parser:
 
 def parse_all(sentences: Iterable[str], model: Model = None) -> Iterator[Graph]:
     """Stream one graph for each sentence. One that has no parse gets a graph with no nodes."""
-    parser, remaining = load_parser(model), iter(sentences)
-    while chunk := list(islice(remaining, _SENTENCES_AT_ONCE)):
+    parser = load_parser(model)
+    for chunk in chunks(sentences):
         yield from parser.parse(chunk)
+
+
+def predict_all(
+    gold: Iterable[Graph], parser: Parser, raw: bool = False
+) -> Iterator[tuple[Graph, Graph]]:
+    """Each gold graph with the parse of its text, or of a tree's words unless that is `raw`."""
+    for chunk in chunks(gold):
+        if not raw and isinstance(parser, RealTextParser) and all(map(is_treebank, chunk)):
+            predicted = parser.parse_words([*map(Words.of_tree, chunk)])
+        else:
+            predicted = parser.parse([graph.text for graph in chunk])
+        yield from zip(chunk, predicted, strict=True)
+
+
+def chunks(items: Iterable[Item]) -> Iterator[list[Item]]:
+    remaining = iter(items)
+    while chunk := list(islice(remaining, _SENTENCES_AT_ONCE)):
+        yield chunk

@@ -12,12 +12,13 @@ import msgspec
 
 from semgraft.draw.layout import Layout, lay_out
 from semgraft.evaluations import Example
-from semgraft.formats.logical import outgoing
+from semgraft.formats.logical import is_logical, outgoing
 from semgraft.formats.tokens import token_spans
 from semgraft.graph import Graph
 from semgraft.report.collect import Run, Scored
 from semgraft.runs.collector import collector_paused
 from semgraft.scoring.diagnosis import judge, recursion_depth
+from semgraft.scoring.overlap import same_items
 
 
 class Packed(NamedTuple):
@@ -51,13 +52,14 @@ def _sliced(example: Example) -> dict[str, Any]:
 
 
 def _parsed(gold: Graph, predicted: Graph) -> dict[str, Any]:
-    error = judge(gold, predicted).error
+    logical = is_logical(gold)
+    error = judge(gold, predicted).error if logical else _fault(gold, predicted)
     layout = lay_out(predicted)
     steps, made_at = _derivation(predicted, layout)
     return {
         "text": gold.text,
         "category": gold.get("category", ""),
-        "depth": recursion_depth(gold),
+        "depth": recursion_depth(gold) if logical else None,
         "error": error or "correct",
         "note": " ".join(filter(None, [predicted.get("refused"), predicted.get("written")])),
         "gold": _picture(lay_out(gold), _unmatched(gold, predicted, bool(error))),
@@ -65,6 +67,10 @@ def _parsed(gold: Graph, predicted: Graph) -> dict[str, Any]:
         "steps": steps,
         "madeAt": made_at,
     }
+
+
+def _fault(gold: Graph, predicted: Graph) -> str | None:
+    return None if same_items(gold, predicted) else "wrong" if predicted.nodes else "missing"
 
 
 def _picture(layout: Layout, wrong: list[bool]) -> dict[str, Any]:

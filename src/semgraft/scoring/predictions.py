@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from typing import TypeVar
 
 from semgraft import formats
 from semgraft.errors import InputError, log
+from semgraft.formats.logical import is_logical
 from semgraft.formats.rows import Row, holds_rows, recognise_forms, split_rows
 from semgraft.formats.text import Source
 from semgraft.formats.tokens import is_punctuation, tidy, words
 from semgraft.graph import Graph
 
+Answer = TypeVar("Answer")
+
 
 def read_predictions(gold: Sequence[Graph], source: Source) -> list[Graph]:
     """One graph for each gold row; one with no nodes where the answer is missing or unreadable."""
-    if formats.recognise(source) == "mrp":
-        return _read_graphs(gold, source)
+    if (notation := formats.recognise(source)) in ("mrp", "conllu") or not is_logical(gold[0]):
+        return _read_graphs(gold, source, notation)
     forms = _by_sentence(gold, source) if holds_rows(source) else _by_line(gold, source)
     notation = recognise_forms(forms) or gold[0].get("notation")
     read_form = formats.logical_form_reader(
@@ -34,9 +38,25 @@ def read_predictions(gold: Sequence[Graph], source: Source) -> list[Graph]:
     return predicted
 
 
-def _read_graphs(gold: Sequence[Graph], source: Source) -> list[Graph]:
-    found = {_key(g.text): g for g in formats.scan(source, "mrp") if isinstance(g, Graph)}
-    return [found.get(_key(graph.text), Graph(graph.text)) for graph in gold]
+def _read_graphs(gold: Sequence[Graph], source: Source, notation: str) -> list[Graph]:
+    """A graph is found by its text, or by its id if it has no text."""
+    key = _key if is_logical(gold[0]) else _characters
+    answers: dict[Hashable, deque[Graph]] = {}
+    for record in formats.scan(source, notation):
+        if isinstance(record, InputError):
+            log.warning("%s:%s: counts as wrong: %s", source.name, record.line, record.cause)
+        elif record.text or record.nodes:
+            name = key(record.text) if record.text else record.id
+            answers.setdefault(name, deque()).append(record)
+    queues = [answers.get(key(graph.text)) or answers.get(graph.id) for graph in gold]
+    return [
+        Graph(graph.text) if found is None else found
+        for graph, found in zip(gold, _deal(queues, answers, source), strict=True)
+    ]
+
+
+def _characters(sentence: str) -> tuple[str, ...]:
+    return ("".join(sentence.split()),)
 
 
 def _key(sentence: str) -> tuple[str, ...]:
@@ -45,20 +65,27 @@ def _key(sentence: str) -> tuple[str, ...]:
 
 def _by_sentence(gold: Sequence[Graph], source: Source) -> list[str]:
     """Rows are found by their sentence, so a row that is missing does not shift the others."""
-    answers: dict[tuple[str, ...], deque[str]] = {}
+    answers: dict[Hashable, deque[str]] = {}
     for row in split_rows(source):
         if isinstance(row, Row):
             answers.setdefault(_key(row.sentence), deque()).append(row.form)
     queues = [answers.get(_key(graph.text)) for graph in gold]
+    return [form or "" for form in _deal(queues, answers, source)]
+
+
+def _deal(
+    queues: list[deque[Answer] | None], answers: dict[Hashable, deque[Answer]], source: Source
+) -> list[Answer | None]:
+    """Each gold row takes the next answer for its sentence."""
     if not any(queues):
         fix = "Give the predictions for this gold file, or bare forms, one on each line."
         raise InputError("none of its sentences is in the gold data", fix, path=source.name)
-    forms = [queue.popleft() if queue else None for queue in queues]
-    if absent := forms.count(None):
+    dealt = [queue.popleft() if queue else None for queue in queues]
+    if absent := dealt.count(None):
         log.warning("%s: %d sentences have no row, and count as wrong", source.name, absent)
     if extra := sum(map(len, answers.values())):
         log.warning("%s: %d rows match no gold sentence", source.name, extra)
-    return [form or "" for form in forms]
+    return dealt
 
 
 def _by_line(gold: Sequence[Graph], source: Source) -> list[str]:

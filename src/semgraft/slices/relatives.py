@@ -66,7 +66,9 @@ def slice_graph(graph: Graph, tokens: Tokens) -> list[Slice]:
 
 
 def _check(graph: Graph) -> None:
-    if graph.text.strip() and not any(node.anchors for node in graph.nodes):
+    # A line that a parser refused is text without structure, and no fault of the file.
+    expected = graph.text.strip() and not graph.get("refused")
+    if expected and not any(node.anchors for node in graph.nodes):
         kind = f" ({graph.get('framework')})" if graph.get("framework") else ""
         raise InputError(
             f"{_name(graph)}{kind} has no anchors, so no node can be given to a token",

@@ -87,7 +87,7 @@ def comparisons_table(rows: Sequence[Row]) -> Table:
     ]
     for first, second in combinations([row for row in rows if row.results], 2):
         metrics = sorted({first.metric, second.metric})
-        if first.data != second.data or ("accuracy" in metrics and len(metrics) > 1):
+        if first.data != second.data or len({m.removeprefix("oracle ") for m in metrics}) > 1:
             continue
         seeds = sorted(first.results.keys() & second.results.keys())
         by_seed = ([row.results[seed].value for seed in seeds] for row in (first, second))

@@ -102,7 +102,7 @@ function addTokens(parent, tokens) {
 function showExample(item) {
   const article = add(byId("examples"), "article");
   add(article, "h3", "", item.text);
-  const facts = [item.category, "depth" in item && `depth ${item.depth}`, item.error, item.note];
+  const facts = [item.category, item.depth != null && `depth ${item.depth}`, item.error, item.note];
   add(article, "div", "about", facts.filter(Boolean).join(" · "));
   drawGraph(article, "gold", item.gold);
   if (item.tokens) addTokens(article, item.tokens);

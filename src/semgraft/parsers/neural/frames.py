@@ -1,0 +1,147 @@
+"""Nodes without their words, so that a few thousand classes cover an open vocabulary.
+
+A *frame* is a node with slots for what its word spells: `_*_v_1`, or `named` with a copied `carg`.
+A *bundle* is the frames on one stretch of text.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from semgraft.errors import InputError
+from semgraft.graph import Graph, Node, Pairs, Span
+from semgraft.parsers.neural.spelling import Speller, shared_start
+
+_SURFACE_LABEL = re.compile(r"_([^_/]+)([_/].*)")
+_CORE = re.compile(r"\w(.*\w)?", re.DOTALL)
+_CLOSED_VALUES = 20
+"""A value that this many nodes have without spelling it is a class, not a copy."""
+_SHARED_META = ("notation", "framework", "flavor", "version")
+
+
+class Frame(Struct, frozen=True, array_like=True):
+    label: str | None
+    around: tuple[str, str] | None
+    """What stands before and after the lemma, if the label has one."""
+    fixed: Pairs
+    copied: tuple[str, ...]
+    """The names of the properties that the word spells."""
+
+    @property
+    def lemma_slot(self) -> tuple[str, str]:
+        """The slot and its family, which is its part of speech."""
+        before, after = self.around or ("", "")
+        return f"{before}*{after}", f"{before}*{'_'.join(after.split('_')[:2])}+"
+
+    def property_slot(self, name: str) -> tuple[str, str]:
+        return (f"{self.label}:{name}",) * 2
+
+
+class Role(Struct, frozen=True, array_like=True):
+    label: str | None
+    attributes: Pairs
+
+
+class GraphTables(Struct, frozen=True, tag="graphs"):
+    frames: list[Frame]
+    bundles: list[tuple[int, ...]]
+    roles: list[Role]
+    repeated: list[bool]
+    """Whether a node can have each role twice."""
+    speller: Speller
+    meta: dict[str, Any]
+
+    def node(self, number: int, frame: Frame, text: str, span: Span) -> Node:
+        form, label = core(text, span), frame.label
+        if frame.around is not None:
+            label = self.lemma(frame, form).join(frame.around)
+        copied = [(n, self.speller.spell(*frame.property_slot(n), form)) for n in frame.copied]
+        return Node(number, label, (span,), (*frame.fixed, *copied))
+
+    def lemma(self, frame: Frame, form: str) -> str:
+        return self.speller.spell(*frame.lemma_slot, _lemma_form(frame, form))
+
+    def is_attested(self, frame: Frame, form: str) -> bool:
+        """Whether training had the label that this frame and this word spell."""
+        return self.lemma(frame, form) in self.speller.values[frame.lemma_slot[0]]
+
+
+def core(text: str, span: Span) -> str:
+    """An anchor's text without the punctuation around it."""
+    stretch = text[slice(*span)]
+    found = _CORE.search(stretch)
+    return found[0] if found else stretch
+
+
+def hull(node: Node) -> Span | None:
+    """From a node's first anchored character to its last."""
+    spans = [(start, end) for start, end in node.anchors if start < end]
+    return (min(spans)[0], max(end for _, end in spans)) if spans else None
+
+
+def learn_frames(graphs: list[Graph]) -> tuple[list[dict[int, int]], list[Frame], Speller]:
+    """For each graph, the frame number of each node that has an anchor."""
+    anchored = [
+        [(node, core(graph.text, span)) for node in graph.nodes if (span := hull(node))]
+        for graph in graphs
+    ]
+    nodes = [pair for own in anchored for pair in own]
+    if not nodes:
+        fix = "Train on trees, or on graphs whose nodes are anchored in the text, such as EDS."
+        raise InputError("no node of the training data has an anchor", fix)
+    marked = 10 * sum(bool(_SURFACE_LABEL.fullmatch(n.label or "")) for n, _ in nodes) > len(nodes)
+    unspelled = Counter(pair for node, form in nodes for pair in _texts(node) if pair[1] != form)
+    closed = {pair for pair, count in unspelled.items() if count >= _CLOSED_VALUES}
+    numbers, frames, fillings = dict[bytes, int](), list[Frame](), []
+    framed: list[dict[int, int]] = [{} for _ in graphs]
+    for own, found in zip(anchored, framed, strict=True):
+        for node, form in own:
+            frame, lemma = _frame(node, form, marked, closed)
+            found[node.id] = numbers.setdefault(msgspec.json.encode(frame), len(numbers))
+            if len(numbers) > len(frames):
+                frames.append(frame)
+            if frame.around is not None:
+                fillings.append((*frame.lemma_slot, _lemma_form(frame, form), lemma))
+            fillings += [(*frame.property_slot(n), form, node.get(n)) for n in frame.copied]
+    return framed, frames, Speller.learn(fillings)
+
+
+def learn_roles(graphs: list[Graph]) -> tuple[list[Role], list[bool]]:
+    uses = defaultdict[Role, list[int]](list)
+    for graph in graphs:
+        counts = Counter((edge.source, Role(edge.label, edge.attributes)) for edge in graph.edges)
+        for (_, role), count in counts.items():
+            uses[role].append(count)
+    return [*uses] or [Role(None, ())], [max(counts) > 1 for counts in uses.values()] or [False]
+
+
+def shared_meta(graph: Graph) -> dict[str, Any]:
+    return {key: value for key, value in graph.meta if key in _SHARED_META}
+
+
+def _frame(node: Node, form: str, marked: bool, closed: set[tuple[str, str]]) -> tuple[Frame, str]:
+    """Where labels are `marked`, as in EDS, those that hold a lemma start with an underscore."""
+    copied = tuple(name for name, value in _texts(node) if (name, value) not in closed)
+    fixed = tuple(pair for pair in node.properties if pair[0] not in copied)
+    label = node.label or ""
+    if marked and (match := _SURFACE_LABEL.fullmatch(label)):
+        return Frame(None, ("_", match[2]), fixed, copied), match[1]
+    shared = shared_start(label.lower(), form.lower())
+    if not marked and shared >= max(1, min(3, len(label) - 1)):
+        return Frame(None, ("", ""), fixed, copied), label
+    return Frame(node.label, None, fixed, copied), ""
+
+
+def _texts(node: Node) -> Iterator[tuple[str, str]]:
+    return (pair for pair in node.properties if isinstance(pair[1], str))
+
+
+def _lemma_form(frame: Frame, form: str) -> str:
+    """A marked label is in small letters and has no space, whatever its word has."""
+    return "+".join(form.lower().split()) if frame.around and frame.around[0] else form
