@@ -46,7 +46,7 @@ def respelled(graph):
     def spell(word):
         return {"?": "ka", ".": "ne"}.get(word) or word.translate(cipher)
 
-    form = [s if s in ("x", ".", "AND") else spell(s) for s in graph.to("cogs").split()]
+    form = [s if s in ("x", ".", "AND", "LAMBDA") else spell(s) for s in graph.to("cogs").split()]
     return cogs.read_form(" ".join(form), " ".join(map(spell, graph.text.split())))
 
 

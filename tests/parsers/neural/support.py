@@ -12,6 +12,7 @@ NOUNS = ["cat", "dog", "bird", "child", "goat"]
 VERBS = ["like", "follow", "help"]
 NAMES = ["Emma", "Liam", "Zoe"]
 TINY = {
+    "epochs": 8,
     "size": 32,
     "composer_size": 8,
     "node_layers": 1,

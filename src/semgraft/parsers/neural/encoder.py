@@ -73,13 +73,13 @@ class Encoder(nn.Module):
             fix = "Name an encoder, such as FacebookAI/roberta-base."
             raise InputError("is an encoder-decoder, not an encoder", fix, path=name)
         config.num_hidden_layers = min(settings.layers or 1000, config.num_hidden_layers)
-        # Dropout inside attention rules out torch's fused kernel.
+        # Dropout inside attention would cost more random numbers than all the rest.
         for keys, share in ((_DROPOUTS, settings.encoder_dropout), (_ATTENTION_DROPOUTS, 0.0)):
             config.update({key: share for key in keys if hasattr(config, key)})
         with tokens.fetching(name, "encoder"):
-            model = AutoModel.from_pretrained(
-                name, config=config, dtype=torch.float32, use_safetensors=True
-            )
+            # On a CPU, the fused attention's backward pass is several times as slow.
+            options = {"dtype": torch.float32, "attn_implementation": "eager"}
+            model = AutoModel.from_pretrained(name, config=config, use_safetensors=True, **options)
         return cls(model, tokenizer, spacing)
 
     @classmethod

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -25,7 +26,7 @@ from semgraft.parsers.neural.trees import TreeTables, tree_example
 from semgraft.scoring.attachment import is_treebank, is_well_formed
 from semgraft.scoring.overlap import score_graphs
 
-_LENGTH_BLUR = 0.1
+_LENGTH_BLUR = 0.04
 """Sentences are batched by their length times about 1 ± this, so that batches vary."""
 
 
@@ -116,6 +117,9 @@ def _examples(graphs: list[Graph], trees: bool) -> tuple[Tables, Sequence[Any]]:
 
 
 def train_neural(job: Job, settings: Settings) -> None:
+    # Batches hardly ever repeat a shape, so oneDNN's kernels for past shapes only take memory.
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32")
+    os.environ.setdefault("LRU_CACHE_CAPACITY", "16")
     learner = NeuralLearner(job, settings)
     schedule = Schedule(settings.epochs, learner.metric if job.dev else None)
     history = fit(learner, job.run, schedule)

@@ -28,7 +28,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     dropout: Share = 0.2
     encoder_dropout: Share = 0.1
 
-    epochs: Count = 8
+    epochs: Count = 6
     batch_words: Count = 500
     rate: Rate = 2e-3
     encoder_rate: Rate = 2e-4
