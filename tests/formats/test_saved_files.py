@@ -4,11 +4,14 @@ import csv
 import gzip
 import io
 import json
+from itertools import product
 
 import pytest
 
 from semgraft import InputError, datasets
 from semgraft.formats.tokens import tidy, words
+from semgraft.runs.folder import fingerprint
+from tests.parsers.neural.support import corpus, saved, tree
 
 ROWS = [
     ("The café burned .", "* café ( x _ 1 ) ; burn . theme ( x _ 2 , x _ 1 )", "one"),
@@ -87,3 +90,29 @@ def test_a_bad_file_is_refused_with_its_place_and_cause(tmp_path, content, messa
 )
 def test_typed_sentences_are_tokenised(typed, tokens):
     assert words(tidy(typed)) == tokens.split()
+
+
+def test_a_category_may_stand_in_front_without_a_header(tmp_path):
+    (tmp_path / "rows").write_bytes(as_csv([("kind", *row[:2]) for row in ROWS]))
+    assert [graph.get("category") for graph in datasets.load(tmp_path / "rows")] == ["kind"] * 3
+
+
+EDITS = {
+    "colours": lambda text: "".join(f"\x1b[32m{line}\x1b[0m\n" for line in text.splitlines()),
+    "trailing spaces": lambda text: text.replace("\n", " \n"),
+    "Windows": lambda text: "\ufeff" + text.rstrip().replace("\n", "\r\n"),
+}
+MRP_EDITS = {
+    "array": lambda text: "[" + ",\n".join(text.splitlines()) + "]",
+    "pasted": lambda text: f"```json\n// graphs\n{text}```",
+}
+
+
+@pytest.mark.parametrize(
+    ("notation", "way"),
+    [*product(["mrp", "conllu", "penman"], EDITS), *product(["mrp"], MRP_EDITS)],
+)
+def test_an_edited_graph_file_reads_like_the_clean_one(tmp_path, notation, way):
+    clean = saved(tmp_path / f"clean.{notation}", corpus(tree, 3, 0))
+    (tmp_path / "edited").write_bytes((EDITS | MRP_EDITS)[way](clean.read_text()).encode())
+    assert fingerprint(datasets.load(tmp_path / "edited")) == fingerprint(datasets.load(clean))

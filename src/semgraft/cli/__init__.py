@@ -27,6 +27,7 @@ COMMANDS = {
     "sweep": ("experiments:sweep", "Run a grid of models and seeds."),
     "report": ("experiments:report", "Write an HTML report on runs."),
     "reproduce": ("reproduce:app", "Rebuild a paper's tables and figures."),
+    "completion": ("completion:completion", "Print a shell's completion script."),
 }
 """Each command's module is imported only when it is used."""
 

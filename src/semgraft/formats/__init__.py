@@ -56,7 +56,9 @@ def recognise(source: Source) -> str:
 
     lines = [text.strip() for _, text in source.head(_LINES_TO_RECOGNISE) if text.strip()]
     content = [line for line in lines if not line.startswith("#")]
-    if any(line.startswith("{") and _MRP_KEY.search(line) for line in content[:5]):
+    if any(line.startswith(("{", "[")) for line in content[:5]) and _MRP_KEY.search(
+        " ".join(lines)
+    ):
         return "mrp"
     if any(_CONLLU_WORD.match(line) and line.count("\t") >= 8 for line in content[:5]):
         return "conllu"

@@ -53,7 +53,7 @@ def _sentence(lines: list[Line], name: str) -> Graph:
     rows = [(number, _row(number, text)) for number, text in lines if not text.startswith("#")]
     words, extras = _words_and_extras(rows)
     tokens = _tokens([row for _, row in rows])
-    text = said.get("text")
+    text = said["text"].rstrip() if "text" in said else None
     spans = None if text is None else _align(text, tokens)
     if text is None or spans is None:
         if text is not None:

@@ -13,7 +13,7 @@ from semgraft.errors import InputError
 from semgraft.formats.text import Source
 from semgraft.graph import Edge, Graph, Node, Pairs
 
-_FIX = "An MRP file holds one JSON graph on each line. Mend this line or remove it."
+_FIX = "An MRP file holds one JSON graph on each line, unindented. Mend this line or remove it."
 _CONTENT = ("id", "input", "tops", "nodes", "edges")
 
 
@@ -51,9 +51,11 @@ class _Record(msgspec.Struct):
 
 def scan(source: Source) -> Iterator[Graph | InputError]:
     for number, line in source:
-        if line.strip() and not line.lstrip().startswith("#"):
+        # The lines may be the items of one JSON array.
+        record = line.strip().removeprefix("[").removesuffix("]").removesuffix(",")
+        if record and not record.startswith(("#", "//", "```")):
             try:
-                yield decode(line)
+                yield decode(record)
             except InputError as error:
                 error.at(source.name, number)
                 yield error

@@ -114,6 +114,8 @@ def _graph(tree: _Tree, said: dict[str, str]) -> Graph:
             for role, target in branches
             if _is_edge(role, target, ids)
         ]
+    # Editors leave spaces at the ends of lines, which count only if an anchor reaches them.
+    text = text[: max([len(text.rstrip()), *(end for node in nodes for _, end in node.anchors)])]
     name = said.pop("id", "")
     meta: dict[str, Any] = {**said, "notation": "penman"}
     if any(variable != f"n{number}" for variable, number in ids.items()):

@@ -197,6 +197,9 @@ def _guess_columns(rows: list[list[str]]) -> tuple[int, int, int]:
     named = [at for at, cells in columns.items() if any(c and not c.isdigit() for c in cells)]
     sentence = max(named or columns, key=lambda at: sum(c.count(" ") for c in columns[at]))
     others = [at for at in named if at != sentence and at > min(sentence, form)]
+    # A column in front of both is taken for ids, unless its values repeat.
+    repeating = (at for at in named if len(set(columns[at])) < len(columns[at]))
+    others += [at for at in repeating if at != sentence]
     return sentence, form, others[0] if others else len(columns) + 1
 
 

@@ -19,6 +19,7 @@ from semgraft.errors import InputError
 MAX_LINE_CHARACTERS = 2_000_000
 
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -126,6 +127,8 @@ def _clean(line: str, name: str, number: int) -> str:
     if len(line) > MAX_LINE_CHARACTERS:
         cause = f"the line is longer than the limit of {MAX_LINE_CHARACTERS:,} characters"
         raise InputError(cause, "Put one record on each line.", path=name, line=number)
+    if "\x1b" in line:
+        line = _COLOUR_CODE.sub("", line)
     if line.isascii():
         return line
     if _UNDECODED.search(line):

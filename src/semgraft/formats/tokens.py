@@ -10,7 +10,6 @@ from semgraft.graph import Span
 _QUOTES = "\"'“”‘’„«»"
 _INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")
 _APOSTROPHES = str.maketrans("’‘ʼ", "'''")
-_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _PIECE = re.compile(r"[^ ]+")
 _INNER_MARKS = ",;:?!"
 _FINAL_MARKS = ".?!…"
@@ -20,8 +19,6 @@ _LONE_AT_START = tuple(f"{mark} " for mark in _FINAL_MARKS)
 
 def tidy(text: str) -> str:
     """Single spaces, composed accents and straight apostrophes."""
-    if "\x1b" in text:
-        text = _COLOUR_CODE.sub("", text)
     if not text.isascii():
         text = _INVISIBLE.sub("", unicodedata.normalize("NFC", text)).translate(_APOSTROPHES)
     return " ".join(text.split())

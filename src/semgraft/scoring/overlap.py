@@ -16,6 +16,8 @@ from semgraft.errors import InputError
 from semgraft.graph import Graph, Span
 from semgraft.scoring.attachment import aligned_words, heads_of, is_treebank
 
+MAX_SIZE = 5000
+
 _ARC_LENGTHS = {0: "0", 1: "1", 2: "2", 3: "3-6", 7: "7+"}
 _SENTENCE_LENGTHS = {0: "1-10", 11: "11-20", 21: "21-40", 41: "41+"}
 _KINDS = ("words", "unlabelled", "names", "arguments", "properties", "tops")
@@ -117,6 +119,11 @@ class _Tally:
 
 
 def _items(gold: Graph, predicted: Graph) -> tuple[list[Item], list[Item]]:
+    if _too_large(gold):
+        cause = f"a gold graph passes the limit of {MAX_SIZE:,} nodes or edges"
+        raise InputError(cause, "Give one graph for each sentence.", excerpt=gold.text)
+    if _too_large(predicted):
+        predicted = Graph(gold.text)
     if not is_treebank(gold):
         whole = _sentence_parts(len(gold.text.split()))
         return [*_triples(gold, whole)], [*_triples(predicted, whole)]
@@ -125,6 +132,10 @@ def _items(gold: Graph, predicted: Graph) -> tuple[list[Item], list[Item]]:
         predicted = Graph(gold.text)
     same = {at: at for at in range(len(gold.nodes))}
     return [*_words(gold, same, whole)], [*_words(predicted, aligned_words(gold, predicted), whole)]
+
+
+def _too_large(graph: Graph) -> bool:
+    return max(len(graph.nodes), len(graph.edges)) > MAX_SIZE
 
 
 def _words(tree: Graph, gold_place: Mapping[int, int], whole: tuple[str, ...]) -> Iterator[Item]:

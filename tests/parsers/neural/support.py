@@ -6,7 +6,7 @@ import torch
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
 
-from semgraft import Edge, Graph, Node
+from semgraft import Edge, Graph, Node, formats
 
 NOUNS = ["cat", "dog", "bird", "child", "goat"]
 VERBS = ["like", "follow", "help"]
@@ -95,6 +95,5 @@ def corpus(make, size, seed):
 
 
 def saved(path, graphs):
-    notation = path.suffix[1:]
-    path.write_text("".join(g.to(notation) + "\n" * (1 + (notation != "mrp")) for g in graphs))
+    path.write_text("".join(map(formats.notation(path.suffix[1:]).write_record, graphs)))
     return path

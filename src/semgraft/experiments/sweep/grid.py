@@ -28,7 +28,9 @@ _NOT_IN_NAMES = ("kind", "name", "seed", "evaluate", "evaluate_limit", "device",
 
 def read_grid(path: Path) -> list[Job]:
     """Each `[[run]]` table is a grid over its lists. Keys above the tables apply to all."""
-    text = "\n".join(line for _, line in open_text(path))
+    # Text pasted from a page brings its code fences and no-break spaces along.
+    lines = ("" if line.startswith("```") else line for _, line in open_text(path))
+    text = "\n".join(lines).replace("\u00a0", " ")
     try:
         shared = tomllib.loads(text)
         tables = shared.pop("run", [{}])
@@ -39,6 +41,8 @@ def read_grid(path: Path) -> list[Job]:
         check(jobs)
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"is not valid TOML: {error}", "Mend that line.", path=path) from None
+    except RecursionError:
+        raise InputError("nests its lists too deeply", "Use flat lists.", path=path) from None
     except InputError as error:
         if error.path is None:
             error.at(path, _line_of(error.cause, text))

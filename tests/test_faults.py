@@ -1,0 +1,119 @@
+"""Real processes that are interrupted, run out of room, or meet a limit."""
+
+import os
+import resource
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+import semgraft
+from semgraft.runs.folder import StoredModel
+
+SEMGRAFT = [sys.executable, "-m", "semgraft"]
+DEAR = ["train", "dear", "--train", "demo:dev", "--epochs", "4", "--set", "size=16"]
+
+
+def run(*arguments, limits=(), **options):
+    def cap():
+        for kind, most in limits:
+            resource.setrlimit(kind, (most, most))
+
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, **options}
+    done = subprocess.run([*SEMGRAFT, *map(str, arguments)], preexec_fn=cap, **options)
+    assert "Traceback" not in done.stderr and "Exception ignored" not in done.stderr
+    return done
+
+
+def test_ctrl_c_says_how_to_go_on_and_loses_nothing(tmp_path, cli):
+    eager = os.environ | {"SEMGRAFT_CHECKPOINT_SECONDS": "0"}
+    with subprocess.Popen(
+        [*SEMGRAFT, *DEAR, "--out", tmp_path / "cut"],
+        env=eager,
+        stderr=subprocess.PIPE,
+        text=True,
+        # A job in a shell's background inherits a deafness to Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as job:
+        while not (tmp_path / "cut" / "checkpoint.safetensors").exists() and job.poll() is None:
+            time.sleep(0.002)
+        job.send_signal(signal.SIGINT)
+        message = job.stderr.read()
+    assert job.returncode == 130 and "resumes" in message and "Traceback" not in message
+    assert "resuming" in cli(*DEAR, "--out", tmp_path / "cut").err
+    cli(*DEAR, "--out", tmp_path / "whole")
+    cut, whole = (StoredModel(tmp_path / name).manifest.files for name in ("cut", "whole"))
+    assert cut == whole
+
+
+def test_a_full_disk_leaves_no_model_and_the_same_command_mends_it(tmp_path, cli):
+    command = "train", "grammar", "--train", "demo:dev", "--out", tmp_path
+    done = run(*command, limits=[(resource.RLIMIT_FSIZE, 2000)])
+    assert done.returncode == 1 and "Free some space" in done.stderr
+    assert (
+        not list(tmp_path.glob("*.tmp")) and "not finished" in cli("rules", "--model", tmp_path).err
+    )
+    assert cli(*command).status == 0 and semgraft.parse("A cat slept.", tmp_path).nodes
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_output_to_a_full_disk_is_a_failure():
+    with open("/dev/full", "w") as full:  # noqa: PTH123
+        done = run("parse", "A cat slept.", stdout=full)
+    assert done.returncode == 1 and "No space" in done.stderr
+
+
+def test_a_closed_pipe_ends_quietly():
+    command = [*SEMGRAFT, "convert", "demo:train", "--to", "mrp"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as job:
+        assert job.stdout.readline().startswith(b"{")
+        job.stdout.close()
+        assert job.stderr.read() == b""
+
+
+def chain(size):
+    nodes = ",".join(
+        f'{{"id":{at},"anchors":[{{"from":{at},"to":{at + 1}}}]}}' for at in range(size)
+    )
+    edges = ",".join(f'{{"source":{at},"target":{at + 1}}}' for at in range(size - 1))
+    return f'{{"input":"{"a" * size}","tops":[0],"nodes":[{nodes}],"edges":[{edges}]}}'
+
+
+def conjuncts(size):
+    return "cat " * size + "\t" + " AND ".join(f"cat ( x _ {at} )" for at in range(size))
+
+
+def nested(depth):
+    return "say " * depth + "Zoe\t" + "say ( ccomp = " * depth + "Zoe" + " )" * depth
+
+
+def penman(depth):
+    return "".join(f"(v{at} / a :b " for at in range(depth - 1)) + "(z / a" + ")" * depth
+
+
+def words(size):
+    return "".join(f"{at + 1}\ta\t_\t_\t_\t_\t{at}\tdep\t_\t_\n" for at in range(size))
+
+
+LIMITS = {
+    "conjuncts": (conjuncts, 5000, 5001, ["convert", "FILE", "--to", "recogs"]),
+    "nesting": (nested, 299, 100_000, ["convert", "FILE", "--to", "cogs"]),
+    "Penman": (penman, 200, 50_000, ["convert", "FILE", "--to", "mrp"]),
+    "line": (chain, 20_000, 200_000, ["check", "FILE"]),
+    "scored graph": (chain, 5000, 20_000, ["score", "FILE", "FILE"]),
+    "scored tree": (words, 5000, 50_000, ["score", "FILE", "FILE"]),
+}
+
+
+@pytest.mark.parametrize("name", LIMITS)
+def test_a_limit_is_reached_and_passed_within_a_gigabyte_and_a_minute(name, tmp_path):
+    make, within, past, command = LIMITS[name]
+    caps = [(resource.RLIMIT_AS, 1 << 30), (resource.RLIMIT_CPU, 60)]
+    command = [tmp_path / "file" if word == "FILE" else word for word in command]
+    (tmp_path / "file").write_text(make(within))
+    assert run(*command, limits=caps).returncode == 0
+    (tmp_path / "file").write_text(make(past))
+    done = run(*command, limits=caps)
+    assert done.returncode == 2 and "limit" in done.stderr and len(done.stderr) < 600
