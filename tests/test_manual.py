@@ -1,11 +1,16 @@
-"""The examples in the README and the parser pages do what they show."""
+"""The examples in the README and the manual do what they show."""
 
 import doctest
+import os
 import re
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+
+from tests.parsers.neural.support import save_encoder
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -26,8 +31,28 @@ def test_a_command_prints_what_the_manual_shows(cli, example):
 
 def test_the_python_examples_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    failed, tried = doctest.testfile(str(ROOT / "docs/parsing.md"), module_relative=False)
+    failed, tried = doctest.testfile(str(ROOT / "docs/python.md"), module_relative=False)
     assert tried and not failed
+
+
+def follow(page, folder, changes=()):
+    script = "".join(re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL))
+    for old, new in changes:
+        script = script.replace(old, new)
+    path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    return subprocess.check_output(["bash", "-ec", script], cwd=folder, env=os.environ | path)
+
+
+def test_the_parser_walk_through_runs_word_for_word(tmp_path):
+    assert follow("first-parser.md", tmp_path).count(b"\noverall") == 2
+    assert (tmp_path / "report.html").exists()
+
+
+def test_the_language_model_walk_through_runs_on_tiny_models(real_data, tmp_path):
+    encoder = f"train neural --set encoder={save_encoder(tmp_path / 'encoder')}"
+    tiny = [("gpt2", str(ROOT / "tests/lm/stored/base")), ("train neural", encoder)]
+    shown = follow("first-language-model.md", tmp_path, tiny)
+    assert b"oracle" in shown and b"structural" in shown
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

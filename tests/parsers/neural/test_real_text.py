@@ -121,6 +121,10 @@ def test_scoring_its_output_equals_evaluating_it(model, tmp_path, cli):
     assert cli("report", model, "--data", gold, "--out", tmp_path / "page.html").status == 0
 
 
+def test_bytes_that_are_not_text_are_parsed(model):
+    assert semgraft.parse("Emma \udcff Zoe", model).nodes
+
+
 def test_given_tokens_are_kept(tree_model, tmp_path, cli):
     out = cli("parse", "Emma helps Zoe.", "--tokens", "--model", tree_model).out
     assert [line.split("\t")[1] for line in out.splitlines()[2:-1]] == ["Emma", "helps", "Zoe."]
@@ -174,9 +178,10 @@ def test_the_same_seed_gives_the_same_model(train):
     assert files[0] == files[1]
 
 
-def test_it_learns_logical_forms_too(train):
+def test_it_learns_logical_forms_too(train, cli):
     model = train(datasets.load("demo:train")[:600], epochs=3)
     assert semgraft.evaluate(model, "demo:dev").composer_reward > 20
+    assert "( x _ 1 )" in cli("parse", "The cat slept.", "--model", model).out
 
 
 def test_unseen_words_are_spelled_by_rule():

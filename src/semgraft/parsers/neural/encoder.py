@@ -132,7 +132,9 @@ class Encoder(nn.Module):
         return states.float()
 
     def _pieces(self, form: str) -> list[int]:
-        ids: list[int] = self.tokenizer.encode(f" {form}", add_special_tokens=False).ids
+        # An argument that was not UTF-8 holds halves of characters, which the tokenizer refuses.
+        text = f" {form}".encode(errors="replace").decode()
+        ids: list[int] = self.tokenizer.encode(text, add_special_tokens=False).ids
         if len(ids) > _WORD_PIECES:
             return ids[: _WORD_PIECES // 2] + ids[-_WORD_PIECES // 2 :]
         return ids or [self._blank]

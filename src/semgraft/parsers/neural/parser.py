@@ -12,6 +12,7 @@ from safetensors.torch import load_file, save
 from torch import nn
 
 from semgraft.errors import InputError, unknown_name
+from semgraft.formats import LOGICAL_FORMS
 from semgraft.graph import Graph
 from semgraft.nn.checkpoints import WEIGHTS_FILE
 from semgraft.nn.devices import use_device
@@ -41,7 +42,7 @@ class NeuralParser:
             else GraphScorer(tables, encoder.width, settings)
         )
         self.network = nn.ModuleDict({"encoder": encoder, "scorer": self.scorer}).eval()
-        self.notation = "conllu" if isinstance(tables, TreeTables) else "mrp"
+        self.notation = "conllu" if isinstance(tables, TreeTables) else _notation(tables)
         """What its graphs are written in unless the user chooses."""
 
     @classmethod
@@ -129,6 +130,11 @@ class NeuralParser:
             if count > limit:
                 return f"it has {count:,} {what}, past the limit of {limit:,}; split it"
         return "" if words.forms else "it has no words"
+
+
+def _notation(tables: GraphTables) -> str:
+    learned = str(tables.meta.get("notation"))
+    return learned if learned in LOGICAL_FORMS else "mrp"
 
 
 def _batches(sizes: dict[int, int], budget: int) -> Iterator[list[int]]:
