@@ -35,6 +35,7 @@ Corpora = Mapping[str, Results]
 
 
 def write_report(folder: Path, results: Corpora) -> Path:
+    folder.mkdir(parents=True, exist_ok=True)
     corpora = {_TITLES[name]: found for name, found in results.items()}
     blocks = list(_opening(corpora))
     if probed := {title: found for title, found in corpora.items() if found.probe}:
@@ -44,7 +45,6 @@ def write_report(folder: Path, results: Corpora) -> Path:
             blocks += _noise(name, found.sweep, folder)
         if "marginal" in found.test:
             blocks += _marginal(_TITLES[name], found)
-    folder.mkdir(parents=True, exist_ok=True)
     write_file(folder / "report.md", "\n\n".join(blocks) + "\n")
     return folder / "report.md"
 
