@@ -22,6 +22,9 @@ from semgraft import Edge, Graph, datasets
 from semgraft.parsers.words import Words
 from semgraft.scoring.attachment import heads_of
 
+STEPS = 2401
+"""Scaled down: by default spaCy goes on until dev stops improving, for up to 20,000."""
+
 
 def train_spacy(folder):
     folder.mkdir(exist_ok=True)
@@ -37,6 +40,7 @@ def train_spacy(folder):
     steps = (
         "init config config.cfg --lang en --pipeline parser --force",
         "train config.cfg --output . --paths.train train.spacy --paths.dev dev.spacy "
+        f"--training.max_steps {STEPS} "
         "--corpora.train.gold_preproc true --corpora.dev.gold_preproc true",
     )
     for step in steps:

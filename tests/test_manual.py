@@ -35,23 +35,38 @@ def test_the_python_examples_run(tmp_path, monkeypatch):
     assert tried and not failed
 
 
-def follow(page, folder, changes=()):
-    script = "".join(re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL))
-    for old, new in changes:
-        script = script.replace(old, new)
-    path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    return subprocess.check_output(["bash", "-ec", script], cwd=folder, env=os.environ | path)
+@pytest.fixture
+def follow(cli, tmp_path, monkeypatch):
+    """Run a page's commands. Plain ones run in this process, to spare loading torch each time."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+
+    def run(page, changes=()):
+        blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+        script, shown = "".join(blocks), b""
+        for old, new in changes:
+            script = script.replace(old, new)
+        for line in script.splitlines():
+            if "|" in line or ">" in line:
+                shown += subprocess.check_output(["bash", "-c", line])
+            else:
+                status, out, err = cli(*shlex.split(line)[1:])
+                assert status == 0, err
+                shown += out.encode()
+        return shown
+
+    return run
 
 
-def test_the_parser_walk_through_runs_word_for_word(tmp_path):
-    assert follow("first-parser.md", tmp_path).count(b"\noverall") == 2
+def test_the_parser_walk_through_runs_word_for_word(follow, tmp_path):
+    assert follow("first-parser.md").count(b"\noverall") == 2
     assert (tmp_path / "report.html").exists()
 
 
-def test_the_language_model_walk_through_runs_on_tiny_models(real_data, tmp_path):
+def test_the_language_model_walk_through_runs_on_tiny_models(real_data, follow, tmp_path):
     encoder = f"train neural --set encoder={save_encoder(tmp_path / 'encoder')}"
     tiny = [("gpt2", str(ROOT / "tests/lm/stored/base")), ("train neural", encoder)]
-    shown = follow("first-language-model.md", tmp_path, tiny)
+    shown = follow("first-language-model.md", [*tiny, ("ewt:train", "ewt:test")])
     assert b"oracle" in shown and b"structural" in shown
 
 

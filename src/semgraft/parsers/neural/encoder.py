@@ -78,7 +78,7 @@ class Encoder(nn.Module):
             config.update({key: share for key in keys if hasattr(config, key)})
         with tokens.fetching(name, "encoder"):
             # On a CPU, the fused attention's backward pass is several times as slow.
-            options = {"dtype": torch.float32, "attn_implementation": "eager"}
+            options: dict[str, Any] = {"dtype": torch.float32, "attn_implementation": "eager"}
             model = AutoModel.from_pretrained(name, config=config, use_safetensors=True, **options)
         return cls(model, tokenizer, spacing)
 
