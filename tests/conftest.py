@@ -17,6 +17,11 @@ class Result(NamedTuple):
     err: str
 
 
+def pytest_collection_modifyitems(items):
+    """The slowest file starts first, or one worker ends it long after the other has finished."""
+    items.sort(key=lambda item: item.path.name != "test_manual.py")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     os.environ["SEMGRAFT_CACHE"] = str(tmp_path_factory.mktemp("cache"))
