@@ -55,6 +55,21 @@ def test_the_sample_of_five_frameworks_keeps_every_node_and_edge(real_data):
         assert mrp.decode(graph.to("mrp")) == graph
 
 
+@pytest.mark.parametrize("indent", [2, "\t"])
+def test_indented_graphs_are_read_in_a_row_or_in_an_array(indent):
+    records = [PTG, PTG | {"input": 'a "}" and \\ {{ in it'}]
+    plain = read("\n".join(map(json.dumps, records)))
+    assert read("\n".join(json.dumps(record, indent=indent) for record in records)) == plain
+    assert read(json.dumps(records, indent=indent)) == plain
+
+
+def test_an_unclosed_indented_graph_spoils_no_other():
+    text = json.dumps(PTG, indent=2)
+    broken, whole = mrp.scan(from_bytes(f"\n{text[:-1]}{text}".encode(), "f.mrp"))
+    assert "f.mrp:2: not JSON" in str(broken)
+    assert json.loads(whole.to("mrp")) == PTG
+
+
 def test_a_text_with_line_separators_stays_on_one_line():
     [graph] = read(json.dumps({"input": "a\nb\u2028c\x85", "nodes": None}))
     assert len(graph.to("mrp").splitlines()) == 1

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -10,10 +11,11 @@ from typing import Any
 import msgspec
 
 from semgraft.errors import InputError
-from semgraft.formats.text import Source
+from semgraft.formats.text import MAX_LINE_CHARACTERS, Line, Source
 from semgraft.graph import Edge, Graph, Node, Pairs
 
-_FIX = "An MRP file holds one JSON graph on each line, unindented. Mend this line or remove it."
+_FIX = "An MRP file holds one JSON graph on each line. Mend this graph or remove it."
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?')
 _CONTENT = ("id", "input", "tops", "nodes", "edges")
 
 
@@ -50,15 +52,38 @@ class _Record(msgspec.Struct):
 
 
 def scan(source: Source) -> Iterator[Graph | InputError]:
-    for number, line in source:
-        # The lines may be the items of one JSON array.
-        record = line.strip().removeprefix("[").removesuffix("]").removesuffix(",")
+    for number, text in _records(source):
+        # The records may be the items of one JSON array.
+        record = text.strip().removeprefix("[").removesuffix("]").removesuffix(",")
         if record and not record.startswith(("#", "//", "```")):
             try:
                 yield decode(record)
             except InputError as error:
                 error.at(source.name, number)
                 yield error
+
+
+def _records(source: Source) -> Iterator[Line]:
+    """The lines, with those of an indented graph joined under the number of its first."""
+    first, joined, depth = 0, "", 0
+    for number, line in source:
+        # An unclosed graph must not swallow the ones after it.
+        if joined and (line.startswith("{") or len(joined) > MAX_LINE_CHARACTERS):
+            yield first, joined
+            joined = ""
+        if not joined:
+            if line.strip().removeprefix("[") != "{":
+                yield number, line
+                continue
+            first, depth = number, 0
+        joined += line.strip() + " "
+        marks = _STRING.sub("", line)
+        depth += marks.count("{") - marks.count("}")
+        if depth <= 0:
+            yield first, joined
+            joined = ""
+    if joined:
+        yield first, joined
 
 
 def decode(line: str) -> Graph:
