@@ -88,9 +88,8 @@ def score(gold: Data, predicted: Data, format: str | None = None) -> Scores | Gr
     """Score any system's predictions: a file of rows or bare forms, or graphs in gold's order."""
     wanted = datasets.load(gold, format)
     if isinstance(predicted, str | Path) and not datasets.is_named(predicted):
-        found = read_predictions(wanted, open_text(predicted))
-    else:
-        found = datasets.load(predicted)
+        return measure(zip(wanted, read_predictions(wanted, open_text(predicted)), strict=True))
+    found = datasets.load(predicted)
     if len(found) != len(wanted):
         cause = f"there are {len(found):,} predictions for {len(wanted):,} gold forms"
         raise InputError(cause, "Give one for each, in order.")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import TypeVar
 
 from semgraft import formats
@@ -17,25 +17,25 @@ from semgraft.graph import Graph
 Answer = TypeVar("Answer")
 
 
-def read_predictions(gold: Sequence[Graph], source: Source) -> list[Graph]:
+def read_predictions(gold: Sequence[Graph], source: Source) -> Iterator[Graph]:
     """One graph for each gold row; one with no nodes where the answer is missing or unreadable."""
     if (notation := formats.recognise(source)) in ("mrp", "conllu") or not is_logical(gold[0]):
-        return _read_graphs(gold, source, notation)
+        yield from _read_graphs(gold, source, notation)
+        return
     forms = _by_sentence(gold, source) if holds_rows(source) else _by_line(gold, source)
     notation = recognise_forms(forms) or gold[0].get("notation")
     read_form = formats.logical_form_reader(
         notation if notation in formats.LOGICAL_FORMS else "cogs"
     )
-    predicted, unreadable = [], 0
+    unreadable = 0
     for graph, form in zip(gold, forms, strict=True):
         try:
-            predicted.append(read_form(form, graph.text) if form else Graph(graph.text))
+            yield read_form(form, graph.text) if form else Graph(graph.text)
         except InputError as error:
-            predicted.append(Graph(graph.text, meta=(("refused", error.cause),)))
+            yield Graph(graph.text, meta=(("refused", error.cause),))
             unreadable += 1
     if unreadable:
         log.warning("%s: %d unreadable forms count as wrong", source.name, unreadable)
-    return predicted
 
 
 def _read_graphs(gold: Sequence[Graph], source: Source, notation: str) -> list[Graph]:
