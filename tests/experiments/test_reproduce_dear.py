@@ -4,7 +4,6 @@ from statistics import fmean
 import pytest
 
 from semgraft import datasets
-from semgraft.experiments import dear
 from semgraft.experiments.dear import published, tables
 
 
@@ -18,8 +17,7 @@ def test_search_spaces():
     assert tables.table_3()[3] == ["4", "5", "64", "16"]
 
 
-def test_a_quick_run_says_so_and_takes_an_outside_system(real_data, tmp_path, cli, monkeypatch):
-    monkeypatch.setitem(dear._QUICK, "dear", {"limit": 4000, "epochs": 1, "evaluate_limit": 340})
+def test_a_quick_run_says_so_and_takes_an_outside_system(real_data, tmp_path, cli):
     forms = [
         g.to("varfree") if g.get("category") == "PP_3" else "" for g in datasets.stream("slog:gen")
     ]
@@ -43,10 +41,10 @@ def test_a_quick_run_says_so_and_takes_an_outside_system(real_data, tmp_path, cl
         for row in csv.reader((tmp_path / "out/table1.csv").read_text().splitlines())
     }
     assert table["category"][:3] == [
-        "DEAR (scaled down: 4,000 training rows, 340 test sentences)",
+        "DEAR (scaled down: 12,000 training rows)",
         "Theirs (from a prediction file)",
         "LEAR (published)",
     ]
     assert (table["PP_3"][1], table["overall"][1]) == ("100.0", "5.9")
-    assert float(table["overall"][0]) > 5
+    assert float(table["overall"][0]) > 25
     assert (tmp_path / "out/figure4.png").read_bytes().startswith(b"\x89PNG")
