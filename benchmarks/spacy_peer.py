@@ -19,8 +19,8 @@ import semgraft
 from benchmarks.harness import command
 from benchmarks.tree_decoders import Stopwatch
 from semgraft import Edge, Graph, datasets
-from semgraft.parsers.words import Words
 from semgraft.scoring.attachment import heads_of
+from semgraft.text.words import Words
 
 STEPS = 2401
 """Scaled down: by default spaCy goes on until dev stops improving, for up to 20,000."""

@@ -4,7 +4,7 @@ import random
 import re
 
 from semgraft.datasets.fragment import Limits, generate
-from semgraft.formats import cogs
+from semgraft.formats.logical import cogs
 
 FREE = Limits(
     modify=0.4,

@@ -1,10 +1,11 @@
 """From text to semantic graphs, and from graphs to language models."""
 
+from semgraft import moved
 from semgraft.api import convert, evaluate, load, parse, score, train
 from semgraft.datasets.audit import check
 from semgraft.errors import InputError, SemgraftError
 from semgraft.graph import Edge, Graph, Node
-from semgraft.parsers.loading import parse_all
+from semgraft.parsers.running import parse_all
 
 __version__ = "0.1.0"
 
@@ -23,3 +24,5 @@ __all__ = [
     "score",
     "train",
 ]
+
+moved.install()

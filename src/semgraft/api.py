@@ -9,10 +9,10 @@ from typing import Any
 from semgraft import datasets, formats
 from semgraft.datasets import Data
 from semgraft.errors import InputError
-from semgraft.formats.text import open_text
 from semgraft.graph import Graph
+from semgraft.io.text import open_text
 from semgraft.parsers import Parser
-from semgraft.parsers.loading import Model, load_parser, predict_all
+from semgraft.parsers.running import Model, load_parser, predict_all
 from semgraft.parsers.training import train_parser
 from semgraft.runs.folder import StoredModel
 from semgraft.scoring.accuracy import Scores

@@ -15,7 +15,7 @@ import semgraft
 from semgraft import datasets
 from semgraft.experiments.sweep import sweep
 from semgraft.experiments.sweep.grid import read_grid
-from semgraft.experiments.tabular import to_csv, to_latex, to_markdown
+from semgraft.io.tables import to_csv, to_latex, to_markdown
 from tests.helpers import write_rows
 
 GRID = """

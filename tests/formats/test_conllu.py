@@ -5,7 +5,7 @@ import pytest
 
 from semgraft import Edge, Graph, InputError, Node, formats
 from semgraft.formats import conllu, mrp
-from semgraft.formats.text import from_bytes
+from semgraft.io.text import from_bytes
 
 SENTENCE = """\
 # sent_id = s1

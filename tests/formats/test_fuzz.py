@@ -8,7 +8,7 @@ import pytest
 
 from semgraft import InputError, datasets, formats
 from semgraft.experiments.sweep.grid import read_grid
-from semgraft.formats.text import from_bytes
+from semgraft.io.text import from_bytes
 from semgraft.scoring.measures import measure
 from semgraft.scoring.predictions import read_predictions
 from tests.parsers.neural.support import corpus, eds, tree

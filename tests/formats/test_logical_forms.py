@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from semgraft import InputError, datasets, formats
 from semgraft.datasets.benchmarks import slog_generalisation
-from semgraft.formats import cogs, recogs, varfree
-from semgraft.formats.alignment import align
-from semgraft.formats.text import open_text
+from semgraft.formats.logical import cogs, recogs, varfree
+from semgraft.formats.logical.alignment import align
+from semgraft.io.text import open_text
 from semgraft.scoring.equality import same_form
 from tests.helpers import free_graph, reread
 

@@ -5,7 +5,7 @@ import pytest
 
 from semgraft import InputError, datasets, formats
 from semgraft.formats import mrp
-from semgraft.formats.text import from_bytes
+from semgraft.io.text import from_bytes
 
 # PTG's traits: a generated node, edge attributes, a cycle, and a node with two anchors.
 PTG = {

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from semgraft import Edge, Graph, InputError, Node, datasets, formats
 from semgraft.formats import penman
-from semgraft.formats.text import from_bytes
+from semgraft.io.text import from_bytes
 
 AMR = """\
 # ::id a1 ::date today

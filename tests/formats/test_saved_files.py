@@ -9,8 +9,8 @@ from itertools import product
 import pytest
 
 from semgraft import InputError, datasets
-from semgraft.formats.tokens import tidy, words
 from semgraft.runs.folder import fingerprint
+from semgraft.text.tokens import tidy, words
 from tests.parsers.neural.support import corpus, saved, tree
 
 ROWS = [

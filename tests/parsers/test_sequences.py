@@ -9,7 +9,7 @@ import torch
 import semgraft
 from semgraft import datasets
 from semgraft.parsers.llm.parser import LlmParser
-from semgraft.parsers.sequences import parse_by_writing
+from semgraft.parsers.logical.seq2seq import parse_by_writing
 from semgraft.parsers.training import parser_settings
 from tests.helpers import read_rows
 

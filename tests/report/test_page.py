@@ -9,7 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 import semgraft
 from semgraft import datasets
 from semgraft.cli import run
-from semgraft.formats import cogs
+from semgraft.formats.logical import cogs
 from tests.helpers import write_rows
 from tests.lm.support import corpus, save_tiny_model, write_corpus
 

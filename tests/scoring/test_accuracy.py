@@ -9,7 +9,7 @@ from scipy.stats import binomtest
 
 import semgraft
 from semgraft import Edge, Graph, Node, datasets
-from semgraft.formats import cogs, recogs
+from semgraft.formats.logical import cogs, recogs
 from semgraft.scoring.accuracy import wilson_interval
 from semgraft.scoring.diagnosis import judge, recursion_depth
 from semgraft.scoring.equality import same_form

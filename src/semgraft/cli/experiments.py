@@ -33,7 +33,7 @@ def sweep(
     """
     from semgraft.experiments import sweep as sweeps
     from semgraft.experiments.sweep.summary import results_table
-    from semgraft.experiments.tabular import to_markdown
+    from semgraft.io.tables import to_markdown
 
     outcome = sweeps.sweep(file, out, engine, address, workers)
     print(to_markdown(results_table(outcome.rows)), end="")

@@ -9,7 +9,7 @@ import msgspec
 from cyclopts import Parameter
 
 from semgraft.parsers import Parser
-from semgraft.parsers.loading import load_parser
+from semgraft.parsers.running import load_parser
 from semgraft.runs.settings import parse_assignments
 
 DataArgument = Annotated[

@@ -13,11 +13,11 @@ from msgspec.structs import replace
 from semgraft import formats
 from semgraft.cli.options import Running
 from semgraft.errors import InputError, log
-from semgraft.formats.text import Source, open_text
 from semgraft.graph import Graph
+from semgraft.io.text import Source, open_text
 from semgraft.parsers import Parser
-from semgraft.parsers.loading import chunks, parse_all, predict_all
-from semgraft.parsers.words import RealTextParser, Words
+from semgraft.parsers.running import chunks, parse_all, predict_all
+from semgraft.text.words import RealTextParser, Words
 
 if TYPE_CHECKING:
     from semgraft.parsers.grammar import GrammarParser

@@ -12,7 +12,7 @@ from semgraft.cli.options import DataArgument, FromFormat, Training
 from semgraft.cli.parse import as_grammar
 from semgraft.cli.tables import print_table
 from semgraft.errors import log
-from semgraft.parsers.loading import load_parser
+from semgraft.parsers.running import load_parser
 
 _DEFAULTS = Training()
 _DEMO_SENTENCE = "What did Emma say that the cat found?"

@@ -12,9 +12,9 @@ from typing import Protocol, cast
 from semgraft import formats
 from semgraft.errors import InputError, unknown_name
 from semgraft.formats import profiles
-from semgraft.formats.text import open_text
 from semgraft.graph import Graph
-from semgraft.runs.files import sha256
+from semgraft.io.files import sha256
+from semgraft.io.text import open_text
 
 Data = str | Path | Iterable[Graph]
 

@@ -12,9 +12,9 @@ from semgraft import datasets, formats
 from semgraft.datasets import Data
 from semgraft.errors import InputError
 from semgraft.formats.logical import outgoing
-from semgraft.formats.text import open_text
-from semgraft.formats.tokens import is_punctuation, tidy, words
 from semgraft.graph import Graph
+from semgraft.io.text import open_text
+from semgraft.text.tokens import is_punctuation, tidy, words
 
 
 class Fault(Struct, frozen=True):

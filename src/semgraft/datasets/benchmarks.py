@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from semgraft import formats
 from semgraft.datasets.download import Published, locate
 from semgraft.errors import InputError
-from semgraft.formats.text import Source, from_bytes, open_text
 from semgraft.graph import Graph
+from semgraft.io.text import Source, from_bytes, open_text
 
 SPLITS = ("train", "dev", "test", "gen")
 

@@ -13,8 +13,8 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from semgraft.formats import logical
-from semgraft.formats.tokens import token_spans
 from semgraft.graph import Edge, Graph, Node, Pairs
+from semgraft.text.tokens import token_spans
 
 
 class Verb(NamedTuple):

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from semgraft import formats
 from semgraft.datasets.download import Published, locate
-from semgraft.formats.text import open_text
 from semgraft.graph import Graph
+from semgraft.io.text import open_text
 
 SPLITS = ("train", "dev", "test")
 

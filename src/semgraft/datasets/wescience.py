@@ -14,9 +14,9 @@ from semgraft import formats
 from semgraft.datasets.download import Published, cache_folder, locate
 from semgraft.errors import InputError, log
 from semgraft.formats import mrp, profiles
-from semgraft.formats.text import open_text
 from semgraft.graph import Graph, Node, Span
-from semgraft.runs.files import sha256, write_file
+from semgraft.io.files import sha256, write_file
+from semgraft.io.text import open_text
 
 SPLITS = ("train", "dev", "test")
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from semgraft.formats.tokens import token_spans
 from semgraft.graph import Graph, Node
+from semgraft.text.tokens import token_spans
 
 _LONGEST_ANCHOR = 24
 

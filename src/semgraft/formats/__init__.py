@@ -8,13 +8,13 @@ from importlib import import_module
 from typing import Protocol, cast
 
 from semgraft.errors import InputError, unknown_name
-from semgraft.formats.text import Source
 from semgraft.graph import Graph
+from semgraft.io.text import Source
 
 FORMATS = {
-    "cogs": "semgraft.formats.cogs",
-    "varfree": "semgraft.formats.varfree",
-    "recogs": "semgraft.formats.recogs",
+    "cogs": "semgraft.formats.logical.cogs",
+    "varfree": "semgraft.formats.logical.varfree",
+    "recogs": "semgraft.formats.logical.recogs",
     "mrp": "semgraft.formats.mrp",
     "conllu": "semgraft.formats.conllu",
     "penman": "semgraft.formats.penman",
@@ -52,7 +52,7 @@ def logical_form_reader(name: str) -> Callable[[str, str], Graph]:
 
 def recognise(source: Source) -> str:
     """Name the notation of a source from its first lines."""
-    from semgraft.formats.rows import recognise_forms
+    from semgraft.formats.logical.rows import recognise_forms
 
     lines = [text.strip() for _, text in source.head(_LINES_TO_RECOGNISE) if text.strip()]
     content = [line for line in lines if not line.startswith("#")]

@@ -13,8 +13,8 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 
 from semgraft.errors import InputError, log
-from semgraft.formats.text import Line, Source
 from semgraft.graph import Edge, Graph, Node, Span
+from semgraft.io.text import Line, Source
 
 _COLUMNS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 _PROPERTIES = ("lemma", "upos", "xpos", "feats", "deps", "misc")

@@ -11,8 +11,8 @@ from typing import Any
 import msgspec
 
 from semgraft.errors import InputError
-from semgraft.formats.text import MAX_LINE_CHARACTERS, Line, Source
 from semgraft.graph import Edge, Graph, Node, Pairs
+from semgraft.io.text import MAX_LINE_CHARACTERS, Line, Source
 
 _FIX = "An MRP file holds one JSON graph on each line. Mend this graph or remove it."
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?')

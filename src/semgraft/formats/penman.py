@@ -18,8 +18,8 @@ import penman
 
 from semgraft.errors import InputError
 from semgraft.formats.mrp import check
-from semgraft.formats.text import Line, Source
 from semgraft.graph import Edge, Graph, Node, Pairs, Span
+from semgraft.io.text import Line, Source
 
 MAX_DEPTH = 200
 

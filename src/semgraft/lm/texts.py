@@ -9,8 +9,8 @@ from pathlib import Path
 from semgraft import datasets, formats
 from semgraft.errors import InputError
 from semgraft.formats import profiles
-from semgraft.formats.text import Source, open_text
 from semgraft.graph import Graph
+from semgraft.io.text import Source, open_text
 
 TEXT = "text"
 

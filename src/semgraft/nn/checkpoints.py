@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from semgraft.errors import InputError
-from semgraft.runs.files import write_file
+from semgraft.io.files import write_file
 from semgraft.runs.folder import FORMAT_VERSION, StoredModel
 
 WEIGHTS_FILE = "weights.safetensors"

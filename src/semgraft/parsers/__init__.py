@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import cast
 
 from semgraft.errors import unknown_name
-from semgraft.parsers.base import Parser, ParserKind
+from semgraft.parsers.protocols import Parser, ParserKind
 
 __all__ = ["KINDS", "Parser", "parser_kind"]
 

@@ -12,7 +12,7 @@ from semgraft import datasets
 from semgraft.datasets import Data
 from semgraft.errors import InputError, log
 from semgraft.parsers import parser_kind
-from semgraft.parsers.base import Job
+from semgraft.parsers.protocols import Job
 from semgraft.runs.folder import Recipe, fingerprint, open_run
 from semgraft.runs.settings import resolve
 

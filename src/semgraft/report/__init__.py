@@ -7,9 +7,9 @@ from importlib.resources import files
 from pathlib import Path
 
 from semgraft.errors import InputError
+from semgraft.io.files import write_file
 from semgraft.report import browser, charts
 from semgraft.report.collect import collect
-from semgraft.runs.files import write_file
 from semgraft.scoring.accuracy import Scores
 
 _MARK = b"<!-- semgraft report, format version 1 -->"

@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 import msgspec
 
 from semgraft.draw.layout import Layout, lay_out
-from semgraft.evaluations import Example
 from semgraft.formats.logical import is_logical, outgoing
-from semgraft.formats.tokens import token_spans
 from semgraft.graph import Graph
 from semgraft.report.collect import Run, Scored
+from semgraft.results.evaluations import Example
 from semgraft.runs.collector import collector_paused
 from semgraft.scoring.diagnosis import judge, recursion_depth
 from semgraft.scoring.overlap import same_items
+from semgraft.text.tokens import token_spans
 
 
 class Packed(NamedTuple):

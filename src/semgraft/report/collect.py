@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import msgspec
 
-from semgraft import datasets, evaluations
+from semgraft import datasets
 from semgraft.errors import InputError, log
-from semgraft.evaluations import Example, Result
 from semgraft.parsers import KINDS
+from semgraft.results import evaluations
+from semgraft.results.evaluations import Example, Result
 from semgraft.runs.folder import MODEL_FILE, StoredModel
 from semgraft.runs.sweeps import SWEEP_FILE, read_sweep
 

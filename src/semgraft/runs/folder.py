@@ -16,7 +16,7 @@ import msgspec
 
 from semgraft.errors import InputError
 from semgraft.graph import Graph
-from semgraft.runs.files import sha256, write_file, write_json
+from semgraft.io.files import sha256, write_file, write_json
 
 FORMAT_VERSION = 1
 

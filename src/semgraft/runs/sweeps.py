@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from semgraft.errors import InputError
-from semgraft.runs.files import write_json
+from semgraft.io.files import write_json
 
 FORMAT_VERSION = 1
 SWEEP_FILE = "sweep.json"

@@ -11,8 +11,7 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from semgraft.errors import InputError
-from semgraft.formats import varfree
-from semgraft.formats.logical import positions
+from semgraft.formats.logical import positions, varfree
 from semgraft.graph import Graph, Node
 from semgraft.scoring.isomorphism import isomorphic
 

@@ -9,10 +9,10 @@ from typing import TypeVar
 from semgraft import formats
 from semgraft.errors import InputError, log
 from semgraft.formats.logical import is_logical
-from semgraft.formats.rows import Row, holds_rows, recognise_forms, split_rows
-from semgraft.formats.text import Source
-from semgraft.formats.tokens import is_punctuation, tidy, words
+from semgraft.formats.logical.rows import Row, holds_rows, recognise_forms, split_rows
 from semgraft.graph import Graph
+from semgraft.io.text import Source
+from semgraft.text.tokens import is_punctuation, tidy, words
 
 Answer = TypeVar("Answer")
 

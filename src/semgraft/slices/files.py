@@ -10,8 +10,8 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from semgraft.errors import InputError
-from semgraft.formats.text import open_text
 from semgraft.graph import Graph
+from semgraft.io.text import open_text
 from semgraft.slices.bits import BITS, Codes, bit_matrix, codes_of, pack
 from semgraft.slices.relatives import SLOTS, Slice, slice_graph
 from semgraft.slices.tokens import Tokenizer, Tokens

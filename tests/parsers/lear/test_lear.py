@@ -12,7 +12,7 @@ from semgraft.parsers.lear.derive import derive, log_probabilities
 from semgraft.parsers.lear.learner import LearLearner
 from semgraft.parsers.lear.network import States
 from semgraft.parsers.lear.tables import gold_frames, learn_tables
-from semgraft.parsers.stand_ins import place_all
+from semgraft.parsers.logical.stand_ins import place_all
 from semgraft.parsers.training import parser_settings
 
 

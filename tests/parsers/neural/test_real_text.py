@@ -11,9 +11,9 @@ from semgraft.decoding.trees import expresses
 from semgraft.parsers.neural.encoder import Encoder, windows
 from semgraft.parsers.neural.segmenter import units
 from semgraft.parsers.neural.settings import Settings
-from semgraft.parsers.neural.spelling import Speller
-from semgraft.parsers.words import Words
 from semgraft.scoring.attachment import heads_of, is_well_formed
+from semgraft.text.lemmas import Speller
+from semgraft.text.words import Words
 from tests.parsers.neural.support import TINY, corpus, eds, save_encoder, saved, tree
 
 TREES, GRAPHS = corpus(tree, 60, 1), corpus(eds, 60, 1)

@@ -8,14 +8,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from semgraft import datasets, evaluations
+from semgraft import datasets
 from semgraft.errors import InputError, log, unknown_name
 from semgraft.experiments.dear.document import write_document
 from semgraft.experiments.dear.tables import System
 from semgraft.experiments.sweep import run_jobs
 from semgraft.experiments.sweep.grid import check
 from semgraft.experiments.sweep.jobs import Job
-from semgraft.formats.text import open_text
+from semgraft.io.text import open_text
+from semgraft.results import evaluations
 from semgraft.runs.folder import StoredModel
 from semgraft.scoring.accuracy import score_pairs
 from semgraft.scoring.predictions import read_predictions

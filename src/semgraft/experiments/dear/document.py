@@ -6,12 +6,12 @@ from pathlib import Path
 from statistics import fmean
 
 from semgraft.draw import charts
-from semgraft.evaluations import Example
 from semgraft.experiments.dear import published, tables
 from semgraft.experiments.dear.tables import System
 from semgraft.experiments.sweep.summary import mean_and_deviation
-from semgraft.experiments.tabular import Table, to_markdown, write_table
-from semgraft.runs.files import write_file
+from semgraft.io.files import write_file
+from semgraft.io.tables import Table, to_markdown, write_table
+from semgraft.results.evaluations import Example
 
 _INTRODUCTION = f"""\
 # DEAR and its rivals on SLOG

@@ -7,12 +7,12 @@ from math import comb
 from statistics import fmean
 from typing import NamedTuple
 
-from semgraft.evaluations import Example
 from semgraft.experiments.dear import published
 from semgraft.experiments.sweep.summary import mean_and_deviation
-from semgraft.experiments.tabular import Table
 from semgraft.formats.logical import positions
 from semgraft.graph import Graph
+from semgraft.io.tables import Table
+from semgraft.results.evaluations import Example
 from semgraft.runs.folder import StoredModel
 from semgraft.scoring.accuracy import Scores
 from semgraft.scoring.diagnosis import ERROR_KINDS

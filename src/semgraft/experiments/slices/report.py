@@ -8,10 +8,10 @@ from pathlib import Path
 
 from semgraft.experiments.slices import published
 from semgraft.experiments.slices.records import Results
+from semgraft.io.files import write_file
 from semgraft.lm import plots
 from semgraft.lm.comparison import Comparison, compare_losses
 from semgraft.lm.results import Sweep
-from semgraft.runs.files import write_file
 from semgraft.slices.bits import Quality
 
 _TITLES = {"wescience": "WeScience (EDS)", "ewt": "EWT (UD)", "own": "your corpus"}

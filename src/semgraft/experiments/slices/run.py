@@ -14,11 +14,11 @@ from semgraft import lm as models
 from semgraft.errors import InputError, log, unknown_name
 from semgraft.experiments.slices.records import RESULTS_FILE, Plan, Results, read_results
 from semgraft.experiments.slices.report import write_report
+from semgraft.io.files import write_file
 from semgraft.lm.comparison import sentence_losses
 from semgraft.lm.scoring import Scorer
 from semgraft.lm.settings import choose_settings
 from semgraft.nn.devices import use_device
-from semgraft.runs.files import write_file
 from semgraft.runs.folder import fingerprint
 from semgraft.slices import Density, Tokenizer, sliced
 

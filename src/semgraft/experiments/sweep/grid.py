@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from semgraft import datasets
 from semgraft.errors import InputError, unknown_name
 from semgraft.experiments.sweep.jobs import Job
-from semgraft.formats.text import open_text
+from semgraft.io.text import open_text
 from semgraft.parsers import KINDS
 from semgraft.parsers.training import parser_settings
 

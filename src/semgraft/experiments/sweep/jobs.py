@@ -14,9 +14,10 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from semgraft import datasets, evaluations
+from semgraft import datasets
 from semgraft.errors import SemgraftError, log
 from semgraft.parsers.training import train_parser
+from semgraft.results import evaluations
 from semgraft.runs.folder import MODEL_FILE
 from semgraft.runs.settings import Count
 

@@ -8,9 +8,9 @@ from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
 
-from semgraft.evaluations import Result, read_result
 from semgraft.experiments.sweep.jobs import Job
-from semgraft.experiments.tabular import Table, write_table
+from semgraft.io.tables import Table, write_table
+from semgraft.results.evaluations import Result, read_result
 from semgraft.scoring.paired import paired_p_value
 
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from semgraft.parsers.base import Job, Parser
 from semgraft.parsers.dear.settings import Settings
+from semgraft.parsers.protocols import Job, Parser
 from semgraft.runs.folder import StoredModel
 from semgraft.runs.settings import read_presets
 

@@ -14,7 +14,6 @@ from semgraft.graph import Graph
 from semgraft.nn.optimisers import TwoOptimisers
 from semgraft.nn.tensors import Ints, on
 from semgraft.nn.training import Batch, length_batches
-from semgraft.parsers.base import Job, dev_scores, trainable
 from semgraft.parsers.dear import outcome
 from semgraft.parsers.dear.composer import Composer
 from semgraft.parsers.dear.derive import Derivations, derive, log_probabilities
@@ -22,8 +21,9 @@ from semgraft.parsers.dear.network import Network
 from semgraft.parsers.dear.parser import DearParser
 from semgraft.parsers.dear.settings import Settings
 from semgraft.parsers.dear.tables import Encoded, learn_tables
-from semgraft.parsers.fitting import finish, start
-from semgraft.parsers.stand_ins import place_all
+from semgraft.parsers.logical.stand_ins import place_all
+from semgraft.parsers.protocols import Job, dev_scores, trainable
+from semgraft.parsers.torch_training import finish, start
 
 MAX_TRAINING_TOKENS = 150
 """Training holds every pair of every sample, so its memory grows with the square of length."""

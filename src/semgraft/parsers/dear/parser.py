@@ -10,15 +10,15 @@ import torch
 from semgraft.graph import Graph
 from semgraft.nn.checkpoints import load_weights
 from semgraft.nn.devices import use_device
-from semgraft.parsers.base import TABLES_FILE
 from semgraft.parsers.dear.composer import Composer
 from semgraft.parsers.dear.derive import derive
 from semgraft.parsers.dear.network import Network
 from semgraft.parsers.dear.outcome import all_edges
 from semgraft.parsers.dear.settings import Settings
 from semgraft.parsers.dear.tables import Tables
-from semgraft.parsers.gold import edge_for
-from semgraft.parsers.tagging import Tagged, parse_in_batches
+from semgraft.parsers.logical.gold import edge_for
+from semgraft.parsers.logical.tagging import Tagged, parse_in_batches
+from semgraft.parsers.protocols import TABLES_FILE
 from semgraft.runs.folder import StoredModel
 
 

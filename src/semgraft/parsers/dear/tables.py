@@ -10,9 +10,9 @@ import numpy as np
 from msgspec import Struct
 
 from semgraft.nn.tensors import Ints
-from semgraft.parsers.gold import Gold, find_control
-from semgraft.parsers.lexicon import Reading
-from semgraft.parsers.tagging import Tagged, Tagger, learn_tagger
+from semgraft.parsers.logical.gold import Gold, find_control
+from semgraft.parsers.logical.lexicon import Reading
+from semgraft.parsers.logical.tagging import Tagged, Tagger, learn_tagger
 
 ENTITY, PREDICATE = 0, 1
 TYPE_PAIRS = 4

@@ -8,11 +8,11 @@ from typing import Any
 import msgspec
 
 from semgraft.errors import InputError, log
-from semgraft.parsers.base import Job, dev_scores
 from semgraft.parsers.grammar.induction import learn_grammar
 from semgraft.parsers.grammar.parser import GrammarParser
 from semgraft.parsers.grammar.rules import Grammar
 from semgraft.parsers.grammar.settings import Settings
+from semgraft.parsers.protocols import Job, dev_scores
 from semgraft.runs.folder import StoredModel
 
 __all__ = ["GrammarParser", "Settings", "learn_grammar"]

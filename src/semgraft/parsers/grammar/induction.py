@@ -6,10 +6,7 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple, TypeVar
 
-from semgraft.formats.tokens import is_punctuation
 from semgraft.graph import Graph
-from semgraft.parsers.base import too_long
-from semgraft.parsers.gold import Gold
 from semgraft.parsers.grammar.ownership import assign_function_words
 from semgraft.parsers.grammar.parser import GrammarParser
 from semgraft.parsers.grammar.rules import Grammar, Rule, RuleCounts, class_name
@@ -17,9 +14,12 @@ from semgraft.parsers.grammar.settings import Settings
 from semgraft.parsers.grammar.skeleton import Skeleton
 from semgraft.parsers.grammar.trees import ROOT, Unexplained, build_tree
 from semgraft.parsers.grammar.uses import Inventory, Use
-from semgraft.parsers.lexicon import Lexicon, learn_lexicon, reading_of
-from semgraft.parsers.stand_ins import place_all
+from semgraft.parsers.logical.gold import Gold
+from semgraft.parsers.logical.lexicon import Lexicon, learn_lexicon, reading_of
+from semgraft.parsers.logical.stand_ins import place_all
+from semgraft.parsers.protocols import too_long
 from semgraft.runs.collector import collector_paused
+from semgraft.text.tokens import is_punctuation
 
 _RARE_RULE = 0.1
 """Only a rule with less than this share of its class's uses can be an outlier."""

@@ -8,17 +8,17 @@ from functools import cached_property
 from typing import NamedTuple
 
 from semgraft.errors import InputError
-from semgraft.formats.tokens import is_punctuation, tidy, token_spans
 from semgraft.graph import Graph, Node, Pairs, Span
-from semgraft.parsers.base import as_sentences, refused, too_long
 from semgraft.parsers.grammar import describe
 from semgraft.parsers.grammar.chart import TooAmbiguous
 from semgraft.parsers.grammar.rules import HEAD, Grammar
 from semgraft.parsers.grammar.search import Analysis, Search
 from semgraft.parsers.grammar.semantics import interpret, walk
 from semgraft.parsers.grammar.settings import Settings
+from semgraft.parsers.protocols import as_sentences, refused, too_long
 from semgraft.runs.collector import collector_paused
 from semgraft.scoring.equality import same_form
+from semgraft.text.tokens import is_punctuation, tidy, token_spans
 
 MAX_SKIPS = 3
 MAX_BEST = 1000

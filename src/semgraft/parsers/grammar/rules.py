@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from semgraft.graph import Pairs
-from semgraft.parsers.lexicon import Lexicon, WordClass
+from semgraft.parsers.logical.lexicon import Lexicon, WordClass
 
 HEAD = ""
 """The head word's place among a rule's symbols. No function word is empty."""

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from functools import lru_cache, reduce
 from typing import NamedTuple
 
-from semgraft.formats.tokens import is_word
 from semgraft.parsers.grammar.chart import ANYTHING, EDGE, Chart, Item, Lattice
 from semgraft.parsers.grammar.productions import Category, expand, recombine
 from semgraft.parsers.grammar.ranking import Derivation, log_add, rank
 from semgraft.parsers.grammar.rules import SENTENCE, Grammar
 from semgraft.parsers.grammar.settings import Settings
 from semgraft.parsers.grammar.weights import Weights
+from semgraft.text.tokens import is_word
 
 _CACHED_WORDS = 1 << 15
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from semgraft.graph import Edge, Node, Span
-from semgraft.parsers.gold import edge_for
 from semgraft.parsers.grammar.ranking import Derivation
 from semgraft.parsers.grammar.rules import Slot
+from semgraft.parsers.logical.gold import edge_for
 
 
 def interpret(

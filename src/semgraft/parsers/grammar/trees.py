@@ -5,9 +5,9 @@ from __future__ import annotations
 from msgspec import Struct
 
 from semgraft.graph import Pairs
-from semgraft.parsers.gold import Gold
 from semgraft.parsers.grammar.rules import SENTENCE, Slot, class_name
-from semgraft.parsers.lexicon import reading_of
+from semgraft.parsers.logical.gold import Gold
+from semgraft.parsers.logical.lexicon import reading_of
 
 ROOT = -1
 

@@ -12,10 +12,10 @@ from collections.abc import Hashable, Mapping, Sequence
 from functools import lru_cache
 from typing import Generic, TypeVar
 
-from semgraft.formats.tokens import is_word
 from semgraft.parsers.grammar.rules import SENTENCE, Grammar, Rule, class_name
 from semgraft.parsers.grammar.settings import Settings
-from semgraft.parsers.lexicon import Reading
+from semgraft.parsers.logical.lexicon import Reading
+from semgraft.text.tokens import is_word
 
 _FROM_ALL_WORDS = 0.02
 """The part of what a word borrows that comes from its whole class, so nothing is impossible."""

@@ -14,15 +14,15 @@ from semgraft.graph import Graph
 from semgraft.nn.optimisers import TwoOptimisers
 from semgraft.nn.tensors import on
 from semgraft.nn.training import Batch, length_batches
-from semgraft.parsers.base import Job, dev_scores, trainable
-from semgraft.parsers.fitting import finish, start
 from semgraft.parsers.lear.algebra import similarity
 from semgraft.parsers.lear.derive import Rollout, derive, log_probabilities
 from semgraft.parsers.lear.network import Network, States
 from semgraft.parsers.lear.parser import LearParser
 from semgraft.parsers.lear.settings import Settings
 from semgraft.parsers.lear.tables import Encoded, gold_frames, learn_tables
-from semgraft.parsers.stand_ins import place_all
+from semgraft.parsers.logical.stand_ins import place_all
+from semgraft.parsers.protocols import Job, dev_scores, trainable
+from semgraft.parsers.torch_training import finish, start
 
 
 class Example(NamedTuple):

@@ -9,14 +9,14 @@ import torch
 from semgraft.graph import Graph
 from semgraft.nn.checkpoints import load_weights
 from semgraft.nn.devices import use_device
-from semgraft.parsers.base import TABLES_FILE
-from semgraft.parsers.gold import edge_for
 from semgraft.parsers.lear.algebra import edges_of
 from semgraft.parsers.lear.derive import derive
 from semgraft.parsers.lear.network import Network, States
 from semgraft.parsers.lear.settings import Settings
 from semgraft.parsers.lear.tables import Tables
-from semgraft.parsers.tagging import Tagged, parse_in_batches
+from semgraft.parsers.logical.gold import edge_for
+from semgraft.parsers.logical.tagging import Tagged, parse_in_batches
+from semgraft.parsers.protocols import TABLES_FILE
 from semgraft.runs.folder import StoredModel
 
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from semgraft.parsers.gold import Gold, find_control
 from semgraft.parsers.lear.algebra import Algebra, Chain, Frame, Meaning, word_meaning
-from semgraft.parsers.tagging import Tagged, Tagger, learn_tagger
+from semgraft.parsers.logical.gold import Gold, find_control
+from semgraft.parsers.logical.tagging import Tagged, Tagger, learn_tagger
 
 ENTITY, PREDICATE, UNKNOWN = range(3)
 """The first word ids. The first two are also the placeholders' states."""

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from semgraft.errors import require_extra
-from semgraft.parsers.base import Job, Parser
 from semgraft.parsers.llm.settings import Settings
+from semgraft.parsers.protocols import Job, Parser
 from semgraft.runs.folder import StoredModel
 from semgraft.runs.settings import read_presets
 

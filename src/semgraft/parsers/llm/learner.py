@@ -14,10 +14,10 @@ from semgraft.errors import InputError, log
 from semgraft.nn.optimisers import step_at, warm_cosine
 from semgraft.nn.tensors import padded
 from semgraft.nn.training import Batch, length_batches
-from semgraft.parsers.base import Job, dev_scores
-from semgraft.parsers.fitting import finish, start
 from semgraft.parsers.llm.parser import LlmParser
 from semgraft.parsers.llm.settings import Settings
+from semgraft.parsers.protocols import Job, dev_scores
+from semgraft.parsers.torch_training import finish, start
 
 _UNSCORED = -100
 

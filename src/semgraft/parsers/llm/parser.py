@@ -17,7 +17,7 @@ from semgraft.nn.checkpoints import load_weights
 from semgraft.nn.devices import use_device
 from semgraft.nn.tensors import padded
 from semgraft.parsers.llm.settings import Settings
-from semgraft.parsers.sequences import parse_by_writing, plain_words
+from semgraft.parsers.logical.seq2seq import parse_by_writing, plain_words
 from semgraft.runs.folder import StoredModel
 from semgraft.slices.tokens import fetching
 

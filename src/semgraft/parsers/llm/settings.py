@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from msgspec import Struct
 
-from semgraft.parsers.sequences import Notation
+from semgraft.parsers.logical.seq2seq import Notation
 from semgraft.runs.settings import Count, Rate, Share
 
 

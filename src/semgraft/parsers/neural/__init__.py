@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from semgraft.parsers.base import Job, Parser
 from semgraft.parsers.neural.settings import Settings
+from semgraft.parsers.protocols import Job, Parser
 from semgraft.runs.folder import StoredModel
 
 SETTINGS = Settings

@@ -16,8 +16,8 @@ from transformers import AutoConfig, AutoModel
 from semgraft.errors import InputError
 from semgraft.nn.tensors import on, padded
 from semgraft.parsers.neural.settings import Settings
-from semgraft.parsers.words import Words
 from semgraft.slices import tokens
+from semgraft.text.words import Words
 
 CONFIG_FILE = "encoder.json"
 TOKENIZER_FILE = "tokenizer.json"

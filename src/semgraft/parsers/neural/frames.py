@@ -16,7 +16,7 @@ from msgspec import Struct
 
 from semgraft.errors import InputError
 from semgraft.graph import Graph, Node, Pairs, Span
-from semgraft.parsers.neural.spelling import Speller, shared_start
+from semgraft.text.lemmas import Speller, shared_start
 
 _SURFACE_LABEL = re.compile(r"_([^_/]+)([_/].*)")
 _CORE = re.compile(r"\w(.*\w)?", re.DOTALL)

@@ -14,7 +14,6 @@ from torch.nn.utils.rnn import pad_sequence
 
 from semgraft.errors import log
 from semgraft.graph import Edge, Graph, Span
-from semgraft.parsers.base import MAX_TOKENS
 from semgraft.parsers.neural import frames
 from semgraft.parsers.neural.encoder import Encoded
 from semgraft.parsers.neural.frames import GraphTables, Role
@@ -28,7 +27,8 @@ from semgraft.parsers.neural.scorers import (
 )
 from semgraft.parsers.neural.segmenter import units
 from semgraft.parsers.neural.settings import Settings
-from semgraft.parsers.words import Words
+from semgraft.parsers.protocols import MAX_TOKENS
+from semgraft.text.words import Words
 
 _CANDIDATES = 5
 _UNATTESTED = 3.0

@@ -14,15 +14,15 @@ from semgraft.graph import Graph
 from semgraft.nn.devices import computes_in_bfloat16
 from semgraft.nn.optimisers import warm_cosine
 from semgraft.nn.training import Batch, Schedule, fit
-from semgraft.parsers.base import MAX_TOKENS, Job
-from semgraft.parsers.fitting import start
-from semgraft.parsers.loading import predict_all
 from semgraft.parsers.neural.encoder import Encoder
 from semgraft.parsers.neural.graphs import learn_examples
 from semgraft.parsers.neural.parser import NeuralParser, Tables
 from semgraft.parsers.neural.segmenter import units
 from semgraft.parsers.neural.settings import Settings
 from semgraft.parsers.neural.trees import TreeTables, tree_example
+from semgraft.parsers.protocols import MAX_TOKENS, Job
+from semgraft.parsers.running import predict_all
+from semgraft.parsers.torch_training import start
 from semgraft.scoring.attachment import is_treebank, is_well_formed
 from semgraft.scoring.overlap import score_graphs
 

@@ -16,14 +16,14 @@ from semgraft.formats import LOGICAL_FORMS
 from semgraft.graph import Graph
 from semgraft.nn.checkpoints import WEIGHTS_FILE
 from semgraft.nn.devices import use_device
-from semgraft.parsers.base import TABLES_FILE, as_sentences
 from semgraft.parsers.neural.encoder import CONFIG_FILE, TOKENIZER_FILE, Encoder
 from semgraft.parsers.neural.frames import GraphTables
 from semgraft.parsers.neural.graphs import GraphScorer
 from semgraft.parsers.neural.settings import Decoder, Settings
 from semgraft.parsers.neural.trees import TreeScorer, TreeTables
-from semgraft.parsers.words import Words
+from semgraft.parsers.protocols import TABLES_FILE, as_sentences
 from semgraft.runs.folder import StoredModel
+from semgraft.text.words import Words
 
 MAX_CHARACTERS = 20_000
 

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, gelu
 
 from semgraft.graph import Span
-from semgraft.parsers.words import Words
+from semgraft.text.words import Words
 
 _CHARACTERS = 1021
 """Code points share embeddings modulo this prime, so none is unknown."""

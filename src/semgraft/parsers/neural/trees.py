@@ -14,14 +14,14 @@ from torch.nn.functional import cross_entropy
 from semgraft.decoding.trees import MH4_WORDS, best_tree
 from semgraft.graph import Edge, Graph, Node
 from semgraft.nn.tensors import Ints, padded
-from semgraft.parsers.base import MAX_TOKENS
 from semgraft.parsers.neural.composer import Composer
 from semgraft.parsers.neural.encoder import Encoded
 from semgraft.parsers.neural.scorers import Pointer, hidden_layer
 from semgraft.parsers.neural.segmenter import Segmenter
 from semgraft.parsers.neural.settings import Settings
-from semgraft.parsers.words import Words
+from semgraft.parsers.protocols import MAX_TOKENS
 from semgraft.scoring.attachment import heads_of
+from semgraft.text.words import Words
 
 
 class TreeTables(Struct, frozen=True, tag="trees"):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from semgraft.parsers.base import Job, Parser
+from semgraft.parsers.protocols import Job, Parser
 from semgraft.parsers.transformer.settings import Settings
 from semgraft.runs.folder import StoredModel
 

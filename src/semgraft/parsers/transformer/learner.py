@@ -10,9 +10,9 @@ from torch.nn.functional import cross_entropy
 
 from semgraft.nn.optimisers import step_at, warm_cosine
 from semgraft.nn.training import Batch, length_batches
-from semgraft.parsers.base import Job, dev_scores, trainable
-from semgraft.parsers.fitting import finish, start
-from semgraft.parsers.sequences import plain_words
+from semgraft.parsers.logical.seq2seq import plain_words
+from semgraft.parsers.protocols import Job, dev_scores, trainable
+from semgraft.parsers.torch_training import finish, start
 from semgraft.parsers.transformer.parser import (
     END,
     MAX_TOKENS,

@@ -13,8 +13,8 @@ from semgraft.graph import Graph
 from semgraft.nn.checkpoints import load_weights
 from semgraft.nn.devices import use_device
 from semgraft.nn.tensors import padded
-from semgraft.parsers.base import TABLES_FILE
-from semgraft.parsers.sequences import parse_by_writing, plain_words
+from semgraft.parsers.logical.seq2seq import parse_by_writing, plain_words
+from semgraft.parsers.protocols import TABLES_FILE
 from semgraft.parsers.transformer.settings import Settings
 from semgraft.runs.folder import StoredModel
 

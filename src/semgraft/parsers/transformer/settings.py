@@ -5,7 +5,7 @@ from __future__ import annotations
 from msgspec import Struct
 
 from semgraft.errors import InputError
-from semgraft.parsers.sequences import Notation
+from semgraft.parsers.logical.seq2seq import Notation
 from semgraft.runs.settings import Count, Rate, Share
 
 

@@ -11,9 +11,9 @@ from typing import TypeVar
 from semgraft.errors import InputError
 from semgraft.graph import Graph
 from semgraft.parsers import KINDS, Parser, parser_kind
-from semgraft.parsers.words import RealTextParser, Words
 from semgraft.runs.folder import StoredModel
 from semgraft.scoring.attachment import is_treebank
+from semgraft.text.words import RealTextParser, Words
 
 SHIPPED_MODEL = Path(__file__).parent.parent / "models" / "slog"
 

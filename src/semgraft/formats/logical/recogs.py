@@ -11,12 +11,12 @@ from itertools import count
 
 from semgraft.errors import InputError
 from semgraft.formats import logical
-from semgraft.formats.alignment import align_records
-from semgraft.formats.conjuncts import is_bare_constant, parse_conjuncts, split_lambdas
-from semgraft.formats.rows import scan_rows, write_row
-from semgraft.formats.text import Source
-from semgraft.formats.tokens import tidy
+from semgraft.formats.logical.alignment import align_records
+from semgraft.formats.logical.conjuncts import is_bare_constant, parse_conjuncts, split_lambdas
+from semgraft.formats.logical.rows import scan_rows, write_row
 from semgraft.graph import Edge, Graph, Node, Pairs
+from semgraft.io.text import Source
+from semgraft.text.tokens import tidy
 
 
 def scan(source: Source) -> Iterator[Graph | InputError]:

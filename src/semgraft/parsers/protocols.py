@@ -8,10 +8,10 @@ from typing import Any, Protocol
 from msgspec import Struct
 
 from semgraft.errors import InputError, log
-from semgraft.formats.tokens import tidy, token_spans
 from semgraft.graph import Graph
 from semgraft.runs.folder import Run, StoredModel
 from semgraft.scoring.equality import same_form
+from semgraft.text.tokens import tidy, token_spans
 
 MAX_TOKENS = 600
 TABLES_FILE = "tables.json"

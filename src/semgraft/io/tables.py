@@ -7,7 +7,7 @@ import io
 import re
 from pathlib import Path
 
-from semgraft.runs.files import write_file
+from semgraft.io.files import write_file
 
 Cell = str | int | float | None
 Table = list[list[Cell]]

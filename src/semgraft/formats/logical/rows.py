@@ -12,9 +12,9 @@ from itertools import zip_longest
 from msgspec import Struct
 
 from semgraft.errors import InputError, log
-from semgraft.formats.text import Source
-from semgraft.formats.tokens import tidy, words
 from semgraft.graph import Graph
+from semgraft.io.text import Source
+from semgraft.text.tokens import tidy, words
 
 _SAMPLE_LINES = 200
 _HEADER_LINES = 20

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from semgraft.errors import InputError
-from semgraft.formats.tokens import is_punctuation
 from semgraft.graph import Graph
-from semgraft.parsers.gold import Gold, place
+from semgraft.parsers.logical.gold import Gold, place
+from semgraft.text.tokens import is_punctuation
 
 _LEAST_ROWS = 5
 _MOST_CANDIDATES = 10

@@ -11,11 +11,11 @@ from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
-from semgraft.formats.tokens import is_punctuation, is_word, tidy, token_spans
 from semgraft.graph import Graph, Node, Pairs
-from semgraft.parsers.base import as_sentences, refused, too_long
-from semgraft.parsers.gold import Gold
-from semgraft.parsers.lexicon import Lexicon, Reading, WordClass, learn_lexicon, reading_of
+from semgraft.parsers.logical.gold import Gold
+from semgraft.parsers.logical.lexicon import Lexicon, Reading, WordClass, learn_lexicon, reading_of
+from semgraft.parsers.protocols import as_sentences, refused, too_long
+from semgraft.text.tokens import is_punctuation, is_word, tidy, token_spans
 
 _CUE_PRECISION = 0.9
 _START = ""

@@ -12,12 +12,17 @@ from functools import lru_cache
 
 from semgraft.errors import InputError
 from semgraft.formats import logical
-from semgraft.formats.alignment import align, place_mentions, resemblance
-from semgraft.formats.conjuncts import Conjunct, is_bare_constant, parse_conjuncts, split_lambdas
-from semgraft.formats.rows import scan_rows, write_row
-from semgraft.formats.text import Source
-from semgraft.formats.tokens import tidy, token_spans
+from semgraft.formats.logical.alignment import align, place_mentions, resemblance
+from semgraft.formats.logical.conjuncts import (
+    Conjunct,
+    is_bare_constant,
+    parse_conjuncts,
+    split_lambdas,
+)
+from semgraft.formats.logical.rows import scan_rows, write_row
 from semgraft.graph import Edge, Graph, Node, Pairs, Span
+from semgraft.io.text import Source
+from semgraft.text.tokens import tidy, token_spans
 
 _NOTATION = ("notation", "cogs")
 

@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from semgraft.errors import InputError
 from semgraft.formats import logical_form_reader
-from semgraft.formats.alignment import align
-from semgraft.formats.tokens import is_punctuation, tidy, words
+from semgraft.formats.logical.alignment import align
 from semgraft.graph import Graph
-from semgraft.parsers.base import as_sentences, refused, too_long
+from semgraft.parsers.protocols import as_sentences, refused, too_long
+from semgraft.text.tokens import is_punctuation, tidy, words
 
 Notation = Literal["cogs", "varfree", "recogs"]
 

@@ -10,8 +10,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from semgraft.errors import InputError
-from semgraft.formats.tokens import token_spans
 from semgraft.graph import Edge, Graph, Node, Pairs
+from semgraft.text.tokens import token_spans
 
 MAX_CONJUNCTS = 5000
 MAX_NESTING = 300

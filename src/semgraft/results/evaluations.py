@@ -17,8 +17,8 @@ from msgspec import Struct
 from semgraft import datasets
 from semgraft.errors import InputError
 from semgraft.graph import Graph
-from semgraft.parsers.loading import load_parser, predict_all
-from semgraft.runs.files import write_file, write_json
+from semgraft.io.files import write_file, write_json
+from semgraft.parsers.running import load_parser, predict_all
 from semgraft.runs.folder import StoredModel
 from semgraft.scoring.accuracy import Scores
 from semgraft.scoring.measures import is_right, measure

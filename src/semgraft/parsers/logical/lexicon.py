@@ -10,7 +10,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from semgraft.graph import Node, Pairs
-from semgraft.parsers.gold import Gold
+from semgraft.parsers.logical.gold import Gold
 
 _LEAST_SHARE = 0.15
 _LEAST_REPEATED_SHARE = 0.05

@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 from semgraft.errors import InputError
 from semgraft.formats import logical
-from semgraft.formats.alignment import align_records
-from semgraft.formats.rows import scan_rows, write_row
-from semgraft.formats.text import Source
-from semgraft.formats.tokens import tidy, words
+from semgraft.formats.logical.alignment import align_records
+from semgraft.formats.logical.rows import scan_rows, write_row
 from semgraft.graph import Edge, Graph, Node
+from semgraft.io.text import Source
+from semgraft.text.tokens import tidy, words
 
 _SYMBOL = re.compile(r"[(),=*;]|[^\s(),=*;.]+(?:\s*\.\s*[^\s(),=*;.]+)*|\S")
 _MAX_UNFOLDED = 20 * logical.MAX_CONJUNCTS

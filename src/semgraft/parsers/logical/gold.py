@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from semgraft.formats.tokens import token_spans
 from semgraft.graph import Edge, Graph, Node
+from semgraft.text.tokens import token_spans
 
 
 class Gold(Struct, frozen=True, gc=False):

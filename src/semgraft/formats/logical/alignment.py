@@ -12,8 +12,8 @@ from math import factorial, perm
 from msgspec.structs import replace
 
 from semgraft.errors import InputError
-from semgraft.formats.tokens import is_punctuation, token_spans, words
 from semgraft.graph import Graph
+from semgraft.text.tokens import is_punctuation, token_spans, words
 
 _CHUNK = 5000
 _MAX_TRIES = 720

@@ -1,0 +1,1 @@
+"""Opening text, and writing tables and whole files."""

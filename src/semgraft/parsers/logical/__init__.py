@@ -1,0 +1,1 @@
+"""What only the parsers of logical forms share."""

@@ -1,0 +1,1 @@
+"""Evaluating a stored model, and storing the result."""
