@@ -1,19 +1,35 @@
+import json
+
+from semgraft import lm
 from tests.lm.support import SMALL, corpus, save_tiny_model, write_corpus
 
 
 def test_the_reproduction_reports_everything_and_resumes(cli, tmp_path):
-    call = ["reproduce", "slices", "--quick", "--out", tmp_path / "out"]
+    out = tmp_path / "out"
+    call = ["reproduce", "slices", "--quick", "--out", out]
     call += ["--lm", save_tiny_model(tmp_path / "lm")]
     call += [part for key, value in SMALL.items() for part in ("--set", f"{key}={value}")]
-    for seed, split in enumerate(["train", "dev", "test"]):
-        call += [f"--{split}", write_corpus(tmp_path / f"{split}.mrp", corpus(24, seed))]
+    for seed, (split, size) in enumerate({"train": 24, "dev": 12, "test": 16}.items()):
+        call += [f"--{split}", write_corpus(tmp_path / f"{split}.mrp", corpus(size, seed))]
     first = cli(*call, "--only", "paper")
     assert first.status == 0 and "marginal model" not in first.out
     second = cli(*call)
     assert "own: binary" not in second.err and "own: shuffled-0" in second.err
-    for part in ["scaled down", "Table 1", "gold B-SGS (oracle)", "28 (0.61)", "bits 0.8 (oracle)"]:
+    for part in ["scaled down", "Table 1", "28 (0.61)", "bits 0.8 (oracle)", "marginal, posterior"]:
         assert part in second.out
-    assert "marginal, posterior" in second.out
-    assert len(list((tmp_path / "out").glob("figure*.png"))) == 3
+    assert len(list(out.glob("figure*.png"))) == 3
+
+    rows = [[cell.strip() for cell in line.split("|")[1:]] for line in second.out.splitlines()]
+    for label, column, name, design in [
+        ("tuned baseline", 1, "none", ("none", "none")),
+        ("gold B-SGS (oracle)", 1, "binary", ("binary", "none")),
+        ("control: shuffled structure", 2, "shuffled", ("marginal", "shuffled")),
+    ]:
+        folder = out / "own" / f"{name}-0"
+        settings = json.loads((folder / "model.json").read_text())["recipe"]["settings"]
+        assert (settings["slices"], settings["control"]) == design
+        shown = next(float(row[column]) for row in rows if row[:1] == [label])
+        assert abs(shown - lm.evaluate(folder, tmp_path / "test.mrp").perplexity) < 0.03
+
     other = cli(*call, "--limit", 5)
     assert other.status == 2 and "other data or settings" in other.err

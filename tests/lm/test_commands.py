@@ -115,7 +115,9 @@ def test_a_tagger_s_file_that_does_not_fit_is_refused(learn, slice_file, changes
 def test_probe_scores_every_layer(learn, tmp_path):
     found = json.loads(learn("probe", "--json").out)
     assert [row["layer"] for row in found["layers"]] == [0, 1, 2]
-    assert found["layers"][found["best_layer"]]["f1"] > 55
+    scores = [row["f1"] for row in found["layers"]]
+    assert scores[found["best_layer"]] == max(scores) > 55
+    assert len(set(scores)) == 3
     assert (tmp_path / "out/layers.png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -124,12 +126,30 @@ def test_noise_tells_good_slices_from_useless_ones(learn, trained, data, tmp_pat
     rows = {(row["kind"], row["p_gold"]): row for row in found["conditions"]}
     assert [key for key, row in rows.items() if not row["oracle"]] == [("predicted", None)]
     assert rows["gold", None]["verdict"] == rows["bits", 0]["verdict"] == "sufficient"
+    assert rows["bits", 0.5]["verdict"] != "sufficient"
+    assert rows["anchors", 0.9]["f1"] > rows["anchors", 0.5]["f1"] > rows["anchors", 0]["f1"]
+    assert rows["predicted", None]["f1"] > 55
     assert rows["gold", None]["ratio"] < rows["bits", 0.9]["ratio"] < rows["bits", 0.5]["ratio"]
     assert (rows["gold", None]["f1"], rows["bits", 0]["micro_accuracy"]) == (100, 0)
     baseline = lm.evaluate(trained("none"), data["dev"]).perplexity
     assert found["baseline_perplexity"] == pytest.approx(baseline, rel=0.1)
     assert "bits 0.5 (oracle)" in learn("noise", "--p-gold", 0.9, 0.5, 0).out
     assert {"words.tsv", "surprisal.png"} < {path.name for path in (tmp_path / "out").iterdir()}
+    stored = json.loads((tmp_path / "out/noise.json").read_text())
+    detail = stored["details"][0]
+    assert detail["helped"] and all(word["change"] < 0 for word in detail["helped"])
+    bins = zip(stored["bins"].values(), detail["change"], strict=True)
+    change = sum(size * box["mean"] for size, box in bins if box) / stored["tokens"]
+    assert 2**change == pytest.approx(rows["bits", 0.9]["ratio"])
+
+
+def test_compare_prints_each_model_s_own_perplexity(cli, trained, data):
+    models = [trained("binary"), trained("none")]
+    call = ["lm", "compare", data["dev"], "--model", models[0], "--baseline", models[1], "--json"]
+    found = json.loads(cli(*call).out)
+    ours, theirs = (lm.evaluate(model, data["dev"]).perplexity for model in models)
+    shown = [found["perplexity"], found["baseline_perplexity"], found["ratio"]["ratio"]]
+    assert shown == pytest.approx([ours, theirs, ours / theirs], rel=1e-3)
 
 
 def test_conditions_that_share_a_pass_score_and_learn_as_they_would_alone(tiny):

@@ -81,6 +81,7 @@ def test_finetuning_changes_and_stores_the_language_model(tiny, data, tmp_path, 
     lm.train(lm=tiny, slices=slices, **data, out=tmp_path, **options)
     model = lm.load(tmp_path)
     assert not torch.equal(model.backbone.embedding, lm.load(tiny).backbone.embedding)
+    assert summary(tmp_path)["tokens"] < 24 * model.backbone.window
     [stored] = summary(tmp_path)["dev"].values()
     assert lm.evaluate(model, data["dev"]).perplexity == pytest.approx(stored, rel=1e-4)
 
