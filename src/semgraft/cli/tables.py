@@ -2,21 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
+from semgraft.io.tables import print_table as print_table
 from semgraft.scoring.accuracy import Scores
 from semgraft.scoring.diagnosis import ERROR_KINDS
 from semgraft.scoring.overlap import GraphScores, TreeScores
 
 _COLUMNS = ("total", "correct", "accuracy", "95% interval", "composer", "solver", *ERROR_KINDS)
-
-
-def print_table(rows: Sequence[Sequence[str]]) -> None:
-    """Align columns without ever wrapping or cutting a cell, whatever the terminal's width."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for name, *cells in rows:
-        numbers = (cell.rjust(width) for cell, width in zip(cells, widths[1:], strict=True))
-        print("  ".join([name.ljust(widths[0]), *numbers]).rstrip())
 
 
 def print_scores(scores: Scores | GraphScores) -> None:

@@ -1,57 +1,109 @@
-"""One table as CSV, Markdown and LaTeX. Text stays text in each."""
+"""Tables as aligned text, Markdown, LaTeX, CSV and TSV. Users' text stays text in each."""
 
 from __future__ import annotations
 
 import csv
 import io
 import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import IO
 
 from semgraft.io.files import write_file
 
 Cell = str | int | float | None
-Table = list[list[Cell]]
+Rows = Iterable[Sequence[Cell]]
 """The first row is the header."""
+Table = list[list[Cell]]
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_MARKDOWN_MARK = re.compile(r"[\\|*`~$]|\b_|\[(?=.*\]\()")
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "±": r"$\pm$"}
 _LATEX |= {mark: "\\" + mark for mark in "&%$#_{}"}
+# At the start of a row, these would be read as arguments of the `\\` before them.
+_LATEX |= {"[": "{[}", "*": "{*}"}
 
 
-def shown(cell: Cell) -> str:
-    return "" if cell is None else f"{cell:.2f}" if isinstance(cell, float) else str(cell)
+class Bold(str):
+    """A cell to be set in bold, where the notation has bold."""
 
 
-def to_csv(table: Table) -> str:
+def rows_of(records: Iterable[Mapping[str, Cell]]) -> Iterator[list[Cell]]:
+    """Records as rows, under the first one's keys."""
+    for number, record in enumerate(records):
+        if number == 0:
+            yield list(record)
+        yield list(record.values())
+
+
+def to_text(rows: Rows) -> str:
+    """Columns are aligned, and never wrapped or cut, whatever the terminal's width."""
+    table = [[*map(_shown, row)] for row in rows]
+    first, *widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    lines = ([name.ljust(first), *map(str.rjust, cells, widths)] for name, *cells in table)
+    return "".join("  ".join(line).rstrip() + "\n" for line in lines)
+
+
+def print_table(rows: Rows) -> None:
+    print(to_text(rows), end="")
+
+
+def to_markdown(rows: Rows) -> str:
+    def safe(cell: Cell) -> str:
+        text = _shown(cell).replace("&", "&amp;").replace("<", "&lt;")
+        text = _MARKDOWN_MARK.sub(r"\\\g<0>", text)
+        return f"**{text}**" if isinstance(cell, Bold) else text
+
+    header, *body = [[*map(safe, row)] for row in rows]
+    lines = [f"| {' | '.join(row)} |\n" for row in (header, *body)]
+    return "".join([lines[0], "|" + "---|" * len(header) + "\n", *lines[1:]])
+
+
+def to_latex(rows: Rows) -> str:
+    """A `tabular` that needs no package."""
+    escapes = str.maketrans(_LATEX)
+
+    def safe(cell: Cell) -> str:
+        text = re.sub("-(?=-)", "-{}", _shown(cell).translate(escapes))
+        return rf"\textbf{{{text}}}" if isinstance(cell, Bold) else text
+
+    table = [[*map(safe, row)] for row in rows]
+    header, *body = [" & ".join(row) + r" \\" for row in table]
+    start = r"\begin{tabular}{" + "l" * len(table[0]) + "}"
+    return "\n".join([start, r"\hline", header, r"\hline", *body, r"\hline", "\\end{tabular}\n"])
+
+
+def write_delimited(rows: Rows, stream: IO[str], delimiter: str = "\t") -> None:
+    """Stream rows so that R, pandas and spreadsheets read them as they are meant."""
+
     def safe(cell: Cell) -> Cell:
+        if isinstance(cell, bool):
+            return str(cell).upper()
         if isinstance(cell, float):
-            return round(cell, 4)
+            return f"{cell:.5f}" if delimiter == "\t" else round(cell, 4)
         return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
 
+    writer = csv.writer(stream, delimiter=delimiter, lineterminator="\n")
+    writer.writerows(map(safe, row) for row in rows)
+
+
+def to_csv(rows: Rows, delimiter: str = ",") -> str:
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([map(safe, row) for row in table])
+    write_delimited(rows, text, delimiter)
     return text.getvalue()
 
 
-def to_markdown(table: Table) -> str:
-    def safe(cell: Cell) -> str:
-        text = " ".join(shown(cell).split()).replace("&", "&amp;").replace("<", "&lt;")
-        return re.sub(r"[\\|*`\[]|\b_", r"\\\g<0>", text)
-
-    lines = ["| " + " | ".join(map(safe, row)) + " |\n" for row in table]
-    return "".join([lines[0], "|" + "---|" * len(table[0]) + "\n", *lines[1:]])
-
-
-def to_latex(table: Table) -> str:
-    escapes = str.maketrans(_LATEX)
-    lines = [" & ".join(shown(cell).translate(escapes) for cell in row) + r" \\" for row in table]
-    start = r"\begin{tabular}{" + "l" * len(table[0]) + "}"
-    return "\n".join(
-        [start, r"\hline", lines[0], r"\hline", *lines[1:], r"\hline", "\\end{tabular}\n"]
-    )
+def to_tsv(rows: Rows) -> str:
+    return to_csv(rows, "\t")
 
 
 def write_table(table: Table, stem: Path) -> None:
     for suffix, render in ((".csv", to_csv), (".md", to_markdown), (".tex", to_latex)):
         write_file(stem.with_suffix(suffix), render(table))
+
+
+def _shown(cell: Cell) -> str:
+    if isinstance(cell, float):
+        return f"{cell:.2f}"
+    return "" if cell is None else " ".join(str(cell).split())
