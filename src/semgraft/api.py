@@ -10,15 +10,12 @@ from semgraft import datasets, formats
 from semgraft.datasets import Data
 from semgraft.errors import InputError
 from semgraft.graph import Graph
-from semgraft.io.text import open_text
 from semgraft.parsers import Parser
-from semgraft.parsers.running import Model, load_parser, predict_all
+from semgraft.parsers.running import Model, load_parser
 from semgraft.parsers.training import train_parser
+from semgraft.results.scores import evaluate as evaluate
+from semgraft.results.scores import score as score
 from semgraft.runs.folder import StoredModel
-from semgraft.scoring.accuracy import Scores
-from semgraft.scoring.measures import measure
-from semgraft.scoring.overlap import GraphScores
-from semgraft.scoring.predictions import read_predictions
 
 
 def load(
@@ -70,30 +67,6 @@ def parse(sentence: str, model: Model = None) -> Graph:
     if not graph.nodes:
         raise InputError(f"no parse: {graph.get('refused')}", excerpt=graph.text)
     return graph
-
-
-def evaluate(
-    model: Model, data: Data, format: str | None = None, limit: int | None = None, raw: bool = False
-) -> Scores | GraphScores:
-    """Score a parser on gold data, or on a seeded sample of it.
-
-    It sees the sentences alone. A treebank's come cut into their words, unless they are `raw`.
-    """
-    graphs = datasets.stream(data, format)
-    gold = graphs if limit is None else datasets.sample(list(graphs), limit, seed=0)
-    return measure(predict_all(gold, load_parser(model), raw))
-
-
-def score(gold: Data, predicted: Data, format: str | None = None) -> Scores | GraphScores:
-    """Score any system's predictions: a file of rows or bare forms, or graphs in gold's order."""
-    wanted = datasets.load(gold, format)
-    if isinstance(predicted, str | Path) and not datasets.is_named(predicted):
-        return measure(zip(wanted, read_predictions(wanted, open_text(predicted)), strict=True))
-    found = datasets.load(predicted)
-    if len(found) != len(wanted):
-        cause = f"there are {len(found):,} predictions for {len(wanted):,} gold forms"
-        raise InputError(cause, "Give one for each, in order.")
-    return measure(zip(wanted, found, strict=True))
 
 
 def convert(data: Data, to: str, format: str | None = None) -> Iterator[str]:

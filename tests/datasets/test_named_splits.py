@@ -53,7 +53,9 @@ def test_a_failed_download_names_the_way_round_it(served, cli):
 def test_the_pinned_files_are_the_published_ones(real_data):
     rows = [line.split("\t") for line in (real_data / "SOURCES.tsv").read_text().splitlines()]
     sources = {Published(row[0], "/".join(row[1:4]), row[6]) for row in rows}
-    assert set(benchmarks.FILES.values()) <= sources
+    assert {
+        benchmarks.published(c, s) for c in ("slog", "cogs") for s in benchmarks.SPLITS
+    } <= sources
 
 
 def test_a_mistyped_split_suggests_the_right_one():

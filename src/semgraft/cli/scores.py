@@ -6,9 +6,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from semgraft import api
 from semgraft.cli.options import DataArgument, FromFormat, JsonFlag, Running, print_json
 from semgraft.cli.tables import print_scores
+from semgraft.results import scores
 
 _DEFAULTS = Running()
 
@@ -32,8 +32,8 @@ def evaluate(
     raw
         Make a tree parser find the words too. By default it is given the treebank's.
     """
-    scores = api.evaluate(running.parser(), data, format, limit, raw)
-    (print_json if json else print_scores)(scores)
+    result = scores.evaluate(running.parser(), data, format, limit, raw)
+    (print_json if json else print_scores)(result)
 
 
 def score(
@@ -51,4 +51,4 @@ def score(
     predicted
         A file like the gold one, or one bare form a line. An empty line is a missing answer.
     """
-    (print_json if json else print_scores)(api.score(gold, predicted, format))
+    (print_json if json else print_scores)(scores.score(gold, predicted, format))

@@ -16,6 +16,8 @@ from semgraft.graph import Graph
 from semgraft.io.files import sha256
 from semgraft.io.text import open_text
 
+__all__ = ["load", "stream"]
+
 Data = str | Path | Iterable[Graph]
 
 CORPORA = {
@@ -44,7 +46,16 @@ def is_named(data: Data) -> bool:
 
 
 def stream(data: Data, format: str | None = None) -> Iterator[Graph]:
-    """The graphs of a data argument, one at a time."""
+    """The graphs of a data argument, one at a time.
+
+    Args:
+        data: A file, `-` for standard input, a profile's folder, a named split, or graphs.
+        format: A file's format, if not as recognised.
+
+    Example:
+        >>> next(stream("demo:dev")).get("category")
+        'in_distribution'
+    """
     if not isinstance(data, str | Path):
         return iter(data)
     if is_named(data):
@@ -56,6 +67,16 @@ def stream(data: Data, format: str | None = None) -> Iterator[Graph]:
 
 
 def load(data: Data, format: str | None = None) -> list[Graph]:
+    """All the graphs of a data argument.
+
+    Args:
+        data: As for `stream`.
+        format: A file's format, if not as recognised.
+
+    Example:
+        >>> len(load("demo:dev"))
+        300
+    """
     return list(stream(data, format))
 
 
