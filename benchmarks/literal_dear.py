@@ -185,4 +185,4 @@ def train_step(learner, batch, rng):
             [derive(network, sentence, leaves, keep) for _ in range(settings.samples)]
         )
     loss(network, examples, derivations).backward()
-    learner.optimisers.update(0.0)
+    learner.update(0.0)

@@ -65,4 +65,4 @@ def train_step(learner, batch, rng):
         ):
             loss = loss - advantage * log_prob - settings.entropy * entropy
     (loss / (len(batch) * settings.samples)).backward()
-    learner.optimisers.update(0.0)
+    learner.update(0.0)

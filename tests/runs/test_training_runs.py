@@ -6,8 +6,11 @@ import shutil
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
+import torch
+from safetensors.torch import load_file
 
 import semgraft
 from semgraft.runs.folder import Recipe, StoredModel, open_run
@@ -47,6 +50,20 @@ def test_a_run_that_is_killed_twice_resumes_to_the_same_model(finished, tmp_path
     assert status == 0 and "resuming" in err
     assert StoredModel(out).manifest.files == StoredModel(finished).manifest.files
     assert contents(out).keys() == contents(finished).keys()
+
+
+@pytest.mark.parametrize("kind", ["dear", "lear", "transformer"])
+def test_an_unfinished_run_of_release_1_ends_as_it_did_there(kind, tmp_path, caplog):
+    stored = Path(__file__).parent / "stored/v1" / kind
+    out = shutil.copytree(stored, tmp_path / "run")
+    settings = json.loads((out / "run.json").read_text())["recipe"]["settings"]
+    with caplog.at_level("INFO"):
+        semgraft.train(kind, "demo:dev", out=out, limit=24, settings=settings)
+    assert "after 3 steps" in caplog.text
+    ours, theirs = load_file(out / "weights.safetensors"), load_file(f"{stored}.safetensors")
+    # Adam blows up rounding errors in a key's bias, whose true gradient is zero.
+    for name in (name for name in theirs if "k_proj.bias" not in name):
+        torch.testing.assert_close(ours[name], theirs[name], atol=1e-4, rtol=0)
 
 
 def test_another_seed_gives_another_model(finished, tmp_path, cli):

@@ -10,8 +10,8 @@ from cyclopts import Parameter
 from semgraft import api
 from semgraft.cli.options import DataArgument, FromFormat, Training
 from semgraft.cli.parse import as_grammar
-from semgraft.cli.tables import print_table
 from semgraft.errors import log
+from semgraft.io.tables import print_table
 from semgraft.parsers.running import load_parser
 
 _DEFAULTS = Training()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -29,11 +29,15 @@ def learned_weights(module: nn.Module) -> dict[str, Tensor]:
     }
 
 
-def set_weights(module: nn.Module, weights: Mapping[str, Tensor]) -> None:
+def set_weights(into: nn.Module | Mapping[str, Tensor], weights: Mapping[str, Tensor]) -> None:
+    """Fill a module's trainable parameters, or the given tensors, from those of the same name."""
+    if isinstance(into, nn.Module):
+        into = {name: p for name, p in into.named_parameters() if p.requires_grad}
     with torch.no_grad():
-        for name, parameter in module.named_parameters():
-            if parameter.requires_grad:
-                parameter.copy_(weights[name])
+        for name, tensor in into.items():
+            if weights[name].shape != tensor.shape:
+                raise RuntimeError(f"{name} has another shape")
+            tensor.copy_(weights[name])
 
 
 def weights_file(module: nn.Module) -> dict[str, bytes]:
@@ -41,36 +45,30 @@ def weights_file(module: nn.Module) -> dict[str, bytes]:
     return {WEIGHTS_FILE: save(learned_weights(module))}
 
 
-def load_weights(module: nn.Module, stored: StoredModel) -> None:
+def load_weights(into: nn.Module | Mapping[str, Tensor], stored: StoredModel) -> None:
     path = stored.file(WEIGHTS_FILE)
     try:
-        set_weights(module, load_file(path))
+        set_weights(into, load_file(path))
     except (KeyError, RuntimeError, SafetensorError) as error:
         cause = f"does not fit the settings stored beside it ({error})"
         raise InputError(cause, "Restore the folder, or train again.", path=path) from None
 
 
 def save_checkpoint(
-    path: Path,
-    module: nn.Module,
-    optimisers: Sequence[Optimizer],
-    best: Mapping[str, Tensor],
-    state: Any,
+    path: Path, module: nn.Module, optimiser: Optimizer, best: Mapping[str, Tensor], state: Any
 ) -> None:
     tensors = {f"model/{name}": value for name, value in learned_weights(module).items()}
     tensors |= {f"best/{name}": value for name, value in best.items()}
-    for number, optimiser in enumerate(optimisers):
-        for index, moments in optimiser.state_dict()["state"].items():
-            for name, value in moments.items():
-                tensors[f"optimiser{number}/{index}/{name}"] = value.cpu().contiguous()
+    for index, moments in optimiser.state_dict()["state"].items():
+        tensors |= {f"optimiser0/{index}/{k}": v.cpu().contiguous() for k, v in moments.items()}
     notes = {"format_version": str(FORMAT_VERSION), "state": msgspec.json.encode(state).decode()}
     write_file(path, save(tensors, notes))
 
 
 def load_checkpoint(
-    path: Path, module: nn.Module, optimisers: Sequence[Optimizer]
+    path: Path, module: nn.Module, optimiser: Optimizer
 ) -> tuple[dict[str, Tensor], Any]:
-    """Restore the module and optimisers; return the best weights so far and the loop's state."""
+    """Restore the module and optimiser; return the best weights so far and the loop's state."""
     try:
         tensors = load_file(path)
         with safe_open(path, "pt") as stream:
@@ -79,12 +77,13 @@ def load_checkpoint(
     except (KeyError, TypeError, RuntimeError, SafetensorError, msgspec.DecodeError) as error:
         fix = "Delete this file to train from the start."
         raise InputError(f"the checkpoint is damaged ({error})", fix, path=path) from None
-    for number, optimiser in enumerate(optimisers):
-        moments: dict[int, dict[str, Tensor]] = {}
-        for key, value in _under(f"optimiser{number}/", tensors).items():
-            index, name = key.split("/")
-            moments.setdefault(int(index), {})[name] = value.clone()
-        optimiser.load_state_dict({**optimiser.state_dict(), "state": moments})
+    moments: dict[int, dict[str, Tensor]] = {}
+    for key, value in _under("optimiser", tensors).items():
+        # Older checkpoints have an optimiser for each group, which numbers its own parameters.
+        group, index, name = key.split("/")
+        before = sum(len(each["params"]) for each in optimiser.param_groups[: int(group)])
+        moments.setdefault(before + int(index), {})[name] = value.clone()
+    optimiser.load_state_dict({**optimiser.state_dict(), "state": moments})
     return {name: value.clone() for name, value in _under("best/", tensors).items()}, state
 
 

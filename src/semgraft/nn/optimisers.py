@@ -1,71 +1,53 @@
-"""Optimisers and their schedules."""
+"""The optimiser step of every model, and a schedule for it."""
 
 from __future__ import annotations
 
 import math
-from typing import Protocol
 
 import torch
-from torch import nn
+from torch import Tensor
+from torch.nn.utils import clip_grad_norm_, clip_grads_with_norm_, get_total_norm
 from torch.optim import Optimizer
 
-
-class TwoRates(Protocol):
-    @property
-    def optimiser(self) -> str: ...
-    @property
-    def composer_rate(self) -> float: ...
-    @property
-    def solver_rate(self) -> float: ...
-    @property
-    def rate_decay(self) -> bool: ...
-    @property
-    def weight_decay(self) -> float: ...
-    @property
-    def clip(self) -> float: ...
+from semgraft.errors import SemgraftError
 
 
-class TwoOptimisers(list[Optimizer]):
-    """One optimiser for a parser's Solver and one for all its other weights."""
+def take_step(
+    optimiser: Optimizer, factor: float = 1.0, clip: float = 0.0, entrywise: bool = False
+) -> None:
+    """Step on the gradients that `backward` left, and clear them.
 
-    def __init__(self, network: nn.Module, solver: nn.Module, settings: TwoRates) -> None:
-        # A Solver may have no weights, and torch refuses to optimise none.
-        own = [*solver.parameters()] or [nn.Parameter(torch.zeros(1))]
-        others = [p for p in network.parameters() if not any(p is mine for mine in own)]
-        self.settings, decay = settings, settings.weight_decay
-        super().__init__(
-            torch.optim.Adam(parameters, weight_decay=decay, fused=True)
-            if settings.optimiser == "adam"
-            else torch.optim.Adadelta(parameters, weight_decay=decay)
-            for parameters in (others, own)
-        )
-
-    def update(self, done: float) -> None:
-        """Clip and step each optimiser apart. `done` is the share of training that has passed."""
-        settings = self.settings
-        for optimiser, rate in zip(
-            self, (settings.composer_rate, settings.solver_rate), strict=True
-        ):
-            if settings.clip:
-                _clip(optimiser, settings.clip)
-            step_at(optimiser, rate * (1 - done if settings.rate_decay else 1))
-
-
-def _clip(optimiser: Optimizer, limit: float) -> None:
-    """Scale the gradient so that no entry passes the limit."""
-    gradients = [p.grad for p in optimiser.param_groups[0]["params"] if p.grad is not None]
-    if gradients:
-        extremes = torch.stack([bound for g in gradients for bound in torch.aminmax(g)])
-        if (largest := float(extremes.abs().max())) > limit:
-            for gradient in gradients:
-                gradient.mul_(limit / largest)
-
-
-def step_at(optimiser: Optimizer, rate: float) -> None:
+    Args:
+        factor: Multiplies the learning rate that each parameter group was built with.
+        clip: The largest norm of the whole gradient. 0 turns clipping off.
+        entrywise: `clip` bounds the largest entry instead, in each group apart.
+    """
+    groups = [[p for p in g["params"] if p.grad is not None] for g in optimiser.param_groups]
+    limit = clip or math.inf
+    if entrywise:
+        norms = [_clip_entries(group, limit) for group in groups if group]
+    else:
+        norms = [clip_grad_norm_([p for group in groups for p in group], limit)]
+    if not all(map(math.isfinite, norms)):
+        raise diverged()
     for group in optimiser.param_groups:
-        group["lr"] = rate
+        group["lr"] = group.setdefault("initial_lr", group["lr"]) * factor
     optimiser.step()
     optimiser.zero_grad()
+
+
+def _clip_entries(parameters: list[Tensor], limit: float) -> Tensor:
+    # On a CPU, torch finds extremes many times as fast as it takes the infinity norm.
+    extremes = [bound for p in parameters if p.grad is not None for bound in p.grad.aminmax()]
+    largest = get_total_norm(torch.stack(extremes), math.inf)
+    if largest > limit:
+        clip_grads_with_norm_(parameters, limit, largest)
+    return largest
+
+
+def diverged() -> SemgraftError:
+    fix = "Train into a new folder with a lower --set rate."
+    return SemgraftError("training has diverged: the loss is not a number", fix)
 
 
 def warm_cosine(done: float, warmup: float) -> float:

@@ -24,7 +24,7 @@ def rows(table: Tensor, index: Ints) -> Tensor:
 
 
 def tanh(values: Tensor) -> Tensor:
-    """tanh by way of the sigmoid, which torch computes six times as fast on some processors."""
+    """tanh by way of the sigmoid, which is faster: see `benchmarks/nn_shortcuts.py`."""
     return (2 * values).sigmoid_().mul(2).sub_(1)
 
 

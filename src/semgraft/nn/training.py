@@ -36,7 +36,7 @@ class Learner(Protocol):
     def module(self) -> nn.Module: ...
 
     @property
-    def optimisers(self) -> Sequence[Optimizer]: ...
+    def optimiser(self) -> Optimizer: ...
 
     def batches(self, rng: np.random.Generator) -> Sequence[Batch]:
         """One epoch, as the example numbers of each batch. Every epoch has as many batches."""
@@ -96,8 +96,9 @@ class History(msgspec.Struct):
 def fit(learner: Learner, run: Run, schedule: Schedule) -> History:
     """Train, or go on from the run's checkpoint. The module ends with the kept weights."""
     history, best = History(), dict[str, Tensor]()
+    optimiser = getattr(learner, "optimiser", None) or learner.optimisers[0]  # type: ignore
     if run.checkpoint.exists():
-        best, state = load_checkpoint(run.checkpoint, learner.module, learner.optimisers)
+        best, state = load_checkpoint(run.checkpoint, learner.module, optimiser)
         history = msgspec.convert(state, History)
         log.info("resuming %s after %d steps", run.path, history.steps)
     interval = float(os.environ.get("SEMGRAFT_CHECKPOINT_SECONDS", _CHECKPOINT_SECONDS))
@@ -108,7 +109,7 @@ def fit(learner: Learner, run: Run, schedule: Schedule) -> History:
         nonlocal next_save
         if (now := time.monotonic()) >= next_save:
             history.seconds = now - started
-            save_checkpoint(run.checkpoint, learner.module, learner.optimisers, best, history)
+            save_checkpoint(run.checkpoint, learner.module, optimiser, best, history)
             run.write_metrics(history.records)
             saved = time.monotonic()
             next_save = saved + (interval and max(interval, _WORK_PER_CHECKPOINT * (saved - now)))

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any, Protocol
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Protocol, TypeVar
 
 from msgspec import Struct
 
 from semgraft.errors import InputError, log
 from semgraft.graph import Graph
+from semgraft.nn.batching import in_batches
 from semgraft.runs.folder import Run, StoredModel
 from semgraft.scoring.equality import same_form
 from semgraft.text.tokens import tidy, token_spans
 
 MAX_TOKENS = 600
 TABLES_FILE = "tables.json"
+
+Item = TypeVar("Item")
 
 
 class Parser(Protocol):
@@ -66,6 +69,20 @@ def too_long(sentence: str, limit: int = MAX_TOKENS) -> Graph | None:
 def as_sentences(sentences: Sequence[str]) -> Sequence[str]:
     """Guard against one string, which would otherwise be parsed letter by letter."""
     return [sentences] if isinstance(sentences, str) else list(sentences)
+
+
+def parse_in_batches(
+    sentences: Sequence[str],
+    prepare: Callable[[str], Item | Graph],
+    parse: Callable[[list[Item]], Iterable[Graph]],
+    size: Callable[[Item], float],
+    **limits: float,
+) -> list[Graph]:
+    """`prepare` gives each sentence's input or its refusal. The limits are `in_batches`'s."""
+    prepared = [*map(prepare, as_sentences(sentences))]
+    inputs = [each for each in prepared if not isinstance(each, Graph)]
+    parsed = iter(in_batches(inputs, parse, size, **limits))
+    return [each if isinstance(each, Graph) else next(parsed) for each in prepared]
 
 
 def trainable(graphs: list[Graph], limit: int = MAX_TOKENS) -> list[Graph]:

@@ -1,4 +1,4 @@
-"""REINFORCE with two rewards and two optimisers (section 3.4)."""
+"""REINFORCE with two rewards and two learning rates (section 3.4)."""
 
 from __future__ import annotations
 
@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from semgraft.errors import InputError
 from semgraft.graph import Graph
-from semgraft.nn.optimisers import TwoOptimisers
 from semgraft.nn.tensors import Ints, on
 from semgraft.nn.training import Batch, length_batches
 from semgraft.parsers.dear import outcome
@@ -21,8 +20,9 @@ from semgraft.parsers.dear.network import Network
 from semgraft.parsers.dear.parser import DearParser
 from semgraft.parsers.dear.settings import Settings
 from semgraft.parsers.dear.tables import Encoded, learn_tables
+from semgraft.parsers.logical.reinforce import ReinforceLearner
 from semgraft.parsers.logical.stand_ins import place_all
-from semgraft.parsers.protocols import Job, dev_scores, trainable
+from semgraft.parsers.protocols import Job, trainable
 from semgraft.parsers.torch_training import finish, start
 
 MAX_TRAINING_TOKENS = 150
@@ -39,13 +39,13 @@ class Example(NamedTuple):
     edge_count: int
 
 
-class DearLearner:
+class DearLearner(ReinforceLearner):
     def __init__(
         self, train: list[Graph], dev: list[Graph], settings: Settings, device: torch.device
     ) -> None:
         golds, stand_ins = place_all(trainable(train, MAX_TRAINING_TOKENS))
         tables = learn_tables(golds, stand_ins, settings.embed == "lemma")
-        self.settings, self.dev = settings, dev
+        self.settings = settings
         self.examples = []
         for gold in golds:
             sentence = tables.encode(tables.tagger.tag(gold.graph.text))
@@ -56,8 +56,7 @@ class DearLearner:
         if not self.examples:
             cause = "no training sentence has two content words"
             raise InputError(cause, "Train on whole sentences, not only single words.")
-        self.module = Network(tables, settings).to(device)
-        self.optimisers = TwoOptimisers(self.module, self.module.solver, settings)
+        super().__init__(DearParser(Network(tables, settings).to(device)), dev)
 
     def batches(self, rng: np.random.Generator) -> Sequence[Batch]:
         lengths = [len(example.sentence.tokens) for example in self.examples]
@@ -70,15 +69,12 @@ class DearLearner:
             found = derive(Composer(self.module, sentences, keep), self.settings.samples, rng)
         rewards = self.rewards(found, examples)
         if self.backward(sentences, keep, found, rewards):
-            self.optimisers.update(done)
+            self.update(done)
         return {
             "composer_reward": rewards.composer.mean(),
             "solver_reward": rewards.solver.mean(),
             "diversity": outcome.diversity(found, self.settings.samples),
         }
-
-    def validate(self) -> Mapping[str, float]:
-        return dev_scores(DearParser(self.module), self.dev)
 
     def add_noise(
         self, sentences: list[Encoded], rng: np.random.Generator

@@ -2,14 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
-import torch
 
 from semgraft.graph import Graph
-from semgraft.nn.checkpoints import load_weights
-from semgraft.nn.devices import use_device
 from semgraft.parsers.dear.composer import Composer
 from semgraft.parsers.dear.derive import derive
 from semgraft.parsers.dear.network import Network
@@ -17,28 +12,16 @@ from semgraft.parsers.dear.outcome import all_edges
 from semgraft.parsers.dear.settings import Settings
 from semgraft.parsers.dear.tables import Tables
 from semgraft.parsers.logical.gold import edge_for
-from semgraft.parsers.logical.tagging import Tagged, parse_in_batches
-from semgraft.parsers.protocols import TABLES_FILE
-from semgraft.runs.folder import StoredModel
+from semgraft.parsers.logical.reinforce import TaggedParser
+from semgraft.parsers.logical.tagging import Tagged
 
 
-class DearParser:
+class DearParser(TaggedParser):
     """Each graph's `derivation` remark lists its attachments in order, as `[head, dependent]`."""
 
-    def __init__(self, network: Network) -> None:
-        self.network, self.tables = network, network.tables
+    PARTS = Network, Tables, Settings
 
-    @classmethod
-    def load(cls, stored: StoredModel, device: str) -> DearParser:
-        network = Network(stored.json(TABLES_FILE, Tables), stored.settings(Settings))
-        load_weights(network, stored)
-        return cls(network.to(use_device(device)))
-
-    def parse(self, sentences: Sequence[str]) -> list[Graph]:
-        return parse_in_batches(self.tables.tagger, sentences, self._parse_batch)
-
-    @torch.inference_mode()
-    def _parse_batch(self, batch: list[Tagged]) -> list[Graph]:
+    def parse_batch(self, batch: list[Tagged]) -> list[Graph]:
         composer = Composer(self.network, [self.tables.encode(tagged) for tagged in batch])
         found = derive(composer, 1, None)
         position = [node.id for tagged in batch for node in tagged.nodes]

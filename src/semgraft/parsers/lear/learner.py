@@ -11,7 +11,6 @@ import torch
 
 from semgraft.errors import InputError, log
 from semgraft.graph import Graph
-from semgraft.nn.optimisers import TwoOptimisers
 from semgraft.nn.tensors import on
 from semgraft.nn.training import Batch, length_batches
 from semgraft.parsers.lear.algebra import similarity
@@ -20,8 +19,9 @@ from semgraft.parsers.lear.network import Network, States
 from semgraft.parsers.lear.parser import LearParser
 from semgraft.parsers.lear.settings import Settings
 from semgraft.parsers.lear.tables import Encoded, gold_frames, learn_tables
+from semgraft.parsers.logical.reinforce import ReinforceLearner
 from semgraft.parsers.logical.stand_ins import place_all
-from semgraft.parsers.protocols import Job, dev_scores, trainable
+from semgraft.parsers.protocols import Job, trainable
 from semgraft.parsers.torch_training import finish, start
 
 
@@ -30,13 +30,13 @@ class Example(NamedTuple):
     target: list[Hashable]
 
 
-class LearLearner:
+class LearLearner(ReinforceLearner):
     def __init__(
         self, train: list[Graph], dev: list[Graph], settings: Settings, device: torch.device
     ) -> None:
         golds, stand_ins = place_all(trainable(train))
         tables = learn_tables(golds, stand_ins)
-        self.settings, self.dev, self.algebra = settings, dev, tables.algebra
+        self.settings, self.algebra = settings, tables.algebra
         self.examples, beyond = [], 0
         for gold in golds:
             sentence = tables.encode(tables.tagger.tag(gold.graph.text))
@@ -50,8 +50,7 @@ class LearLearner:
         if not self.examples:
             cause = "no training sentence has two content words and a form that LEAR can express"
             raise InputError(cause, "Train on whole sentences, or use another parser.")
-        self.module = Network(tables, settings).to(device)
-        self.optimisers = TwoOptimisers(self.module, self.module.solver, settings)
+        super().__init__(LearParser(Network(tables, settings).to(device)), dev)
 
     def batches(self, rng: np.random.Generator) -> Sequence[Batch]:
         lengths = [len(example.sentence.tokens) for example in self.examples]
@@ -74,15 +73,12 @@ class LearLearner:
         advantages = on((earned - earned.mean(1, keepdims=True)).ravel(), log_probs)
         gains = advantages.to(log_probs.dtype) * log_probs + self.settings.entropy * entropies
         (-gains.mean()).backward()
-        self.optimisers.update(done)
+        self.update(done)
         distinct = {(at // samples, *output) for at, output in enumerate(outputs)}
         return {"composer_reward": rewards.mean(), "diversity": len(distinct) / len(outputs)}
 
     def output(self, example: Example, rollout: Rollout) -> list[Hashable]:
         return self.algebra.flatten(self.algebra.finish(rollout.meaning, example.sentence.labels))
-
-    def validate(self) -> Mapping[str, float]:
-        return dev_scores(LearParser(self.module), self.dev)
 
 
 def train_lear(job: Job, settings: Settings) -> None:

@@ -11,7 +11,7 @@ from torch.nn.functional import cross_entropy
 
 from semgraft import datasets
 from semgraft.errors import InputError, log
-from semgraft.nn.optimisers import step_at, warm_cosine
+from semgraft.nn.optimisers import take_step, warm_cosine
 from semgraft.nn.tensors import padded
 from semgraft.nn.training import Batch, length_batches
 from semgraft.parsers.llm.parser import LlmParser
@@ -36,8 +36,8 @@ class LlmLearner:
             raise InputError(f"every example is past {limit} tokens", "Raise max_length.")
         if long := len(examples) - len(self.examples):
             log.warning("left out %d training rows of over %d model tokens", long, limit)
-        self.adapters = [weight for weight in self.module.parameters() if weight.requires_grad]
-        self.optimisers = [torch.optim.AdamW(self.adapters, weight_decay=0.0, fused=True)]
+        adapters = [weight for weight in self.module.parameters() if weight.requires_grad]
+        self.optimiser = torch.optim.AdamW(adapters, settings.rate, weight_decay=0.0, fused=True)
 
     def batches(self, rng: np.random.Generator) -> Sequence[Batch]:
         lengths = [len(prompt) + len(answer) for prompt, answer in self.examples]
@@ -50,8 +50,7 @@ class LlmLearner:
             loss = self._summed_loss(examples[at : at + size]) / tokens
             loss.backward()
             total += loss.item()
-        torch.nn.utils.clip_grad_norm_(self.adapters, 1.0)
-        step_at(self.optimisers[0], self.settings.rate * warm_cosine(done, self.settings.warmup))
+        take_step(self.optimiser, warm_cosine(done, self.settings.warmup), clip=1.0)
         return {"loss": total}
 
     def _summed_loss(self, examples: list[Example]) -> Tensor:

@@ -9,17 +9,17 @@ from typing import Any
 
 import torch
 from peft import LoraConfig, get_peft_model, prepare_model_for_kbit_training
-from transformers import AutoModelForCausalLM, AutoTokenizer, BitsAndBytesConfig, GenerationConfig
+from transformers import BitsAndBytesConfig, GenerationConfig
 
 from semgraft.errors import InputError, log, require_extra
 from semgraft.graph import Graph
+from semgraft.nn import hub
 from semgraft.nn.checkpoints import load_weights
 from semgraft.nn.devices import use_device
 from semgraft.nn.tensors import padded
 from semgraft.parsers.llm.settings import Settings
 from semgraft.parsers.logical.seq2seq import parse_by_writing, plain_words
 from semgraft.runs.folder import StoredModel
-from semgraft.slices.tokens import fetching
 
 MAX_TOKENS = 200
 
@@ -102,7 +102,7 @@ class LlmParser:
 
 
 def _load(settings: Settings, device: torch.device) -> tuple[Any, Any]:
-    options: dict[str, Any] = {"dtype": torch.float32, "use_safetensors": True}
+    options: dict[str, Any] = {}
     quantised = settings.four_bit and device.type == "cuda"
     if quantised:
         require_extra("bitsandbytes", "cuda")
@@ -116,9 +116,7 @@ def _load(settings: Settings, device: torch.device) -> tuple[Any, Any]:
         )
     elif settings.four_bit:
         log.info("4-bit weights need CUDA; using 32-bit weights")
-    with fetching(settings.lm, "model"):
-        tokenizer: Any = AutoTokenizer.from_pretrained(settings.lm)
-        base: Any = AutoModelForCausalLM.from_pretrained(settings.lm, **options)
+    tokenizer, base = hub.tokenizer(settings.lm), hub.causal_model(settings.lm, **options)
     if tokenizer.eos_token_id is None:
         fix = "Choose a model that has one."
         raise InputError("has no end token, so it cannot end a form", fix, path=settings.lm)

@@ -11,7 +11,7 @@ from semgraft.errors import InputError
 from semgraft.formats import logical_form_reader
 from semgraft.formats.logical.alignment import align
 from semgraft.graph import Graph
-from semgraft.parsers.protocols import as_sentences, refused, too_long
+from semgraft.parsers.protocols import parse_in_batches, refused, too_long
 from semgraft.text.tokens import is_punctuation, tidy, words
 
 Notation = Literal["cogs", "varfree", "recogs"]
@@ -33,22 +33,17 @@ def parse_by_writing(
     limit: int,
 ) -> list[Graph]:
     """Have a model `write` forms for batches of similar length. A malformed form is no parse."""
-    sentences = as_sentences(sentences)
-    graphs = {
-        at: refusal
-        for at, sentence in enumerate(sentences)
-        if (refusal := too_long(sentence, limit) or _wordless(sentence))
-    }
-    order = sorted(set(range(len(sentences))) - graphs.keys(), key=lambda at: len(sentences[at]))
-    for start in range(0, len(order), batch_size):
-        batch = order[start : start + batch_size]
-        for at, form in zip(batch, write([sentences[at] for at in batch]), strict=True):
-            graphs[at] = _read(form, sentences[at], notation)
-    return [graphs[at] for at in range(len(sentences))]
 
+    def prepare(sentence: str) -> str | Graph:
+        refusal = too_long(sentence, limit)
+        return refusal or (
+            sentence if plain_words(sentence) else refused(sentence, "it has no word")
+        )
 
-def _wordless(sentence: str) -> Graph | None:
-    return None if plain_words(sentence) else refused(sentence, "it has no word")
+    def parse(batch: list[str]) -> list[Graph]:
+        return [_read(*pair, notation) for pair in zip(write(batch), batch, strict=True)]
+
+    return parse_in_batches(sentences, prepare, parse, len, most=batch_size)
 
 
 def _read(form: str, sentence: str, notation: Notation) -> Graph:

@@ -7,20 +7,17 @@ capitalised; failing that, as the class that most often follows the word before 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from msgspec import Struct
 
-from semgraft.graph import Graph, Node, Pairs
+from semgraft.graph import Node, Pairs
 from semgraft.parsers.logical.gold import Gold
 from semgraft.parsers.logical.lexicon import Lexicon, Reading, WordClass, learn_lexicon, reading_of
-from semgraft.parsers.protocols import as_sentences, refused, too_long
 from semgraft.text.tokens import is_punctuation, is_word, tidy, token_spans
 
 _CUE_PRECISION = 0.9
 _START = ""
-_BATCH_WORDS = 768
-_BATCH_PAIRS = 30_000
 
 
 class Tagged(Struct, frozen=True, gc=False):
@@ -78,29 +75,6 @@ class Tagger(Struct, frozen=True):
             if 0 <= at + offset < len(words) and words[at + offset] == word
         ]
         return tuple(dict.fromkeys(found))
-
-
-def parse_in_batches(
-    tagger: Tagger, sentences: Sequence[str], parse_batch: Callable[[list[Tagged]], list[Graph]]
-) -> list[Graph]:
-    """Tag sentences and parse them in batches of similar length; return graphs in their order."""
-    sentences = as_sentences(sentences)
-    graphs: dict[int, Graph] = {}
-    waiting: dict[int, Tagged] = {}
-    for at, sentence in enumerate(sentences):
-        if refusal := too_long(sentence):
-            graphs[at] = refusal
-        elif (tagged := tagger.tag(sentence)).nodes:
-            waiting[at] = tagged
-        else:
-            graphs[at] = refused(sentence, "it has no content word")
-    order = sorted(waiting, key=lambda at: -len(waiting[at].nodes))
-    while len(graphs) < len(sentences):
-        start = len(order) - (len(sentences) - len(graphs))
-        size = len(waiting[order[start]].nodes)
-        batch = order[start : start + max(1, min(_BATCH_WORDS // size, _BATCH_PAIRS // size**2))]
-        graphs.update(zip(batch, parse_batch([waiting[at] for at in batch]), strict=True))
-    return [graphs[at] for at in range(len(sentences))]
 
 
 def learn_tagger(golds: Sequence[Gold], stand_ins: dict[str, str]) -> Tagger:

@@ -11,9 +11,9 @@ import numpy as np
 import torch
 from tokenizers import Tokenizer
 from torch import Tensor, nn
-from transformers import AutoConfig, AutoModel
 
 from semgraft.errors import InputError
+from semgraft.nn import hub
 from semgraft.nn.tensors import on, padded
 from semgraft.parsers.neural.settings import Settings
 from semgraft.slices import tokens
@@ -67,8 +67,7 @@ class Encoder(nn.Module):
     def pretrained(cls, settings: Settings, spacing: bool) -> Encoder:
         name = settings.encoder
         tokenizer = tokens.Tokenizer(name).backend.backend_tokenizer
-        with tokens.fetching(name, "encoder"):
-            config = AutoConfig.from_pretrained(name)
+        config = hub.config(name)
         if config.is_encoder_decoder:
             fix = "Name an encoder, such as FacebookAI/roberta-base."
             raise InputError("is an encoder-decoder, not an encoder", fix, path=name)
@@ -76,16 +75,14 @@ class Encoder(nn.Module):
         # Dropout inside attention would cost more random numbers than all the rest.
         for keys, share in ((_DROPOUTS, settings.encoder_dropout), (_ATTENTION_DROPOUTS, 0.0)):
             config.update({key: share for key in keys if hasattr(config, key)})
-        with tokens.fetching(name, "encoder"):
-            # On a CPU, the fused attention's backward pass is several times as slow.
-            options: dict[str, Any] = {"dtype": torch.float32, "attn_implementation": "eager"}
-            model = AutoModel.from_pretrained(name, config=config, use_safetensors=True, **options)
+        # On a CPU, the fused attention's backward pass is several times as slow.
+        model = hub.encoder(name, config=config, attn_implementation="eager")
         return cls(model, tokenizer, spacing)
 
     @classmethod
     def untrained(cls, config: str, tokenizer: str, spacing: bool) -> Encoder:
         """The shape that stored weights fit, from the text of `files`."""
-        model = AutoModel.from_config(AutoConfig.for_model(**json.loads(config)))
+        model = hub.encoder_from_config(json.loads(config))
         return cls(model, Tokenizer.from_str(tokenizer), spacing)
 
     def files(self) -> dict[str, bytes]:

@@ -12,7 +12,7 @@ import torch
 from semgraft.errors import InputError, log
 from semgraft.graph import Graph
 from semgraft.nn.devices import computes_in_bfloat16
-from semgraft.nn.optimisers import warm_cosine
+from semgraft.nn.optimisers import take_step, warm_cosine
 from semgraft.nn.training import Batch, Schedule, fit
 from semgraft.parsers.neural.encoder import Encoder
 from semgraft.parsers.neural.graphs import learn_examples
@@ -49,17 +49,15 @@ class NeuralLearner:
         self.words = sum(len(example.words.forms) for example in self.examples)
         self.steps = min(len(self.examples), -(-self.words // settings.batch_words))
         groups = [
-            {"params": [p for p in part.parameters() if p.requires_grad], "peak": rate}
+            {"params": [p for p in part.parameters() if p.requires_grad], "lr": rate}
             for part, rate in (
                 (encoder, settings.encoder_rate),
                 (self.parser.scorer, settings.rate),
             )
         ]
-        self.optimisers = [
-            torch.optim.AdamW(
-                groups, betas=(0.9, 0.98), weight_decay=settings.weight_decay, fused=True
-            )
-        ]
+        self.optimiser = torch.optim.AdamW(
+            groups, betas=(0.9, 0.98), weight_decay=settings.weight_decay, fused=True
+        )
 
     def batches(self, rng: np.random.Generator) -> Sequence[Batch]:
         """Equal shares of the pieces, each of sentences of like length."""
@@ -78,12 +76,7 @@ class NeuralLearner:
         losses = self.parser.scorer.losses(encoded, examples)
         each = torch.stack(list(losses.values())) * self.steps / self.words
         each.sum().backward()
-        torch.nn.utils.clip_grad_norm_(self.module.parameters(), 1.0)
-        (optimiser,) = self.optimisers
-        for group in optimiser.param_groups:
-            group["lr"] = group["peak"] * warm_cosine(done, self.settings.warmup)
-        optimiser.step()
-        optimiser.zero_grad()
+        take_step(self.optimiser, warm_cosine(done, self.settings.warmup), clip=1.0)
         return {f"{name}_loss": value for name, value in zip(losses, each.tolist(), strict=True)}
 
     def validate(self) -> Mapping[str, float]:

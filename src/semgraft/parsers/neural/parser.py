@@ -8,13 +8,14 @@ from typing import Any, cast, get_args
 
 import msgspec
 import torch
-from safetensors.torch import load_file, save
+from safetensors.torch import save
 from torch import nn
 
 from semgraft.errors import InputError, unknown_name
 from semgraft.formats import LOGICAL_FORMS
 from semgraft.graph import Graph
-from semgraft.nn.checkpoints import WEIGHTS_FILE
+from semgraft.nn.batching import by_length
+from semgraft.nn.checkpoints import WEIGHTS_FILE, load_weights
 from semgraft.nn.devices import use_device
 from semgraft.parsers.neural.encoder import CONFIG_FILE, TOKENIZER_FILE, Encoder
 from semgraft.parsers.neural.frames import GraphTables
@@ -53,12 +54,7 @@ class NeuralParser:
         )
         encoder = Encoder.untrained(config, cutter, spacing=isinstance(tables, GraphTables))
         parser = cls(encoder, tables, stored.settings(Settings))
-        path = stored.file(WEIGHTS_FILE)
-        try:
-            parser.network.load_state_dict(load_file(path))
-        except RuntimeError:
-            fix = "Restore the folder, or train again."
-            raise InputError("does not fit the settings stored beside it", fix, path=path) from None
+        load_weights(parser.network.state_dict(), stored)
         parser.network.to(use_device(device))
         return parser
 
@@ -139,11 +135,5 @@ def _notation(tables: GraphTables) -> str:
 
 def _batches(sizes: dict[int, int], budget: int) -> Iterator[list[int]]:
     """Keys of like size, as many as fit the budget once they are padded."""
-    batch: list[int] = []
-    for key in sorted(sizes, key=sizes.__getitem__):
-        if batch and (len(batch) + 1) * max(1, sizes[key]) > budget:
-            yield batch
-            batch = []
-        batch.append(key)
-    if batch:
-        yield batch
+    keys = list(sizes)
+    return ([keys[at] for at in batch] for batch in by_length([*sizes.values()], budget))

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch.nn.functional import cross_entropy
 
-from semgraft.nn.optimisers import step_at, warm_cosine
+from semgraft.nn.optimisers import take_step, warm_cosine
 from semgraft.nn.training import Batch, length_batches
 from semgraft.parsers.logical.seq2seq import plain_words
 from semgraft.parsers.protocols import Job, dev_scores, trainable
@@ -39,10 +39,9 @@ class TransformerLearner:
         self.sources = [self.parser.encode(graph.text) for graph in train]
         self.targets = [[START, *(self.parser.ids[unit] for unit in form), END] for form in forms]
         learned = [parameter for parameter in self.module.parameters() if parameter.requires_grad]
-        decay = settings.weight_decay
-        self.optimisers = [
-            torch.optim.AdamW(learned, betas=(0.9, 0.98), weight_decay=decay, fused=True)
-        ]
+        self.optimiser = torch.optim.AdamW(
+            learned, settings.rate, (0.9, 0.98), weight_decay=settings.weight_decay, fused=True
+        )
 
     def batches(self, rng: np.random.Generator) -> Sequence[Batch]:
         return length_batches([*map(len, self.targets)], self.settings.batch_size, rng, pool=6)
@@ -58,8 +57,7 @@ class TransformerLearner:
         logits = self.module.lm_head(states[real])
         loss = cross_entropy(logits, target[:, 1:][real], label_smoothing=smoothing)
         loss.backward()
-        torch.nn.utils.clip_grad_norm_(self.module.parameters(), 1.0)
-        step_at(self.optimisers[0], self.settings.rate * warm_cosine(done, self.settings.warmup))
+        take_step(self.optimiser, warm_cosine(done, self.settings.warmup), clip=1.0)
         return {"loss": loss.item()}
 
     def validate(self) -> Mapping[str, float]:
