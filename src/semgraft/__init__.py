@@ -1,11 +1,17 @@
 """From text to semantic graphs, and from graphs to language models."""
 
-from semgraft import moved
+from typing import TYPE_CHECKING
+
+from semgraft import importing
 from semgraft.api import convert, evaluate, load, parse, score, train
 from semgraft.datasets.audit import check
 from semgraft.errors import InputError, SemgraftError
 from semgraft.graph import Edge, Graph, Node
 from semgraft.parsers.running import parse_all
+
+if TYPE_CHECKING:
+    # A package is imported when it is first used; see importing.py.
+    from semgraft import datasets, experiments, lm, parsers, report, slices
 
 __version__ = "0.1.0"
 
@@ -17,12 +23,18 @@ __all__ = [
     "SemgraftError",
     "check",
     "convert",
+    "datasets",
     "evaluate",
+    "experiments",
+    "lm",
     "load",
     "parse",
     "parse_all",
+    "parsers",
+    "report",
     "score",
+    "slices",
     "train",
 ]
 
-moved.install()
+importing.install()

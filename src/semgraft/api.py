@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from semgraft import datasets, formats
 from semgraft.datasets import Data
@@ -17,13 +17,25 @@ from semgraft.results.scores import evaluate as evaluate
 from semgraft.results.scores import score as score
 from semgraft.runs.folder import StoredModel
 
+if TYPE_CHECKING:
+    from semgraft.lm import LanguageModel
+
 
 def load(
     folder: str | Path, device: str = "cpu", decoder: str | None = None, int8: bool = False
-) -> Any:
+) -> Parser | LanguageModel:
     """Open a trained model: a parser or a language model, whichever the folder holds.
 
-    `decoder` and `int8` are for a `neural` parser.
+    Args:
+        folder: What `train` or `lm.train` wrote.
+        device: A torch device, such as cpu or cuda.
+        decoder: For a tree parser: projective, mh4, unrestricted or composer.
+        int8: For a `neural` parser: run the encoder in 8 bits.
+
+    Example:
+        >>> _ = semgraft.train("grammar", "demo:dev", out="grammar")
+        >>> [graph.to("varfree") for graph in semgraft.load("grammar").parse(["A cat slept."])]
+        ['sleep ( agent = cat )']
     """
     if StoredModel(folder).recipe.kind.startswith("lm"):
         from semgraft import lm
@@ -50,7 +62,25 @@ def train(
 ) -> Parser:
     """Train a parser into the folder `out`, or resume the run that is there, and return it.
 
-    Any setting may be given in `settings` or as a keyword: `samples=10`.
+    Args:
+        kind: One of `parsers.KINDS`, such as grammar, dear or neural.
+        train: A file, a named split or graphs.
+        dev: Data on which to choose the best epoch.
+        out: The model's folder.
+        preset: A named set of settings. The default is tuned for a laptop.
+        seed: For everything random.
+        epochs: Passes over the training data.
+        limit: Train on a seeded sample of this many examples.
+        threads: CPU threads.
+        device: A torch device, such as cpu or cuda.
+        format: The data's format, if not as recognised.
+        settings: Any of the kind's settings, by name.
+        more_settings: The same as keywords: `samples=10`.
+
+    Example:
+        >>> parser = semgraft.train("grammar", train="demo:dev", out="grammar")
+        >>> semgraft.parse("A cat slept.", parser).to("varfree")
+        'sleep ( agent = cat )'
     """
     overrides = {**(settings or {}), **more_settings}
     if epochs is not None:
@@ -60,7 +90,16 @@ def train(
 
 
 def parse(sentence: str, model: Model = None) -> Graph:
-    """The graph of one sentence. If it has none, the error says why."""
+    """The graph of one sentence. If it has none, the error says why.
+
+    Args:
+        sentence: As people write it, or cut into tokens by spaces.
+        model: A parser or its folder. Without it, the grammar that ships with semgraft.
+
+    Example:
+        >>> semgraft.parse("Who held the cake?").to("varfree")
+        'hold ( agent = ? , theme = * cake )'
+    """
     if not isinstance(sentence, str):
         raise TypeError("parse() takes one sentence; for many, use parse_all() or a parser's own")
     (graph,) = load_parser(model).parse([sentence])

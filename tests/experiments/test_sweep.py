@@ -7,7 +7,9 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from itertools import combinations
 
+import numpy as np
 import pytest
 from scipy.stats import ttest_rel
 
@@ -16,6 +18,7 @@ from semgraft import datasets
 from semgraft.experiments.sweep import sweep
 from semgraft.experiments.sweep.grid import read_grid
 from semgraft.io.tables import to_csv, to_latex, to_markdown
+from semgraft.scoring.equality import same_form
 from tests.helpers import write_rows
 
 GRID = """
@@ -52,21 +55,36 @@ def rows(path):
 
 
 def test_tables_hold_means_deviations_and_paired_tests(grid, unbroken):
-    scores = {}
+    gold, scores, answers = datasets.load("demo:gen"), {}, {}
     for job in read_grid(grid):
-        scores.setdefault(job.name, []).append(
-            semgraft.evaluate(unbroken / job.folder, "demo:gen").accuracy
-        )
+        parses = semgraft.load(unbroken / job.folder).parse([graph.text for graph in gold])
+        scores.setdefault(job.name, []).append(semgraft.score(gold, parses))
+        answers.setdefault(job.name, []).append(list(map(same_form, gold, parses)))
     assert list(scores) == ["dear", "grammar limit=20", "grammar limit=100"]
-    for row in rows(unbroken / "results.csv"):
-        assert float(row["mean"]) == pytest.approx(statistics.mean(scores[row["run"]]), abs=1e-3)
-        assert float(row["deviation"]) == pytest.approx(
-            statistics.stdev(scores[row["run"]]), abs=1e-3
-        )
-    test = rows(unbroken / "comparisons.csv")[1]
-    wanted = ttest_rel(scores[test["first"]], scores[test["second"]]).pvalue
-    assert float(test["p over seeds"]) == pytest.approx(wanted, rel=0.06)
-    assert float(test["p over examples"]) < 1e-6
+    overall = {name: [each.accuracy for each in seeds] for name, seeds in scores.items()}
+
+    def check(row, values):
+        wanted = statistics.mean(values), statistics.stdev(values)
+        assert (float(row["mean"]), float(row["deviation"])) == pytest.approx(wanted, abs=1e-3)
+
+    results, categories, tests = (
+        rows(unbroken / f"{name}.csv") for name in ("results", "categories", "comparisons")
+    )
+    assert [row["run"] for row in results] == list(scores)
+    for row in results:
+        check(row, overall[row["run"]])
+    assert len(categories) == 3 * len(scores["dear"][0].categories)
+    for row in categories:
+        check(row, [each.categories[row["category"]].accuracy for each in scores[row["run"]]])
+    assert [(row["first"], row["second"]) for row in tests] == list(combinations(scores, 2))
+    for row in tests:
+        pair = row["first"], row["second"]
+        first, second = (overall[name] for name in pair)
+        difference = statistics.mean(first) - statistics.mean(second)
+        by_example = ttest_rel(*(np.mean(answers[name], axis=0) for name in pair))
+        assert float(row["difference"]) == pytest.approx(difference, abs=1e-3)
+        assert row["p over seeds"] == f"{ttest_rel(first, second).pvalue:.2g}"
+        assert row["p over examples"] == f"{by_example.pvalue:.2g}"
     assert "limit=20" in (unbroken / "results.tex").read_text()
 
 

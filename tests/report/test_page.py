@@ -130,6 +130,11 @@ def test_a_language_model_sweep_is_marked_oracle_and_shows_a_tokens_slice(open_p
     assert article.locator(".slice tr").count()
 
 
-def test_a_report_never_replaces_another_kind_of_file(report, cli):
-    status, _, err = cli("report", report.parent / "dear", "--out", report.parent / "gold.tsv")
-    assert status == 2 and "not a web page" in err
+@pytest.mark.parametrize("name", ["gold.tsv", "dear/model.json", "dear"])
+def test_a_report_never_replaces_another_kind_of_file(report, cli, name):
+    def contents():
+        return {path: path.read_bytes() for path in report.parent.rglob("*") if path.is_file()}
+
+    before = contents()
+    status, _, err = cli("report", report.parent / "grammar", "--out", report.parent / name)
+    assert status == 2 and name in err and contents() == before

@@ -12,7 +12,7 @@ from semgraft.report import browser, charts
 from semgraft.report.collect import collect
 from semgraft.scoring.accuracy import Scores
 
-_MARK = b"<!-- semgraft report, format version 1 -->"
+__all__ = ["write_report"]
 
 
 def write_report(
@@ -21,7 +21,20 @@ def write_report(
     data: str | None = None,
     limit: int | None = None,
 ) -> None:
-    """Report on model folders and sweeps, with their stored evaluations or else on `data`."""
+    """Report on model folders and sweeps, with their stored evaluations or else on `data`.
+
+    Args:
+        folders: Models, sweeps, or folders of models.
+        out: The HTML file to write.
+        data: Evaluate on this. The default is what a sweep stored, or the corpus's gen or dev set.
+        limit: Evaluate on a seeded sample of this many sentences.
+
+    Example:
+        >>> _ = semgraft.train("grammar", "demo:dev", out="grammar")
+        >>> write_report(["grammar"], "report.html", limit=20)
+        >>> "Accuracy on demo:gen (sample of 20)" in Path("report.html").read_text("utf-8")
+        True
+    """
     from jinja2 import Environment
 
     out = Path(out)
@@ -42,7 +55,6 @@ def write_report(
     assets = files(__package__) / "assets"
     template = Environment(autoescape=True).from_string((assets / "page.html").read_text("utf-8"))
     page = template.render(
-        mark=_MARK.decode(),
         runs=runs,
         sections=[charts.section(title, systems) for title, systems in by_data.items()],
         curves=charts.curves(runs),

@@ -21,6 +21,8 @@ from semgraft.runs.folder import StoredModel
 from semgraft.scoring.accuracy import score_pairs
 from semgraft.scoring.predictions import read_predictions
 
+__all__ = ["reproduce"]
+
 _GEN = "slog:gen"
 _BASE = Job("", "slog:train", "slog:dev", (_GEN,))
 _SYSTEMS = {
@@ -51,7 +53,23 @@ def reproduce(
 ) -> tuple[Path, dict[str, str]]:
     """Train, evaluate and tabulate. Returns the document's path, and why any run failed.
 
-    `predictions` names outside systems, each with its output file for the generalisation set.
+    Args:
+        out: The folder for runs, tables and charts. The same call resumes.
+        quick: Scale down to a few minutes.
+        systems: Only these of grammar, dear, lear, transformer and llm.
+        seeds: Seeds for each trained system. The default is 3, or 1 if `quick`.
+        predictions: Outside systems by name, each with its output file for `slog:gen`.
+        workers: Runs at a time. The default fills the cores.
+
+    Example:
+        >>> page, failures = reproduce("paper", quick=True, systems=["dear"])  # doctest: +SKIP
+
+        Every argument is checked before the first run starts:
+
+        >>> reproduce("paper", systems=["deer"])
+        Traceback (most recent call last):
+        semgraft.errors.InputError: unknown system 'deer'
+        Did you mean 'dear'? ...
     """
     jobs = _jobs(systems, seeds or (1 if quick else 3), quick)
     check(jobs)

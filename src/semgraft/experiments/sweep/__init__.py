@@ -14,8 +14,12 @@ from semgraft.experiments.sweep.jobs import Job
 from semgraft.experiments.sweep.summary import Row, summarise, write_tables
 from semgraft.runs.sweeps import SWEEP_FILE, Listed, write_sweep
 
+__all__ = ["Outcome", "sweep"]
+
 
 class Outcome(NamedTuple):
+    """A sweep's results: a row for each configuration and data set."""
+
     rows: list[Row]
     failures: dict[str, str]
     """Why each failed run failed, by its name and seed."""
@@ -28,7 +32,20 @@ def sweep(
     address: str | None = None,
     workers: int | None = None,
 ) -> Outcome:
-    """Run a grid into the folder `out`, and write its tables there. Finished runs are kept."""
+    """Run a grid into the folder `out`, and write its tables there. Finished runs are kept.
+
+    Args:
+        file: The grid, in TOML.
+        out: The folder for the runs and the tables.
+        engine: `local` processes, or `ray`.
+        address: A Ray cluster. Without it, that engine starts one on this machine.
+        workers: Runs at a time. The default fills the cores.
+
+    Example:
+        >>> _ = Path("grid.toml").write_text('kind="grammar"\\ntrain="demo:dev"\\ndev="demo:dev"')
+        >>> [(row.name, row.values) for row in sweep("grid.toml", "runs").rows]
+        [('grammar', [100.0])]
+    """
     return run_jobs(read_grid(Path(file)), Path(out), engine, address, workers)
 
 
