@@ -1,17 +1,24 @@
-"""The one graph type. Logical forms, dependency trees and EDS are notations of it."""
+"""The one graph type. Logical forms, dependency trees, EDS and terms are kinds of it."""
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, TypeVar, cast
 
-from msgspec import Struct
-from msgspec.structs import replace
+from msgspec import Meta, Struct, ValidationError, convert
+from msgspec.structs import astuple, force_setattr, replace
+
+__all__ = ["Edge", "Graph", "Kind", "Node", "Origin", "Pairs", "Remarks", "Span"]
 
 Span = tuple[int, int]
 """Character offsets into a graph's text; the end is exclusive."""
 
 Pairs = tuple[tuple[str, Any], ...]
 """Named JSON values, in order."""
+
+Kind = Literal["logical", "tree", "graph", "term", "string", "text"]
+"""A COGS-style logical form; a dependency tree over words; any other semantic graph, such as EDS
+or AMR; a term, as in GeoQuery; a string of tokens, as in SCAN; or a sentence with no analysis."""
 
 
 def lookup(pairs: Pairs, name: str, default: Any = None) -> Any:
@@ -22,7 +29,18 @@ def lookup(pairs: Pairs, name: str, default: Any = None) -> Any:
 
 
 class Node(Struct, frozen=True, gc=False):
-    """A concept or a word. Ids are unique within a graph and may have holes."""
+    """A concept or a word.
+
+    Args:
+        id: Unique within a graph. A graph's ids may have holes.
+        label: The concept, or a tree's word.
+        anchors: The stretches of text that say it.
+        properties: Named values, such as a word's `upos`.
+
+    Example:
+        >>> Node(1, "Owls", ((0, 4),), (("upos", "NOUN"),)).get("upos")
+        'NOUN'
+    """
 
     id: int
     label: str | None = None
@@ -30,50 +48,227 @@ class Node(Struct, frozen=True, gc=False):
     properties: Pairs = ()
 
     def get(self, name: str, default: Any = None) -> Any:
+        """The property called `name`, or else `default`."""
         return lookup(self.properties, name, default)
 
 
 class Edge(Struct, frozen=True, gc=False):
+    """A relation between two nodes.
+
+    Args:
+        source: The head's id.
+        target: The dependent's id.
+        label: The role.
+        attributes: Named values, such as a parser's `confidence` in the edge.
+
+    Example:
+        >>> Edge(2, 1, "nsubj", (("confidence", 0.9),)).get("confidence")
+        0.9
+    """
+
     source: int
     target: int
     label: str | None = None
     attributes: Pairs = ()
 
     def get(self, name: str, default: Any = None) -> Any:
+        """The attribute called `name`, or else `default`."""
         return lookup(self.attributes, name, default)
 
 
-class Graph(Struct, frozen=True, gc=False):
-    """A text with its nodes, labelled edges and tops.
+class _Part(Struct, frozen=True, gc=False, omit_defaults=True, repr_omit_defaults=True):
+    def pairs(self) -> Pairs:
+        """The fields that are set, under their names in `Graph.meta`."""
+        names = self.__struct_encode_fields__
+        fields = zip(names, astuple(self), self.__struct_defaults__, strict=True)
+        return tuple((name, value) for name, value, default in fields if value != default)
 
-    `meta` holds what is said about the graph rather than in it: a benchmark category, the
-    notation it was read from, a parser's remarks. A graph with no nodes means "no parse".
+
+class Origin(_Part, frozen=True, rename={"lambdas": "lambda"}):
+    """The notation that a graph came in, and what that needs to write it back as it was.
+
+    Args:
+        notation: A format's name.
+        framework: MRP's framework, such as `eds`. Its `flavor` and `version` follow.
+        layout: The order of a COGS form's conjuncts: `n` for a noun, `e` for an edge.
+        lambdas: The variables that a primitive's `LAMBDA`s bind, joined by spaces.
+        comments: The comment lines of a CoNLL-U sentence.
+        extra_rows: Its multiword tokens and empty nodes, each with the number of words before it.
+        variables: The nodes' names in Penman or EDS.
+
+    Example:
+        >>> Graph("Hm.", origin=Origin("mrp", "eds")).get("framework")
+        'eds'
     """
 
+    notation: str = ""
+    framework: str = ""
+    flavor: int | None = None
+    version: int | float | str | None = None
+    layout: Annotated[str, Meta(pattern="^[ne]*$")] = ""
+    lambdas: str = ""
+    comments: tuple[Annotated[str, Meta(pattern="^#")], ...] | None = None
+    extra_rows: tuple[tuple[int, str], ...] | None = None
+    variables: tuple[str, ...] = ()
+
+
+class Remarks(_Part, frozen=True):
+    """What a parser says about its own answer.
+
+    Args:
+        refused: Why there is no parse.
+        written: The output of a model that wrote no readable form.
+        probability: The parse's share among all of the sentence's parses.
+        confidence: The estimated chance that the parse is right.
+        guessed: Words that the parser does not know.
+        partial: Whether the parse covers only part of the sentence.
+        left_out: The words that a partial parse skips.
+        derivation: Each step's head and dependent, as node ids.
+        merges: Where each step of a latent tree joined two neighbours.
+
+    Example:
+        >>> Graph("", remarks=Remarks(refused="it has no words")).remarks.refused
+        'it has no words'
+    """
+
+    refused: str = ""
+    written: str = ""
+    probability: float | None = None
+    confidence: float | None = None
+    guessed: tuple[str, ...] = ()
+    partial: bool = False
+    left_out: tuple[str, ...] | None = None
+    derivation: tuple[tuple[int, int], ...] | None = None
+    merges: tuple[int, ...] | None = None
+
+
+class _Fields(Struct, frozen=True, gc=False, omit_defaults=True, repr_omit_defaults=True):
     text: str
     nodes: tuple[Node, ...] = ()
     edges: tuple[Edge, ...] = ()
     tops: tuple[int, ...] = ()
     id: str = ""
     meta: Pairs = ()
+    kind: Kind = cast(Kind, "")
+    category: str = ""
+    metadata: Pairs = ()
+    origin: Origin = Origin()
+    remarks: Remarks = Remarks()
+
+
+# `Graph.meta` is a view. This slot only holds the argument of that name until it is sorted.
+_META_ARGUMENT = vars(_Fields)["meta"]
+_KIND_OF_NOTATION: dict[str, Kind] = {
+    **dict.fromkeys(("cogs", "varfree", "recogs"), "logical"),
+    **dict.fromkeys(("conllu", "ud"), "tree"),
+    "term": "term",
+    "string": "string",
+    "text": "text",
+}
+
+
+class Graph(_Fields, frozen=True):
+    """A text with its nodes, labelled edges and tops. A graph with no nodes means "no parse".
+
+    Args:
+        text: The sentence, in which anchors count.
+        nodes: Its concepts or words.
+        edges: Their relations.
+        tops: The ids of the nodes from which the graph hangs.
+        id: The sentence's name in its corpus.
+        meta: The five arguments below as one list of pairs. A pair that has the name and the type
+            of `category`, or of a field of `origin` or `remarks`, sets it. Others are `metadata`.
+        kind: What it is, which decides how it is scored. By default, what its notation holds.
+        category: The benchmark category under which its score is listed.
+        metadata: The user's own keys. They are written back, and change nothing.
+        origin: What its notation needs to write it back.
+        remarks: What its parser said about it.
+
+    Example:
+        >>> graph = Graph("Owls", (Node(0, "owl"),), tops=(0,), metadata=(("category", "birds"),))
+        >>> graph.kind, graph.category, graph.get("category")
+        ('graph', '', 'birds')
+        >>> graph.to("penman")
+        '(n0 / owl)'
+    """
+
+    def __post_init__(self) -> None:
+        before = self.origin
+        if pairs := _META_ARGUMENT.__get__(self):
+            _META_ARGUMENT.__set__(self, ())
+            for name, value in pairs:
+                force_setattr(self, *self._home(name, value))
+        if not self.kind or (not before.notation and self.origin.notation in _KIND_OF_NOTATION):
+            force_setattr(self, "kind", self._default_kind())
+
+    def _home(self, name: str, value: Any) -> tuple[str, Any]:
+        """The field in which a pair of `meta` belongs, and that field's new value."""
+        metadata = dict(self.metadata)
+        if name not in metadata:
+            if name == "category" and isinstance(value, str):
+                return "category", value
+            if origin := _with_field(self.origin, name, value):
+                return "origin", origin
+            if remarks := _with_field(self.remarks, name, value):
+                return "remarks", remarks
+        return "metadata", tuple((metadata | {name: value}).items())
+
+    def _default_kind(self) -> Kind:
+        notation, framework = self.origin.notation, self.origin.framework
+        if kind := _KIND_OF_NOTATION.get(notation) or _KIND_OF_NOTATION.get(framework):
+            return kind
+        if self.nodes and framework in ("", "semgraft"):
+            sorts = (node.get("sort") for node in self.nodes)
+            if all(sort in ("entity", "event", "quality") for sort in sorts):
+                return "logical"
+        return "graph"
+
+    @property
+    def meta(self) -> Pairs:
+        """All that is said about the graph, as pairs. A user's key hides ours of the same name."""
+        category = (("category", self.category),) if self.category else ()
+        pairs = (*self.origin.pairs(), *category, *self.remarks.pairs(), *self.metadata)
+        return tuple(dict(pairs).items())
 
     def get(self, name: str, default: Any = None) -> Any:
+        """The value that `meta` gives for `name`, or else `default`."""
         return lookup(self.meta, name, default)
 
     def with_meta(self, **values: Any) -> Graph:
-        kept = tuple(pair for pair in self.meta if pair[0] not in values)
-        return replace(self, meta=kept + tuple(values.items()))
+        """A copy with these `values`, sorted as the argument `meta` is."""
+        return replace(self, meta=tuple(values.items()))
+
+    def with_remarks(self, **values: Any) -> Graph:
+        """A copy with these `values` for fields of its `remarks`."""
+        return replace(self, remarks=replace(self.remarks, **values))
 
     def to(self, format: str) -> str:
-        """Write the graph in a notation: cogs, varfree, recogs, mrp, conllu or penman."""
-        from semgraft.formats import write
-
-        return write(self, format)
+        """Write the graph in a `format`, such as cogs, mrp, conllu or penman."""
+        return _renderers["write"](self, format)
 
     def svg(self) -> str:
         """Draw the graph as arcs over its sentence."""
-        from semgraft.draw.svg import to_svg
-
-        return to_svg(self)
+        return _renderers["draw"](self)
 
     _repr_svg_ = svg
+
+
+_SomePart = TypeVar("_SomePart", bound=_Part)
+
+
+def _with_field(part: _SomePart, name: str, value: Any) -> _SomePart | None:
+    """A copy with one more field set, if the part has a field of that name and type."""
+    if name not in part.__struct_encode_fields__:
+        return None
+    try:
+        return convert(dict(part.pairs()) | {name: value}, type(part))
+    except ValidationError:
+        return None
+
+
+_renderers: dict[str, Callable[..., str]] = {}
+
+
+def render_with(write: Callable[[Graph, str], str], draw: Callable[[Graph], str]) -> None:
+    """Give `Graph.to` and `Graph.svg` their writers, which lie in higher layers."""
+    _renderers.update(write=write, draw=draw)

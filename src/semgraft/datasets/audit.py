@@ -55,7 +55,7 @@ def check(data: Data, train: Data | None = None, format: str | None = None) -> A
         lengths[len(tokens)] += 1
         depths[_depth(record)] += 1
         labels.update(edge.label or "" for edge in record.edges)
-        categories.update(filter(None, [record.get("category")]))
+        categories.update(filter(None, [record.category]))
         audit.crossing += _crosses(record)
     audit.readable = sentences.total()
     if not audit.readable and not audit.unreadable:

@@ -1,7 +1,7 @@
 """CoNLL-U. The graph is the basic tree: a node for each word, labelled with its form.
 
 The other columns are the node's properties. Comments, multiword tokens and empty nodes are kept
-in `meta` as they were written, so that writing a treebank back changes no byte.
+in `origin` as they were written, so that writing a treebank back changes no byte.
 """
 
 from __future__ import annotations
@@ -13,7 +13,8 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 
 from semgraft.errors import InputError, log
-from semgraft.graph import Edge, Graph, Node, Span
+from semgraft.formats.traits import CERTAIN, Notation, Records, uncommented
+from semgraft.graph import Origin, Edge, Graph, Node, Span
 from semgraft.io.text import Line, Source
 
 _COLUMNS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
@@ -28,7 +29,12 @@ _Token = tuple[_Row, list[_Row]]
 """A stretch of text, and the words that it holds."""
 
 
-def scan(source: Source) -> Iterator[Graph | InputError]:
+def _evidence(lines: list[str]) -> float:
+    words = (line for line in uncommented(lines)[:5] if line.count("\t") >= 8)
+    return CERTAIN * any(_ID.fullmatch(line.partition("\t")[0]) for line in words)
+
+
+def scan(source: Source) -> Records:
     comments: list[Line] = []
     for blank, group in groupby(source, lambda line: not line[1].strip()):
         if blank:
@@ -69,8 +75,8 @@ def _sentence(lines: list[Line], name: str) -> Graph:
         if row["head"] not in ("0", "_")
     )
     tops = tuple(int(row["id"]) for row in words if row["head"] == "0")
-    meta = (("notation", "conllu"), ("comments", comments), ("extra_rows", extras))
-    return Graph(text, nodes, edges, tops, said.get("sent_id", "").strip(), meta)
+    origin = Origin("conllu", comments=comments, extra_rows=extras)
+    return Graph(text, nodes, edges, tops, said.get("sent_id", "").strip(), origin=origin)
 
 
 def _row(number: int, line: str) -> _Row:
@@ -163,7 +169,7 @@ def _node(row: _Row, span: Span) -> Node:
 
 def write(graph: Graph) -> str:
     """A word with several heads has the first in HEAD and all of them in DEPS."""
-    from_treebank = graph.get("notation") == "conllu" or graph.get("comments") is not None
+    from_treebank = graph.origin.notation == "conllu" or graph.origin.comments is not None
     words = _treebank_words(graph) if from_treebank and graph.nodes else _text_words(graph)
     numbers = {node.id: number for number, (node, _) in enumerate(words, 1) if node}
     heads = defaultdict(list)
@@ -174,7 +180,7 @@ def write(graph: Graph) -> str:
         heads[edge.target].append((numbers[edge.source], edge.label or "_"))
     enhanced = any(len(found) > 1 for found in heads.values())
     extras = defaultdict(list)
-    for before, line in graph.get("extra_rows", ()):
+    for before, line in graph.origin.extra_rows or ():
         extras[before].append(line)
     lines = [*_comments(graph), *extras[0]]
     for number, (node, row) in enumerate(words, 1):
@@ -193,9 +199,9 @@ def write_record(graph: Graph) -> str:
 
 
 def _comments(graph: Graph) -> list[str]:
-    if (kept := graph.get("comments")) is not None:
+    if (kept := graph.origin.comments) is not None:
         return list(kept)
-    said = {"sent_id": graph.id, "text": graph.text, "category": graph.get("category")}
+    said = {"sent_id": graph.id, "text": graph.text, "category": graph.category}
     return [re.sub(r"[\r\n]", " ", f"# {key} = {value}") for key, value in said.items() if value]
 
 
@@ -240,3 +246,6 @@ def _no_tree(graph: Graph, reason: str) -> InputError:
     name = f"graph {graph.id}" if graph.id else "this graph"
     cause = f"CoNLL-U needs each node on a word of its own, but in {name} {reason}"
     return InputError(cause, _OTHER_FORMAT, excerpt=graph.text)
+
+
+NOTATION = Notation("tree", _evidence, scan, write, write_record)

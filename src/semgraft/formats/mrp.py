@@ -9,14 +9,19 @@ from collections.abc import Iterator
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from semgraft.errors import InputError
-from semgraft.graph import Edge, Graph, Node, Pairs
+from semgraft.formats.traits import CERTAIN, Notation, Records, uncommented
+from semgraft.graph import Origin, Edge, Graph, Node, Pairs
 from semgraft.io.text import MAX_LINE_CHARACTERS, Line, Source
 
 _FIX = "An MRP file holds one JSON graph on each line. Mend this graph or remove it."
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?')
 _CONTENT = ("id", "input", "tops", "nodes", "edges")
+_ORIGIN = ("framework", "flavor", "version")
+_OWN_FRAMEWORKS = ("cogs", "varfree", "recogs", "semgraft")
+_KEY = re.compile(r'"(nodes|edges|tops|framework|flavor)"\s*:')
 
 
 class _Anchor(msgspec.Struct):
@@ -51,7 +56,12 @@ class _Record(msgspec.Struct):
     edges: list[_Edge] | None = None
 
 
-def scan(source: Source) -> Iterator[Graph | InputError]:
+def _evidence(lines: list[str]) -> float:
+    opened = any(line.startswith(("{", "[")) for line in uncommented(lines)[:5])
+    return CERTAIN * (opened and any(map(_KEY.search, lines)))
+
+
+def scan(source: Source) -> Records:
     for number, text in _records(source):
         # The records may be the items of one JSON array.
         record = text.strip().removeprefix("[").removesuffix("]").removesuffix(",")
@@ -128,13 +138,13 @@ def check(graph: Graph) -> None:
 
 
 def write(graph: Graph) -> str:
-    notation = graph.get("notation", "semgraft")
+    notation = graph.origin.notation or "semgraft"
     anchored = any(node.anchors for node in graph.nodes)
     fields = {
         "id": graph.id,
-        "flavor": graph.get("flavor", 0 if notation == "conllu" else 1 if anchored else 2),
-        "framework": graph.get("framework", "ud" if notation == "conllu" else notation),
-        "version": graph.get("version", 1.1),
+        "flavor": 0 if notation == "conllu" else 1 if anchored else 2,
+        "framework": "ud" if notation == "conllu" else notation,
+        "version": 1.1,
     }
     fields |= {key: value for key, value in graph.meta if key not in (*_CONTENT, "notation")}
     fields |= {
@@ -172,10 +182,13 @@ def _graph(record: _Record, fields: dict[str, Any]) -> Graph:
         )
         for edge in record.edges or ()
     )
-    meta = {key: _frozen(value) for key, value in fields.items() if key not in _CONTENT}
-    meta["notation"] = "mrp"
-    tops = tuple(record.tops or ())
-    return Graph(record.input or "", nodes, edges, tops, str(record.id), tuple(meta.items()))
+    said = {key: _frozen(value) for key, value in fields.items() if key not in _CONTENT}
+    ours = said.get("framework") in _OWN_FRAMEWORKS or "extra_rows" in said
+    meta = (("notation", "mrp"), *((k, v) for k, v in said.items() if ours or k in _ORIGIN))
+    metadata = tuple((k, v) for k, v in said.items() if not ours and k not in _ORIGIN)
+    tops, name = tuple(record.tops or ()), str(record.id)
+    graph = Graph(record.input or "", nodes, edges, tops, name, meta)
+    return replace(graph, metadata=graph.metadata + metadata)
 
 
 def _pairs(names: list[str] | None, values: list[Any] | None, owner: str) -> Pairs:
@@ -210,3 +223,6 @@ def _edge_fields(edge: Edge) -> dict[str, Any]:
     if attributes := [pair for pair in edge.attributes if pair[0] != "normal"]:
         fields["attributes"], fields["values"] = zip(*attributes, strict=True)
     return fields
+
+
+NOTATION = Notation("graph", _evidence, scan, write, write_record)

@@ -15,10 +15,12 @@ from typing import Any
 from urllib.parse import unquote
 
 import penman
+from msgspec.structs import replace
 
 from semgraft.errors import InputError
 from semgraft.formats.mrp import check
-from semgraft.graph import Edge, Graph, Node, Pairs, Span
+from semgraft.formats.traits import CERTAIN, Notation, Records, uncommented
+from semgraft.graph import Origin, Edge, Graph, Node, Pairs, Span
 from semgraft.io.text import Line, Source
 
 MAX_DEPTH = 200
@@ -30,13 +32,18 @@ _BRACKET = re.compile(rf"{_STRING}|(?<!\S)#.*|[()]")
 _ALIGNED = re.compile(rf"({_STRING}|[^~]*)(?:~[a-zA-Z]?\.?([\d,]+))?")
 _SYMBOL = re.compile(r'[^\s"()/:~#][^\s"()/:~]*')
 _BARE_VALUE = re.compile(r"[-+]|-?\d+(\.\d+)?|imperative|expressive|interrogative")
+_START = re.compile(r"\(\s*[^\s()]*\s*(/|\)|:|$)")
 _LINK = re.compile(r"<(\d{1,9}):(\d{1,9})>")
 _FIX = "A Penman graph looks like (s / sleep :ARG0 (c / cat)). Mend this one or remove it."
 
 _Tree = tuple[Any, list[tuple[str, Any]]]
 
 
-def scan(source: Source) -> Iterator[Graph | InputError]:
+def _evidence(lines: list[str]) -> float:
+    return CERTAIN * any(_START.match(line) for line in uncommented(lines)[:1])
+
+
+def scan(source: Source) -> Records:
     for comments, lines, depth in _records(source):
         first = lines[0][0]
         try:
@@ -117,19 +124,19 @@ def _graph(tree: _Tree, said: dict[str, str]) -> Graph:
     # Editors leave spaces at the ends of lines, which count only if an anchor reaches them.
     text = text[: max([len(text.rstrip()), *(end for node in nodes for _, end in node.anchors)])]
     name = said.pop("id", "")
-    meta: dict[str, Any] = {**said, "notation": "penman"}
-    if any(variable != f"n{number}" for variable, number in ids.items()):
-        meta["variables"] = tuple(ids)
+    ours = all(variable == f"n{number}" for variable, number in ids.items())
     graph = Graph(
         text,
         tuple(sorted(nodes, key=lambda node: node.id)),
         tuple(edges),
         tuple(ids[top] for top in tops if top in ids),
         name,
-        tuple(meta.items()),
+        meta=tuple(said.items()) if ours else (),
+        metadata=() if ours else tuple(said.items()),
+        origin=Origin("penman", variables=() if ours else tuple(ids)),
     )
     check(graph)
-    return graph
+    return graph if ours else replace(graph, kind="graph")
 
 
 def _walk(root: _Tree) -> Iterator[_Tree]:
@@ -207,7 +214,7 @@ def write(graph: Graph) -> str:
     if not graph.nodes:
         return "()"
     names = {node.id: f"n{node.id}" for node in graph.nodes}
-    if len(variables := graph.get("variables", ())) == len(names):
+    if len(variables := graph.origin.variables) == len(names):
         names = dict(zip(names, variables, strict=True))
     trees: dict[int, _Tree] = {node.id: (names[node.id], _atoms(node)) for node in graph.nodes}
     roots = _nest(graph, trees)
@@ -301,3 +308,6 @@ def _escaped(name: str) -> str:
         return "".join(f"%{byte:02X}" for byte in match[0].encode())
 
     return re.sub(r'[\s\x00-\x1f"()/:~#%|=]', percent, name)
+
+
+NOTATION = Notation("graph", _evidence, scan, write, write_record)

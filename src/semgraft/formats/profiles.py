@@ -10,9 +10,9 @@ from typing import Any
 
 from semgraft.errors import InputError, log
 from semgraft.formats.mrp import check
-from semgraft.graph import Edge, Graph, Node
+from semgraft.graph import Origin, Edge, Graph, Node
 
-_META = (("notation", "mrp"), ("flavor", 1), ("framework", "eds"))
+_ORIGIN = Origin("mrp", "eds", flavor=1)
 
 
 def is_profile(path: str | Path) -> bool:
@@ -66,7 +66,7 @@ def _tables(folder: Path) -> tuple[list[tuple[int, str | None]], dict[int, str]]
 
 def _graph(item: str, text: str, mrs: str | None) -> Graph:
     if not mrs:
-        return Graph(text, id=item, meta=_META)
+        return Graph(text, id=item, origin=_ORIGIN)
     structure = _eds(item, mrs)
     ids = {node.id: number for number, node in enumerate(structure.nodes)}
     nodes = tuple(
@@ -84,7 +84,7 @@ def _graph(item: str, text: str, mrs: str | None) -> Graph:
         for role, target in node.edges.items()
     )
     tops = (ids[structure.top],) if structure.top in ids else ()
-    graph = Graph(text, nodes, edges, tops, item, _META)
+    graph = Graph(text, nodes, edges, tops, item, origin=_ORIGIN)
     check(graph)
     return graph
 

@@ -1,31 +1,35 @@
-"""The one way of opening text: any encoding and line ending that people save, streamed."""
+"""The one way of opening text: gzipped or not, in the user's encoding or a likely one, streamed."""
 
 from __future__ import annotations
 
-import codecs
 import gzip
 import io
 import re
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
 from itertools import chain, islice
+from math import inf
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any, cast
 
-from semgraft.errors import InputError
+from charset_normalizer import from_bytes as detect
+
+from semgraft.errors import InputError, log
 
 MAX_LINE_CHARACTERS = 2_000_000
 
+ENCODING: ContextVar[str | None] = ContextVar("encoding", default=None)
+
+_SAMPLE_BYTES = 1 << 20
+_LIKELY = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
-_UNDECODED = re.compile("[\udc80-\udcff]")
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
+_FIX = (
+    "Save it as UTF-8 text (from a spreadsheet: as CSV or tab-separated text), "
+    "or name its encoding, as in --encoding cp1251 or --encoding utf-16-le."
 )
 
 Line = tuple[int, str]
@@ -48,74 +52,102 @@ class Source:
         return chain(self._seen, self._lines)
 
 
-def open_text(path: str | Path) -> Source:
-    """Open a file, gzipped or not; `-` is standard input."""
-    if str(path) == "-":
-        return Source("standard input", _lines(sys.stdin.buffer, "standard input", close=False))
+@contextmanager
+def using_encoding(name: str | None) -> Iterator[None]:
+    """Read the text files that are opened within the block in one encoding, as `--encoding` does.
+
+    Args:
+        name: Python's name for the encoding. None changes nothing.
+
+    Example:
+        >>> with using_encoding("cp1251"):
+        ...     list(from_bytes("Зоя спит".encode("cp1251"), "rows"))
+        [(1, 'Зоя спит')]
+    """
+    token = ENCODING.set(_chosen(name))
     try:
-        stream = Path(path).open("rb")  # noqa: SIM115 - closed by _lines
+        yield
+    finally:
+        ENCODING.reset(token)
+
+
+def open_text(path: str | Path, encoding: str | None = None) -> Source:
+    """Open a file, gzipped or not; `-` is standard input."""
+    encoding = _chosen(encoding)
+    if str(path) == "-":
+        name = "standard input"
+        return Source(name, _lines(nullcontext(sys.stdin.buffer), name, encoding))
+    try:
+        return Source(str(path), _lines(Path(path).open("rb"), str(path), encoding))
     except OSError as error:
         cause = f"cannot be read: {(error.strerror or str(error)).lower()}"
         raise InputError(cause, "Give the path of a text file.", path=path) from None
-    return Source(str(path), _lines(stream, str(path)))
 
 
-def from_bytes(content: bytes, name: str) -> Source:
-    return Source(name, _lines(io.BytesIO(content), name))
+def from_bytes(content: bytes, name: str, encoding: str | None = None) -> Source:
+    return Source(name, _lines(io.BytesIO(content), name, _chosen(encoding)))
+
+
+def _chosen(encoding: str | None) -> str | None:
+    if encoding is None:
+        return ENCODING.get()
+    try:
+        "a".encode(encoding)
+    except (LookupError, ValueError):
+        fix = "Give --encoding a name such as utf-8, utf-16, cp1252 or shift_jis."
+        raise InputError(f"unknown encoding '{encoding}'", fix) from None
+    return encoding
 
 
 class _Rewound(io.RawIOBase):
     """A stream with its first bytes put back, as a pipe cannot seek."""
 
     def __init__(self, start: bytes, rest: IO[bytes]) -> None:
-        self._start, self._rest = start, rest
+        self._start, self._rest = io.BytesIO(start), cast(io.BufferedIOBase, rest)
 
     def readable(self) -> bool:
         return True
 
-    def readinto(self, buffer: object) -> int:
-        view = cast(memoryview, buffer)
-        chunk = self._start[: len(view)] or self._rest.read(len(view))
-        self._start = self._start[len(chunk) :]
-        view[: len(chunk)] = chunk
-        return len(chunk)
+    def readinto(self, buffer: Any) -> int:
+        return self._start.readinto(buffer) or self._rest.readinto(buffer)
 
 
 def _peek(stream: IO[bytes]) -> tuple[bytes, IO[bytes]]:
-    start = stream.read(1024)
-    return start, io.BufferedReader(_Rewound(start, stream))
+    """The first whole lines of a stream, and the stream from its start."""
+    start = stream.read(_SAMPLE_BYTES) + stream.readline(4 * MAX_LINE_CHARACTERS)
+    # In UTF-16 a line's end has two bytes, of which `readline` may have taken one.
+    sample = start.removesuffix(b"\n") if len(start) % 2 else start
+    return sample, io.BufferedReader(_Rewound(start, stream))
 
 
-def _encoding(start: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if start.startswith(mark):
-            return encoding
-    # Latin text in UTF-16 without a mark has a zero in every other byte.
-    even, odd = start[::2].count(0), start[1::2].count(0)
-    if odd > len(start) / 4 and even <= odd / 8:
-        return "utf-16-le"
-    if even > len(start) / 4 and odd <= even / 8:
-        return "utf-16-be"
-    return "utf-8"
+def _detected(sample: bytes, name: str) -> str:
+    # Forms and tables look like noise to the library's test of plausibility, so that is off.
+    untested: dict[str, Any] = {"steps": 1, "chunk_size": 1, "threshold": inf}
+    match = detect(sample, cp_isolation=_LIKELY, preemptive_behaviour=False, **untested).best()
+    if match is None:
+        raise InputError("this is binary data, or text in an unknown encoding", _FIX, path=name)
+    if not match.encoding.startswith("utf"):
+        log.warning("%s: assumed to be in %s; if not, give --encoding", name, match.encoding)
+    return match.encoding
 
 
-def _lines(stream: IO[bytes], name: str, close: bool = True) -> Iterator[Line]:
+def _lines(
+    opened: AbstractContextManager[IO[bytes]], name: str, encoding: str | None
+) -> Iterator[Line]:
     number = 0
-    with ExitStack() as stack:
-        if close:
-            stack.enter_context(stream)
+    with opened as stream:
         try:
-            start, stream = _peek(stream)
-            if start.startswith(b"\x1f\x8b"):
-                start, stream = _peek(cast(IO[bytes], gzip.GzipFile(fileobj=stream)))
-            encoding = _encoding(start)
-            errors = "surrogateescape" if encoding == "utf-8" else "strict"
-            text = io.TextIOWrapper(stream, encoding, errors)
+            sample, stream = _peek(stream)
+            if sample.startswith(b"\x1f\x8b"):
+                sample, stream = _peek(cast(IO[bytes], gzip.GzipFile(fileobj=stream)))
+            encoding = encoding or _detected(sample, name)
+            text = io.TextIOWrapper(stream, encoding, "surrogateescape")
             while line := text.readline(MAX_LINE_CHARACTERS + 1):
                 number += 1
                 yield number, _clean(line.removesuffix("\n"), name, number)
         except UnicodeError:
-            raise _not_text(name, number + 1) from None
+            cause = f"this is not text in {encoding}"
+            raise InputError(cause, _FIX, path=name, line=max(number, 1)) from None
         except (OSError, EOFError, zlib.error) as error:
             cause = f"is damaged or cut short ({error})"
             raise InputError(cause, "Copy or download it again.", path=name) from None
@@ -123,7 +155,7 @@ def _lines(stream: IO[bytes], name: str, close: bool = True) -> Iterator[Line]:
 
 def _clean(line: str, name: str, number: int) -> str:
     if _CONTROL.search(line):
-        raise _not_text(name, number)
+        raise InputError("this is binary data, not text", _FIX, path=name, line=number)
     if len(line) > MAX_LINE_CHARACTERS:
         cause = f"the line is longer than the limit of {MAX_LINE_CHARACTERS:,} characters"
         raise InputError(cause, "Put one record on each line.", path=name, line=number)
@@ -131,12 +163,6 @@ def _clean(line: str, name: str, number: int) -> str:
         line = _COLOUR_CODE.sub("", line)
     if line.isascii():
         return line
-    if _UNDECODED.search(line):
-        line = line.encode("utf-8", "surrogateescape").decode("cp1252")
+    line.encode()  # Undecoded bytes raise here, where their line is known.
     # Files joined with `cat` keep a byte-order mark at each seam.
     return line.removeprefix("\ufeff")
-
-
-def _not_text(name: str, number: int) -> InputError:
-    fix = "Save it as UTF-8 text (from a spreadsheet: as CSV or tab-separated text)."
-    return InputError("this is binary data, not text", fix, path=name, line=number)

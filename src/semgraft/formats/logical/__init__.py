@@ -34,7 +34,7 @@ def spaced(label: str | None) -> str:
 
 
 def is_logical(graph: Graph) -> bool:
-    return all(node.get("sort") is not None for node in graph.nodes)
+    return graph.kind == "logical" or not graph.nodes
 
 
 def require_logical(graph: Graph, fix: str = "Write it as mrp or penman.") -> None:

@@ -19,16 +19,11 @@ from semgraft.formats.logical.conjuncts import (
     parse_conjuncts,
     split_lambdas,
 )
-from semgraft.formats.logical.rows import scan_rows, write_row
-from semgraft.graph import Edge, Graph, Node, Pairs, Span
+from semgraft.formats.logical.rows import in_rows
+from semgraft.graph import Origin, Edge, Graph, Node, Pairs, Span
 from semgraft.io.text import Source
 from semgraft.text.tokens import tidy, token_spans
 
-_NOTATION = ("notation", "cogs")
-
-
-def scan(source: Source) -> Iterator[Graph | InputError]:
-    return scan_rows(source, read_form)
 
 
 def read_form(form: str, sentence: str) -> Graph:
@@ -40,11 +35,9 @@ def read_form(form: str, sentence: str) -> Graph:
         reader.add_node(body, next(iter(reader.mentions(body)), None), logical.CONSTANT)
     else:
         reader.read(parse_conjuncts(body))
-    meta: Pairs = (_NOTATION, ("layout", "".join(reader.layout)))
-    if variables:
-        meta += (("lambda", " ".join(variables)),)
+    origin = Origin("cogs", layout="".join(reader.layout), lambdas=" ".join(variables))
     nodes, edges = tuple(reader.nodes), tuple(reader.edges)
-    return Graph(text, nodes, edges, logical.find_tops(nodes, edges), meta=meta)
+    return Graph(text, nodes, edges, logical.find_tops(nodes, edges), kind="logical", origin=origin)
 
 
 @lru_cache(maxsize=4096)
@@ -202,7 +195,7 @@ def conjuncts(graph: Graph) -> list[str]:
             predicate = logical.spaced(f"{head}.{edge.label}" if head else edge.label)
             written = f"{predicate} ( {names[edge.source]} , {names[edge.target]} )"
             relations.append((True, places.get(edge.source, 0), written))
-    layout = graph.get("layout", "")
+    layout = graph.origin.layout
     if (layout.count("n"), layout.count("e")) == (len(nouns), len(relations)):
         queues = {"n": iter(nouns), "e": iter(relations)}
         found = [next(queues[kind])[2] for kind in layout]
@@ -213,7 +206,7 @@ def conjuncts(graph: Graph) -> list[str]:
 
 def _arguments(graph: Graph) -> tuple[dict[int, str], dict[int, int]]:
     """How each node is written as an argument, and the token index of those that have one."""
-    if graph.nodes and not any(node.anchors for node in graph.nodes) and not graph.get("lambda"):
+    if graph.nodes and not any(node.anchors for node in graph.nodes) and not graph.origin.lambdas:
         graph = align([graph])[0]
     places, names = logical.positions(graph), {}
     for node in graph.nodes:
@@ -230,11 +223,10 @@ def _arguments(graph: Graph) -> tuple[dict[int, str], dict[int, int]]:
 
 
 def write(graph: Graph) -> str:
-    parts = [f"LAMBDA {variable} . " for variable in graph.get("lambda", "").split()]
+    parts = [f"LAMBDA {variable} . " for variable in graph.origin.lambdas.split()]
     found = conjuncts(graph)
     parts += [part + (" ; " if part.startswith("*") else " AND ") for part in found[:-1]]
     return "".join(parts + found[-1:])
 
 
-def write_record(graph: Graph) -> str:
-    return write_row(graph, write(graph))
+NOTATION = in_rows("logical", r"[(,]\s*x\s*_\s*\d|LAMBDA\b", read_form, write)

@@ -13,22 +13,19 @@ from semgraft.errors import InputError
 from semgraft.formats import logical
 from semgraft.formats.logical.alignment import align_records
 from semgraft.formats.logical.conjuncts import is_bare_constant, parse_conjuncts, split_lambdas
-from semgraft.formats.logical.rows import scan_rows, write_row
-from semgraft.graph import Edge, Graph, Node, Pairs
+from semgraft.formats.logical.rows import in_rows
+from semgraft.graph import Origin, Edge, Graph, Node, Pairs
 from semgraft.io.text import Source
 from semgraft.text.tokens import tidy
-
-
-def scan(source: Source) -> Iterator[Graph | InputError]:
-    return align_records(scan_rows(source, read_form))
 
 
 def read_form(form: str, sentence: str) -> Graph:
     """The form's graph, without anchors."""
     text, (variables, body) = tidy(sentence), split_lambdas(tidy(form))
-    meta: Pairs = (("notation", "recogs"),)
+    origin = Origin("recogs", lambdas=" ".join(variables))
     if is_bare_constant(body):
-        return Graph(text, (Node(0, body, (), logical.CONSTANT),), (), (0,), meta=meta)
+        constant = Node(0, body, (), logical.CONSTANT)
+        return Graph(text, (constant,), tops=(0,), kind="logical", origin=origin)
     conjuncts = parse_conjuncts(body)
     sources = {conjunct.first for conjunct in conjuncts if conjunct.second is not None}
     nouns = len(re.findall(r"\)\s*;", body))
@@ -64,9 +61,8 @@ def read_form(form: str, sentence: str) -> Graph:
 
     edges = [Edge(node(c.first), node(c.second), c.predicate) for c in conjuncts if c.second]
     edges += qualities
-    if variables:
-        meta += (("lambda", " ".join(variables)),)
-    return Graph(text, tuple(nodes), tuple(edges), logical.find_tops(nodes, edges), meta=meta)
+    tops = logical.find_tops(nodes, edges)
+    return Graph(text, tuple(nodes), tuple(edges), tops, kind="logical", origin=origin)
 
 
 def write(graph: Graph) -> str:
@@ -98,7 +94,7 @@ def write(graph: Graph) -> str:
         else:
             nouns += said
             modifiers += relations
-    bound = "".join(f"LAMBDA {variable} . " for variable in graph.get("lambda", "").split())
+    bound = "".join(f"LAMBDA {variable} . " for variable in graph.origin.lambdas.split())
     return bound + " ; ".join([*nouns, " AND ".join(rest + modifiers)]).removesuffix(" ; ")
 
 
@@ -106,5 +102,4 @@ def _predication(node: Node, variable: str) -> str:
     return f"{'* ' if node.get('definite') else ''}{logical.spaced(node.label)} ( {variable} )"
 
 
-def write_record(graph: Graph) -> str:
-    return write_row(graph, write(graph))
+NOTATION = in_rows("logical", r"\(\s*\d+\s*[,)]", read_form, write, align_records)

@@ -10,9 +10,11 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import zip_longest
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from semgraft.errors import InputError, log
-from semgraft.graph import Graph
+from semgraft.formats.traits import Notation, Records, uncommented
+from semgraft.graph import Graph, Kind
 from semgraft.io.text import Source
 from semgraft.text.tokens import tidy, words
 
@@ -28,11 +30,6 @@ _COLUMN_NAMES = (
     },
     {"category", "type", "gentype", "generalizationtype", "generalisationtype", "distribution"},
 )
-_NOTATION_MARKS = {
-    "varfree": re.compile(r"\([^()]*="),
-    "cogs": re.compile(r"[(,]\s*x\s*_\s*\d|LAMBDA\b"),
-    "recogs": re.compile(r"\(\s*\d+\s*[,)]"),
-}
 _ROW_SHAPE = "A row is a sentence, a tab and a logical form, then perhaps a tab and a category."
 
 
@@ -43,12 +40,23 @@ class Row(Struct, frozen=True, gc=False):
     category: str = ""
 
 
-def recognise_forms(lines: Iterable[str]) -> str | None:
-    """The logical-form notation that most of these lines are in, if any shows one."""
-    votes = Counter(
-        name for line in lines for name, mark in _NOTATION_MARKS.items() if mark.search(line)
+def in_rows(
+    kind: Kind,
+    mark: str,
+    read_form: Callable[[str, str], Graph],
+    write: Callable[[Graph], str],
+    finish: Callable[[Records], Records] = iter,
+) -> Notation:
+    """A notation whose files are rows. The pattern `mark` tells its forms from others'."""
+    marked = re.compile(mark).search
+    return Notation(
+        kind,
+        evidence=lambda lines: sum(1 for line in uncommented(lines) if marked(line)),
+        scan=lambda source: finish(scan_rows(source, read_form)),
+        write=write,
+        write_record=lambda graph: write_row(graph, write(graph)),
+        read_form=read_form,
     )
-    return votes.most_common(1)[0][0] if votes else None
 
 
 def holds_rows(source: Source) -> bool:
@@ -76,7 +84,7 @@ def split_rows(source: Source) -> Iterator[Row | InputError]:
 
 def scan_rows(
     source: Source, read_form: Callable[[str, str], Graph]
-) -> Iterator[Graph | InputError]:
+) -> Records:
     """Read each row with a notation's `read_form(form, sentence)`."""
     for row in split_rows(source):
         if isinstance(row, InputError):
@@ -94,8 +102,7 @@ def scan_rows(
             error.at(source.name, row.line)
             yield error
             continue
-        meta = (*graph.meta, ("category", row.category)) if row.category else graph.meta
-        yield Graph(graph.text, graph.nodes, graph.edges, graph.tops, str(row.line), meta)
+        yield replace(graph, id=str(row.line), category=row.category)
 
 
 def _names_a_word(row: Row) -> bool:
@@ -104,7 +111,7 @@ def _names_a_word(row: Row) -> bool:
 
 
 def write_row(graph: Graph, form: str) -> str:
-    cells = (graph.text, form, graph.get("category", ""))
+    cells = (graph.text, form, graph.category)
     return "\t".join(" ".join(cell.split()) for cell in cells).removesuffix("\t") + "\n"
 
 

@@ -14,8 +14,8 @@ from typing import NamedTuple
 from semgraft.errors import InputError
 from semgraft.formats import logical
 from semgraft.formats.logical.alignment import align_records
-from semgraft.formats.logical.rows import scan_rows, write_row
-from semgraft.graph import Edge, Graph, Node
+from semgraft.formats.logical.rows import in_rows
+from semgraft.graph import Origin, Edge, Graph, Node
 from semgraft.io.text import Source
 from semgraft.text.tokens import tidy, words
 
@@ -29,10 +29,6 @@ class Term(NamedTuple):
     arguments: tuple[tuple[str, Term], ...]
 
 
-def scan(source: Source) -> Iterator[Graph | InputError]:
-    return align_records(scan_rows(source, read_form))
-
-
 def read_form(form: str, sentence: str) -> Graph:
     """The form's graph, without anchors."""
     text = tidy(sentence)
@@ -40,7 +36,7 @@ def read_form(form: str, sentence: str) -> Graph:
     builder = _GraphBuilder(text, terms)
     tops = tuple(builder.add(term, None, {}) for term in terms)
     nodes = tuple(builder.nodes[number] for number in range(len(builder.nodes)))
-    return Graph(text, nodes, tuple(builder.edges), tops, meta=(("notation", "varfree"),))
+    return Graph(text, nodes, tuple(builder.edges), tops, kind="logical", origin=Origin("varfree"))
 
 
 class _TermParser:
@@ -204,5 +200,4 @@ def write(graph: Graph) -> str:
     return " ; ".join(spell(term) for term in unfold(graph))
 
 
-def write_record(graph: Graph) -> str:
-    return write_row(graph, write(graph))
+NOTATION = in_rows("logical", r"\([^()]*=", read_form, write, align_records)
