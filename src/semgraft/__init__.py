@@ -2,9 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from semgraft import importing
-from semgraft.api import convert, evaluate, load, parse, score, train
+from semgraft import formats, graph, importing
+from semgraft.api import evaluate, load, parse, score, train
 from semgraft.datasets.audit import check
+from semgraft.datasets.conversion import convert
+from semgraft.draw.svg import to_svg
 from semgraft.errors import InputError, SemgraftError
 from semgraft.graph import Edge, Graph, Node
 from semgraft.parsers.running import parse_all
@@ -37,4 +39,5 @@ __all__ = [
     "train",
 ]
 
+graph.render_with(formats.write, to_svg)
 importing.install()

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from semgraft import datasets, formats
 from semgraft.datasets import Data
 from semgraft.errors import InputError
 from semgraft.graph import Graph
@@ -106,14 +105,3 @@ def parse(sentence: str, model: Model = None) -> Graph:
     if not graph.nodes:
         raise InputError(f"no parse: {graph.get('refused')}", excerpt=graph.text)
     return graph
-
-
-def convert(data: Data, to: str, format: str | None = None) -> Iterator[str]:
-    """Stream the records of a file in the notation `to`, each with its closing newlines."""
-    writer = formats.notation(to)
-    for graph in datasets.stream(data, format):
-        try:
-            yield writer.write_record(graph)
-        except InputError as error:
-            line = int(graph.id) if graph.get("notation") in formats.LOGICAL_FORMS else None
-            raise error.at(data, line) if isinstance(data, str | Path) else error from None

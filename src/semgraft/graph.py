@@ -223,7 +223,7 @@ class Graph(_Fields, frozen=True):
                 return "logical"
         return "graph"
 
-    @property
+    @property  # type: ignore[misc]
     def meta(self) -> Pairs:
         """All that is said about the graph, as pairs. A user's key hides ours of the same name."""
         category = (("category", self.category),) if self.category else ()

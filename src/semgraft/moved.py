@@ -2,6 +2,7 @@
 
 # A row moves a module, "old": "new", or one name, "old:name": "new:name".
 MOVED = {
+    "api:convert": "datasets.conversion:convert",
     "evaluations": "results.evaluations",
     "experiments.tabular": "io.tables",
     "formats.alignment": "formats.logical.alignment",

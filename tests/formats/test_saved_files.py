@@ -9,6 +9,7 @@ from itertools import product
 import pytest
 
 from semgraft import InputError, datasets
+from semgraft.io.text import open_text, using_encoding
 from semgraft.runs.folder import fingerprint
 from semgraft.text.tokens import tidy, words
 from tests.parsers.neural.support import corpus, saved, tree
@@ -32,7 +33,6 @@ SAVED = {
     "CRLF": CLEAN.replace("\n", "\r\n").encode(),
     "CR": CLEAN.replace("\n", "\r").encode(),
     "UTF-16": CLEAN.encode("utf-16"),
-    "UTF-16 with no mark": CLEAN.encode("utf-16-be"),
     "Windows-1252": CLEAN.encode("cp1252"),
     "gzip": gzip.compress(CLEAN.encode("utf-16")),
     "no final newline": CLEAN.rstrip().encode(),
@@ -116,3 +116,34 @@ def test_an_edited_graph_file_reads_like_the_clean_one(tmp_path, notation, way):
     clean = saved(tmp_path / f"clean.{notation}", corpus(tree, 3, 0))
     (tmp_path / "edited").write_bytes((EDITS | MRP_EDITS)[way](clean.read_text()).encode())
     assert fingerprint(datasets.load(tmp_path / "edited")) == fingerprint(datasets.load(clean))
+
+
+@pytest.mark.parametrize("encoding", ["cp1251", "utf-16-be"])
+def test_the_users_encoding_is_used_in_silence(tmp_path, caplog, encoding):
+    (tmp_path / "rows").write_bytes("Зоя спит .\tспать.agent(x_1,Зоя)".encode(encoding))
+    with using_encoding(encoding):
+        graphs = datasets.stream(tmp_path / "rows")
+    assert [graph.text for graph in graphs] == ["Зоя спит ."] and not caplog.text
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_only_an_assumed_encoding_is_named(tmp_path, caplog, way):
+    (tmp_path / "rows").write_bytes(SAVED[way])
+    list(open_text(tmp_path / "rows"))
+    assert ("cp1252; if not, give --encoding" in caplog.text) == (way == "Windows-1252")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("padding", ["", "a"])
+def test_a_file_longer_than_the_sample_is_read_whole(tmp_path, encoding, padding):
+    lines = [padding, *["猫😀" * 500] * 400]
+    (tmp_path / "long").write_bytes("\n".join(lines).encode(encoding))
+    assert [text for _, text in open_text(tmp_path / "long")] == lines
+
+
+def test_bytes_that_do_not_fit_the_encoding_are_placed(tmp_path):
+    (tmp_path / "rows").write_bytes(CLEAN.encode() + CLEAN.encode("cp1252"))
+    with pytest.raises(InputError, match=r"(?s)rows:4: this is not text in utf-8.*--encoding"):
+        list(open_text(tmp_path / "rows", "utf-8"))
+    with pytest.raises(InputError, match="unknown encoding 'banana'"):
+        open_text(tmp_path / "rows", "banana")

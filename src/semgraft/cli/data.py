@@ -12,6 +12,7 @@ from msgspec.structs import asdict
 from semgraft import api, datasets
 from semgraft.cli.options import DataArgument, FromFormat, JsonFlag, print_json
 from semgraft.datasets import audit as audits
+from semgraft.datasets import conversion
 from semgraft.errors import InputError
 
 _LISTED = 40
@@ -25,7 +26,7 @@ def convert(data: DataArgument, /, *, to: str, format: FromFormat = None) -> Non
     to
         cogs, varfree, recogs, mrp, conllu or penman.
     """
-    sys.stdout.writelines(api.convert(data, to, format))
+    sys.stdout.writelines(conversion.convert(data, to, format))
 
 
 def draw(

@@ -24,6 +24,8 @@ class Fault(Struct, frozen=True):
 
 
 class Audit(Struct):
+    """What `check` found."""
+
     readable: int = 0
     unreadable: list[Fault] = []
     lengths: dict[int, int] = {}
@@ -42,7 +44,18 @@ class Audit(Struct):
 
 
 def check(data: Data, train: Data | None = None, format: str | None = None) -> Audit:
-    """Audit `data`, and compare it with a training set if one is given."""
+    """List every record that cannot be read, and describe the others.
+
+    Args:
+        data: A file, a profile's folder, a named split, or graphs.
+        train: A training set, to count the overlap with it and the words that it lacks.
+        format: A file's format, if not as recognised.
+
+    Example:
+        >>> audit = check("demo:dev")
+        >>> audit.readable, audit.unreadable
+        (300, [])
+    """
     audit, sentences = Audit(), Counter[tuple[str, ...]]()
     lengths, depths = Counter[int](), Counter[int]()
     labels, categories = Counter[str](), Counter[str]()

@@ -9,12 +9,11 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
 from itertools import groupby, pairwise
 
 from semgraft.errors import InputError, log
 from semgraft.formats.traits import CERTAIN, Notation, Records, uncommented
-from semgraft.graph import Origin, Edge, Graph, Node, Span
+from semgraft.graph import Edge, Graph, Node, Origin, Span
 from semgraft.io.text import Line, Source
 
 _COLUMNS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")

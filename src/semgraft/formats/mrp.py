@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from semgraft.errors import InputError
 from semgraft.formats.traits import CERTAIN, Notation, Records, uncommented
-from semgraft.graph import Origin, Edge, Graph, Node, Pairs
+from semgraft.graph import Edge, Graph, Node, Pairs
 from semgraft.io.text import MAX_LINE_CHARACTERS, Line, Source
 
 _FIX = "An MRP file holds one JSON graph on each line. Mend this graph or remove it."
@@ -140,7 +140,7 @@ def check(graph: Graph) -> None:
 def write(graph: Graph) -> str:
     notation = graph.origin.notation or "semgraft"
     anchored = any(node.anchors for node in graph.nodes)
-    fields = {
+    fields: dict[str, Any] = {
         "id": graph.id,
         "flavor": 0 if notation == "conllu" else 1 if anchored else 2,
         "framework": "ud" if notation == "conllu" else notation,

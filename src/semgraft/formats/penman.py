@@ -20,7 +20,7 @@ from msgspec.structs import replace
 from semgraft.errors import InputError
 from semgraft.formats.mrp import check
 from semgraft.formats.traits import CERTAIN, Notation, Records, uncommented
-from semgraft.graph import Origin, Edge, Graph, Node, Pairs, Span
+from semgraft.graph import Edge, Graph, Node, Origin, Pairs, Span
 from semgraft.io.text import Line, Source
 
 MAX_DEPTH = 200

@@ -10,7 +10,7 @@ from typing import Any
 
 from semgraft.errors import InputError, log
 from semgraft.formats.mrp import check
-from semgraft.graph import Origin, Edge, Graph, Node
+from semgraft.graph import Edge, Graph, Node, Origin
 
 _ORIGIN = Origin("mrp", "eds", flavor=1)
 

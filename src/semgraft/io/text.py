@@ -147,7 +147,7 @@ def _lines(
                 yield number, _clean(line.removesuffix("\n"), name, number)
         except UnicodeError:
             cause = f"this is not text in {encoding}"
-            raise InputError(cause, _FIX, path=name, line=max(number, 1)) from None
+            raise InputError(cause, _FIX, path=name, line=number or 1) from None
         except (OSError, EOFError, zlib.error) as error:
             cause = f"is damaged or cut short ({error})"
             raise InputError(cause, "Copy or download it again.", path=name) from None

@@ -9,7 +9,7 @@ from typing import TypeVar
 from semgraft import formats
 from semgraft.errors import InputError, log
 from semgraft.formats.logical import is_logical
-from semgraft.formats.logical.rows import Row, holds_rows, recognise_forms, split_rows
+from semgraft.formats.logical.rows import Row, holds_rows, split_rows
 from semgraft.graph import Graph
 from semgraft.io.text import Source
 from semgraft.text.tokens import is_punctuation, tidy, words
@@ -23,7 +23,7 @@ def read_predictions(gold: Sequence[Graph], source: Source) -> Iterator[Graph]:
         yield from _read_graphs(gold, source, notation)
         return
     forms = _by_sentence(gold, source) if holds_rows(source) else _by_line(gold, source)
-    notation = recognise_forms(forms) or gold[0].get("notation")
+    notation = formats.recognise_forms(forms) or gold[0].get("notation")
     read_form = formats.logical_form_reader(
         notation if notation in formats.LOGICAL_FORMS else "cogs"
     )

@@ -7,7 +7,6 @@ its `layout`, so that it is written back as it came.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 
 from semgraft.errors import InputError
@@ -20,10 +19,8 @@ from semgraft.formats.logical.conjuncts import (
     split_lambdas,
 )
 from semgraft.formats.logical.rows import in_rows
-from semgraft.graph import Origin, Edge, Graph, Node, Pairs, Span
-from semgraft.io.text import Source
+from semgraft.graph import Edge, Graph, Node, Origin, Pairs, Span
 from semgraft.text.tokens import tidy, token_spans
-
 
 
 def read_form(form: str, sentence: str) -> Graph:

@@ -6,16 +6,13 @@ Variables are arbitrary numbers. Nouns and names stand first, each closed by `;`
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from itertools import count
 
-from semgraft.errors import InputError
 from semgraft.formats import logical
 from semgraft.formats.logical.alignment import align_records
 from semgraft.formats.logical.conjuncts import is_bare_constant, parse_conjuncts, split_lambdas
 from semgraft.formats.logical.rows import in_rows
-from semgraft.graph import Origin, Edge, Graph, Node, Pairs
-from semgraft.io.text import Source
+from semgraft.graph import Edge, Graph, Node, Origin, Pairs
 from semgraft.text.tokens import tidy
 
 

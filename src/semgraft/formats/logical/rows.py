@@ -5,8 +5,7 @@ from __future__ import annotations
 import csv
 import json
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from itertools import zip_longest
 
 from msgspec import Struct
@@ -82,9 +81,7 @@ def split_rows(source: Source) -> Iterator[Row | InputError]:
         yield Row(number, *(cells[at] if at < len(cells) else "" for at in columns))
 
 
-def scan_rows(
-    source: Source, read_form: Callable[[str, str], Graph]
-) -> Records:
+def scan_rows(source: Source, read_form: Callable[[str, str], Graph]) -> Records:
     """Read each row with a notation's `read_form(form, sentence)`."""
     for row in split_rows(source):
         if isinstance(row, InputError):

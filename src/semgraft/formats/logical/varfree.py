@@ -8,15 +8,13 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from semgraft.errors import InputError
 from semgraft.formats import logical
 from semgraft.formats.logical.alignment import align_records
 from semgraft.formats.logical.rows import in_rows
-from semgraft.graph import Origin, Edge, Graph, Node
-from semgraft.io.text import Source
+from semgraft.graph import Edge, Graph, Node, Origin
 from semgraft.text.tokens import tidy, words
 
 _SYMBOL = re.compile(r"[(),=*;]|[^\s(),=*;.]+(?:\s*\.\s*[^\s(),=*;.]+)*|\S")

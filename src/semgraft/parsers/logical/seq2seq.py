@@ -53,4 +53,4 @@ def _read(form: str, sentence: str, notation: Notation) -> Graph:
         reason = f"the model's output is no form: {error.cause}"
         return refused(sentence, reason).with_meta(written=form)
     graph = graph if notation == "cogs" else align([graph])[0]
-    return replace(graph, meta=tuple(pair for pair in graph.meta if pair[0] != "layout"))
+    return replace(graph, origin=replace(graph.origin, layout=""))

@@ -1,0 +1,33 @@
+"""Data in another notation."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from semgraft import datasets, formats
+from semgraft.datasets import Data
+from semgraft.errors import InputError
+
+
+def convert(data: Data, to: str, format: str | None = None) -> Iterator[str]:
+    """Stream records in another notation, each with its closing newlines.
+
+    Args:
+        data: A file, a profile's folder, a named split, or graphs.
+        to: The notation to write, such as `varfree` or `mrp`.
+        format: A file's format, if not as recognised.
+
+    Example:
+        >>> list(convert([semgraft.parse("A cat slept.")], "varfree"))
+        ['A cat slept.\\tsleep ( agent = cat )\\n']
+    """
+    writer = formats.notation(to)
+    for graph in datasets.stream(data, format):
+        try:
+            yield writer.write_record(graph)
+        except InputError as error:
+            if isinstance(data, str | Path):
+                in_rows = formats.notation(graph.origin.notation or "mrp").read_form
+                error.at(data, int(graph.id) if in_rows else None)
+            raise
