@@ -53,7 +53,7 @@ def stream(data: Data, format: str | None = None) -> Iterator[Graph]:
         format: A file's format, if not as recognised.
 
     Example:
-        >>> next(stream("demo:dev")).get("category")
+        >>> next(stream("demo:dev")).category
         'in_distribution'
     """
     if not isinstance(data, str | Path):

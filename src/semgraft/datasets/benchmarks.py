@@ -41,7 +41,7 @@ def published(corpus: str, split: str) -> Published:
 def read_split(corpus: str, split: str) -> Iterator[Graph]:
     if (corpus, split) == ("slog", "gen"):
         return formats.read(slog_generalisation(), "cogs")
-    return formats.read(open_text(locate(published(corpus, split))), "cogs")
+    return formats.read(open_text(locate(published(corpus, split)), "utf-8"), "cogs")
 
 
 def slog_generalisation(member: str = "gen_cogsLF.tsv") -> Source:
@@ -53,4 +53,4 @@ def slog_generalisation(member: str = "gen_cogsLF.tsv") -> Source:
     except (zipfile.BadZipFile, zlib.error, KeyError, RuntimeError, EOFError) as error:
         fix = "Delete it, and it will be downloaded again."
         raise InputError(f"is damaged ({error})", fix, path=path) from None
-    return from_bytes(content, "slog:gen")
+    return from_bytes(content, "slog:gen", "utf-8")

@@ -44,6 +44,6 @@ def _distinct(limits: Limits, category: str, count: int) -> list[Graph]:
     rng = random.Random(category)
     graphs: dict[str, Graph] = {}
     while len(graphs) < count:
-        graph = generate(rng, limits).with_meta(category=category)
-        graphs.setdefault(graph.text, replace(graph, id=str(len(graphs) + 1)))
+        graph = generate(rng, limits)
+        graphs.setdefault(graph.text, replace(graph, id=str(len(graphs) + 1), category=category))
     return list(graphs.values())

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from semgraft.formats import logical
-from semgraft.graph import Edge, Graph, Node, Pairs
+from semgraft.graph import Edge, Graph, Node, Origin, Pairs
 from semgraft.text.tokens import token_spans
 
 
@@ -106,7 +106,7 @@ class _Draft:
         text = text[0].upper() + text[1:]
         spans = token_spans(text)
         nodes = tuple(Node(at, a, (spans[at],), b) for at, (a, b) in sorted(self.nodes.items()))
-        return Graph(text, nodes, tuple(self.edges), (self.top,), meta=(("notation", "cogs"),))
+        return Graph(text, nodes, tuple(self.edges), (self.top,), origin=Origin("cogs"))
 
     def say(self, word: str, label: str, properties: Pairs) -> int:
         self.nodes[len(self.words)] = label, properties

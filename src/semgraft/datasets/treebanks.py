@@ -33,4 +33,4 @@ def published(corpus: str, split: str) -> Published:
 
 
 def read_split(corpus: str, split: str) -> Iterator[Graph]:
-    return formats.read(open_text(locate(published(corpus, split))), "conllu")
+    return formats.read(open_text(locate(published(corpus, split)), "utf-8"), "conllu")

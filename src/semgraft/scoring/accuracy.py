@@ -42,7 +42,7 @@ def score_pairs(pairs: Iterable[tuple[Graph, Graph]]) -> Scores:
     groups: dict[str, dict[int, list[Verdict]]] = {}
     for gold, predicted in pairs:
         require_logical(gold, "Only COGS-style logical forms can be scored.")
-        depths = groups.setdefault(gold.get("category", ""), {})
+        depths = groups.setdefault(gold.category, {})
         depths.setdefault(recursion_depth(gold), []).append(judge(gold, predicted))
     if not groups:
         raise InputError("there is nothing to score", "Give at least one gold form.")

@@ -10,8 +10,7 @@ from semgraft.graph import Graph, Span
 
 def is_treebank(graph: Graph) -> bool:
     """Whether its nodes are a sentence's words, as in CoNLL-U."""
-    from_treebank = graph.get("notation") == "conllu" or graph.get("framework") == "ud"
-    return from_treebank and all(len(node.anchors) == 1 for node in graph.nodes)
+    return graph.kind == "tree" and all(len(node.anchors) == 1 for node in graph.nodes)
 
 
 def heads_of(tree: Graph) -> list[int]:

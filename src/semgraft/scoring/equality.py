@@ -25,7 +25,7 @@ class Parts(NamedTuple):
 
 
 def weaker_notation(gold: Graph, predicted: Graph) -> str:
-    notations = (gold.get("notation"), predicted.get("notation"))
+    notations = gold.origin.notation, predicted.origin.notation
     return next((name for name in ("varfree", "recogs") if name in notations), "cogs")
 
 

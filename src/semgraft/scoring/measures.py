@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from itertools import chain
 
 from semgraft.errors import InputError
-from semgraft.formats.logical import is_logical
 from semgraft.graph import Graph
 from semgraft.scoring.accuracy import Scores, score_pairs
 from semgraft.scoring.equality import same_form
@@ -19,9 +18,10 @@ def measure(pairs: Iterable[tuple[Graph, Graph]]) -> Scores | GraphScores:
     for pair in remaining:
         seen.append(pair)
         if pair[0].nodes:
-            return (score_pairs if is_logical(pair[0]) else score_graphs)(chain(seen, remaining))
+            scorer = score_pairs if pair[0].kind == "logical" else score_graphs
+            return scorer(chain(seen, remaining))
     raise InputError("there is nothing to score", "Give at least one gold form.")
 
 
 def is_right(gold: Graph, predicted: Graph) -> bool:
-    return (same_form if is_logical(gold) else same_items)(gold, predicted)
+    return (same_form if gold.kind == "logical" else same_items)(gold, predicted)

@@ -68,8 +68,8 @@ def score_graphs(pairs: Iterable[tuple[Graph, Graph]]) -> GraphScores:
     for gold, predicted in pairs:
         items = _items(gold, predicted)
         whole.add(*items)
-        if category := gold.get("category"):
-            categories.setdefault(str(category), _Tally()).add(*items)
+        if gold.category:
+            categories.setdefault(gold.category, _Tally()).add(*items)
         anchored = anchored or any(node.anchors for node in gold.nodes)
     if not anchored:
         fix = "Give logical forms, trees, or graphs whose nodes are anchored in the text."

@@ -8,9 +8,8 @@ from typing import TypeVar
 
 from semgraft import formats
 from semgraft.errors import InputError, log
-from semgraft.formats.logical import is_logical
 from semgraft.formats.logical.rows import Row, holds_rows, split_rows
-from semgraft.graph import Graph
+from semgraft.graph import Graph, Remarks
 from semgraft.io.text import Source
 from semgraft.text.tokens import is_punctuation, tidy, words
 
@@ -19,20 +18,19 @@ Answer = TypeVar("Answer")
 
 def read_predictions(gold: Sequence[Graph], source: Source) -> Iterator[Graph]:
     """One graph for each gold row; one with no nodes where the answer is missing or unreadable."""
-    if (notation := formats.recognise(source)) in ("mrp", "conllu") or not is_logical(gold[0]):
+    if (notation := formats.recognise(source)) in ("mrp", "conllu") or gold[0].kind != "logical":
         yield from _read_graphs(gold, source, notation)
         return
     forms = _by_sentence(gold, source) if holds_rows(source) else _by_line(gold, source)
-    notation = formats.recognise_forms(forms) or gold[0].get("notation")
-    read_form = formats.logical_form_reader(
-        notation if notation in formats.LOGICAL_FORMS else "cogs"
-    )
+    notation = formats.recognise_forms(forms) or gold[0].origin.notation
+    in_rows = notation in formats.FORMATS and formats.notation(notation).read_form
+    read_form = in_rows or formats.logical_form_reader("cogs")
     unreadable = 0
     for graph, form in zip(gold, forms, strict=True):
         try:
             yield read_form(form, graph.text) if form else Graph(graph.text)
         except InputError as error:
-            yield Graph(graph.text, meta=(("refused", error.cause),))
+            yield Graph(graph.text, remarks=Remarks(refused=error.cause))
             unreadable += 1
     if unreadable:
         log.warning("%s: %d unreadable forms count as wrong", source.name, unreadable)
@@ -40,7 +38,7 @@ def read_predictions(gold: Sequence[Graph], source: Source) -> Iterator[Graph]:
 
 def _read_graphs(gold: Sequence[Graph], source: Source, notation: str) -> list[Graph]:
     """A graph is found by its text, or by its id if it has no text."""
-    key = _key if is_logical(gold[0]) else _characters
+    key = _key if gold[0].kind == "logical" else _characters
     answers: dict[Hashable, deque[Graph]] = {}
     for record in formats.scan(source, notation):
         if isinstance(record, InputError):
