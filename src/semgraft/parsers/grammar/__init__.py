@@ -18,6 +18,7 @@ from semgraft.runs.folder import StoredModel
 __all__ = ["GrammarParser", "Settings", "learn_grammar"]
 
 SETTINGS = Settings
+USES_TORCH = False
 PRESETS: dict[str, dict[str, Any]] = {"default": {}}
 
 GRAMMAR_FILE = "grammar.json"

@@ -44,6 +44,18 @@ class _Group(NamedTuple):
 
 @collector_paused()
 def learn_grammar(graphs: Sequence[Graph], settings: Settings) -> tuple[Grammar, list[Skipped]]:
+    """Learn a grammar in memory, and list the rows that it could not explain.
+
+    Args:
+        graphs: Sentences with their logical forms.
+        settings: Which parts of the design are on.
+
+    Example:
+        >>> from semgraft.datasets import load
+        >>> grammar, skipped = learn_grammar(load("demo:dev"), Settings())
+        >>> GrammarParser(grammar, Settings()).parse(["Emma slept."])[0].to("varfree"), skipped
+        ('sleep ( agent = Emma )', [])
+    """
     golds, stand_ins = place_all(graphs)
     lexicon = learn_lexicon(golds, stand_ins)
     faults = dict(_lexical_faults(golds, lexicon))
@@ -72,7 +84,7 @@ def _induce(
 ) -> tuple[Grammar, dict[int, str]]:
     """The grammar of these rows, and why some were not used, by the identity of their graph."""
     dropped: dict[int, str] = {}
-    words = [gold for gold in golds if len(gold.words) == 1 or gold.graph.get("lambda")]
+    words = [gold for gold in golds if len(gold.words) == 1 or gold.graph.origin.lambdas]
     groups = _analyse(_without(golds, words), lexicon.stand_ins, settings, dropped)
     grammar = _count(groups, words, lexicon)
     if settings.drop_outliers and (outliers := _outliers(groups, grammar, settings)):
@@ -111,7 +123,7 @@ def _lexical_faults(golds: list[Gold], lexicon: Lexicon) -> list[tuple[int, str]
         nodes = map(gold.nodes.get, range(len(gold.words)))
         seen = [(word, node and node.label) for word, node in zip(gold.words, nodes, strict=True)]
         if refusal := too_long(gold.graph.text):
-            faults.append((id(gold.graph), refusal.get("refused")))
+            faults.append((id(gold.graph), refusal.remarks.refused))
         elif gold.fault:
             faults.append((id(gold.graph), gold.fault))
         elif not usual.issuperset(seen):

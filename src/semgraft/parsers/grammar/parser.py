@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from semgraft.errors import InputError
-from semgraft.graph import Graph, Node, Pairs, Span
+from semgraft.graph import Graph, Node, Remarks, Span
 from semgraft.parsers.grammar import describe
 from semgraft.parsers.grammar.chart import TooAmbiguous
 from semgraft.parsers.grammar.rules import HEAD, Grammar
@@ -102,7 +102,7 @@ class GrammarParser:
         except TooAmbiguous:
             return [(refused(text, "it has too many analyses to search; split it"), None)]
         graphs = [self._graph(sentence, each, partial=True) for each in found]
-        if len(graphs[0].get("guessed", ())) == len(graphs[0].nodes):
+        if len(graphs[0].remarks.guessed) == len(graphs[0].nodes):
             return [(self._lone_word(sentence), None)]
         return list(zip(graphs, found, strict=True))
 
@@ -127,9 +127,8 @@ class GrammarParser:
     def _graph(self, sentence: _Sentence, analysis: Analysis, partial: bool) -> Graph:
         nodes, edges, tops = interpret(analysis.pieces, sentence.spans)
         tokens, lexicon = sentence.tokens, self.grammar.lexicon
-        meta: Pairs = (("probability", analysis.probability),)
-        if guessed := [tokens[n.id] for n in nodes if not lexicon.knows(tokens[n.id].casefold())]:
-            meta += (("guessed", tuple(guessed)),)
+        guessed = [tokens[n.id] for n in nodes if not lexicon.knows(tokens[n.id].casefold())]
+        left_out = None
         if partial:
             used = {
                 at
@@ -137,8 +136,14 @@ class GrammarParser:
                 for symbol, end in zip(phrase.production.symbols, phrase.cuts[1:], strict=True)
                 if symbol in (HEAD, tokens[at := analysis.lattice.tokens[end]].casefold())
             }
-            meta += self._partial_marks(sentence, used)
-        return Graph(sentence.text, nodes, edges, tops, meta=meta)
+            left_out = self._left_out(sentence, used)
+        remarks = Remarks(
+            probability=analysis.probability,
+            guessed=tuple(guessed),
+            partial=partial,
+            left_out=left_out,
+        )
+        return Graph(sentence.text, nodes, edges, tops, kind="logical", remarks=remarks)
 
     def _lone_word(self, sentence: _Sentence) -> Graph:
         """With no phrase of known words, the first word that can stand as an argument by itself."""
@@ -149,11 +154,10 @@ class GrammarParser:
             ):
                 if word_class.sort in fillers:
                     node = Node(at, label, (sentence.spans[at],), word_class.properties())
-                    marks = self._partial_marks(sentence, {at})
-                    return Graph(sentence.text, (node,), (), (at,), meta=marks)
+                    marks = Remarks(partial=True, left_out=self._left_out(sentence, {at}))
+                    return Graph(sentence.text, (node,), (), (at,), kind="logical", remarks=marks)
         return refused(sentence.text, "no part of it fits the grammar")
 
     @staticmethod
-    def _partial_marks(sentence: _Sentence, used: set[int]) -> Pairs:
-        left_out = tuple(sentence.tokens[at] for at in sentence.kept if at not in used)
-        return ("partial", True), ("left_out", left_out)
+    def _left_out(sentence: _Sentence, used: set[int]) -> tuple[str, ...]:
+        return tuple(sentence.tokens[at] for at in sentence.kept if at not in used)

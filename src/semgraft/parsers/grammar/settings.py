@@ -8,6 +8,8 @@ from semgraft.runs.settings import Rate
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
+    """The settings of `semgraft train grammar`. Each is described below its declaration."""
+
     thread_gaps: bool = True
     """Any slot may be the gap, at any depth. Off, only gaps that were seen are allowed."""
     free_control: bool = True

@@ -26,8 +26,8 @@ _CACHED_WORDS = 1 << 15
 Event = TypeVar("Event", bound=Hashable)
 
 
-class Habits(Generic[Event]):
-    """What the words of one class do, and what else words that do one thing tend to do."""
+class SmoothedCounts(Generic[Event]):
+    """P(event | word) for one class of words, with similarity-based smoothing."""
 
     def __init__(self, words: Mapping[str, Mapping[Event, float]], smoothing: float) -> None:
         self.words, self.smoothing = words, smoothing
@@ -83,13 +83,13 @@ class Weights:
     def __init__(self, grammar: Grammar, settings: Settings, recombined: dict[Rule, float]) -> None:
         self.grammar, self.settings = grammar, settings
         self._rules = {
-            c: Habits(words, settings.smoothing) for c, words in grammar.word_rules.items()
+            c: SmoothedCounts(words, settings.smoothing) for c, words in grammar.word_rules.items()
         }
         # Roles are smoothed over all classes at once: names and nouns play the same ones.
         players = {
             f"{c} {w}": n for c, words in grammar.word_roles.items() for w, n in words.items()
         }
-        self._roles = Habits(players, settings.smoothing or 1.0)
+        self._roles = SmoothedCounts(players, settings.smoothing or 1.0)
         role_counts = Counter[str]()
         for counts in players.values():
             role_counts.update(counts)
