@@ -9,6 +9,7 @@ from semgraft.datasets.conversion import convert
 from semgraft.draw.svg import to_svg
 from semgraft.errors import InputError, SemgraftError
 from semgraft.graph import Edge, Graph, Node
+from semgraft.io.text import using_encoding
 from semgraft.parsers.running import parse_all
 
 if TYPE_CHECKING:
@@ -37,6 +38,7 @@ __all__ = [
     "score",
     "slices",
     "train",
+    "using_encoding",
 ]
 
 graph.render_with(formats.write, to_svg)

@@ -103,5 +103,5 @@ def parse(sentence: str, model: Model = None) -> Graph:
         raise TypeError("parse() takes one sentence; for many, use parse_all() or a parser's own")
     (graph,) = load_parser(model).parse([sentence])
     if not graph.nodes:
-        raise InputError(f"no parse: {graph.get('refused')}", excerpt=graph.text)
+        raise InputError(f"no parse: {graph.remarks.refused}", excerpt=graph.text)
     return graph

@@ -6,11 +6,13 @@ import io
 import logging
 import os
 import sys
+from typing import Annotated
 
-from cyclopts import App, CycloptsError
+from cyclopts import App, CycloptsError, Parameter
 
 from semgraft import __version__
 from semgraft.errors import SemgraftError, log
+from semgraft.io.text import using_encoding
 
 COMMANDS = {
     "demo": ("parsers:demo", "Train and compare two parsers on the built-in corpus."),
@@ -31,6 +33,8 @@ COMMANDS = {
 }
 """Each command's module is imported only when it is used."""
 
+_ENCODING_HELP = "The encoding of your text files, such as cp1251, if not as recognised."
+
 
 def build_app() -> App:
     app = App(
@@ -42,6 +46,15 @@ def build_app() -> App:
     )
     for name, (target, summary) in COMMANDS.items():
         app.command(f"semgraft.cli.{target}", name=name, help=summary)
+
+    @app.meta.default
+    def with_shared_flags(
+        *command: Annotated[str, Parameter(show=False, allow_leading_hyphen=True)],
+        encoding: Annotated[str | None, Parameter(help=_ENCODING_HELP)] = None,
+    ) -> None:
+        with using_encoding(encoding):
+            app(command, exit_on_error=False)
+
     return app
 
 
@@ -52,7 +65,7 @@ def run(arguments: list[str]) -> int:
     log.setLevel(logging.INFO)
     log.propagate = False
     try:
-        build_app()(arguments, exit_on_error=False)
+        build_app().meta(arguments, exit_on_error=False)
         sys.stdout.flush()
     except CycloptsError:
         return 2

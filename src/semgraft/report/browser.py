@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from semgraft.draw.layout import Layout, lay_out
-from semgraft.formats.logical import is_logical, outgoing
+from semgraft.formats.logical import outgoing
 from semgraft.graph import Graph
 from semgraft.report.collect import Run, Scored
 from semgraft.results.evaluations import Example
@@ -52,16 +52,16 @@ def _sliced(example: Example) -> dict[str, Any]:
 
 
 def _parsed(gold: Graph, predicted: Graph) -> dict[str, Any]:
-    logical = is_logical(gold)
+    logical = gold.kind == "logical"
     error = judge(gold, predicted).error if logical else _fault(gold, predicted)
     layout = lay_out(predicted)
     steps, made_at = _derivation(predicted, layout)
     return {
         "text": gold.text,
-        "category": gold.get("category", ""),
+        "category": gold.category,
         "depth": recursion_depth(gold) if logical else None,
         "error": error or "correct",
-        "note": " ".join(filter(None, [predicted.get("refused"), predicted.get("written")])),
+        "note": " ".join(filter(None, [predicted.remarks.refused, predicted.remarks.written])),
         "gold": _picture(lay_out(gold), _unmatched(gold, predicted, bool(error))),
         "predicted": _picture(layout, _unmatched(predicted, gold, bool(error))),
         "steps": steps,
@@ -97,7 +97,7 @@ def _edge_keys(graph: Graph) -> list[Hashable]:
 
 def _derivation(graph: Graph, layout: Layout) -> tuple[list[tuple[int, int, str]], list[int]]:
     """Each step's two columns and how they are joined, and the step that makes each arc."""
-    if (merges := graph.get("merges")) is not None:
+    if (merges := graph.remarks.merges) is not None:
         ranges = [(at, at) for at in range(len(token_spans(graph.text)))]
         steps: list[tuple[int, int, str]] = []
         for at in merges:
@@ -111,7 +111,7 @@ def _derivation(graph: Graph, layout: Layout) -> tuple[list[tuple[int, int, str]
         ]
         return steps, made
     # A grammar's parse, which has a probability, is built from its innermost phrase outwards.
-    arcs = graph.get("derivation") or (_inside_out(graph) if graph.get("probability") else [])
+    arcs = graph.remarks.derivation or (_inside_out(graph) if graph.remarks.probability else [])
     steps = [(layout.column_of[head], layout.column_of[taken], "arc") for head, taken in arcs]
     numbers = {step[:2]: number for number, step in enumerate(steps, 1)}
     made = [numbers.get(arc[:2], len(steps) + 1) for arc in layout.arcs]

@@ -108,7 +108,7 @@ def section_5(examples: dict[str, list[Example]]) -> Table:
     ours = ["Composer error", "Solver error", "only forced errors", "question word misplaced"]
     table: Table = [["system", "category", *ours, "published"]]
     for (system, category), theirs in published.ERROR_SHARES.items():
-        found = [e for e in examples.get(system, ()) if e.gold.get("category") == category]
+        found = [e for e in examples.get(system, ()) if e.gold.category == category]
         if found:
             faults = [_faults(e.gold, e.predicted or Graph("")) for e in found]
             table.append(

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from semgraft import datasets
 from semgraft.errors import InputError, unknown_name
 from semgraft.experiments.sweep.jobs import Job
-from semgraft.io.text import open_text
+from semgraft.io.text import ENCODING, open_text
 from semgraft.parsers import KINDS
 from semgraft.parsers.training import parser_settings
 
@@ -102,6 +102,7 @@ def _job(point: dict[str, Any], beside: Path) -> Job:
 
     return replace(
         job,
+        encoding=job.encoding or ENCODING.get(),
         train=located(job.train),
         dev=job.dev and located(job.dev),
         evaluate=tuple(map(located, job.evaluate)),

@@ -16,6 +16,7 @@ from msgspec import Struct
 
 from semgraft import datasets
 from semgraft.errors import SemgraftError, log
+from semgraft.io.text import using_encoding
 from semgraft.parsers.training import train_parser
 from semgraft.results import evaluations
 from semgraft.runs.folder import MODEL_FILE
@@ -40,6 +41,7 @@ class Job(Struct, frozen=True, forbid_unknown_fields=True):
     finetune: bool = False
     device: str = "cpu"
     threads: Count = 1
+    encoding: str | None = None
 
     @property
     def overrides(self) -> dict[str, Any]:
@@ -50,7 +52,8 @@ class Job(Struct, frozen=True, forbid_unknown_fields=True):
         """Named by what is trained, so that it stays the same when the grid grows."""
         data = [datasets.identity(name) for name in (self.train, self.dev) if name]
         model = (self.lm, self.slices, self.finetune) if self.kind == "lm" else self.preset
-        described = msgspec.json.encode([data, model, self.limit, self.overrides], order="sorted")
+        traits = [data, model, self.limit, self.overrides, *filter(None, [self.encoding])]
+        described = msgspec.json.encode(traits, order="sorted")
         digest = hashlib.sha256(described).hexdigest()[:8]
         return Path("runs", f"{self.kind}-{digest}-seed{self.seed}")
 
@@ -72,13 +75,9 @@ def run_job(job: Job, out: Path) -> str:
         log.setLevel(logging.INFO)
         log.info("%s, seed %d: started as process %d", job.name, job.seed, os.getpid())
         try:
-            _train(job, out / job.folder)
-            for data, result in job.result_paths(out).items():
-                if not result.exists():
-                    found = evaluations.evaluate(
-                        out / job.folder, data, job.evaluate_limit, job.device
-                    )
-                    evaluations.store(result, found)
+            with using_encoding(job.encoding):
+                _train(job, out / job.folder)
+                _evaluate(job, out)
         except SemgraftError as error:
             log.error("%s", error)
             return " ".join(str(error).split())
@@ -88,6 +87,13 @@ def run_job(job: Job, out: Path) -> str:
         finally:
             log.removeHandler(handler)
     return ""
+
+
+def _evaluate(job: Job, out: Path) -> None:
+    for data, result in job.result_paths(out).items():
+        if not result.exists():
+            found = evaluations.evaluate(out / job.folder, data, job.evaluate_limit, job.device)
+            evaluations.store(result, found)
 
 
 def _train(job: Job, folder: Path) -> None:

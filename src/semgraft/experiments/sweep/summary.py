@@ -54,20 +54,11 @@ def summarise(jobs: Sequence[Job], out: Path) -> list[Row]:
 
 
 def results_table(rows: Sequence[Row]) -> Table:
-    return [
-        ["run", "data", "metric", "seeds", "failed", "mean", "deviation"],
-        *(
-            [
-                r.name,
-                r.data,
-                r.metric,
-                len(r.results),
-                r.planned - len(r.results),
-                *mean_and_deviation(r.values),
-            ]
-            for r in rows
-        ),
-    ]
+    table: Table = [["run", "data", "metric", "seeds", "failed", "mean", "deviation"]]
+    for row in rows:
+        seeds = len(row.results), row.planned - len(row.results)
+        table.append([row.name, row.data, row.metric, *seeds, *mean_and_deviation(row.values)])
+    return table
 
 
 def categories_table(rows: Sequence[Row]) -> Table:
