@@ -65,7 +65,7 @@ def open_arcs(parent, count, attached_heads):
 
 
 def distance_scores(network, types, spans, arcs):
-    reach, indices = network.settings.distances, []
+    reach, indices = network.settings.distance_bias, []
     for head, dependent in arcs:
         offset = dependent - head
         if network.settings.distance_between == "phrases":
@@ -86,7 +86,7 @@ def derive(network, sentence, leaves, keep=1.0, given=None):
         sides = [states[h] for h, _ in arcs], [states[d] for _, d in arcs]
         hidden, cell = compose(network, *sides, keep)
         scores = hidden @ network.query
-        if settings.distances:
+        if settings.distance_bias:
             scores = scores + distance_scores(network, types, spans, arcs)
         log_probs = scores.log_softmax(0)
         pick = arcs.index(given.arcs[len(chosen)]) if given else int(log_probs.exp().multinomial(1))

@@ -29,13 +29,13 @@ def test_parsers_of_logical_forms(kind, tmp_path):
     assert accuracy_on_both(tmp_path, "demo:dev") >= floor - 10
 
 
-def test_lora(tmp_path):
+def test_lora_learns_its_rows(tmp_path):
     base = causal.save_tiny_model(tmp_path / "base", "llama", intermediate_size=32)
     AutoTokenizer.from_pretrained(base, eos_token="<s>").save_pretrained(base)
-    rows, out = read_rows("Zed ran | run.agent(x_1,Zed)"), tmp_path / "out"
-    semgraft.train("llm", rows, out=out, device=GPU, lm=str(base), epochs=3, max_new_tokens=5)
-    gpu, cpu = (semgraft.load(out, device).write(["Emma ran"]) for device in (GPU, "cpu"))
-    assert gpu == cpu
+    rows = read_rows("Zed ran | run.agent(x_1,Zed)\nBo hid | hide.theme(x_1,Bo)")
+    settings = {"lm": str(base), "epochs": 200, "learning_rate": 0.01, "dropout": 0}
+    semgraft.train("llm", rows, out=tmp_path / "out", device=GPU, settings=settings)
+    assert accuracy_on_both(tmp_path / "out", rows) == 100
 
 
 @pytest.mark.parametrize("bfloat16", [False, True])

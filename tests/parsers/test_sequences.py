@@ -21,7 +21,7 @@ def test_malformed_output_is_no_parse_and_keeps_what_was_written():
     forms = dict(zip(SENTENCES, ["sleep(agent=cat)", "give ( (", ""], strict=True))
     graphs = parse_by_writing(SENTENCES, lambda batch: [forms[s] for s in batch], "varfree", 2, 50)
     assert graphs[0].to("cogs") == "cat ( x _ 1 ) AND sleep . agent ( x _ 2 , x _ 1 )"
-    assert [(g.nodes, g.get("written")) for g in graphs[1:]] == [((), "give ( ("), ((), "")]
+    assert [(g.nodes, g.remarks.written) for g in graphs[1:]] == [((), "give ( ("), ((), "")]
 
 
 def test_the_transformer_decodes_alike_with_and_without_its_cache():
@@ -54,6 +54,9 @@ def test_the_papers_preset_trains_on_a_cpu_in_full_precision(tmp_path, cli):
         "train", "llm", "--train", "demo:dev", "--limit", 2, "--preset", "paper", "--out", tmp_path
     )
     assert status == 0 and "4-bit weights need CUDA" in err
+    assert {weight.dtype for weight in semgraft.load(tmp_path).network.parameters()} == {
+        torch.float32
+    }
 
 
 def test_a_folder_that_is_no_model_is_named(tmp_path):

@@ -9,10 +9,9 @@ from cyclopts import Parameter
 
 from semgraft import api
 from semgraft.cli.options import DataArgument, FromFormat, Training
-from semgraft.cli.parse import as_grammar
 from semgraft.errors import log
 from semgraft.io.tables import print_table
-from semgraft.parsers.running import load_parser
+from semgraft.parsers import running
 
 _DEFAULTS = Training()
 _DEMO_SENTENCE = "What did Emma say that the cat found?"
@@ -55,7 +54,7 @@ def rules(*, model: str | None = None) -> None:
     model
         A grammar's folder. Without it, the grammar that ships with semgraft.
     """
-    print(as_grammar(load_parser(model), "`semgraft rules`").describe())
+    print(running.rules(model))
 
 
 def demo() -> None:
@@ -76,5 +75,5 @@ def demo() -> None:
         )
     print_table([*rows, ["gen overall", *(f"{s.accuracy:.1f}" for s in scores.values())]])
     print(f"\n{_DEMO_SENTENCE}")
-    for name, parser in {**parsers, "shipped": load_parser()}.items():
+    for name, parser in {**parsers, "shipped": running.load_parser()}.items():
         print(f"  {name:<8} {api.parse(_DEMO_SENTENCE, parser).to('cogs')}")

@@ -21,6 +21,15 @@ KINDS = {
 
 
 def parser_kind(name: str) -> ParserKind:
+    """The package of one kind of parser, with its `SETTINGS` and `PRESETS`.
+
+    Args:
+        name: A key of `KINDS`.
+
+    Example:
+        >>> list(parser_kind("lear").PRESETS)
+        ['tuned', 'paper']
+    """
     if name not in KINDS:
         raise unknown_name("parser", name, list(KINDS))
     return cast(ParserKind, import_module(KINDS[name]))

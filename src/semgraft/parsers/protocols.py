@@ -1,31 +1,97 @@
-"""What every parser offers, and what every parser's module does."""
+"""What every parser offers, what some offer besides, and what every parser's package does."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar, cast, runtime_checkable
 
 from msgspec import Struct
 
 from semgraft.errors import InputError, log
-from semgraft.graph import Graph
+from semgraft.graph import Graph, Remarks
 from semgraft.nn.batching import in_batches
 from semgraft.runs.folder import Run, StoredModel
 from semgraft.scoring.equality import same_form
 from semgraft.text.tokens import tidy, token_spans
+from semgraft.text.words import Words
 
 MAX_TOKENS = 600
 TABLES_FILE = "tables.json"
 
 Item = TypeVar("Item")
+Ability = TypeVar("Ability")
 
 
 class Parser(Protocol):
+    """What every parser offers."""
+
     def parse(self, sentences: Sequence[str]) -> list[Graph]:
         """One graph for each sentence, in order.
 
         A sentence with no parse gets a graph with no nodes, whose `refused` remark says why.
         """
+
+
+@runtime_checkable
+class Notated(Parser, Protocol):
+    notation: str
+    """What its graphs are written in, unless the user chooses."""
+
+
+@runtime_checkable
+class Describing(Parser, Protocol):
+    def describe(self) -> str:
+        """Its rules, for a person to read."""
+
+
+@runtime_checkable
+class Ranking(Parser, Protocol):
+    def explain(self, sentence: str, count: int) -> list[tuple[Graph, str]]:
+        """Up to `count` parses, the likeliest first, each with its derivation as text."""
+
+
+@runtime_checkable
+class Deriving(Parser, Protocol):
+    def derivation(self, graph: Graph) -> str:
+        """How it reached one of its graphs, as text."""
+
+
+@runtime_checkable
+class WordParser(Parser, Protocol):
+    def parse_words(self, sentences: Sequence[Words]) -> list[Graph]:
+        """Parse real text that is already cut into words."""
+
+
+@runtime_checkable
+class Decoding(Parser, Protocol):
+    def use_decoder(self, name: str) -> None: ...
+
+
+@runtime_checkable
+class Quantising(Parser, Protocol):
+    def use_int8(self) -> None: ...
+
+
+_GRAMMAR = "a grammar", "Train one with `semgraft train grammar`."
+_NEURAL = "a `neural` model", "Leave it out, or train one with `semgraft train neural`."
+_WHO_HAS: dict[object, tuple[str, str]] = {
+    Describing: _GRAMMAR,
+    Ranking: _GRAMMAR,
+    Decoding: _NEURAL,
+    Quantising: _NEURAL,
+}
+
+
+def require(parser: Parser, ability: Callable[..., Ability], asker: str) -> Ability:
+    """The parser as one with this ability, or else a refusal that says which parsers have it."""
+    if not isinstance(parser, cast(type, ability)):
+        who, fix = _WHO_HAS[ability]
+        raise InputError(f"{asker} needs {who}", fix)
+    return cast(Ability, parser)
+
+
+def notation_of(parser: Parser) -> str:
+    return parser.notation if isinstance(parser, Notated) else "cogs"
 
 
 class Job(Struct, frozen=True):
@@ -56,7 +122,7 @@ class ParserKind(Protocol):
 
 
 def refused(sentence: str, reason: str) -> Graph:
-    return Graph(tidy(sentence), meta=(("refused", reason),))
+    return Graph(tidy(sentence), remarks=Remarks(refused=reason))
 
 
 def too_long(sentence: str, limit: int = MAX_TOKENS) -> Graph | None:

@@ -11,9 +11,9 @@ from typing import TypeVar
 from semgraft.errors import InputError
 from semgraft.graph import Graph
 from semgraft.parsers import KINDS, Parser, parser_kind
+from semgraft.parsers.protocols import Decoding, Describing, Quantising, WordParser, require
 from semgraft.runs.folder import StoredModel
-from semgraft.scoring.attachment import is_treebank
-from semgraft.text.words import RealTextParser, Words
+from semgraft.text.words import Words
 
 SHIPPED_MODEL = Path(__file__).parent.parent / "models" / "slog"
 
@@ -28,14 +28,10 @@ def load_parser(
     model: Model = None, device: str = "cpu", decoder: str | None = None, int8: bool = False
 ) -> Parser:
     parser = _open(model, device)
-    if decoder is not None or int8:
-        if not isinstance(parser, RealTextParser):
-            cause = "--decoder and --int8 are for a `neural` model"
-            raise InputError(cause, "Leave them out, or train one with `semgraft train neural`.")
-        if decoder is not None:
-            parser.use_decoder(decoder)
-        if int8:
-            parser.use_int8()
+    if decoder is not None:
+        require(parser, Decoding, "--decoder").use_decoder(decoder)
+    if int8:
+        require(parser, Quantising, "--int8").use_int8()
     return parser
 
 
@@ -57,10 +53,32 @@ def _shipped_parser() -> Parser:
 
 
 def parse_all(sentences: Iterable[str], model: Model = None) -> Iterator[Graph]:
-    """Stream one graph for each sentence. One that has no parse gets a graph with no nodes."""
+    """Stream one graph for each sentence. One that has no parse gets a graph with no nodes.
+
+    Args:
+        sentences: Any number of them; they are read as they are needed.
+        model: A parser or its folder. Without it, the grammar that ships with semgraft.
+
+    Example:
+        >>> [len(graph.nodes) for graph in semgraft.parse_all(["A cat slept.", "?!"])]
+        [2, 0]
+    """
     parser = load_parser(model)
     for chunk in chunks(sentences):
         yield from parser.parse(chunk)
+
+
+def rules(model: Model = None) -> str:
+    """A learned grammar's rules, with counts and examples.
+
+    Args:
+        model: A grammar or its folder. Without it, the one that ships with semgraft.
+
+    Example:
+        >>> "agent" in semgraft.rules()
+        True
+    """
+    return require(load_parser(model), Describing, "`semgraft rules`").describe()
 
 
 def predict_all(
@@ -68,7 +86,7 @@ def predict_all(
 ) -> Iterator[tuple[Graph, Graph]]:
     """Each gold graph with the parse of its text, or of a tree's words unless that is `raw`."""
     for chunk in chunks(gold):
-        if not raw and isinstance(parser, RealTextParser) and all(map(is_treebank, chunk)):
+        if not raw and isinstance(parser, WordParser) and all(g.kind == "tree" for g in chunk):
             predicted = parser.parse_words([*map(Words.of_tree, chunk)])
         else:
             predicted = parser.parse([graph.text for graph in chunk])

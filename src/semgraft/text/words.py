@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import NamedTuple
 
 from semgraft.graph import Graph, Span
 
@@ -35,18 +35,3 @@ class Words(NamedTuple):
             spans.append((at, at + len(token)))
             at += len(token) + 1
         return cls(" ".join(tokens), spans, list(tokens))
-
-
-@runtime_checkable
-class RealTextParser(Protocol):
-    """What the `neural` kind offers beyond other parsers."""
-
-    notation: str
-
-    def parse(self, sentences: Sequence[str]) -> list[Graph]: ...
-
-    def parse_words(self, sentences: Sequence[Words]) -> list[Graph]: ...
-
-    def use_decoder(self, name: str) -> None: ...
-
-    def use_int8(self) -> None: ...

@@ -1,4 +1,5 @@
 import json
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from semgraft.parsers.neural.settings import Settings
 from semgraft.scoring.attachment import heads_of, is_well_formed
 from semgraft.text.lemmas import Speller
 from semgraft.text.words import Words
+from tests.helpers import read_rows
 from tests.parsers.neural.support import TINY, corpus, eds, save_encoder, saved, tree
 
 TREES, GRAPHS = corpus(tree, 60, 1), corpus(eds, 60, 1)
@@ -179,9 +181,18 @@ def test_the_same_seed_gives_the_same_model(train):
 
 
 def test_it_learns_logical_forms_too(train, cli):
-    model = train(datasets.load("demo:train")[:600], epochs=3)
-    assert semgraft.evaluate(model, "demo:dev").composer_reward > 20
-    assert "( x _ 1 )" in cli("parse", "The cat slept.", "--model", model).out
+    said = [("Emma", "help", "cat"), ("Liam", "like", "dog"), ("Zoe", "follow", "goat")]
+    rows = read_rows(
+        "\n".join(
+            f"{name} {verb}s the {noun} . | "
+            f"*{noun}(x_3);{verb}.agent(x_1,{name}) AND {verb}.theme(x_1,x_3)"
+            for name, verb, noun in product(*zip(*said, strict=True))
+        )
+    )
+    model, rows = train(rows[3:] * 8), rows[:3]
+    assert semgraft.evaluate(model, rows).accuracy == 100
+    printed = cli("parse", *(row.text for row in rows), "--model", model).out
+    assert printed.splitlines() == [row.to("cogs") for row in rows]
 
 
 def test_unseen_words_are_spelled_by_rule():

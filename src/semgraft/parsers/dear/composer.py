@@ -47,7 +47,7 @@ class Composer(Composition):
 
     def scores(self, pairs: Pairs) -> Tensor:
         scores = super().scores(pairs)
-        if not self.network.settings.distances:
+        if not self.network.settings.distance_bias:
             return scores
         return scores + self.network.distance_scores(self.type_pairs(pairs), self._offsets(pairs))
 

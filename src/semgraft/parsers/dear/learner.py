@@ -33,7 +33,7 @@ _NO_ADVANTAGE = 1e-9
 Masks = NDArray[np.float32] | None
 
 
-class Example(NamedTuple):
+class SentenceWithRoles(NamedTuple):
     sentence: Encoded
     roles: Ints
     edge_count: int
@@ -52,7 +52,7 @@ class DearLearner(ReinforceLearner):
             # A row with one content word has no choice to learn from; it has fed the lexicon.
             if len(sentence.content) > 1:
                 roles = tables.gold_roles(gold, sentence.content)
-                self.examples.append(Example(sentence, roles, len(gold.edges)))
+                self.examples.append(SentenceWithRoles(sentence, roles, len(gold.edges)))
         if not self.examples:
             cause = "no training sentence has two content words"
             raise InputError(cause, "Train on whole sentences, not only single words.")
@@ -60,7 +60,7 @@ class DearLearner(ReinforceLearner):
 
     def batches(self, rng: np.random.Generator) -> Sequence[Batch]:
         lengths = [len(example.sentence.tokens) for example in self.examples]
-        return length_batches(lengths, self.settings.batch_size, rng, self.settings.length_pool)
+        return length_batches(lengths, self.settings.batch_size, rng, self.settings.bucket_batches)
 
     def step(self, batch: Batch, rng: np.random.Generator, done: float) -> Mapping[str, float]:
         examples = [self.examples[number] for number in batch]
@@ -91,7 +91,7 @@ class DearLearner(ReinforceLearner):
         kept = rng.random((len(sentences), self.settings.size)) >= drop
         return sentences, (kept / (1 - drop)).astype(np.float32)
 
-    def rewards(self, found: Derivations, examples: list[Example]) -> outcome.Rewards:
+    def rewards(self, found: Derivations, examples: list[SentenceWithRoles]) -> outcome.Rewards:
         if self.settings.reward_reentrancies:
             edges = outcome.all_edges(found, self.module.tables)
         else:

@@ -25,7 +25,7 @@ class Network(nn.Module):
         self.projection = nn.Linear(2 * size, 2 * size)
         self.cell = TreeLSTM(size)
         self.query = nn.Parameter(0.01 * torch.randn(size))
-        self.by_distance = nn.Parameter(torch.zeros(TYPE_PAIRS, 2 * settings.distances + 1))
+        self.by_distance = nn.Parameter(torch.zeros(TYPE_PAIRS, 2 * settings.distance_bias + 1))
         self.solver = nn.ModuleList(
             nn.Sequential(nn.Linear(2 * size, size), nn.ReLU(), nn.Linear(size, len(roles)))
             if len(roles) > 1
@@ -43,7 +43,7 @@ class Network(nn.Module):
 
     def distance_scores(self, type_pairs: Ints, offsets: Ints) -> Tensor:
         """The `[arcs]` part of the score that depends on types and signed length alone."""
-        reach = self.settings.distances
+        reach = self.settings.distance_bias
         index = type_pairs * (2 * reach + 1) + np.clip(offsets, -reach, reach) + reach
         return DISTANCE_SCALE * rows(self.by_distance.view(-1), index)
 

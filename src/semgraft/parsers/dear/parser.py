@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from semgraft.graph import Graph
+from semgraft.graph import Graph, Remarks
 from semgraft.parsers.dear.composer import Composer
 from semgraft.parsers.dear.derive import derive
 from semgraft.parsers.dear.network import Network
@@ -20,6 +20,11 @@ class DearParser(TaggedParser):
     """Each graph's `derivation` remark lists its attachments in order, as `[head, dependent]`."""
 
     PARTS = Network, Tables, Settings
+
+    def derivation(self, graph: Graph) -> str:
+        labels = {node.id: node.label for node in graph.nodes}
+        steps = enumerate(graph.remarks.derivation or (), 1)
+        return "\n".join(f"{n}. {labels[head]} takes {labels[taken]}" for n, (head, taken) in steps)
 
     def parse_batch(self, batch: list[Tagged]) -> list[Graph]:
         composer = Composer(self.network, [self.tables.encode(tagged) for tagged in batch])
@@ -41,7 +46,8 @@ class DearParser(TaggedParser):
                 tuple(tagged.nodes),
                 tuple(edge_for(s, t, self.tables.roles[role]) for s, t, role in sorted(edges[at])),
                 (position[roots[at]],),
-                meta=(("derivation", tuple(steps[at])),),
+                kind="logical",
+                remarks=Remarks(derivation=tuple(steps[at])),
             )
             for at, tagged in enumerate(batch)
         ]

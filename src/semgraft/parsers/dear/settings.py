@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Literal
+from typing import Literal
 
-from msgspec import Meta, Struct
+from msgspec import Struct, field
 
-from semgraft.runs.settings import Count, Rate, Share
+from semgraft.runs.settings import Count, Rate, Share, Whole
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -21,7 +21,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     """Whether a word that has a head may still take dependents."""
     projective: bool = False
     """Whether only trees without crossing arcs can be built."""
-    distances: Annotated[int, Meta(ge=0)] = 0
+    distance_bias: Whole = field(default=0, name="distances")
     """Add a learned score for an arc's types and signed length, up to this many content words."""
     distance_between: Literal["words", "phrases"] = "words"
     """Measure from word to word, or between the edges of what each has composed so far."""
@@ -36,7 +36,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
 
     epochs: Count = 3
     batch_size: Count = 8
-    length_pool: Count = 1
+    bucket_batches: Count = field(default=1, name="length_pool")
     """This many batches are sorted by length together, which is faster. 1 is plain shuffling."""
     samples: Count = 15
     """The paper's K."""

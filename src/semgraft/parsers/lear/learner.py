@@ -25,7 +25,7 @@ from semgraft.parsers.protocols import Job, trainable
 from semgraft.parsers.torch_training import finish, start
 
 
-class Example(NamedTuple):
+class SentenceWithFrames(NamedTuple):
     sentence: Encoded
     target: list[Hashable]
 
@@ -43,7 +43,7 @@ class LearLearner(ReinforceLearner):
             frames, whole = gold_frames(gold, self.algebra)
             beyond += not whole
             if len(sentence.labels) > 1 and (whole or not settings.skip_inexpressible):
-                self.examples.append(Example(sentence, self.algebra.flatten(frames)))
+                self.examples.append(SentenceWithFrames(sentence, self.algebra.flatten(frames)))
         if beyond:
             fate = "teach only words" if settings.skip_inexpressible else "never earn a full reward"
             log.info("%d rows are beyond what LEAR can express, and %s", beyond, fate)
@@ -77,7 +77,7 @@ class LearLearner(ReinforceLearner):
         distinct = {(at // samples, *output) for at, output in enumerate(outputs)}
         return {"composer_reward": rewards.mean(), "diversity": len(distinct) / len(outputs)}
 
-    def output(self, example: Example, rollout: Rollout) -> list[Hashable]:
+    def output(self, example: SentenceWithFrames, rollout: Rollout) -> list[Hashable]:
         return self.algebra.flatten(self.algebra.finish(rollout.meaning, example.sentence.labels))
 
 

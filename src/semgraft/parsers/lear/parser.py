@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from semgraft.graph import Graph
+from semgraft.graph import Graph, Remarks
 from semgraft.parsers.lear.algebra import edges_of
 from semgraft.parsers.lear.derive import derive
 from semgraft.parsers.lear.network import Network, States
@@ -29,8 +29,7 @@ class LearParser(TaggedParser):
             top = int(next(iter(frames[0].arguments.values()))[0]) if top is None else top
             used = {top, *(end for edge in edges for end in edge[:2])}
             nodes = tuple(node for node in tagged.nodes if node.id in used)
-            meta = (("merges", tuple(rollout.merges)),)
-            graphs.append(
-                Graph(tagged.text, nodes, tuple(edge_for(*e) for e in edges), (top,), meta=meta)
-            )
+            arcs = tuple(edge_for(*edge) for edge in edges)
+            remarks = Remarks(merges=tuple(rollout.merges))
+            graphs.append(Graph(tagged.text, nodes, arcs, (top,), kind="logical", remarks=remarks))
         return graphs

@@ -21,7 +21,7 @@ from semgraft.parsers.torch_training import finish, start
 
 _UNSCORED = -100
 
-Example = tuple[list[int], list[int]]
+PromptAndAnswer = tuple[list[int], list[int]]
 
 
 class LlmLearner:
@@ -37,7 +37,9 @@ class LlmLearner:
         if long := len(examples) - len(self.examples):
             log.warning("left out %d training rows of over %d model tokens", long, limit)
         adapters = [weight for weight in self.module.parameters() if weight.requires_grad]
-        self.optimiser = torch.optim.AdamW(adapters, settings.rate, weight_decay=0.0, fused=True)
+        self.optimiser = torch.optim.AdamW(
+            adapters, settings.learning_rate, weight_decay=0.0, fused=True
+        )
 
     def batches(self, rng: np.random.Generator) -> Sequence[Batch]:
         lengths = [len(prompt) + len(answer) for prompt, answer in self.examples]
@@ -53,7 +55,7 @@ class LlmLearner:
         take_step(self.optimiser, warm_cosine(done, self.settings.warmup), clip=1.0)
         return {"loss": total}
 
-    def _summed_loss(self, examples: list[Example]) -> Tensor:
+    def _summed_loss(self, examples: list[PromptAndAnswer]) -> Tensor:
         ids = padded([(prompt + answer)[:-1] for prompt, answer in examples], self.parser.end)
         wanted = [[_UNSCORED] * (len(prompt) - 1) + answer for prompt, answer in examples]
         # Padding on the right needs no mask, and the shortest prompt needs no logits.

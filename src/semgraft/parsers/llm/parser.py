@@ -76,14 +76,14 @@ class LlmParser:
     @torch.inference_mode()
     def write(self, sentences: list[str], use_cache: bool = True) -> list[str]:
         prompts = [self.prompt(sentence) for sentence in sentences]
-        fitting = [prompt for prompt in prompts if 2 * len(prompt) < self.window]
-        if not fitting:
+        short_enough = [prompt for prompt in prompts if 2 * len(prompt) < self.window]
+        if not short_enough:
             return [""] * len(prompts)
-        ids = padded(fitting, self.end, left=True).to(self.device)
-        mask = padded([[1] * len(prompt) for prompt in fitting], 0, left=True).to(self.device)
+        ids = padded(short_enough, self.end, left=True).to(self.device)
+        mask = padded([[1] * len(prompt) for prompt in short_enough], 0, left=True).to(self.device)
         room = min(self.settings.max_new_tokens, self.window - ids.shape[1])
         limits = [
-            min(room, _OUTPUT_FOR_EACH_INPUT[self.settings.notation] * len(p)) for p in fitting
+            min(room, _OUTPUT_FOR_EACH_INPUT[self.settings.notation] * len(p)) for p in short_enough
         ]
         greedy = GenerationConfig(
             max_new_tokens=max(limits),
@@ -120,7 +120,7 @@ def _load(settings: Settings, device: torch.device) -> tuple[Any, Any]:
     if tokenizer.eos_token_id is None:
         fix = "Choose a model that has one."
         raise InputError("has no end token, so it cannot end a form", fix, path=settings.lm)
-    if settings.checkpoint_gradients:
+    if settings.gradient_checkpointing:
         # transformers is renaming this method, and we support versions on both sides.
         enable = getattr(base, "activation_checkpointing_enable", None)
         (enable or base.gradient_checkpointing_enable)()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from semgraft.parsers.logical.seq2seq import Notation
 from semgraft.runs.settings import Count, Rate, Share
@@ -19,13 +19,13 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     """The layers that get adapters, by name and separated by commas."""
     four_bit: bool = False
     """NF4 weights with double quantisation. It applies on CUDA only, and needs bitsandbytes."""
-    checkpoint_gradients: bool = False
+    gradient_checkpointing: bool = field(default=False, name="checkpoint_gradients")
     epochs: Count = 1
     batch_size: Count = 8
     """Examples for each update."""
     micro_batch: Count = 8
     """Examples in memory at once."""
-    rate: Rate = 1e-3
+    learning_rate: Rate = field(default=1e-3, name="rate")
     warmup: Share = 0.03
     max_length: Count = 512
     """The most model tokens of a training example. Longer ones are left out, with a warning."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from semgraft.graph import Node, Pairs
 from semgraft.parsers.logical.gold import Gold
+from semgraft.text.lemmas import Rule, Rules, guess_lemmas, learn_rules, shared_start
 
 _LEAST_SHARE = 0.15
 _LEAST_REPEATED_SHARE = 0.05
@@ -64,27 +65,15 @@ class Lexicon(Struct, frozen=True, dict=True):
         return {reading for readings in self.readings.values() for reading in readings}
 
     @cached_property
-    def _endings(self) -> dict[WordClass, dict[str, Counter[tuple[int, str]]]]:
-        """For each ending of a word, how its lemmas are made: letters to cut, and to add."""
+    def _endings(self) -> dict[WordClass, Rules]:
         changes: dict[WordClass, list[tuple[str, str, str]]] = {}
         for word, readings in self.readings.items():
             for label, word_class in readings:
-                stem = _shared_start(word, label.casefold())
+                stem = shared_start(word, label.casefold())
                 if stem >= 2 and not word_class.constant:
                     change = word, word[stem:], label.casefold()[stem:]
                     changes.setdefault(word_class, []).append(change)
-        table: dict[WordClass, dict[str, Counter[tuple[int, str]]]] = {}
-        for word_class, found in changes.items():
-            cuts, endings = Counter(cut for _, cut, _ in found), table.setdefault(word_class, {})
-            regular = Counter(change[1:] for change in found)
-            for word, cut, added in found:
-                if regular[cut, added] < _WORDS_FOR_A_PATTERN and cut + added:
-                    continue
-                # A rare change, like `slipped` to `slip`, needs one more letter in common.
-                shortest = len(cut) + (cuts[cut] < _LEAST_SHARE * len(found))
-                for size in range(shortest, min(len(word), _LONGEST_ENDING) + 1):
-                    endings.setdefault(word[len(word) - size :], Counter())[len(cut), added] += 1
-        return table
+        return {word_class: learn_rules(_regular(found)) for word_class, found in changes.items()}
 
     @cached_property
     def capitalised_constants(self) -> bool:
@@ -121,13 +110,8 @@ class Lexicon(Struct, frozen=True, dict=True):
         return found
 
     def _lemmas(self, word: str, word_class: WordClass) -> list[str]:
-        """Possible lemmas by analogy, from the known words with the longest shared ending."""
-        endings = self._endings.get(word_class, {})
-        return [
-            word[: len(word) - cut] + added
-            for size in range(min(len(word) - 2, _LONGEST_ENDING), -1, -1)
-            for (cut, added), _ in endings.get(word[len(word) - size :], Counter()).most_common()
-        ]
+        longest = min(len(word) - 2, _LONGEST_ENDING)
+        return guess_lemmas(self._endings.get(word_class, {}), word, longest)
 
 
 def _is_slip(word: str, use: Reading | None, count: int, most: int) -> bool:
@@ -137,9 +121,15 @@ def _is_slip(word: str, use: Reading | None, count: int, most: int) -> bool:
     return count < _LEAST_REPEATED_SHARE * most and use.label.casefold() != word
 
 
-def _shared_start(first: str, second: str) -> int:
-    same = [a == b for a, b in zip(first, second, strict=False)]
-    return [*same, False].index(False)
+def _regular(changes: list[tuple[str, str, str]]) -> Iterator[tuple[str, Rule, range]]:
+    """Of `(word, cut, added)`, those that follow a pattern, with the endings that may share it."""
+    cuts, patterns = Counter(cut for _, cut, _ in changes), Counter(each[1:] for each in changes)
+    for word, cut, added in changes:
+        if patterns[cut, added] >= _WORDS_FOR_A_PATTERN or not cut + added:
+            # A rare change, like `slipped` to `slip`, needs one more letter in common.
+            shortest = len(cut) + (cuts[cut] < _LEAST_SHARE * len(changes))
+            sizes = range(shortest, min(len(word), _LONGEST_ENDING) + 1)
+            yield word, (False, len(cut), added), sizes
 
 
 def learn_lexicon(golds: Iterable[Gold], stand_ins: dict[str, str]) -> Lexicon:

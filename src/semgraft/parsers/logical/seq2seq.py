@@ -51,6 +51,6 @@ def _read(form: str, sentence: str, notation: Notation) -> Graph:
         graph = logical_form_reader(notation)(form, sentence)
     except InputError as error:
         reason = f"the model's output is no form: {error.cause}"
-        return refused(sentence, reason).with_meta(written=form)
+        return refused(sentence, reason).with_remarks(written=form)
     graph = graph if notation == "cogs" else align([graph])[0]
     return replace(graph, origin=replace(graph.origin, layout=""))

@@ -19,7 +19,7 @@ _MOSTLY = 0.75
 
 def place_all(graphs: Sequence[Graph]) -> tuple[list[Gold], dict[str, str]]:
     """Put each form on its tokens. Also returns the words that stand in for a constant."""
-    if not graphs or any(node.get("sort") is None for node in graphs[0].nodes):
+    if not graphs or graphs[0].kind != "logical":
         cause = "this parser learns from logical forms, and the training data holds none"
         raise InputError(cause, "Give rows of a sentence and its COGS-style form.")
     placed = [place(graph, {}) for graph in graphs]

@@ -40,7 +40,11 @@ class TransformerLearner:
         self.targets = [[START, *(self.parser.ids[unit] for unit in form), END] for form in forms]
         learned = [parameter for parameter in self.module.parameters() if parameter.requires_grad]
         self.optimiser = torch.optim.AdamW(
-            learned, settings.rate, (0.9, 0.98), weight_decay=settings.weight_decay, fused=True
+            learned,
+            settings.learning_rate,
+            (0.9, 0.98),
+            weight_decay=settings.weight_decay,
+            fused=True,
         )
 
     def batches(self, rng: np.random.Generator) -> Sequence[Batch]:

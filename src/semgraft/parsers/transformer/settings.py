@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from semgraft.errors import InputError
 from semgraft.parsers.logical.seq2seq import Notation
@@ -19,7 +19,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     dropout: Share = 0.0
     epochs: Count = 8
     batch_size: Count = 64
-    rate: Rate = 2e-3
+    learning_rate: Rate = field(default=2e-3, name="rate")
     warmup: Share = 0.05
     weight_decay: Rate = 0.1
     label_smoothing: Share = 0.1

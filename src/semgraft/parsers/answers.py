@@ -1,0 +1,134 @@
+"""All that `semgraft parse` can say of a text: its graphs, the runners-up and their derivations."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from semgraft import formats
+from semgraft.errors import InputError
+from semgraft.graph import Graph
+from semgraft.io.text import Source, open_text
+from semgraft.parsers.protocols import Deriving, Parser, Ranking, WordParser, require
+from semgraft.parsers.running import Model, chunks, load_parser, parse_all, predict_all
+from semgraft.text.words import Words
+
+Parses = list[tuple[Graph, str]]
+
+
+class Answer(NamedTuple):
+    """What a parser made of one sentence."""
+
+    place: str
+    """Where the sentence stands in the input, for messages."""
+    parses: Parses
+    """The likeliest first. Each has its derivation, if that was asked for."""
+
+    @property
+    def graph(self) -> Graph:
+        return self.parses[0][0]
+
+    @property
+    def warning(self) -> str:
+        """Why there is no parse, or what is doubtful about it."""
+        graph, remarks, found = self.graph, self.graph.remarks, []
+        if not graph.nodes:
+            return f"no parse: {remarks.refused if graph.text else 'it is empty'}"
+        if remarks.partial:
+            left_out = " ".join(remarks.left_out or ["nothing"])
+            pieces = f" in {len(graph.tops)} pieces" if len(graph.tops) > 1 else ""
+            found.append(f"partial analysis{pieces}; left out: {left_out}")
+        if remarks.guessed:
+            found.append(f"unknown words were guessed: {' '.join(remarks.guessed)}")
+        return "; ".join(found)
+
+
+def parse_file(file: str | Path, model: Model = None, *, tokens: bool = False) -> Iterator[Graph]:
+    """Stream a graph for each line of a file, or for each sentence of a treebank.
+
+    Args:
+        file: One sentence a line, or `-` for standard input. A model of real text also takes
+            CoNLL-U, and keeps its words.
+        model: A parser or its folder. Without it, the grammar that ships with semgraft.
+        tokens: The lines are already cut into words, at their spaces.
+
+    Example:
+        >>> from pathlib import Path
+        >>> _ = Path("lines.txt").write_text("A cat slept.\\nEmma ran.")
+        >>> [graph.to("varfree") for graph in semgraft.parse_file("lines.txt")]
+        ['sleep ( agent = cat )', 'run ( agent = Emma )']
+    """
+    return (each.graph for each in answers(open_text(file), model, tokens=tokens))
+
+
+def answers(
+    text: Iterable[str] | Source,
+    model: Model = None,
+    *,
+    tokens: bool = False,
+    best: int | None = None,
+    explain: bool = False,
+) -> Iterator[Answer]:
+    """Stream each sentence's n best parses, with their derivations.
+
+    Args:
+        text: Sentences, or a file that `semgraft.io.text.open_text` has opened.
+        model: A parser or its folder. Without it, the grammar that ships with semgraft.
+        tokens: The sentences are already cut into words, at their spaces.
+        best: List up to this many parses. Only a grammar can.
+        explain: Give each parse's derivation as text.
+
+    Example:
+        >>> (answer,) = semgraft.answers(["A cat slept."], best=2, explain=True)
+        >>> graph, derivation = answer.parses[0]
+        >>> graph.to("varfree"), "slept" in derivation
+        ('sleep ( agent = cat )', True)
+    """
+    parser, number = load_parser(model), 0
+    source = text if isinstance(text, Source) else None
+    place = "sentence " if source is None else f"{source.name}:"
+    lines = (line for _, line in text) if isinstance(text, Source) else text
+    if best is not None or (explain and isinstance(parser, Ranking)):
+        parses = _ranked(parser, lines, 1 if best is None else best, explain)
+    elif not isinstance(parser, WordParser):
+        parses = _derived(parser, parse_all(lines, parser), explain)
+    elif source is not None and formats.recognise(source) == "conllu":
+        place = f"{source.name}, sentence "
+        parses = _derived(parser, _of_treebank(parser, source), explain)
+    else:
+        parses = _derived(parser, _numbered(parser, lines, tokens), explain)
+    for number, found in enumerate(parses, 1):
+        yield Answer(f"{place}{number}", found)
+    if source is not None and not number:
+        raise InputError("the file holds no data", "Check the path.", path=source.name)
+
+
+def _ranked(parser: Parser, lines: Iterable[str], count: int, explain: bool) -> Iterator[Parses]:
+    ranking = require(parser, Ranking, "--best")
+    for line in lines:
+        yield [(graph, steps if explain else "") for graph, steps in ranking.explain(line, count)]
+
+
+def _derived(parser: Parser, graphs: Iterable[Graph], explain: bool) -> Iterator[Parses]:
+    deriving = parser if explain and isinstance(parser, Deriving) else None
+    return ([(graph, deriving.derivation(graph) if deriving else "")] for graph in graphs)
+
+
+def _numbered(parser: WordParser, lines: Iterable[str], tokens: bool) -> Iterator[Graph]:
+    """Each graph's id is the number of its line."""
+    graphs = parse_all(lines, parser)
+    if tokens:
+        cut = chunks(map(Words.at_spaces, lines))
+        graphs = (graph for chunk in cut for graph in parser.parse_words(chunk))
+    return (replace(graph, id=str(number)) for number, graph in enumerate(graphs, 1))
+
+
+def _of_treebank(parser: WordParser, source: Source) -> Iterator[Graph]:
+    """The sentences' comments and multiword tokens are kept."""
+    for given, graph in predict_all(formats.read(source, "conllu"), parser):
+        if graph.kind == "tree":
+            graph = replace(graph, origin=given.origin, metadata=given.metadata)
+        yield replace(graph, id=given.id)
