@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from pkgutil import resolve_name
 from typing import Any, Protocol, TypeVar, cast, runtime_checkable
 
 from msgspec import Struct
 
-from semgraft.errors import InputError, log
+from semgraft.errors import InputError, log, require_extra
 from semgraft.graph import Graph, Remarks
 from semgraft.nn.batching import in_batches
 from semgraft.runs.folder import Run, StoredModel
@@ -119,6 +120,20 @@ class ParserKind(Protocol):
         """Train, and finish the job's run."""
 
     def load(self, stored: StoredModel, device: str) -> Parser: ...
+
+
+def deferred(target: str, *extra: str) -> Callable[..., Any]:
+    """A kind's `train` or `load`, named as `module:function` and imported when it is called.
+
+    `extra` is the optional dependency that it needs, and the extra that installs it.
+    """
+
+    def call(*arguments: Any) -> Any:
+        if extra:
+            require_extra(*extra)
+        return resolve_name(target)(*arguments)
+
+    return call
 
 
 def refused(sentence: str, reason: str) -> Graph:

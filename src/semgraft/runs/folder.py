@@ -61,16 +61,20 @@ def fingerprint(graphs: Iterable[Graph]) -> str:
     return digest.hexdigest()
 
 
-def read_manifest(path: Path) -> Manifest:
+def read_versioned(path: Path, schema: type[Stored], newest: int, fix: str) -> Stored:
+    """JSON with a `format_version` of at most `newest`. `fix` says what to do if it is damaged."""
     try:
         content = path.read_bytes()
-        version = msgspec.json.decode(content, type=_Version).format_version
-        if version > FORMAT_VERSION:
-            cause = f"has format version {version}, and this semgraft reads up to {FORMAT_VERSION}"
+        if (version := msgspec.json.decode(content, type=_Version).format_version) > newest:
+            cause = f"has format version {version}, and this semgraft reads up to {newest}"
             raise InputError(cause, "Upgrade semgraft.", path=path)
-        return msgspec.json.decode(content, type=Manifest)
+        return msgspec.json.decode(content, type=schema)
     except (OSError, ValueError, msgspec.DecodeError) as error:
-        raise InputError(f"is damaged ({error})", _RETRAIN, path=path) from None
+        raise InputError(f"is damaged ({error})", fix, path=path) from None
+
+
+def read_manifest(path: Path) -> Manifest:
+    return read_versioned(path, Manifest, FORMAT_VERSION, _RETRAIN)
 
 
 class StoredModel:

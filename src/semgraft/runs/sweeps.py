@@ -6,8 +6,8 @@ from pathlib import Path
 
 import msgspec
 
-from semgraft.errors import InputError
 from semgraft.io.files import write_json
+from semgraft.runs.folder import read_versioned
 
 FORMAT_VERSION = 1
 SWEEP_FILE = "sweep.json"
@@ -30,12 +30,5 @@ def write_sweep(folder: Path, runs: list[Listed]) -> None:
 
 
 def read_sweep(folder: Path) -> list[Listed]:
-    try:
-        sweep = msgspec.json.decode((folder / SWEEP_FILE).read_bytes(), type=_Sweep)
-    except msgspec.DecodeError as error:
-        cause, fix = f"is damaged ({error})", "Run the sweep again; finished runs are kept."
-        raise InputError(cause, fix, path=folder / SWEEP_FILE) from None
-    if sweep.format_version > FORMAT_VERSION:
-        cause = f"has the newer format version {sweep.format_version}"
-        raise InputError(cause, "Upgrade semgraft.", path=folder / SWEEP_FILE)
-    return sweep.runs
+    fix = "Run the sweep again; finished runs are kept."
+    return read_versioned(folder / SWEEP_FILE, _Sweep, FORMAT_VERSION, fix).runs
