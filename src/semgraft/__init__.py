@@ -10,7 +10,8 @@ from semgraft.draw.svg import to_svg
 from semgraft.errors import InputError, SemgraftError
 from semgraft.graph import Edge, Graph, Node
 from semgraft.io.text import using_encoding
-from semgraft.parsers.running import parse_all
+from semgraft.parsers.answers import answers, parse_file
+from semgraft.parsers.running import parse_all, rules
 
 if TYPE_CHECKING:
     # A package is imported when it is first used; see importing.py.
@@ -24,6 +25,7 @@ __all__ = [
     "InputError",
     "Node",
     "SemgraftError",
+    "answers",
     "check",
     "convert",
     "datasets",
@@ -33,8 +35,10 @@ __all__ = [
     "load",
     "parse",
     "parse_all",
+    "parse_file",
     "parsers",
     "report",
+    "rules",
     "score",
     "slices",
     "train",

@@ -23,5 +23,6 @@ MOVED = {
     "parsers.stand_ins": "parsers.logical.stand_ins",
     "parsers.tagging": "parsers.logical.tagging",
     "parsers.words": "text.words",
+    "parsers.words:RealTextParser": "parsers.protocols:WordParser",
     "runs.files": "io.files",
 }
