@@ -84,7 +84,7 @@ def answers(
     Example:
         >>> (answer,) = semgraft.answers(["A cat slept."], best=2, explain=True)
         >>> graph, derivation = answer.parses[0]
-        >>> graph.to("varfree"), "slept" in derivation
+        >>> graph.to("varfree"), "agent" in derivation
         ('sleep ( agent = cat )', True)
     """
     parser, number = load_parser(model), 0
