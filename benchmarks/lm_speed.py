@@ -7,6 +7,7 @@ python benchmarks/lm_speed.py surprisal            # needs `pip install minicons
 python benchmarks/lm_speed.py noise
 python benchmarks/lm_speed.py marginal --model runs/marginal
 python benchmarks/lm_speed.py memory
+python benchmarks/lm_speed.py blas
 """
 
 import argparse
@@ -23,11 +24,12 @@ import torch
 
 from semgraft import datasets, lm
 from semgraft.formats import mrp
-from semgraft.lm.backbone import Backbone
-from semgraft.lm.conditions import ConditionsLearner
-from semgraft.lm.examples import Corpus, Example, Reader
-from semgraft.lm.feed import Feed
+from semgraft.lm.backbones.batches import BatchLoader
+from semgraft.lm.backbones.pretrained import Backbone
+from semgraft.lm.backbones.softmax import BLOCK, product
+from semgraft.lm.data.sentences import Reader, Sentence
 from semgraft.lm.settings import Settings
+from semgraft.lm.studies.conditions import ConditionsLearner
 from semgraft.slices import bit_matrix
 from semgraft.slices.noise import switch_bits
 
@@ -93,24 +95,25 @@ def surprisal(options, folder):
 def noise(options, folder):
     """Tokens a second in training, on the same sentences, once the cache is filled."""
     backbone, settings, rng = Backbone(options.lm), Settings(), np.random.default_rng(0)
-    corpus = Corpus("wescience:train", None, 96).read(Reader(backbone.tokenizer, gold=True))
-    tokens = sum(map(len, corpus.examples))
+    graphs = datasets.sample(datasets.load("wescience:train"), 96, 0)
+    corpus = Reader(backbone.tokenizer, gold=True).corpus(graphs, None)
+    tokens = sum(map(len, corpus.sentences))
     os.environ["SEMGRAFT_CACHE"] = str(folder)
-    feed = Feed(backbone, cached=True, rivals=settings.rivals)
-    seconds, _ = timed(lambda: feed.prepare(corpus.examples, training=True))
+    loader = BatchLoader(backbone, cached=True, negative_samples=settings.negative_samples)
+    seconds, _ = timed(lambda: loader.prepare(corpus.sentences, training=True))
     print(f"filling the cache, once for all conditions: {tokens / seconds:,.0f} tokens/s")
     speeds = {}
     for count in (1, 22):
         noisy = [
-            Example(e.ids, np.stack([switch_bits(e.codes, 0.8, rng) for _ in range(count)], 1))
-            for e in corpus.examples
+            Sentence(e.ids, np.stack([switch_bits(e.codes, 0.8, rng) for _ in range(count)], 1))
+            for e in corpus.sentences
         ]
-        learner = ConditionsLearner(feed, noisy, count, settings)
+        learner = ConditionsLearner(loader, noisy, count, settings)
         batches = learner.batches(rng)
         learner.step(batches[0], rng, 0.5)
         seconds, _ = timed(lambda: [learner.step(batch, rng, 0.5) for batch in batches * 5])  # noqa: B023
         speeds[count] = 5 * tokens / seconds
-    paper = papers_way(options.lm, corpus.examples, backbone.start)
+    paper = papers_way(options.lm, corpus.sentences, backbone.start)
     further = 21 / (1 / speeds[22] - 1 / speeds[1])
     print(f"the paper's way: {paper:,.0f} tokens/s")
     print(f"a condition in a pass of its own: {speeds[1]:,.0f} tokens/s ({speeds[1] / paper:.0f}x)")
@@ -170,8 +173,19 @@ def memory(options, folder):
         print(f"training on {size:,} sentences: {run('-m', 'semgraft', *command)[1]:.2f} GB")
 
 
+@torch.no_grad()
+def blas(options, folder):
+    """A block of GPT-2's vocabulary product, by `product` and by torch alone."""
+    rows, columns = torch.randn(512, 768), torch.randn(BLOCK, 768)
+    ours, plain = (
+        min(timed(lambda: [call(rows, columns) for _ in range(10)])[0] for _ in range(3))  # noqa: B023
+        for call in (product, torch.nn.functional.linear)
+    )
+    print(f"torch's own product takes {plain / ours:.2f} times as long")
+
+
 def main():
-    benchmarks = {call.__name__: call for call in (surprisal, noise, marginal, memory)}
+    benchmarks = {call.__name__: call for call in (surprisal, noise, marginal, memory, blas)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("benchmark", choices=benchmarks)
     parser.add_argument("--lm", default="gpt2")

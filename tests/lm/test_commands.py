@@ -8,9 +8,9 @@ import pytest
 import torch
 
 from semgraft import lm
-from semgraft.lm.conditions import Conditions
-from semgraft.lm.examples import Example
+from semgraft.lm.data.sentences import Sentence
 from semgraft.lm.settings import Settings
+from semgraft.lm.studies.conditions import Conditions
 from semgraft.slices.bits import pack
 from tests.lm.support import SMALL
 
@@ -158,7 +158,7 @@ def test_conditions_that_share_a_pass_score_and_learn_as_they_would_alone(tiny):
     for parameter in network.parameters():
         parameter.data.normal_(std=0.1)
     bits = torch.randint(2, (3, 2, 17))
-    batch = model.feed().batch([Example([5, 6, 7], pack(bits))])
+    batch = model.feed().batch([Sentence([5, 6, 7], pack(bits))])
     added = [0, *(encoder(bits[:, n].float()) for n, encoder in enumerate(network.encoders))]
     alone = [output.log_probs(network.adapter(batch.states) + own, batch.ids) for own in added]
     together = network.log_probs(batch, output)

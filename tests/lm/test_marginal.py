@@ -5,11 +5,12 @@ import numpy as np
 import pytest
 import torch
 
-from semgraft import InputError, lm
-from semgraft.lm import attaching, softmax
-from semgraft.lm.examples import Corpus, Example, Reader
+from semgraft import InputError, datasets, lm
+from semgraft.lm.backbones import softmax
+from semgraft.lm.data.sentences import Reader, Sentence
+from semgraft.lm.data.targets import coded_targets
+from semgraft.lm.heads import attachments
 from semgraft.lm.settings import Settings
-from semgraft.lm.targets import set_targets
 from semgraft.slices import Tokenizer
 
 TEXTS = ["the old cat saw a cat and the tiny old cat.", "a dog"]
@@ -28,7 +29,7 @@ def loop_over_structures(model, text):
     features, words = head.features(head.standardise(middle)), head.narrow(output)
     joints, net = [], head.attach
     for t in range(len(ids)):
-        attachments = [torch.zeros(len(words))]
+        links = [torch.zeros(len(words))]
         for earlier in range(max(0, t - model.settings.reach), t):
             read = torch.cat([features[earlier + 1], words[ids[earlier]]])
             for relation in range(3):
@@ -36,13 +37,13 @@ def loop_over_structures(model, text):
                 score = query @ net.key(read) / 32**0.5 + net.nearness[t - earlier - 1, relation]
                 fit = words @ net.value(read).view(3, -1)[relation]
                 fit[ids[earlier]] += net.repeat(read)[relation]
-                attachments.append(score + fit.clamp(-20, 20))
+                links.append(score + fit.clamp(-20, 20))
         pairs = zip(head.code_scores(features[t]), head.code_values, strict=True)
         codes = [score + (words @ value).clamp(-20, 20) for score, value in pairs]
         base = output.logits(head.adapter(last[t : t + 1]))[0]
-        for terms, exponent in zip((codes, attachments), head.exponents, strict=True):
+        for terms, exponent in zip((codes, links), head.exponents, strict=True):
             base = base - (1 - exponent) * torch.stack(terms).logsumexp(0)
-        terms = torch.stack([torch.stack([base + c + a for a in attachments]) for c in codes])
+        terms = torch.stack([torch.stack([base + c + a for a in links]) for c in codes])
         joints.append((terms.logsumexp(1) - terms.logsumexp((0, 1, 2))).T)
     return torch.stack(joints), ids
 
@@ -50,7 +51,7 @@ def loop_over_structures(model, text):
 def test_the_fast_sum_equals_a_loop_over_all_structures(model, monkeypatch):
     # Small enough that the vocabulary and the first sentence are both cut into pieces.
     monkeypatch.setattr(softmax, "BLOCK", 100)
-    monkeypatch.setattr(attaching, "_ROWS", 4)
+    monkeypatch.setattr(attachments, "_ROWS", 4)
     for text, record in zip(TEXTS, lm.surprisal(model, TEXTS), strict=True):
         joints, ids = loop_over_structures(model, text)
         for joint, word, token in zip(joints, ids, record["tokens"], strict=True):
@@ -73,7 +74,7 @@ def test_the_distribution_sums_to_one(model, prefix):
 
 def test_the_scores_of_every_possible_next_token_sum_to_one(model):
     prefix = model.backbone.tokenizer("the cat saw the").ids
-    batch = model.feed().batch([Example([*prefix, w]) for w in range(model.backbone.vocabulary)])
+    batch = model.feed().batch([Sentence([*prefix, w]) for w in range(model.backbone.vocabulary)])
     last = model.token_log_probs(batch).view(-1, len(prefix) + 1)[:, -1]
     assert last.exp().sum() == pytest.approx(1, abs=1e-4)
 
@@ -118,8 +119,8 @@ def test_controls_have_the_marginal_model_s_size_and_claim_no_slices(trained, da
 
 def test_shuffling_keeps_the_structures_and_loses_their_places(tiny, data):
     def targets(control):
-        examples = Corpus(data["train"], None).read(Reader(Tokenizer(tiny), gold=True)).examples
-        set_targets(examples, Settings(control=control), 0)
+        gold = Reader(Tokenizer(tiny), gold=True).corpus(datasets.load(data["train"]), None)
+        _, examples = coded_targets(gold.sentences, Settings(control=control), 0)
         assert all((e.attachments[:, 0] <= np.arange(len(e))).all() for e in examples)
         links = [tuple(link) for e in examples for link in e.attachments.tolist()]
         return [code for e in examples for code in e.codes.tolist()], links

@@ -1,9 +1,9 @@
 import pytest
 import torch
 
-from semgraft.lm import softmax
-from semgraft.lm.softmax import Output, Rivals, draw_rivals
-from semgraft.lm.statistics import paired_ratio
+from semgraft.lm.backbones import softmax
+from semgraft.lm.backbones.softmax import Negatives, Output, draw_negatives
+from semgraft.lm.evaluation.statistics import paired_ratio
 
 
 @pytest.fixture
@@ -28,10 +28,10 @@ def test_the_product_with_chosen_words_has_the_plain_value_and_gradient(output, 
     torch.testing.assert_close(*(torch.autograd.grad(x, vectors, weights) for x in (fast, plain)))
 
 
-def test_each_rival_is_drawn_as_often_as_its_chance_says(output):
+def test_each_negative_sample_is_drawn_as_often_as_its_chance_says(output):
     small, draws = Output(output.embedding[:40], None), 2000
     states, targets = torch.randn(1, 6).repeat(draws, 1), torch.full((draws,), 7)
-    drawn = draw_rivals(small, states, targets, torch.arange(draws) / draws, 8)
+    drawn = draw_negatives(small, states, targets, torch.arange(draws) / draws, 8)
     assert (drawn.words[:, 0] == 7).all()
     used = drawn.log_chances[:, 1:].isfinite()
     words, chances = drawn.words[:, 1:][used], drawn.log_chances[:, 1:][used].exp()
@@ -40,17 +40,19 @@ def test_each_rival_is_drawn_as_often_as_its_chance_says(output):
 
 
 def test_the_true_model_is_where_the_sampled_loss_is_flat(output):
-    """Rivals drawn from one distribution must not bias the learning of another."""
+    """Negatives drawn from one distribution must not bias the learning of another."""
     small, draws = Output(output.embedding[:30], None), 20_000
     truth = torch.randn(30, requires_grad=True)
     targets = torch.multinomial(truth.softmax(0), draws, replacement=True)
     states = torch.randn(1, 6).repeat(draws, 1) / 2
-    drawn = draw_rivals(small, states, targets, torch.rand(draws), 8)
+    drawn = draw_negatives(small, states, targets, torch.rand(draws), 8)
 
-    def slope(rivals):
-        return torch.autograd.grad(rivals.log_probs(truth[rivals.words]).mean(), truth)[0].norm()
+    def slope(negatives):
+        return torch.autograd.grad(negatives.log_probs(truth[negatives.words]).mean(), truth)[
+            0
+        ].norm()
 
-    uncorrected = Rivals(drawn.words, drawn.log_chances.clamp(min=0))
+    uncorrected = Negatives(drawn.words, drawn.log_chances.clamp(min=0))
     assert slope(drawn) < 0.02 < slope(uncorrected) / 3
 
 

@@ -1,11 +1,9 @@
-import io
 import math
 
 import pytest
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from semgraft import InputError, lm
-from semgraft.lm.tables import write_table
 from tests.lm.support import direct_bits, save_tiny_model
 
 TEXTS = ["The cat slept.", "A", "Naïve 猫 🙂 owners  pay =SUM(1) in cash, they say.", "No."]
@@ -83,7 +81,6 @@ def test_an_empty_sentence_keeps_its_place(tiny):
     assert [len(record["words"]) for record in records] == [2, 0, 2]
 
 
-def test_a_word_that_looks_like_a_formula_stays_text():
-    stream = io.StringIO()
-    write_table([{"word": "=1+1", "x": -1.5}, {"word": '"a', "x": 2}], stream)
-    assert stream.getvalue() == 'word\tx\n\'=1+1\t-1.50000\n"""a"\t2\n'
+def test_a_word_that_looks_like_a_formula_stays_text(cli, tiny):
+    rows = cli("lm", "surprisal", '=1+1 "a', "--model", tiny).out.splitlines()
+    assert [row.split("\t")[2] for row in rows] == ["word", "'=1+1", '"""a"']

@@ -2,61 +2,49 @@
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import App, Parameter
+from msgspec.structs import astuple
 
-from semgraft import lm as library
-from semgraft.cli.options import DataArgument, JsonFlag, Training, print_json
-from semgraft.cli.tables import print_table
-from semgraft.errors import InputError, log
-from semgraft.lm.settings import Control, Mode
-from semgraft.lm.tables import write_table
-from semgraft.runs.folder import StoredModel
+from semgraft import lm
+from semgraft.cli.lm_options import (
+    CPU,
+    MANY,
+    REPEATED,
+    Flag,
+    Hardware,
+    Model,
+    Run,
+    Tagged,
+    TextFormat,
+)
+from semgraft.cli.options import DataArgument, JsonFlag, print_json
+from semgraft.errors import log
+from semgraft.io.tables import print_table
+from semgraft.lm.heads import HEADS
+from semgraft.lm.settings import Control
+
+if TYPE_CHECKING:
+    from semgraft.slices.bits import Quality
 
 app = App(name="lm", help="Train, score and analyse language models with graph slices.")
+app.command(
+    "semgraft.cli.surprisal:surprisal", name="surprisal", help="Surprisal in bits, as a table."
+)
 
 _ORACLE = "it read the gold graph of each word that it predicted"
 _QUALITY = ("macro-accuracy", "micro-accuracy", "precision", "recall", "F")
-
-Pretrained = Annotated[str, Parameter(help="A causal model on the Hugging Face hub, or a folder.")]
-Model = Annotated[str, Parameter(help="A trained model's folder, or a plain pretrained model.")]
-Out = Annotated[str, Parameter(help="The folder to write. The same command resumes in it.")]
-TextFormat = Annotated[
-    str | None, Parameter(name="--from", help="The data's format, or `text`, if not as recognised.")
-]
-Tagged = Annotated[
-    tuple[str, ...],
-    Parameter(negative="", show_default=False, help="A file of your tagger's slices. May repeat."),
-]
-_MANY = Parameter(negative="", consume_multiple=True, show_default=False)
-
-
-@Parameter(name="*")
-@dataclass(frozen=True, kw_only=True)
-class Hardware:
-    threads: int | None = None
-    """CPU threads."""
-    device: str = "cpu"
-    """A torch device, such as cpu or cuda."""
 
 
 @app.command
 def train(
     *,
-    train: DataArgument,
-    dev: DataArgument,
-    out: Out,
-    lm: Pretrained = "gpt2",
-    slices: Mode = "none",
-    finetune: Annotated[bool, Parameter(negative="")] = False,
+    run: Run,
+    slices: Annotated[str, Parameter(choices=tuple(HEADS))] = "none",
+    finetune: Flag = False,
     control: Control | None = None,
     tagged: Tagged = (),
-    format: TextFormat = None,
-    training: Training | None = None,
 ) -> None:
     """Train a language model, with or without slices.
 
@@ -70,24 +58,11 @@ def train(
     control
         Train a control for the marginal model. `wide` goes with `--slices none`.
     """
-    training = training or Training()
-    if control:
-        training = replace(training, set=[*training.set, f"control={control}"])
-    library.train(
-        lm=lm,
-        slices=slices,
-        train=train,
-        dev=dev,
-        out=out,
-        finetune=finetune,
-        tagged=tagged,
-        format=format,
-        **training.arguments(),
-    )
-    summary = StoredModel(out).manifest.summary
+    design: dict[str, Any] = {"slices": slices, "finetune": finetune, "control": control}
+    summary = lm.train(tagged=tagged, **design, **run.arguments()).summary
     for name, score in summary["dev"].items():
         print(f"dev {name.replace('_', ' ')} {score:.2f} at epoch {summary['kept_epoch']}")
-    log.info("the model is in %s", out)
+    log.info("the model is in %s", run.out)
 
 
 @app.command
@@ -99,10 +74,10 @@ def evaluate(
     tagged: Tagged = (),
     format: TextFormat = None,
     json: JsonFlag = False,
-    hardware: Hardware | None = None,
+    hardware: Hardware = CPU,
 ) -> None:
     """Perplexity over the full vocabulary, on graphs or on text with a sentence on each line."""
-    result = library.evaluate(model, data, tagged=tagged, format=format, **_keywords(hardware))
+    result = lm.evaluate(model, data, tagged=tagged, format=format, **vars(hardware))
     if json:
         return print_json(result)
     name = "oracle perplexity" if result.oracle else "perplexity"
@@ -114,52 +89,17 @@ def evaluate(
 
 
 @app.command
-def surprisal(
-    *sentences: str,
-    model: Model,
-    file: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
-    by: Literal["word", "token"] = "word",
-    tagged: Tagged = (),
-    format: TextFormat = None,
-    json: JsonFlag = False,
-    hardware: Hardware | None = None,
-) -> None:
-    """Surprisal in bits, as a tab-separated table.
-
-    Parameters
-    ----------
-    sentences
-        Each is scored alone, after the model's start token.
-    file
-        Text with a sentence on each line, graphs, or a named split. `-` is standard input.
-    by
-        What each row of the table is. JSON has both.
-    """
-    if bool(sentences) == (file is not None):
-        raise InputError("give either sentences or --file", 'For example: "The cat slept."')
-    from semgraft.lm.surprisals import table_rows
-
-    data = sentences if file is None else file
-    records = library.surprisal(model, data, tagged=tagged, format=format, **_keywords(hardware))
-    if json:
-        for record in records:
-            print_json(record)
-    else:
-        write_table(table_rows(records, by), sys.stdout)
-
-
-@app.command
 def generate(
     prompt: str = "",
     /,
     *,
     model: Model,
     tokens: int = 20,
-    slice: Annotated[tuple[str, ...], Parameter(negative="", show_default=False)] = (),
+    slice: Annotated[tuple[str, ...], REPEATED] = (),
     temperature: float = 1.0,
     seed: int = 0,
     json: JsonFlag = False,
-    hardware: Hardware | None = None,
+    hardware: Hardware = CPU,
 ) -> None:
     """Sample text. A marginal model shows each token's slice and attachment.
 
@@ -175,8 +115,15 @@ def generate(
     temperature
         0 always takes the likeliest.
     """
-    options: dict[str, Any] = _keywords(hardware) | {"temperature": temperature, "seed": seed}
-    result = library.generate(model, prompt, tokens=tokens, slices=slice, **options)
+    result = lm.generate(
+        model,
+        prompt,
+        tokens=tokens,
+        slices=slice,
+        temperature=temperature,
+        seed=seed,
+        **vars(hardware),
+    )
     if json:
         return print_json(result)
     print(result.text)
@@ -191,11 +138,11 @@ def compare(
     data: DataArgument,
     /,
     *,
-    model: Annotated[tuple[str, ...], _MANY],
-    baseline: Annotated[tuple[str, ...], _MANY],
+    model: Annotated[tuple[str, ...], MANY],
+    baseline: Annotated[tuple[str, ...], MANY],
     format: TextFormat = None,
     json: JsonFlag = False,
-    hardware: Hardware | None = None,
+    hardware: Hardware = CPU,
 ) -> None:
     """A model's perplexity as a share of a baseline's, with a paired 95% interval.
 
@@ -206,26 +153,17 @@ def compare(
     baseline
         One baseline, or one for each seed in the same order.
     """
-    result = library.compare(model, baseline, data, format=format, **_keywords(hardware))
+    result = lm.compare(model, baseline, data, format=format, **vars(hardware))
     if json:
         return print_json(result)
     name = "oracle perplexity" if result.oracle else "perplexity"
-    print(
-        f"{name} {result.perplexity:.2f} against {result.baseline_perplexity:.2f}: {result.ratio}"
-    )
+    ours, theirs = result.perplexity, result.baseline_perplexity
+    print(f"{name} {ours:.2f} against {theirs:.2f}: {result.ratio}")
 
 
 @app.command
 def probe(
-    *,
-    train: DataArgument,
-    dev: DataArgument,
-    out: Out,
-    lm: Pretrained = "gpt2",
-    layers: Annotated[tuple[int, ...], _MANY] = (),
-    format: TextFormat = None,
-    json: JsonFlag = False,
-    training: Training | None = None,
+    *, run: Run, layers: Annotated[tuple[int, ...], MANY] = (), json: JsonFlag = False
 ) -> None:
     """Predict the next token's slice from each layer, and score that on dev.
 
@@ -234,28 +172,20 @@ def probe(
     layers
         0 is the input embedding. By default, every layer.
     """
-    options = (training or Training()).arguments()
-    result = library.probe(
-        lm=lm, train=train, dev=dev, out=out, layers=layers, format=format, **options
-    )
+    result = lm.probe(layers=layers, **run.arguments())
     if json:
         return print_json({"best_layer": result.best_layer, "layers": result.rows()})
     print_table([["layer", *_QUALITY], *([str(n), *_cells(q)] for n, q in result.layers.items())])
-    log.info("layer %d is the best; the table and its figure are in %s", result.best_layer, out)
+    log.info("layer %d is the best; the table and its figure are in %s", result.best_layer, run.out)
 
 
 @app.command
 def noise(
     *,
-    train: DataArgument,
-    dev: DataArgument,
-    out: Out,
-    lm: Pretrained = "gpt2",
-    p_gold: Annotated[tuple[float, ...], _MANY] = (),
+    run: Run,
+    p_gold: Annotated[tuple[float, ...], MANY] = (),
     tagged: Tagged = (),
-    format: TextFormat = None,
     json: JsonFlag = False,
-    training: Training | None = None,
 ) -> None:
     """Train on spoiled slices, and say which are still good enough to beat the baseline.
 
@@ -264,9 +194,7 @@ def noise(
     p_gold
         The chances of keeping an anchor or a bit. By default, 0.9 down to 0 in tenths.
     """
-    options = (training or Training()).arguments()
-    options.update(p_gold=p_gold, tagged=tagged)
-    result = library.noise(lm=lm, train=train, dev=dev, out=out, format=format, **options)
+    result = lm.noise(p_gold=p_gold, tagged=tagged, **run.arguments())
     if json:
         return print_json(
             {"baseline_perplexity": result.baseline_perplexity, "conditions": result.rows()}
@@ -277,12 +205,8 @@ def noise(
     ]
     baseline = ["baseline", *[""] * len(_QUALITY), f"{result.baseline_perplexity:.2f}", "", ""]
     print_table([["slices", *_QUALITY, "perplexity", "× baseline", "verdict"], baseline, *rows])
-    log.info("the tables, the figures and the most affected words are in %s", out)
+    log.info("the tables, the figures and the most affected words are in %s", run.out)
 
 
-def _keywords(hardware: Hardware | None) -> dict[str, Any]:
-    return vars(hardware or Hardware())
-
-
-def _cells(quality: Any) -> Sequence[str]:
-    return [f"{getattr(quality, name):.1f}" for name in quality.__struct_fields__]
+def _cells(quality: Quality) -> list[str]:
+    return [f"{percent:.1f}" for percent in astuple(quality)]

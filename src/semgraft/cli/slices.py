@@ -2,22 +2,13 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from typing import Annotated, Literal
 
-from cyclopts import Parameter
-
-from semgraft import datasets
+from semgraft.cli.lm_options import CPU, MANY, REPEATED, Flag, Hardware
 from semgraft.cli.options import DataArgument, FromFormat, JsonFlag, print_json
-from semgraft.cli.tables import print_table
 from semgraft.errors import InputError, log
+from semgraft.io.tables import print_table
 from semgraft.runs.settings import parse_assignments
-
-_Flag = Annotated[bool, Parameter(negative="")]
-_LEGEND = (
-    "A continued anchor, P parent, P+ further parents, O grandparent, S sibling, T aunt, "
-    "C child, R co-parent"
-)
 
 
 def slices(
@@ -25,7 +16,7 @@ def slices(
     /,
     *,
     tokenizer: str = "gpt2",
-    full: _Flag = False,
+    full: Flag = False,
     format: FromFormat = None,
     json: JsonFlag = False,
 ) -> None:
@@ -40,41 +31,31 @@ def slices(
     json
         Print each sentence's tokens and binary slices instead of the density table.
     """
-    from semgraft.slices import Density, Tokenizer, records, sliced
+    from semgraft import slices as library
 
-    graphs, cut = datasets.stream(data, format), Tokenizer(tokenizer)
     if json or full:
-        for record in records(graphs, cut, full, data):
+        for record in library.slices(data, tokenizer, full=full, format=format):
             print_json(record)
         return
-    found: dict[str, Density] = defaultdict(Density)
-    for graph, _, own in sliced(graphs, cut, data):
-        found[str(graph.get("framework") or graph.get("notation"))].add(own)
-    rows = [
-        [name, str(density.tokens), *(f"{share:.2f}" for share in density.shares().values())]
-        for name, density in found.items()
-    ]
-    print_table([["graphs", "tokens", *Density().shares()], *rows])
-    print(f"\n{_LEGEND}")
+    found = library.density(data, tokenizer, format=format)
+    rows = [(name, each.tokens, *each.shares().values()) for name, each in found.items()]
+    print_table([("graphs", "tokens", *library.Density().shares()), *rows])
+    print(f"\n{library.Density.LEGEND}")
 
 
 def reproduce(
     *,
     out: str,
-    quick: _Flag = False,
-    only: Annotated[
-        tuple[Literal["wescience", "ewt", "paper", "marginal"], ...],
-        Parameter(negative="", consume_multiple=True, show_default=False),
-    ] = (),
+    quick: Flag = False,
+    only: Annotated[tuple[Literal["wescience", "ewt", "paper", "marginal"], ...], MANY] = (),
     lm: str = "gpt2",
     train: str | None = None,
     dev: str | None = None,
     test: str | None = None,
     limit: int | None = None,
     seeds: int | None = None,
-    threads: int | None = None,
-    device: str = "cpu",
-    set: Annotated[tuple[str, ...], Parameter(negative="", show_default=False)] = (),
+    hardware: Hardware = CPU,
+    set: Annotated[tuple[str, ...], REPEATED] = (),
 ) -> None:
     """Every table and figure of the graph-slice paper, and the marginal model with its controls.
 
@@ -94,10 +75,6 @@ def reproduce(
         Train on a seeded sample of this many sentences.
     seeds
         Seeds for the marginal model and its controls. The default is 3, or 1 with --quick.
-    threads
-        CPU threads.
-    device
-        A torch device, such as cpu or cuda.
     set
         KEY=VALUE for any setting of `lm train`. May be repeated.
     """
@@ -113,9 +90,8 @@ def reproduce(
         corpus=(train, dev, test) if train and dev and test else None,
         limit=limit,
         seeds=seeds,
-        threads=threads,
-        device=device,
         settings=parse_assignments(list(set)),
+        **vars(hardware),
     )
     print(report.read_text("utf-8"), end="")
     log.info("the report and its figures are in %s", out)

@@ -3,47 +3,39 @@
 Names are imported on first use, so that importing this package does not import torch.
 """
 
-from __future__ import annotations
-
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+_HOMES = {
+    "LanguageModel": "models.pretrained",
+    "TextModel": "protocol",
+    "TokenScores": "protocol",
+    "compare": "evaluation.comparison",
+    "evaluate": "evaluation.scoring",
+    "generate": "evaluation.generation",
+    "load": "models.loading",
+    "noise": "studies.noise",
+    "probe": "studies.probe",
+    "surprisal": "evaluation.surprisal",
+    "train": "training.fitting",
+}
+__all__ = list(_HOMES)
 
 if TYPE_CHECKING:
-    from semgraft.lm.comparison import compare
-    from semgraft.lm.generation import generate
-    from semgraft.lm.model import LanguageModel, load
-    from semgraft.lm.probing import probe
-    from semgraft.lm.scoring import evaluate
-    from semgraft.lm.surprisals import surprisal
-    from semgraft.lm.sweep import noise
-    from semgraft.lm.training import train
+    from semgraft.lm.evaluation.comparison import compare as compare
+    from semgraft.lm.evaluation.generation import generate as generate
+    from semgraft.lm.evaluation.scoring import evaluate as evaluate
+    from semgraft.lm.evaluation.surprisal import surprisal as surprisal
+    from semgraft.lm.models.loading import load as load
+    from semgraft.lm.models.pretrained import LanguageModel as LanguageModel
+    from semgraft.lm.protocol import TextModel as TextModel
+    from semgraft.lm.protocol import TokenScores as TokenScores
+    from semgraft.lm.studies.noise import noise as noise
+    from semgraft.lm.studies.probe import probe as probe
+    from semgraft.lm.training.fitting import train as train
+else:
 
-_MODULES = {
-    "LanguageModel": "model",
-    "compare": "comparison",
-    "evaluate": "scoring",
-    "generate": "generation",
-    "load": "model",
-    "noise": "sweep",
-    "probe": "probing",
-    "surprisal": "surprisals",
-    "train": "training",
-}
-
-__all__ = [
-    "LanguageModel",
-    "compare",
-    "evaluate",
-    "generate",
-    "load",
-    "noise",
-    "probe",
-    "surprisal",
-    "train",
-]
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+    def __getattr__(name):
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -8,18 +8,17 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from semgraft.errors import InputError
-from semgraft.runs.settings import Count, Rate, Share, read_presets, resolve
+from semgraft.runs.settings import Count, Rate, Share, Width, read_presets, resolve
 
 Mode = Literal["none", "full", "binary", "predicted", "marginal"]
 Control = Literal["none", "wide", "unsupervised", "shuffled"]
 
 _Size = Annotated[int, msgspec.Meta(ge=0, le=8192)]
-_Width = Annotated[int, msgspec.Meta(ge=1, le=8192)]
 
 
 class Design(msgspec.Struct, frozen=True):
     lm: str
-    slices: Mode = "none"
+    slices: str = "none"
     finetune: bool = False
     tagged: bool = False
     """The predicted slices come from the user's files."""
@@ -41,18 +40,18 @@ class Settings(msgspec.Struct, frozen=True):
     dropout: Share = 0.5
     slice_dropout: Share = 0.1
     adapter_width: _Size = 768
-    slice_width: _Width = 64
+    slice_width: Width = 64
     """The hidden layer that encodes a binary slice. A full slice's is four times as wide."""
-    rank: _Width = 64
+    rank: Width = 64
     """Word embeddings are projected to this width in full slices and in the marginal model."""
-    rivals: _Size = 64
+    negative_samples: _Size = msgspec.field(default=64, name="rivals")
     """Words in the sampled softmax of training. With 0 it is the full softmax."""
 
     layer: _Size | None = None
     """The layer that slices are predicted from. By default, two thirds of the way up."""
     tagger_epochs: Count = 4
-    tagger_width: _Width = 256
-    latent_width: _Width = 64
+    tagger_width: Width = 256
+    latent_width: Width = 64
     kl_weight: Rate = 0.01
 
     codes: _Size = 64
@@ -70,7 +69,7 @@ def choose_settings(
 ) -> Settings:
     values = {**(overrides or {}), **({} if epochs is None else {"epochs": epochs})}
     settings = resolve(Settings, values, read_presets(__file__), "finetune" if finetune else None)
-    if finetune and settings.rivals:
-        cause = "rival words are drawn from a frozen model, so --finetune cannot use them"
-        raise InputError(cause, "Leave out --set rivals.")
+    if finetune and settings.negative_samples:
+        cause = "negative samples are drawn from a frozen model, so --finetune cannot use them"
+        raise InputError(cause, "Leave out --set negative_samples.")
     return settings

@@ -84,7 +84,7 @@ def _of_language_model(
     folder: Path, gold: list[Graph], data: str, limit: int | None, device: str
 ) -> Evaluation:
     from semgraft import lm
-    from semgraft.lm.scoring import Scorer
+    from semgraft.lm.evaluation.scoring import Scorer
     from semgraft.slices.files import records
 
     model = lm.load(folder, device=device)

@@ -1,7 +1,7 @@
 """From an anchored graph to a slice for each token of a language model."""
 
 from semgraft.slices.bits import BITS, Density, bit_matrix, codes_of
-from semgraft.slices.files import records, sliced
+from semgraft.slices.files import density, records, sliced, slices
 from semgraft.slices.relatives import Relative, Slice, slice_graph
 from semgraft.slices.tokens import Tokenizer, Tokens
 from semgraft.slices.vectors import full_vectors
@@ -15,8 +15,10 @@ __all__ = [
     "Tokens",
     "bit_matrix",
     "codes_of",
+    "density",
     "full_vectors",
     "records",
     "slice_graph",
     "sliced",
+    "slices",
 ]

@@ -35,19 +35,30 @@ _DENSITY_COLUMNS = {
 Codes = NDArray[np.int32]
 
 
-def code_of(relatives: Slice) -> int:
-    code = 0
-    for relative in relatives:
-        code |= 1 << relative.slot
-    return code
-
-
 def codes_of(slices: Iterable[Slice]) -> Codes:
-    return np.fromiter(map(code_of, slices), np.int32)
+    """Each slice's code.
+
+    Args:
+        slices: As `slice_graph` gives them.
+
+    Example:
+        >>> codes_of([(), (semgraft.slices.Relative(BITS.index("sibling"), "ARG1", 1),)]).tolist()
+        [0, 2]
+    """
+    codes = (sum({1 << relative.slot for relative in relatives}) for relatives in slices)
+    return np.fromiter(codes, np.int32)
 
 
 def bit_matrix(codes: ArrayLike) -> NDArray[np.int32]:
-    """Codes of any shape, with a last dimension of 17 zeros and ones added."""
+    """Binary slices, with a last dimension of 17 zeros and ones.
+
+    Args:
+        codes: Of any shape.
+
+    Example:
+        >>> bit_matrix([0, 2])[:, :3].tolist()
+        [[0, 0, 0], [0, 1, 0]]
+    """
     return (np.asarray(codes, np.int32)[..., None] >> np.arange(SLOTS, dtype=np.int32)) & 1
 
 
@@ -74,6 +85,11 @@ def parse_code(text: str) -> int:
 
 class Density:
     """The share of tokens that have each kind of relative: the paper's Table 1."""
+
+    LEGEND = (
+        "A continued anchor, P parent, P+ further parents, O grandparent, S sibling, T aunt, "
+        "C child, R co-parent"
+    )
 
     def __init__(self) -> None:
         self.tokens = 0

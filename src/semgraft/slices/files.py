@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
 
+from semgraft import datasets
 from semgraft.errors import InputError
 from semgraft.graph import Graph
 from semgraft.io.text import open_text
-from semgraft.slices.bits import BITS, Codes, bit_matrix, codes_of, pack
+from semgraft.slices.bits import BITS, Codes, Density, bit_matrix, codes_of, pack
 from semgraft.slices.relatives import SLOTS, Slice, slice_graph
 from semgraft.slices.tokens import Tokenizer, Tokens
 
@@ -22,36 +25,101 @@ _FIX = (
 )
 _Bits = Annotated[list[Literal[0, 1]], msgspec.Meta(min_length=SLOTS, max_length=SLOTS)]
 
+SliceFiles = Sequence[str | Path]
+
+
+def slices(
+    data: datasets.Data,
+    tokenizer: str | Path = "gpt2",
+    *,
+    full: bool = False,
+    format: str | None = None,
+) -> Iterator[dict[str, Any]]:
+    """Stream each sentence's tokens and binary slices, as the lines of a slice file.
+
+    Args:
+        data, format: A file, a named split or graphs; a file's format, if not as recognised.
+        tokenizer: A fast tokenizer on the Hugging Face hub, or its folder.
+        full: List each token's relatives too.
+
+    Example:
+        >>> list(next(slices("demo:dev")))
+        ['id', 'text', 'tokens', 'bits', 'oracle']
+    """
+    return records(datasets.stream(data, format), Tokenizer(tokenizer), full, data)
+
+
+def density(
+    data: datasets.Data, tokenizer: str | Path = "gpt2", *, format: str | None = None
+) -> dict[str, Density]:
+    """How dense the slices are, for each framework or notation in the data.
+
+    Args:
+        data, tokenizer, format: As for `slices`.
+
+    Example:
+        >>> list(density("demo:dev")["cogs"].shares())
+        ['A', 'P', 'P+', 'O', 'S', 'T', 'C', 'R']
+    """
+    found: dict[str, Density] = defaultdict(Density)
+    for graph, _, own in sliced(datasets.stream(data, format), Tokenizer(tokenizer), data):
+        found[graph.origin.framework or graph.origin.notation or graph.kind].add(own)
+    return dict(found)
+
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """An error that has no place yet names `source`, if that is a file or a split."""
+    try:
+        yield
+    except InputError as error:
+        unplaced = error.path is None and isinstance(source, str | Path)
+        raise (error.at(source) if unplaced else error) from None
+
 
 def sliced(
     graphs: Iterable[Graph], tokenizer: Tokenizer, source: object = None
 ) -> Iterator[tuple[Graph, Tokens, list[Slice]]]:
-    """Slice a stream of graphs. An error names `source`, if that is a file or a split."""
-    for graph in graphs:
-        tokens = tokenizer(graph.text)
-        try:
-            slices = slice_graph(graph, tokens)
-        except InputError as error:
-            raise (error.at(source) if isinstance(source, str | Path) else error) from None
-        yield graph, tokens, slices
+    """Stream each graph with its tokens and their slices.
+
+    Args:
+        graphs, tokenizer, source: Anchored graphs; what cuts their text; a file for errors to name.
+
+    Example:
+        >>> [(graph, tokens, found)] = sliced([semgraft.parse("Emma slept")], Tokenizer("gpt2"))
+        >>> len(found) == len(tokens.ids)
+        True
+    """
+    with naming(source):
+        for graph in graphs:
+            tokens = tokenizer(graph.text)
+            yield graph, tokens, slice_graph(graph, tokens)
 
 
 def records(
     graphs: Iterable[Graph], tokenizer: Tokenizer, full: bool = False, source: object = None
 ) -> Iterator[dict[str, Any]]:
-    """A line of a slice file for each graph. With `full`, each token's relatives are listed."""
-    for graph, tokens, slices in sliced(graphs, tokenizer, source):
+    """What `slices` gives, for a tokenizer that is open already.
+
+    Args:
+        graphs, tokenizer, full, source: As for `sliced` and `slices`.
+
+    Example:
+        >>> next(records([semgraft.parse("Emma slept")], Tokenizer("gpt2"), True))["relatives"][0]
+        []
+    """
+    for graph, tokens, found in sliced(graphs, tokenizer, source):
         record = {
             "id": graph.id,
             "text": graph.text,
             "tokens": tokenizer.strings(tokens.ids),
-            "bits": bit_matrix(codes_of(slices)).tolist(),
+            "bits": bit_matrix(codes_of(found)).tolist(),
             "oracle": True,
         }
         if full:
             record["relatives"] = [
                 [{"slot": BITS[r.slot], "label": r.label, "tokens": r.tokens} for r in relatives]
-                for relatives in slices
+                for relatives in found
             ]
         yield record
 
@@ -99,6 +167,10 @@ class TaggedSlices:
                 return found
         cause = f"no line has the tokens of this sentence {graph.id}".strip()
         raise InputError(cause, _FIX, path=", ".join(self._names), excerpt=graph.text)
+
+
+def read_tagged(paths: SliceFiles) -> TaggedSlices | None:
+    return TaggedSlices(paths) if paths else None
 
 
 def _key(tokens: list[str]) -> bytes:

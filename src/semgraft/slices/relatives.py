@@ -30,6 +30,8 @@ SLOTS = 17
 
 
 class Relative(Struct, frozen=True, gc=False):
+    """A node in a slice, in the slot that `BITS[slot]` names."""
+
     slot: int
     label: str | None
     """The label of the last edge on the way to it."""
@@ -46,7 +48,16 @@ _Neighbours = list[tuple[int, str | None]]
 
 
 def slice_graph(graph: Graph, tokens: Tokens) -> list[Slice]:
-    """One slice for each token of the graph's text."""
+    """One slice for each token of the graph's text.
+
+    Args:
+        graph, tokens: An anchored graph, and its text as a `Tokenizer` cuts it.
+
+    Example:
+        >>> tokens = Tokens("Emma slept", [0, 1], [(0, 4), (5, 10)])
+        >>> slice_graph(semgraft.parse("Emma slept"), tokens)
+        [(), (Relative(slot=12, label='agent', earlier=1),)]
+    """
     _check(graph)
     family = _Family(graph, tokens)
     slices: list[Slice] = []
@@ -67,9 +78,9 @@ def slice_graph(graph: Graph, tokens: Tokens) -> list[Slice]:
 
 def _check(graph: Graph) -> None:
     # A line that a parser refused is text without structure, and no fault of the file.
-    expected = graph.text.strip() and not graph.get("refused")
+    expected = graph.text.strip() and not graph.remarks.refused
     if expected and not any(node.anchors for node in graph.nodes):
-        kind = f" ({graph.get('framework')})" if graph.get("framework") else ""
+        kind = f" ({graph.origin.framework})" if graph.origin.framework else ""
         raise InputError(
             f"{_name(graph)}{kind} has no anchors, so no node can be given to a token",
             "Slices need nodes that are anchored in the text, as in EDS, PTG, DM, PSD, UCCA or "

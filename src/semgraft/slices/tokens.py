@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +10,7 @@ from msgspec import Struct
 
 from semgraft.errors import InputError
 from semgraft.graph import Span
+from semgraft.nn import hub
 
 MAX_TOKENS = 50_000
 
@@ -19,6 +18,8 @@ _WORD = re.compile(r"\S+")
 
 
 class Tokens(Struct, frozen=True, gc=False):
+    """A text as a `Tokenizer` cuts it."""
+
     text: str
     ids: list[int]
     spans: list[Span]
@@ -53,10 +54,7 @@ class Tokenizer:
     """A fast Hugging Face tokenizer, from the hub or a folder."""
 
     def __init__(self, name: str | Path) -> None:
-        from transformers import AutoTokenizer
-
-        with fetching(name, "tokenizer"):
-            self.backend: Any = AutoTokenizer.from_pretrained(str(name))
+        self.backend: Any = hub.tokenizer(name)
         if not self.backend.is_fast:
             cause = "this tokenizer does not say where its tokens lie in the text"
             raise InputError(cause, "Use a model that has a tokenizer.json.", path=name)
@@ -92,27 +90,3 @@ def _trim(text: str, start: int, end: int) -> Span:
     piece = text[start:end]
     start += len(piece) - len(piece.lstrip())
     return start, start + len(piece.strip())
-
-
-@contextmanager
-def fetching(name: str | Path, what: str) -> Iterator[None]:
-    """Keep transformers quiet while it loads, and turn its many failures into one message."""
-    from transformers.utils import logging
-
-    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        yield
-    except Exception as error:  # The hub, HTTP, JSON and Rust layers share no base class.
-        reason = next(iter(str(error).strip().splitlines()), type(error).__name__)[:200]
-        verb = "read" if Path(name).is_dir() else "fetched"
-        fix = (
-            "Check the name and the connection. A model is a name on the Hugging Face hub, such "
-            "as gpt2, or a folder written by `save_pretrained` or `semgraft lm train`."
-        )
-        raise InputError(f"the {what} cannot be {verb} ({reason})", fix, path=name) from None
-    finally:
-        logging.set_verbosity(verbosity)
-        if bars:
-            logging.enable_progress_bar()

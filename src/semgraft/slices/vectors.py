@@ -41,8 +41,15 @@ def full_vectors(
 ) -> NDArray[np.float32]:
     """A sentence's F-SGS vectors, `[tokens, 17 * (len(labels) + 1 + width)]`.
 
-    `embeddings` holds the sentence's own tokens, `[tokens, width]`. Each slot has a column for
-    each label, one for any other label, and then the embedding.
+    Each slot has a column for each label, one for any other label, and then the embedding.
+
+    Args:
+        slices, labels: As `slice_graph` gives them; the edge labels to tell apart.
+        embeddings: Those of the sentence's own tokens, `[tokens, width]`.
+
+    Example:
+        >>> full_vectors([(), ()], ["ARG1"], np.ones((2, 3))).shape
+        (2, 85)
     """
     columns = len(labels) + 1
     vectors = np.zeros((len(slices) * SLOTS, columns + embeddings.shape[1]), np.float32)

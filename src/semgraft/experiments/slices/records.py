@@ -8,8 +8,8 @@ from typing import Any
 import msgspec
 
 from semgraft.errors import InputError
-from semgraft.lm.comparison import Losses
-from semgraft.lm.results import Probe, Sweep
+from semgraft.lm.evaluation.comparison import Losses
+from semgraft.lm.studies.results import NoiseStudy, Probe
 
 FORMAT_VERSION = 1
 RESULTS_FILE = "results.json"
@@ -31,7 +31,7 @@ class Results(msgspec.Struct):
     plan: Plan
     density: dict[str, float] = {}
     probe: Probe | None = None
-    sweep: Sweep | None = None
+    sweep: NoiseStudy | None = None
     test: dict[str, dict[int, Losses]] = {}
     """By model and seed."""
     format_version: int = FORMAT_VERSION

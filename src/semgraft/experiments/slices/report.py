@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from semgraft.experiments.slices import published
 from semgraft.experiments.slices.records import Results
 from semgraft.io.files import write_file
-from semgraft.lm import plots
-from semgraft.lm.comparison import Comparison, compare_losses
-from semgraft.lm.results import Sweep
-from semgraft.slices.bits import Quality
+from semgraft.io.tables import to_markdown
+from semgraft.lm.evaluation.comparison import Comparison, compare_losses
+from semgraft.lm.studies import plots
+from semgraft.lm.studies.results import NoiseStudy
+from semgraft.slices.bits import Density, Quality
 
 _TITLES = {"wescience": "WeScience (EDS)", "ewt": "EWT (UD)", "own": "your corpus"}
 _PAPER_MODELS = {
@@ -64,7 +64,7 @@ def _opening(corpora: Corpora) -> Iterator[str]:
         used, whole = found.plan.sentences, found.plan.available
         sizes = [f"{n:,}" + (f" of {whole[s]:,}" if n < whole[s] else "") for s, n in used.items()]
         note = " (scaled down)" if used["train"] < whole["train"] else ""
-        rows.append([title + note, _plain(found.plan.lm), *sizes])
+        rows.append([title + note, found.plan.lm, *sizes])
     yield _table(["corpus", "model", "train sentences", "dev", "test"], rows)
 
 
@@ -72,10 +72,7 @@ def _density(corpora: Corpora) -> Iterator[str]:
     yield "## Table 1: density of binary slices on dev"
     rows = [[t, *(f"{share:.2f}" for share in f.density.values())] for t, f in corpora.items()]
     yield _table(["corpus", *next(iter(corpora.values())).density], rows)
-    yield (
-        "A continued anchor, P parent, P+ further parents, O grandparent, S sibling, T aunt, "
-        "C child, R co-parent."
-    )
+    yield f"{Density.LEGEND}."
 
 
 def _perplexity(corpora: Corpora) -> Iterator[str]:
@@ -113,7 +110,7 @@ def _prediction(corpora: Corpora, folder: Path) -> Iterator[str]:
     yield _table(["tagger", "best layer", *_QUALITY], rows)
 
 
-def _noise(name: str, sweep: Sweep, folder: Path) -> Iterator[str]:
+def _noise(name: str, sweep: NoiseStudy, folder: Path) -> Iterator[str]:
     write_file(folder / f"figure5-{name}.png", plots.perplexities(sweep))
     write_file(folder / f"figure6-{name}.png", plots.boxes(sweep))
     yield f"## Table 3 and Figure 5: noisy slices on {_TITLES[name]}"
@@ -121,26 +118,16 @@ def _noise(name: str, sweep: Sweep, folder: Path) -> Iterator[str]:
     rows = []
     for found in sweep.outcomes:
         *quality, eds, ptg = published.NOISE.get(found.condition.name, ("",) * 5)
-        ours = [
-            *_quality(found.quality),
-            f"{found.perplexity:.2f}",
-            str(found.ratio),
-            found.verdict,
-        ]
-        rows.append([found.condition.label, *ours, " / ".join(filter(None, quality)), eds, ptg])
+        ours = [*_quality(found.quality), f"{found.perplexity:.2f}", str(found.ratio)]
+        published_quality = " / ".join(filter(None, quality))
+        rows.append([found.condition.label, *ours, found.verdict, published_quality, eds, ptg])
     theirs = ["published EDS macro / micro / F", "published EDS verdict", "published PTG verdict"]
     yield _table(["slices", *_QUALITY, "perplexity", "ratio", "verdict", *theirs], rows)
     yield f"![Dev perplexity against p_gold](figure5-{name}.png)"
     yield f"## Figure 6 and the most affected words on {_TITLES[name]}"
     yield f"![Slice quality and change of surprisal, by baseline surprisal](figure6-{name}.png)"
     rows = [
-        [
-            d.condition.label,
-            _plain(w.context),
-            _plain(w.word),
-            f"{w.baseline:.1f}",
-            f"{w.change:+.1f}",
-        ]
+        [d.condition.label, w.context, w.word, f"{w.baseline:.1f}", f"{w.change:+.1f}"]
         for d in sweep.details
         for w in (*d.helped, *d.hurt)
     ]
@@ -181,9 +168,5 @@ def _quality(quality: Quality) -> list[str]:
     return [f"{x:.1f}" for x in (quality.macro_accuracy, quality.micro_accuracy, quality.f1)]
 
 
-def _plain(text: str) -> str:
-    return re.sub(r"([\\`*_|<>\[\]$&])", r"\\\1", text)
-
-
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
+    return to_markdown([header, *rows]).rstrip()

@@ -15,8 +15,7 @@ from semgraft.errors import InputError, log, unknown_name
 from semgraft.experiments.slices.records import RESULTS_FILE, Plan, Results, read_results
 from semgraft.experiments.slices.report import write_report
 from semgraft.io.files import write_file
-from semgraft.lm.comparison import sentence_losses
-from semgraft.lm.scoring import Scorer
+from semgraft.lm.evaluation.comparison import sentence_losses
 from semgraft.lm.settings import choose_settings
 from semgraft.nn.devices import use_device
 from semgraft.runs.folder import fingerprint
@@ -51,7 +50,17 @@ def reproduce(
 ) -> Path:
     """Run what is missing from `out`, and return the report on everything that it then holds.
 
-    `corpus` is train, dev and test data to use instead of WeScience and EWT.
+    Args:
+        out, quick: The folder for the runs and the report; whether to scale everything down.
+        only: Some of `wescience`, `ewt`, `paper` and `marginal`.
+        corpus: Train, dev and test data to use instead of WeScience and EWT.
+        seeds: How many for the marginal model and its controls. By default 3, or 1 if quick.
+        lm, limit, threads, device, settings: As for `lm.train`.
+
+    Example:
+        >>> _ = Path("g.mrp").write_text(semgraft.parse("A cat slept.").to("mrp"))
+        >>> reproduce("slices", quick=True, only=["marginal"], corpus=("g.mrp",) * 3).name
+        'report.md'
     """
     for name in only:
         if name not in (*_CORPORA, *_PARTS):
@@ -116,7 +125,7 @@ class _Study:
             {"train": len(self.train), "dev": len(self.dev), "test": len(self.test)},
             {split: len(graphs) for split, graphs in whole.items()},
             fingerprint(chain(self.train, self.dev, self.test)),
-            msgspec.structs.asdict(choose_settings(self.settings, None)),
+            msgspec.to_builtins(choose_settings(self.settings, None)),
         )
         path = folder / RESULTS_FILE
         self.results = read_results(path) if path.exists() else Results(plan)
@@ -161,7 +170,7 @@ class _Study:
         else:
             arguments["dev"] = self.dev[:: max(1, round(len(self.dev) / _STOPPING_SENTENCES))]
             model = models.train(**arguments, slices=slices, seed=seed)
-        losses = sentence_losses(Scorer(model, cached=True), self.test)
+        losses = sentence_losses(model, self.test)
         self.results.test.setdefault(name, {})[seed] = losses
         self._save()
 

@@ -1,0 +1,1 @@
+"""From sentences to batches of a pretrained model's hidden states."""

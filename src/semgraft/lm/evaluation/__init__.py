@@ -1,0 +1,1 @@
+"""Using a model: perplexity, surprisal, comparisons and samples."""

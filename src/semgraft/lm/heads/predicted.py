@@ -1,0 +1,78 @@
+"""The slice predictor of section 6.1: a variational autoencoder on one layer's states."""
+
+from __future__ import annotations
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from semgraft.lm.backbones.batches import Batch
+from semgraft.lm.backbones.softmax import Output
+from semgraft.lm.data.sentences import Inventory
+from semgraft.lm.heads.gold import BinaryHead
+from semgraft.lm.heads.layers import Standardise
+from semgraft.lm.protocol import TokenScores
+from semgraft.lm.settings import Settings
+from semgraft.slices.bits import Codes, name_of, pack
+from semgraft.slices.relatives import SLOTS
+
+
+class Tagger(nn.Module):
+    """Predicts the next token's slice from a state that has not read that token."""
+
+    threshold: Tensor
+
+    def __init__(self, width: int, settings: Settings) -> None:
+        super().__init__()
+        hidden, latent = settings.tagger_width, settings.latent_width
+        self.standardise = Standardise(width)
+        self.encode = nn.Sequential(
+            nn.Linear(width, hidden),
+            nn.GELU(),
+            nn.Dropout(settings.slice_dropout),
+            nn.Linear(hidden, 2 * latent),
+        )
+        self.decode = nn.Sequential(nn.Linear(latent, hidden), nn.GELU(), nn.Linear(hidden, SLOTS))
+        self.register_buffer("threshold", torch.tensor(0.5))
+
+    def losses(self, states: Tensor, bits: Tensor) -> tuple[Tensor, Tensor]:
+        """The cross-entropy of the bits from one latent sample, and the latent's divergence."""
+        mean, log_variance = self.encode(self.standardise(states)).chunk(2, dim=-1)
+        latent = mean + torch.randn_like(mean) * (log_variance / 2).exp()
+        entropy = functional.binary_cross_entropy_with_logits(self.decode(latent), bits) * SLOTS
+        divergence = (mean.square() + log_variance.exp() - log_variance - 1).sum(-1).mean() / 2
+        return entropy, divergence
+
+    def chances(self, states: Tensor) -> Tensor:
+        """Each bit's probability at the latent's mean, `[tokens, 17]`."""
+        mean, _ = self.encode(self.standardise(states)).chunk(2, dim=-1)
+        return torch.sigmoid(self.decode(mean))
+
+    def bits(self, states: Tensor) -> Tensor:
+        return (self.chances(states) > self.threshold).float()
+
+    def codes(self, states: Tensor) -> Codes:
+        return pack(self.bits(states).cpu().numpy())
+
+
+class PredictedHead(BinaryHead):
+    """Takes its slices from a trained tagger, which reads the batch's first layer."""
+
+    oracle = reads_bits = False
+    reads_middle_layer = has_tagger = True
+
+    def __init__(self, width: int, settings: Settings, inventory: Inventory) -> None:
+        super().__init__(width, settings, inventory)
+        self.tagger = Tagger(width, settings).requires_grad_(False)
+
+    @torch.no_grad()
+    def bits(self, batch: Batch) -> Tensor:
+        return self.tagger.eval().bits(batch.layers[0])
+
+    def scores(self, batch: Batch, output: Output) -> TokenScores:
+        log_probs, codes = (
+            super().scores(batch, output).log_probs,
+            self.tagger.codes(batch.layers[0]),
+        )
+        names = [*map(name_of, codes.tolist())]
+        return TokenScores(log_probs, {"slice_before": names}, {"predicted": codes})

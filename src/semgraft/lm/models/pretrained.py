@@ -1,0 +1,131 @@
+"""A pretrained language model, plain or with a trained head."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import msgspec
+import numpy as np
+import torch
+from safetensors.torch import save
+from torch import Tensor, nn
+
+from semgraft.errors import InputError
+from semgraft.lm.backbones.batches import Batch, BatchLoader
+from semgraft.lm.backbones.pretrained import LAST, Backbone
+from semgraft.lm.data.sentences import Inventory, Reader, Sentence
+from semgraft.lm.heads import head_class
+from semgraft.lm.heads.baseline import DISTRIBUTION_ROWS
+from semgraft.lm.protocol import TextModel, TokenScores, floats
+from semgraft.lm.settings import Design, Settings
+from semgraft.nn.checkpoints import WEIGHTS_FILE, learned_weights
+from semgraft.slices.files import TaggedSlices
+
+INVENTORY_FILE = "inventory.json"
+
+
+class LanguageModel(nn.Module, TextModel):
+    """What `load` and `train` return."""
+
+    def __init__(
+        self, backbone: Backbone, design: Design, settings: Settings, inventory: Inventory
+    ) -> None:
+        super().__init__()
+        self.backbone, self.tokenizer = backbone, backbone.tokenizer
+        self.design, self.settings, self.inventory = design, settings, inventory
+        head = head_class(design.slices, design.tagged, settings.control)
+        self.head = head(backbone.width, settings, inventory).to(backbone.device)
+        self.oracle, self.slice_names = head.oracle, self.head.slice_names
+        middle = backbone.layer(settings.layer) if head.reads_middle_layer else LAST
+        self.layers = list(dict.fromkeys([middle, LAST]))
+        self.summary: dict[str, Any] = {}
+        """What training found, such as the `dev` score and the `kept_epoch`."""
+        self.eval()
+
+    @property
+    def plain(self) -> bool:
+        """Whether the head leaves the backbone's scores as they are."""
+        return not any(True for _ in self.head.parameters())
+
+    def slice_name(self, number: int) -> str:
+        return self.slice_names[number]
+
+    def score_tokens(self, sentences: Sequence[Sequence[int]]) -> list[TokenScores]:
+        self._require_plain_text()
+        return self.score([*map(Sentence, sentences)])
+
+    @torch.no_grad()
+    def score(self, sentences: Sequence[Sentence], cached: bool = False) -> list[TokenScores]:
+        order = [at for at, sentence in enumerate(sentences) if sentence.ids]
+        order.sort(key=lambda at: len(sentences[at]))  # To spare padding.
+        loader, found = self.feed(cached), list[TokenScores]()
+        loader.prepare(sentences)
+        for batch in loader.batches(sentences[at] for at in order):
+            if self.backbone.linear_output:
+                scores = self.head.scores(batch, self.backbone.output)
+            else:
+                scores = TokenScores(floats(self.token_log_probs(batch)))
+            found += [scores[rows] for rows in batch.rows]
+        placed = dict(zip(order, found, strict=True))
+        return [placed.get(at, TokenScores(np.zeros(0))) for at in range(len(sentences))]
+
+    def token_log_probs(self, batch: Batch) -> Tensor:
+        """`[tokens]`."""
+        if self.backbone.linear_output:
+            return self.head.log_probs(batch, self.backbone.output)
+        logits = (self.backbone.own_logits(sentence.ids) for sentence in batch.sentences)
+        pairs = zip(logits, batch.ids.split(batch.lengths), strict=True)
+        return torch.cat([own.log_softmax(-1).gather(1, ids[:, None])[:, 0] for own, ids in pairs])
+
+    @torch.no_grad()
+    def distributions(self, ids: Sequence[int], first: int = 0) -> Iterator[Tensor]:
+        if self.backbone.linear_output:
+            blocks = self.head.distributions(self.batch_after(ids), self.backbone.output, first)
+        else:
+            logits = self.backbone.own_logits([*ids, 0])[first:]
+            blocks = (block.log_softmax(-1) for block in logits.split(DISTRIBUTION_ROWS))
+        yield from (block.cpu() for block in blocks)
+
+    @torch.no_grad()
+    def joint_after(self, ids: Sequence[int]) -> Tensor:
+        if not self.slice_names:
+            return super().joint_after(ids)
+        return self.head.last_joint(self.batch_after(ids), self.backbone.output).cpu()
+
+    def batch_after(self, ids: Sequence[int]) -> Batch:
+        """The prefix, and a last token that stands for whichever comes next."""
+        self._require_plain_text()
+        return self.feed().batch([Sentence([*ids, 0])])
+
+    def _require_plain_text(self) -> None:
+        if self.oracle or self.design.tagged:
+            raise InputError(
+                "this model needs the slice of the next token, so it cannot continue plain text",
+                "Use a model trained with --slices marginal, predicted or none.",
+            )
+
+    def feed(self, cached: bool = False, rivals: int = 0) -> BatchLoader:
+        """Its batches. `rivals` is the number of negative samples for each training token."""
+        return BatchLoader(self.backbone, self.layers, cached and not self.design.finetune, rivals)
+
+    def reader(self, tagged: TaggedSlices | None = None) -> Reader:
+        """Its sentences hold gold slices only if this is an oracle."""
+        if tagged and not self.head.reads_bits:
+            return super().reader(tagged)
+        if self.design.tagged and not tagged:
+            fix = "Give that tagger's slices of these sentences with --tagged FILE."
+            raise InputError("this model was trained on a tagger's slices", fix)
+        labels = {label: number for number, label in enumerate(self.inventory.labels)}
+        return Reader(
+            self.tokenizer, self.oracle, labels if self.head.reads_labels else None, tagged
+        )
+
+    def weights(self) -> dict[str, Tensor]:
+        """The head, and the language model too if it is being tuned."""
+        head = self.head.state_dict(prefix="head.")
+        return learned_weights(self) | {name: value.cpu() for name, value in head.items()}
+
+    def files(self) -> dict[str, bytes]:
+        inventory = msgspec.json.encode(self.inventory)
+        return {WEIGHTS_FILE: save(self.weights()), INVENTORY_FILE: inventory}

@@ -1,0 +1,82 @@
+"""What scoring and sampling ask of a language model, whatever it is made of."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+from torch import Tensor
+
+from semgraft.errors import InputError
+from semgraft.lm.data.sentences import Reader, Sentence
+from semgraft.slices.bits import Codes
+from semgraft.slices.files import TaggedSlices
+from semgraft.slices.tokens import Tokenizer
+
+Floats = NDArray[np.float64]
+
+
+class TokenScores(Struct, frozen=True):
+    """A value for each token, in each field. Logs are natural."""
+
+    log_probs: Floats
+    columns: dict[str, list[Any]] = {}
+    """What the model adds to a table of surprisals, such as `structural` or `attached_to`."""
+    slices: dict[str, Codes] = {}
+    """The model's own binary slices, under a name for each way that it has of guessing them."""
+
+    def __getitem__(self, rows: slice) -> TokenScores:
+        columns = {name: values[rows] for name, values in self.columns.items()}
+        slices = {name: codes[rows] for name, codes in self.slices.items()}
+        return TokenScores(self.log_probs[rows], columns, slices)
+
+
+class TextModel(ABC):
+    """A model of raw text gives the two abstract methods, and every call of `lm` then takes it."""
+
+    tokenizer: Tokenizer
+    oracle = False
+    """Whether its scores read the gold graph of the word being predicted."""
+    slice_names: Sequence[str] = ()
+    """The slices that it sums over, if any."""
+
+    @abstractmethod
+    def score_tokens(self, sentences: Sequence[Sequence[int]]) -> list[TokenScores]:
+        """Score each sentence alone, after the start token."""
+
+    @abstractmethod
+    def distributions(self, ids: Sequence[int], first: int = 0) -> Iterator[Tensor]:
+        """log p(token | ids[:t]) for t from `first` to `len(ids)`, both included.
+
+        They come in blocks of `[rows, vocabulary]`, on the CPU.
+        """
+
+    def next_log_probs(self, prefix: str = "") -> Tensor:
+        """Natural logs over the whole vocabulary, for the token after a sentence's beginning."""
+        return self.log_probs_after(self.tokenizer.prefix(prefix))
+
+    def log_probs_after(self, ids: Sequence[int]) -> Tensor:
+        return next(self.distributions(ids, len(ids)))[0]
+
+    def joint_after(self, ids: Sequence[int]) -> Tensor:
+        """log p(slice, token | ids), with a row for each of `slice_names`, or just one."""
+        return self.log_probs_after(ids)[None]
+
+    def reader(self, tagged: TaggedSlices | None = None) -> Reader:
+        """Makes the sentences that `score` takes."""
+        if tagged:
+            fix = "Leave out --tagged, or use a model trained with --slices binary or --tagged."
+            raise InputError("this model cannot take slices from a file", fix)
+        return Reader(self.tokenizer)
+
+    def score(self, sentences: Sequence[Sentence], cached: bool = False) -> list[TokenScores]:
+        """With `cached`, work that other models can use again may be kept on disk."""
+        return self.score_tokens([sentence.ids for sentence in sentences])
+
+
+def floats(values: Tensor) -> Floats:
+    return values.detach().cpu().numpy().astype(np.float64)

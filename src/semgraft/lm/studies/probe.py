@@ -1,0 +1,77 @@
+"""How well each layer predicts the next token's slice: the paper's Figure 4."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from semgraft.errors import log
+from semgraft.io.tables import rows_of, to_tsv
+from semgraft.lm.backbones.batches import BatchLoader
+from semgraft.lm.data.sentences import Reader
+from semgraft.lm.data.texts import Texts, read_texts
+from semgraft.lm.settings import choose_settings
+from semgraft.lm.studies import plots
+from semgraft.lm.studies.results import Probe
+from semgraft.lm.training.setup import recipe, trainable_backbone
+from semgraft.lm.training.tagger import remove_taggers, train_tagger
+from semgraft.runs.folder import StoredModel, open_run
+
+_RESULT_FILE = "probe.json"
+
+
+def probe(
+    *,
+    lm: str | Path = "gpt2",
+    train: Texts,
+    dev: Texts,
+    out: str | Path,
+    layers: Sequence[int] = (),
+    seed: int = 0,
+    epochs: int | None = None,
+    limit: int | None = None,
+    threads: int | None = None,
+    device: str = "cpu",
+    format: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> Probe:
+    """Train a slice predictor on each layer, and score it on dev.
+
+    Args:
+        layers: 0 is the input embedding. By default, every layer.
+        lm, train, dev, out, seed, epochs, limit, threads, device, format, settings: As for `train`.
+
+    Example:
+        >>> graphs = semgraft.datasets.load("demo:dev")[:8]
+        >>> semgraft.lm.probe(train=graphs, dev=graphs, out="probe", layers=[1]).best_layer
+        1
+    """
+    passes = {} if epochs is None else {"tagger_epochs": epochs}
+    chosen = choose_settings({**(settings or {}), **passes}, None)
+    graphs, dev_graphs = read_texts(train, format, limit, seed), read_texts(dev, format)
+    backbone = trainable_backbone(lm, device, threads, seed)
+    numbers = sorted(set(layers or range(backbone.depth + 1)))
+    wanted = [*map(backbone.layer, numbers)]
+    reader = Reader(backbone.tokenizer, gold=True)
+    corpora = reader.corpus(graphs, train), reader.corpus(dev_graphs, dev)
+    training, held_out = (corpus.sentences for corpus in corpora)
+    plan = recipe("probe", backbone, {"layers": numbers}, chosen, seed, corpora)
+    with open_run(out, plan) as run:
+        if not run.finished:
+            BatchLoader(backbone, wanted, cached=True).prepare([*training, *held_out])
+            found = {}
+            for number, layer in zip(numbers, wanted, strict=True):
+                log.info("layer %d", number)
+                _, found[number] = train_tagger(backbone, layer, training, held_out, chosen, run)
+            result = Probe(len(training), len(held_out), found)
+            files = {
+                _RESULT_FILE: msgspec.json.encode(result),
+                "layers.tsv": to_tsv(rows_of(result.rows())).encode(),
+                "layers.png": plots.layers({"": result}),
+            }
+            run.finish(files, {"best_layer": result.best_layer})
+            remove_taggers(run)
+    return StoredModel(out).json(_RESULT_FILE, Probe)

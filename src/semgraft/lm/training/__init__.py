@@ -1,0 +1,1 @@
+"""Fitting a head, and the model under it if asked."""
