@@ -96,24 +96,24 @@ def noise(options, folder):
     """Tokens a second in training, on the same sentences, once the cache is filled."""
     backbone, settings, rng = Backbone(options.lm), Settings(), np.random.default_rng(0)
     graphs = datasets.sample(datasets.load("wescience:train"), 96, 0)
-    corpus = Reader(backbone.tokenizer, gold=True).corpus(graphs, None)
-    tokens = sum(map(len, corpus.sentences))
+    sentences = [each for *_, each in Reader(backbone.tokenizer, gold=True).read(graphs, None)]
+    tokens = sum(map(len, sentences))
     os.environ["SEMGRAFT_CACHE"] = str(folder)
     loader = BatchLoader(backbone, cached=True, negative_samples=settings.negative_samples)
-    seconds, _ = timed(lambda: loader.prepare(corpus.sentences, training=True))
+    seconds, _ = timed(lambda: loader.prepare(sentences, training=True))
     print(f"filling the cache, once for all conditions: {tokens / seconds:,.0f} tokens/s")
     speeds = {}
     for count in (1, 22):
         noisy = [
             Sentence(e.ids, np.stack([switch_bits(e.codes, 0.8, rng) for _ in range(count)], 1))
-            for e in corpus.sentences
+            for e in sentences
         ]
-        learner = ConditionsLearner(loader, noisy, count, settings)
+        learner = ConditionsLearner(loader, noisy, settings)
         batches = learner.batches(rng)
         learner.step(batches[0], rng, 0.5)
         seconds, _ = timed(lambda: [learner.step(batch, rng, 0.5) for batch in batches * 5])  # noqa: B023
         speeds[count] = 5 * tokens / seconds
-    paper = papers_way(options.lm, corpus.sentences, backbone.start)
+    paper = papers_way(options.lm, sentences, backbone.start)
     further = 21 / (1 / speeds[22] - 1 / speeds[1])
     print(f"the paper's way: {paper:,.0f} tokens/s")
     print(f"a condition in a pass of its own: {speeds[1]:,.0f} tokens/s ({speeds[1] / paper:.0f}x)")

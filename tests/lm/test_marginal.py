@@ -119,8 +119,10 @@ def test_controls_have_the_marginal_model_s_size_and_claim_no_slices(trained, da
 
 def test_shuffling_keeps_the_structures_and_loses_their_places(tiny, data):
     def targets(control):
-        gold = Reader(Tokenizer(tiny), gold=True).corpus(datasets.load(data["train"]), None)
-        _, examples = coded_targets(gold.sentences, Settings(control=control), 0)
+        gold = Reader(Tokenizer(tiny), gold=True).read(datasets.load(data["train"]), None)
+        _, examples = coded_targets(
+            [sentence for *_, sentence in gold], Settings(control=control), 0
+        )
         assert all((e.attachments[:, 0] <= np.arange(len(e))).all() for e in examples)
         links = [tuple(link) for e in examples for link in e.attachments.tolist()]
         return [code for e in examples for code in e.codes.tolist()], links

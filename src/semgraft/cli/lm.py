@@ -2,31 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from cyclopts import App, Parameter
+from msgspec import Struct
 from msgspec.structs import astuple
 
 from semgraft import lm
-from semgraft.cli.lm_options import (
-    CPU,
-    MANY,
-    REPEATED,
-    Flag,
-    Hardware,
-    Model,
-    Run,
-    Tagged,
-    TextFormat,
-)
+from semgraft.cli.lm_options import CPU, MANY, Hardware, Model, Repeated, Run, Tagged, TextFormat
 from semgraft.cli.options import DataArgument, JsonFlag, print_json
 from semgraft.errors import log
 from semgraft.io.tables import print_table
 from semgraft.lm.heads import HEADS
 from semgraft.lm.settings import Control
-
-if TYPE_CHECKING:
-    from semgraft.slices.bits import Quality
 
 app = App(name="lm", help="Train, score and analyse language models with graph slices.")
 app.command(
@@ -42,21 +30,17 @@ def train(
     *,
     run: Run,
     slices: Annotated[str, Parameter(choices=tuple(HEADS))] = "none",
-    finetune: Flag = False,
+    finetune: Annotated[bool, Parameter(negative="")] = False,
     control: Control | None = None,
     tagged: Tagged = (),
 ) -> None:
     """Train a language model, with or without slices.
 
-    Parameters
-    ----------
-    slices
-        `full` and `binary` read gold graphs and give oracle scores. `predicted` and `marginal`
-        need graphs only to train.
-    finetune
-        Tune the whole model, as the paper does, instead of an adapter on a frozen one.
-    control
-        Train a control for the marginal model. `wide` goes with `--slices none`.
+    Args:
+        slices: `full` and `binary` read gold graphs and give oracle scores. `predicted` and
+            `marginal` need graphs only to train.
+        finetune: Tune the whole model, as the paper does, instead of an adapter on a frozen one.
+        control: Train a control for the marginal model. `wide` goes with `--slices none`.
     """
     design: dict[str, Any] = {"slices": slices, "finetune": finetune, "control": control}
     summary = lm.train(tagged=tagged, **design, **run.arguments()).summary
@@ -95,7 +79,7 @@ def generate(
     *,
     model: Model,
     tokens: int = 20,
-    slice: Annotated[tuple[str, ...], REPEATED] = (),
+    slice: Repeated = (),
     temperature: float = 1.0,
     seed: int = 0,
     json: JsonFlag = False,
@@ -103,27 +87,15 @@ def generate(
 ) -> None:
     """Sample text. A marginal model shows each token's slice and attachment.
 
-    Parameters
-    ----------
-    prompt
-        The beginning of a sentence.
-    tokens
-        How many tokens to sample at most.
-    slice
-        Fix the next token's slice: `parent+sibling`, `none`, or 17 zeros and ones. Repeat it for
-        the tokens after that.
-    temperature
-        0 always takes the likeliest.
+    Args:
+        prompt: The beginning of a sentence.
+        tokens: How many tokens to sample at most.
+        slice: Fix the next token's slice: `parent+sibling`, `none`, or 17 zeros and ones. Repeat it
+            for the tokens after that.
+        temperature: 0 always takes the likeliest.
     """
-    result = lm.generate(
-        model,
-        prompt,
-        tokens=tokens,
-        slices=slice,
-        temperature=temperature,
-        seed=seed,
-        **vars(hardware),
-    )
+    options: dict[str, Any] = vars(hardware) | {"temperature": temperature, "seed": seed}
+    result = lm.generate(model, prompt, tokens=tokens, slices=slice, **options)
     if json:
         return print_json(result)
     print(result.text)
@@ -146,12 +118,9 @@ def compare(
 ) -> None:
     """A model's perplexity as a share of a baseline's, with a paired 95% interval.
 
-    Parameters
-    ----------
-    model
-        A model, or one for each seed.
-    baseline
-        One baseline, or one for each seed in the same order.
+    Args:
+        model: A model, or one for each seed.
+        baseline: One baseline, or one for each seed in the same order.
     """
     result = lm.compare(model, baseline, data, format=format, **vars(hardware))
     if json:
@@ -167,10 +136,8 @@ def probe(
 ) -> None:
     """Predict the next token's slice from each layer, and score that on dev.
 
-    Parameters
-    ----------
-    layers
-        0 is the input embedding. By default, every layer.
+    Args:
+        layers: 0 is the input embedding. By default, every layer.
     """
     result = lm.probe(layers=layers, **run.arguments())
     if json:
@@ -189,10 +156,8 @@ def noise(
 ) -> None:
     """Train on spoiled slices, and say which are still good enough to beat the baseline.
 
-    Parameters
-    ----------
-    p_gold
-        The chances of keeping an anchor or a bit. By default, 0.9 down to 0 in tenths.
+    Args:
+        p_gold: The chances of keeping an anchor or a bit. By default, 0.9 down to 0 in tenths.
     """
     result = lm.noise(p_gold=p_gold, tagged=tagged, **run.arguments())
     if json:
@@ -208,5 +173,5 @@ def noise(
     log.info("the tables, the figures and the most affected words are in %s", run.out)
 
 
-def _cells(quality: Quality) -> list[str]:
+def _cells(quality: Struct) -> list[str]:
     return [f"{percent:.1f}" for percent in astuple(quality)]

@@ -9,17 +9,14 @@ from cyclopts import Parameter
 
 from semgraft.cli.options import DataArgument, Training
 
-REPEATED = Parameter(negative="", show_default=False)
 MANY = Parameter(negative="", show_default=False, consume_multiple=True)
 
-Flag = Annotated[bool, Parameter(negative="")]
+Repeated = Annotated[tuple[str, ...], Parameter(negative="", show_default=False)]
 Model = Annotated[str, Parameter(help="A trained model's folder, or a plain pretrained model.")]
 TextFormat = Annotated[
     str | None, Parameter(name="--from", help="The data's format, or `text`, if not as recognised.")
 ]
-Tagged = Annotated[
-    tuple[str, ...], REPEATED, Parameter(help="A file of your tagger's slices. May repeat.")
-]
+Tagged = Annotated[Repeated, Parameter(help="A file of your tagger's slices. May repeat.")]
 
 
 @Parameter(name="*")

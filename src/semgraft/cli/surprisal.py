@@ -26,14 +26,10 @@ def surprisal(
 ) -> None:
     """Surprisal in bits, as a tab-separated table.
 
-    Parameters
-    ----------
-    sentences
-        Each is scored alone, after the model's start token.
-    file
-        Text with a sentence on each line, graphs, or a named split. `-` is standard input.
-    by
-        What each row of the table is. JSON has both.
+    Args:
+        sentences: Each is scored alone, after the model's start token.
+        file: Text with a sentence on each line, graphs, or a named split. `-` is standard input.
+        by: What each row of the table is. JSON has both.
     """
     if bool(sentences) == (file is not None):
         raise InputError("give either sentences or --file", 'For example: "The cat slept."')

@@ -7,9 +7,9 @@ from typing import Any
 
 import msgspec
 
-from semgraft.errors import InputError
 from semgraft.lm.evaluation.comparison import Losses
 from semgraft.lm.studies.results import NoiseStudy, Probe
+from semgraft.runs.folder import read_versioned
 
 FORMAT_VERSION = 1
 RESULTS_FILE = "results.json"
@@ -38,11 +38,5 @@ class Results(msgspec.Struct):
 
 
 def read_results(path: Path) -> Results:
-    try:
-        results = msgspec.json.decode(path.read_bytes(), type=Results)
-    except msgspec.DecodeError as error:
-        fix = "Delete this file. The trained models beside it are kept, and scored again."
-        raise InputError(f"is damaged ({error})", fix, path=path) from None
-    if results.format_version > FORMAT_VERSION:
-        raise InputError("was written by a later release", "Upgrade semgraft.", path=path)
-    return results
+    fix = "Delete this file. The trained models beside it are kept, and scored again."
+    return read_versioned(path, Results, FORMAT_VERSION, fix)

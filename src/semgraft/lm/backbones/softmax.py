@@ -24,8 +24,8 @@ _ROWS_IN_CACHE = 8
 def product(rows: Tensor, columns: Tensor) -> Tensor:
     """`rows @ columns.T`.
 
-    On AMD processors NumPy's BLAS is half as fast again as torch's. Its threads obey only the
-    environment, so it is used only where that asks for one.
+    On AMD processors NumPy's BLAS is quicker than torch's (`benchmarks/lm_speed.py blas`). Its
+    threads obey only the environment, so it is used only where that asks for one.
     """
     alone = torch.get_num_threads() == 1 and os.environ.get("OMP_NUM_THREADS") == "1"
     if alone and rows.is_cpu and not torch.is_grad_enabled():

@@ -5,7 +5,7 @@ from __future__ import annotations
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from msgspec import Struct
@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from semgraft.errors import InputError
 from semgraft.graph import Graph
-from semgraft.runs.folder import fingerprint
 from semgraft.slices.attachments import attachments
 from semgraft.slices.bits import Codes, codes_of
 from semgraft.slices.files import TaggedSlices, naming
@@ -36,13 +35,6 @@ class Sentence:
 
     def __len__(self) -> int:
         return len(self.ids)
-
-
-class Corpus(NamedTuple):
-    """A training or dev set."""
-
-    sentences: list[Sentence]
-    fingerprint: str
 
 
 class Inventory(Struct, frozen=True):
@@ -75,22 +67,6 @@ class Reader:
             for graph in graphs:
                 tokens = self.tokenizer(graph.text)
                 yield graph, tokens, self.sentence(graph, tokens)
-
-    def corpus(self, graphs: Iterable[Graph], source: object) -> Corpus:
-        """Read the graphs once. An empty sentence has no token to learn from, and is left out."""
-        sentences = []
-
-        def noted() -> Iterator[Graph]:
-            for graph, _, sentence in self.read(graphs, source):
-                if sentence.ids:
-                    sentences.append(sentence)
-                yield graph
-
-        corpus = Corpus(sentences, fingerprint(noted()))
-        if not sentences:
-            with naming(source):
-                raise InputError("the data holds no text", "Give at least one sentence.")
-        return corpus
 
     def sentence(self, graph: Graph, tokens: Tokens) -> Sentence:
         ids = array("i", tokens.ids)

@@ -14,7 +14,7 @@ from semgraft.io.text import Source, open_text
 
 TEXT = "text"
 
-Texts = str | Path | Iterable[Graph | str]
+Texts = str | Path | Source | Iterable[Graph | str]
 """A file or a named split; or graphs or sentences themselves."""
 
 _LINES_TO_RECOGNISE = 200
@@ -27,16 +27,19 @@ def read_texts(
     """Stream graphs, or a seeded sample of them. A plain sentence is a graph with no nodes."""
     if limit is not None:
         return iter(datasets.sample(list(read_texts(data, format)), limit, seed))
-    if not isinstance(data, str | Path):
+    if isinstance(data, Source):
+        source = data
+    elif not isinstance(data, str | Path):
         return (_sentence(item) if isinstance(item, str) else item for item in data)
-    if datasets.is_named(data) or profiles.is_profile(data):
+    elif datasets.is_named(data) or profiles.is_profile(data):
         return datasets.stream(data)
-    source = open_text(data)
-    format = format or _recognise(source)
+    else:
+        source = open_text(data)
+    format = format or recognise(source)
     return _lines(source) if format == TEXT else formats.read(source, format)
 
 
-def _recognise(source: Source) -> str:
+def recognise(source: Source) -> str:
     """Sentences hold brackets too, as in "(1) Smith (2019) agrees", so looks are not enough."""
     found, head = formats.recognise(source), source.head(_LINES_TO_RECOGNISE)
     if found == "penman":

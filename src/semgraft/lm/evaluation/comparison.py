@@ -10,7 +10,7 @@ import numpy as np
 
 from semgraft.errors import InputError
 from semgraft.lm.data.texts import Texts, read_texts
-from semgraft.lm.evaluation.scoring import Evaluation, Scored, Scorer
+from semgraft.lm.evaluation.scoring import Evaluation, Scorer
 from semgraft.lm.evaluation.statistics import Ratio, paired_ratio
 from semgraft.lm.models.loading import Model, open_model
 from semgraft.lm.protocol import TextModel
@@ -36,34 +36,23 @@ class Comparison(msgspec.Struct, frozen=True):
 
 
 def sentence_losses(model: TextModel, data: Texts) -> Losses:
-    scorer, nats, lengths = Scorer(model, cached=True), [], []
-
-    def note(scored: Scored) -> Scored:
-        nats.append(-float(scored.log_probs.sum()))
-        lengths.append(len(scored.log_probs))
-        return scored
-
-    evaluation = scorer.summarise(map(note, scorer.score(data)))
-    return Losses(evaluation, nats, lengths)
+    scorer = Scorer(model, cached=True)
+    scored = list(scorer.score(data))
+    nats = [-float(each.log_probs.sum()) for each in scored]
+    return Losses(scorer.summarise(scored), nats, [len(each.log_probs) for each in scored])
 
 
 def compare_losses(models: Sequence[Losses], baselines: Sequence[Losses]) -> Comparison:
     lengths = models[0].lengths
     if any(losses.lengths != lengths for losses in (*models, *baselines)):
-        cause = (
-            "the models cut the text into different tokens, so their perplexities do not compare"
-        )
+        cause = "the models cut the text into different tokens, so perplexities do not compare"
         raise InputError(cause, "Compare models that share a tokenizer.")
     ours, theirs = (np.array([losses.nats for losses in side]) for side in (models, baselines))
     tokens = sum(lengths)
-    return Comparison(
-        len(models),
-        tokens,
-        math.exp(ours.mean(0).sum() / tokens),
-        math.exp(theirs.mean(0).sum() / tokens),
-        paired_ratio(ours, theirs, lengths),
-        any(losses.evaluation.oracle for losses in (*models, *baselines)),
-    )
+    perplexities = [math.exp(side.mean(0).sum() / tokens) for side in (ours, theirs)]
+    ratio = paired_ratio(ours, theirs, lengths)
+    oracle = any(losses.evaluation.oracle for losses in (*models, *baselines))
+    return Comparison(len(models), tokens, perplexities[0], perplexities[1], ratio, oracle)
 
 
 def compare(

@@ -64,10 +64,10 @@ class MarginalHead(Head):
 
     def __init__(self, width: int, settings: Settings, inventory: Inventory) -> None:
         super().__init__(width, settings, inventory)
-        codes, meaningful = len(inventory.codes), settings.control == "none"
-        self.code_bits = bit_matrix(inventory.codes) if meaningful else None
+        codes, self.code_bits = len(inventory.codes), bit_matrix(inventory.codes)
+        self.named = settings.control == "none"  # A control's codes mean nothing.
         self.slice_names = [
-            name_of(code) if meaningful else f"code{at}" for at, code in enumerate(inventory.codes)
+            name_of(code) if self.named else f"code{at}" for at, code in enumerate(inventory.codes)
         ]
         self.supervision = 0.0 if settings.control == "unsupervised" else settings.supervision
         size, rank = settings.tagger_width, settings.rank
@@ -117,7 +117,7 @@ class MarginalHead(Head):
             "slice_after": [self.slice_names[code] for code in posterior.argmax(-1).tolist()],
             **likeliest(batch, prefix.options, attachments),
         }
-        beliefs = {"prior": prior, "posterior": posterior} if self.code_bits is not None else {}
+        beliefs = {"prior": prior, "posterior": posterior} if self.named else {}
         slices = {
             k: pack(floats(belief.exp()) @ self.code_bits > 0.5) for k, belief in beliefs.items()
         }

@@ -10,13 +10,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import cast
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from semgraft.lm.backbones.batches import Batch, BatchLoader
 from semgraft.lm.backbones.softmax import Output, log_sum, product
-from semgraft.lm.data.sentences import Sentence
+from semgraft.lm.data.sentences import Sentence, present
 from semgraft.lm.heads.layers import Adapter, BitEncoder
 from semgraft.lm.settings import Settings
 from semgraft.lm.training.learner import BaseLearner
@@ -67,21 +66,16 @@ class Conditions(nn.Module):
         return torch.cat([base, base.detach() + output.products_of(slices, words)], dim=1)
 
 
-class ConditionsLearner(BaseLearner):
+class ConditionsLearner(BaseLearner[Conditions]):
     """Trains for a fixed number of epochs: dev is what the study reports, so it chooses nothing."""
 
-    def __init__(
-        self, loader: BatchLoader, train: Sequence[Sentence], count: int, settings: Settings
-    ) -> None:
-        self.network = Conditions(loader.backbone.width, count, settings).to(loader.backbone.device)
-        self.network.adapter.standardise.calibrate(loader.sample(train).states)
-        rates = [(self.network, settings.slice_rate), (self.network.adapter, settings.rate)]
-        super().__init__(self.network, rates, loader, train, settings)
+    def __init__(self, loader: BatchLoader, train: Sequence[Sentence], settings: Settings) -> None:
+        count = present(train[0].codes).shape[1]
+        network = Conditions(loader.backbone.width, count, settings).to(loader.backbone.device)
+        network.adapter.standardise.calibrate(loader.sample(train).states)
+        rates = {network: settings.slice_rate, network.adapter: settings.rate}
+        super().__init__(network, rates, loader, settings, train)
 
-    def step(self, batch: Sequence[int], rng: np.random.Generator, done: float) -> dict[str, float]:
-        losses = self.network.losses(self.batch(batch), self.loader.backbone.output).mean(0)
-        self.descend(losses.sum(), done)
-        return {"baseline_loss": losses[0].item()}
-
-    def validate(self) -> dict[str, float]:
-        return {}
+    def loss(self, batch: Batch) -> tuple[Tensor, dict[str, Tensor]]:
+        losses = self.module.losses(batch, self.loader.backbone.output).mean(0)
+        return losses.sum(), {"baseline_loss": losses[0]}

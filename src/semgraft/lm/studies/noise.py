@@ -15,25 +15,25 @@ from semgraft.errors import InputError, log
 from semgraft.graph import Graph
 from semgraft.io.tables import rows_of, to_tsv
 from semgraft.lm.backbones.batches import BatchLoader
-from semgraft.lm.backbones.pretrained import LAST, Backbone
+from semgraft.lm.backbones.pretrained import LAST
 from semgraft.lm.data.sentences import Reader, Sentence, present
-from semgraft.lm.data.texts import Texts, read_texts
+from semgraft.lm.data.texts import Texts
 from semgraft.lm.evaluation.statistics import paired_ratio
 from semgraft.lm.protocol import Floats
-from semgraft.lm.settings import Settings, choose_settings
+from semgraft.lm.settings import choose_settings
 from semgraft.lm.studies import analysis, plots
 from semgraft.lm.studies.conditions import ConditionsLearner
 from semgraft.lm.studies.results import Condition, NoiseStudy, Outcome
-from semgraft.lm.training.setup import recipe, trainable_backbone
-from semgraft.lm.training.tagger import remove_taggers, train_tagger
+from semgraft.lm.training.job import Job
+from semgraft.lm.training.tagger import train_tagger
 from semgraft.nn.training import Schedule, fit
-from semgraft.runs.folder import Run, StoredModel, open_run
+from semgraft.runs.folder import StoredModel
 from semgraft.runs.progress import progress
-from semgraft.slices.bits import Codes, Tally, codes_of, token_f1
+from semgraft.slices.bits import Tally, codes_of, token_f1
 from semgraft.slices.files import SliceFiles, TaggedSlices, read_tagged
 from semgraft.slices.noise import shuffle_anchors, switch_bits
 from semgraft.slices.relatives import slice_graph
-from semgraft.slices.tokens import Tokenizer, Tokens
+from semgraft.slices.tokens import Tokens
 
 P_GOLD = (0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1, 0.0)
 
@@ -73,24 +73,17 @@ def noise(
     """
     chosen, files = choose_settings(settings, epochs), read_tagged(tagged)
     conditions = _conditions(p_gold or P_GOLD, files)
-    graphs, dev_graphs = read_texts(train, format, limit, seed), list(read_texts(dev, format))
-    backbone = trainable_backbone(lm, device, threads, seed)
-    layer = backbone.layer(chosen.layer)
+    job = Job(lm, (train, dev), chosen, seed, limit, threads, device, format)
+    layer = job.backbone.layer(chosen.layer)
     log.info("slicing the graphs under %d conditions", len(conditions))
-    readers = [_Spoiler(backbone.tokenizer, conditions, files, [seed, side]) for side in (0, 1)]
-    corpora = readers[0].corpus(graphs, train), readers[1].corpus(dev_graphs, dev)
-    training, held_out = (corpus.sentences for corpus in corpora)
+    readers = [_Spoiler(job, conditions, files, side) for side in (0, 1)]
     described = {"conditions": [condition.name for condition in conditions]}
-    with open_run(out, recipe("noise", backbone, described, chosen, seed, corpora, files)) as run:
+    with job.open(out, "noise", described, *readers) as run:
         if not run.finished:
             if not files:
-                _predict(backbone, layer, training, held_out, chosen, run)
-            nats = _train_and_score(backbone, training, held_out, chosen, run)
-            codes = np.concatenate([present(sentence.codes) for sentence in held_out])
-            tokens = [cut for graph in dev_graphs if (cut := backbone.tokenizer(graph.text)).ids]
-            result = _judge(conditions, len(training), tokens, codes, nats)
+                _predict(job, layer)
+            result = _judge(job, conditions, _train_and_score(job))
             run.finish(_files(result), {"baseline_perplexity": result.baseline_perplexity})
-            remove_taggers(run)
     return StoredModel(out).json(_RESULT_FILE, NoiseStudy)
 
 
@@ -100,9 +93,7 @@ def _conditions(p_gold: Sequence[float], tagged: TaggedSlices | None) -> list[Co
         raise InputError(f"p_gold cannot be {list(p_gold)}", "Give chances from 0 to 1.")
     levels = sorted({float(p) for p in p_gold}, reverse=True)
     noisy = [Condition(kind, p) for kind in ("anchors", "bits") for p in levels]
-    last = (
-        Condition("tagged", None, tagged.oracle) if tagged else Condition("predicted", None, False)
-    )
+    last = Condition("tagged" if tagged else "predicted", oracle=bool(tagged and tagged.oracle))
     return [Condition("gold"), *noisy, last]
 
 
@@ -110,77 +101,63 @@ class _Spoiler(Reader):
     """Gives a sentence a column of codes for each condition. The VAE's is left empty."""
 
     def __init__(
-        self,
-        tokenizer: Tokenizer,
-        conditions: list[Condition],
-        files: TaggedSlices | None,
-        seed: list[int],
+        self, job: Job, conditions: list[Condition], tagged: TaggedSlices | None, side: int
     ) -> None:
-        super().__init__(tokenizer, gold=True)
+        super().__init__(job.backbone.tokenizer, tagged=tagged)
         # Each condition has noise of its own, whichever others are in the study.
-        self.rngs = {c: np.random.default_rng([*seed, *c.name.encode()]) for c in conditions}
-        self.files = files
+        self.rngs = {
+            c: np.random.default_rng([job.seed, side, *c.name.encode()]) for c in conditions
+        }
 
     def sentence(self, graph: Graph, tokens: Tokens) -> Sentence:
-        gold = super().sentence(graph, tokens)
+        plain = Reader(self.tokenizer, gold=True).sentence(graph, tokens)
+        gold = present(plain.codes)
         codes = np.zeros((len(gold), len(self.rngs)), np.int32)
         for column, (condition, rng) in enumerate(self.rngs.items()):
             if condition.kind == "gold":
-                codes[:, column] = gold.codes
+                codes[:, column] = gold
             elif condition.kind == "anchors":
                 shuffled = shuffle_anchors(graph, present(condition.p_gold), rng)
                 codes[:, column] = codes_of(slice_graph(shuffled, tokens))
             elif condition.kind == "bits":
-                codes[:, column] = switch_bits(present(gold.codes), present(condition.p_gold), rng)
-            elif self.files:
-                codes[:, column] = self.files.codes(graph, self.tokenizer.strings(tokens.ids))
-        return Sentence(gold.ids, codes)
+                codes[:, column] = switch_bits(gold, present(condition.p_gold), rng)
+            elif self.tagged:
+                codes[:, column] = present(super().sentence(graph, tokens).codes)
+        return Sentence(plain.ids, codes)
 
 
-def _predict(
-    backbone: Backbone,
-    layer: int,
-    train: list[Sentence],
-    dev: list[Sentence],
-    settings: Settings,
-    run: Run,
-) -> None:
+def _predict(job: Job, layer: int) -> None:
     """Train the VAE on the gold column, and put its slices in the last."""
-    BatchLoader(backbone, [layer, LAST], cached=True).prepare([*train, *dev])
-    gold = [[Sentence(e.ids, present(e.codes)[:, 0]) for e in side] for side in (train, dev)]
-    tagger, _ = train_tagger(backbone, layer, gold[0], gold[1], settings, run)
-    for batch in BatchLoader(backbone, [layer], cached=True).batches([*train, *dev]):
+    both = [*job.train, *job.dev]
+    BatchLoader(job.backbone, [layer, LAST], cached=True).prepare(both)
+    gold = [Sentence(each.ids, present(each.codes)[:, 0]) for each in both]
+    tagger, _ = train_tagger(job, layer, gold[: len(job.train)], gold[len(job.train) :])
+    for batch in BatchLoader(job.backbone, [layer], cached=True).batches(both):
         codes = tagger.codes(batch.states)
         for sentence, rows in zip(batch.sentences, batch.rows, strict=True):
             present(sentence.codes)[:, -1] = codes[rows]
 
 
-def _train_and_score(
-    backbone: Backbone, train: list[Sentence], dev: list[Sentence], settings: Settings, run: Run
-) -> Floats:
+def _train_and_score(job: Job) -> Floats:
     """Each dev token's negative log-probability, `[tokens, 1 + conditions]`."""
-    loader = BatchLoader(backbone, cached=True, negative_samples=settings.negative_samples)
-    loader.prepare(train, training=True)
-    loader.prepare(dev)
-    torch.manual_seed(run.recipe.seed)
-    learner = ConditionsLearner(loader, train, present(train[0].codes).shape[1], settings)
-    fit(learner, run, Schedule(settings.epochs))
+    loader = BatchLoader(job.backbone, cached=True, negative_samples=job.settings.negative_samples)
+    loader.prepare(job.train, training=True)
+    loader.prepare(job.dev)
+    torch.manual_seed(job.seed)
+    learner = ConditionsLearner(loader, job.train, job.settings)
+    fit(learner, job.run, Schedule(job.settings.epochs))
     found = []
-    with torch.no_grad(), progress("scoring dev", sum(map(len, dev))) as advance:
-        for batch in loader.batches(dev, _SCORING_TOKENS):
-            found.append(-learner.network.log_probs(batch, backbone.output).cpu().numpy())
+    with torch.no_grad(), progress("scoring dev", sum(map(len, job.dev))) as advance:
+        for batch in loader.batches(job.dev, _SCORING_TOKENS):
+            found.append(-learner.module.log_probs(batch, job.backbone.output).cpu().numpy())
             advance(sum(map(len, found)), "")
     return np.concatenate(found, dtype=np.float64)
 
 
-def _judge(
-    conditions: list[Condition],
-    trained_on: int,
-    sentences: list[Tokens],
-    codes: Codes,
-    nats: Floats,
-) -> NoiseStudy:
-    lengths = np.array([len(tokens.ids) for tokens in sentences])
+def _judge(job: Job, conditions: list[Condition], nats: Floats) -> NoiseStudy:
+    sentences = [job.backbone.tokenizer(graph.text) for graph in job.dev_graphs]
+    codes = np.concatenate([present(sentence.codes) for sentence in job.dev])
+    lengths = np.array([*map(len, job.dev)])
     sums = np.add.reduceat(nats, lengths.cumsum() - lengths)
     perplexities, bits = np.exp(nats.mean(0)).tolist(), nats / math.log(2)
     switched = [condition for condition in conditions if condition.kind == "bits"]
@@ -194,10 +171,8 @@ def _judge(
         if condition in (nearest, conditions[-1]):
             arrays = bits[:, 0], bits[:, column + 1], token_f1(gold, own)
             details.append(analysis.detail(condition, sentences, *arrays))
-    bins = analysis.bin_sizes(bits[:, 0])
-    return NoiseStudy(
-        trained_on, len(sentences), len(nats), perplexities[0], outcomes, bins, details
-    )
+    sizes = len(job.train), len(job.dev), len(nats)
+    return NoiseStudy(*sizes, perplexities[0], outcomes, analysis.bin_sizes(bits[:, 0]), details)
 
 
 def _files(result: NoiseStudy) -> dict[str, bytes]:

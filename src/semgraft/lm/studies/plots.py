@@ -6,8 +6,10 @@ import io
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+from msgspec.structs import astuple
 
 from semgraft.lm.studies.results import Box, NoiseStudy, Probe
 
@@ -34,17 +36,9 @@ def perplexities(study: NoiseStudy) -> bytes:
     axes, baseline = figure.subplots(), study.baseline_perplexity
     for kind, label in _NOISES.items():
         found = [outcome for outcome in study.outcomes if outcome.condition.kind in (kind, "gold")]
-        points = sorted(
-            (
-                1 if o.condition.p_gold is None else o.condition.p_gold,
-                o.ratio.ratio,
-                o.ratio.low,
-                o.ratio.high,
-            )
-            for o in found
-        )
-        p_gold, *ratios = zip(*points, strict=True)
-        middle, low, high = ([baseline * ratio for ratio in column] for column in ratios)
+        ratios = {1 if o.condition.p_gold is None else o.condition.p_gold: o.ratio for o in found}
+        p_gold = sorted(ratios)
+        middle, low, high = baseline * np.array([astuple(ratios[p]) for p in p_gold]).T
         axes.plot(p_gold, middle, marker="o", markersize=3, label=label)
         axes.fill_between(p_gold, low, high, alpha=0.2)
     axes.axhline(baseline, color="black", label="baseline")

@@ -12,13 +12,13 @@ from semgraft.errors import log
 from semgraft.io.tables import rows_of, to_tsv
 from semgraft.lm.backbones.batches import BatchLoader
 from semgraft.lm.data.sentences import Reader
-from semgraft.lm.data.texts import Texts, read_texts
+from semgraft.lm.data.texts import Texts
 from semgraft.lm.settings import choose_settings
 from semgraft.lm.studies import plots
 from semgraft.lm.studies.results import Probe
-from semgraft.lm.training.setup import recipe, trainable_backbone
-from semgraft.lm.training.tagger import remove_taggers, train_tagger
-from semgraft.runs.folder import StoredModel, open_run
+from semgraft.lm.training.job import Job
+from semgraft.lm.training.tagger import train_tagger
+from semgraft.runs.folder import StoredModel
 
 _RESULT_FILE = "probe.json"
 
@@ -51,27 +51,21 @@ def probe(
     """
     passes = {} if epochs is None else {"tagger_epochs": epochs}
     chosen = choose_settings({**(settings or {}), **passes}, None)
-    graphs, dev_graphs = read_texts(train, format, limit, seed), read_texts(dev, format)
-    backbone = trainable_backbone(lm, device, threads, seed)
-    numbers = sorted(set(layers or range(backbone.depth + 1)))
-    wanted = [*map(backbone.layer, numbers)]
-    reader = Reader(backbone.tokenizer, gold=True)
-    corpora = reader.corpus(graphs, train), reader.corpus(dev_graphs, dev)
-    training, held_out = (corpus.sentences for corpus in corpora)
-    plan = recipe("probe", backbone, {"layers": numbers}, chosen, seed, corpora)
-    with open_run(out, plan) as run:
+    job = Job(lm, (train, dev), chosen, seed, limit, threads, device, format)
+    numbers = sorted(set(layers or range(job.backbone.depth + 1)))
+    wanted, reader = [*map(job.backbone.layer, numbers)], Reader(job.backbone.tokenizer, gold=True)
+    with job.open(out, "probe", {"layers": numbers}, reader, reader) as run:
         if not run.finished:
-            BatchLoader(backbone, wanted, cached=True).prepare([*training, *held_out])
+            BatchLoader(job.backbone, wanted, cached=True).prepare([*job.train, *job.dev])
             found = {}
             for number, layer in zip(numbers, wanted, strict=True):
                 log.info("layer %d", number)
-                _, found[number] = train_tagger(backbone, layer, training, held_out, chosen, run)
-            result = Probe(len(training), len(held_out), found)
+                _, found[number] = train_tagger(job, layer, job.train, job.dev)
+            result = Probe(len(job.train), len(job.dev), found)
             files = {
                 _RESULT_FILE: msgspec.json.encode(result),
                 "layers.tsv": to_tsv(rows_of(result.rows())).encode(),
                 "layers.png": plots.layers({"": result}),
             }
             run.finish(files, {"best_layer": result.best_layer})
-            remove_taggers(run)
     return StoredModel(out).json(_RESULT_FILE, Probe)

@@ -3,27 +3,27 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import msgspec
-import numpy as np
 import torch
+from torch import Tensor
 
 from semgraft.errors import InputError
+from semgraft.lm.backbones.batches import Batch
 from semgraft.lm.data.sentences import Inventory, Reader, Sentence
-from semgraft.lm.data.texts import Texts, read_texts
+from semgraft.lm.data.texts import Texts
 from semgraft.lm.heads import HEADS, head_class
 from semgraft.lm.models.loading import KIND, restore
 from semgraft.lm.models.pretrained import LanguageModel
 from semgraft.lm.settings import Design, Settings, choose_settings
+from semgraft.lm.training.job import Job
 from semgraft.lm.training.learner import BaseLearner
-from semgraft.lm.training.setup import recipe, trainable_backbone
-from semgraft.lm.training.tagger import remove_taggers, train_tagger
+from semgraft.lm.training.tagger import train_tagger
 from semgraft.nn.training import Schedule, fit
-from semgraft.runs.folder import Run, StoredModel, open_run
+from semgraft.runs.folder import StoredModel
 from semgraft.slices.files import SliceFiles, read_tagged
 
 
@@ -70,27 +70,21 @@ def train(
     _check(slices, chosen, finetune, bool(tagged))
     files = read_tagged(tagged)
     head = head_class(slices, bool(files), chosen.control)
-    graphs, dev_graphs = read_texts(train, format, limit, seed), read_texts(dev, format)
-    backbone = trainable_backbone(lm, device, threads, seed)
+    job = Job(lm, (train, dev), chosen, seed, limit, threads, device, format)
+    backbone = job.backbone
     backbone.layer(chosen.layer)
     labels: dict[str, int] | None = {} if head.reads_labels else None
     reader = Reader(backbone.tokenizer, head.supervised, labels, files, learns_labels=True)
-    training = reader.corpus(graphs, train)
-    reader = replace(reader, gold=head.oracle or head.has_tagger, learns_labels=False)
-    held_out = reader.corpus(dev_graphs, dev)
+    dev_reader = Reader(backbone.tokenizer, head.oracle or head.has_tagger, labels, files)
     design = Design(backbone.name, slices, finetune, bool(files))
-    described = msgspec.to_builtins(design)
-    plan = recipe(KIND, backbone, described, chosen, seed, (training, held_out), files)
-    with open_run(out, plan) as run:
+    with job.open(out, KIND, msgspec.to_builtins(design), reader, dev_reader) as run:
         if run.finished:
             return restore(StoredModel(out), backbone)
-        codes, sentences = head.targets(training.sentences, chosen, seed)
+        codes, sentences = head.targets(job.train, chosen, seed)
         torch.manual_seed(seed)
         model = LanguageModel(backbone, design, chosen, Inventory(list(labels or ()), codes))
-        oracle = files.oracle if files else model.oracle
-        model.summary = _fit(model, sentences, held_out.sentences, run, oracle)
+        model.summary = _fit(model, job, sentences, files.oracle if files else model.oracle)
         run.finish(model.files(), model.summary)
-        remove_taggers(run)
     return model.requires_grad_(False)
 
 
@@ -106,43 +100,33 @@ def _check(slices: str, settings: Settings, finetune: bool, tagged: bool) -> Non
         raise InputError("there is nothing to train", "Add --finetune, or keep the adapter.")
 
 
-def _fit(
-    model: LanguageModel, train: list[Sentence], dev: list[Sentence], run: Run, oracle: bool
-) -> dict[str, Any]:
-    settings, summary = model.settings, dict[str, Any]()
-    model.feed(cached=True).prepare([*train, *dev])
-    if model.head.has_tagger:
-        tagger, quality = train_tagger(model.backbone, model.layers[0], train, dev, settings, run)
-        model.head.tagger, summary["tagging"] = tagger, msgspec.to_builtins(quality)
+def _fit(model: LanguageModel, job: Job, train: list[Sentence], oracle: bool) -> dict[str, Any]:
+    settings, head, summary = job.settings, model.head, dict[str, Any]()
+    loader = model.feed(True, settings.negative_samples)
+    loader.prepare([*train, *job.dev])
+    if head.has_tagger:
+        head.tagger, quality = train_tagger(job, model.layers[0], train, job.dev)
+        summary["tagging"] = msgspec.to_builtins(quality)
+    loader.prepare(train, training=True)
     model.backbone.requires_grad_(model.design.finetune)
-    learner = SliceLearner(model, train, dev, oracle)
-    model.head.calibrate(learner.loader.sample(train), model.backbone.output)
-    history = fit(learner, run, Schedule(settings.epochs, learner.score, True, settings.patience))
+    rates = {head: settings.slice_rate, head.adapter: settings.rate, job.backbone: settings.lm_rate}
+    learner = SliceLearner(model, rates, loader, settings, train, job.dev)
+    learner.score = "oracle_perplexity" if oracle else "perplexity"
+    head.calibrate(loader.sample(train), model.backbone.output)
+    history = fit(
+        learner, job.run, Schedule(settings.epochs, learner.score, True, settings.patience)
+    )
     return {**history.summary(), **summary, "tokens": sum(map(len, train)), "oracle": oracle}
 
 
-class SliceLearner(BaseLearner):
-    def __init__(
-        self, model: LanguageModel, train: list[Sentence], dev: list[Sentence], oracle: bool
-    ) -> None:
-        settings = model.settings
-        loader = model.feed(True, settings.negative_samples)
-        loader.prepare(train, training=True)
-        rates = [
-            (model.head, settings.slice_rate),
-            (model.head.adapter, settings.rate),
-            (model.backbone, settings.lm_rate),
-        ]
-        super().__init__(model, rates, loader, train, settings)
-        self.model, self.dev = model, dev
-        self.score = "oracle_perplexity" if oracle else "perplexity"
+class SliceLearner(BaseLearner[LanguageModel]):
+    score: str
 
-    def step(self, batch: Sequence[int], rng: np.random.Generator, done: float) -> dict[str, float]:
-        loss = self.model.head.loss(self.batch(batch), self.model.backbone.output)
-        self.descend(loss, done)
-        return {"loss": loss.item()}
+    def loss(self, batch: Batch) -> tuple[Tensor, dict[str, Tensor]]:
+        loss = self.module.head.loss(batch, self.module.backbone.output)
+        return loss, {"loss": loss}
 
     def validate(self) -> dict[str, float]:
         batches = self.loader.batches(self.dev)
-        total = sum(self.model.token_log_probs(batch).sum().item() for batch in batches)
+        total = sum(self.module.token_log_probs(batch).sum().item() for batch in batches)
         return {self.score: math.exp(-total / sum(map(len, self.dev)))}

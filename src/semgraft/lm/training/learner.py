@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 import numpy as np
 import torch
@@ -16,36 +18,47 @@ from semgraft.nn.training import length_batches
 
 _WARM_UP = 0.03
 
+Module = TypeVar("Module", bound=nn.Module)
 
-class BaseLearner:
+
+@dataclass
+class BaseLearner(Generic[Module]):
     """The part of a `Learner` that does not depend on the loss."""
 
-    def __init__(
-        self,
-        module: nn.Module,
-        rates: Iterable[tuple[nn.Module, float]],
-        loader: BatchLoader,
-        train: Sequence[Sentence],
-        settings: Settings,
-    ) -> None:
-        """`rates` gives parts of `module` their learning rates. The last to name one counts."""
-        self.module, self.loader, self.train, self.settings = module, loader, train, settings
+    module: Module
+    rates: Mapping[nn.Module, float]
+    """The learning rates of the module's parts. The last to name a parameter counts."""
+    loader: BatchLoader
+    settings: Settings
+    train: Sequence[Sentence]
+    dev: Sequence[Sentence] = ()
+
+    def __post_init__(self) -> None:
+        rates = self.rates.items()
         rate_of = {p: rate for part, rate in rates for p in part.parameters() if p.requires_grad}
         groups = [
             {"params": [p for p in rate_of if rate_of[p] == rate], "lr": rate}
             for rate in sorted(set(rate_of.values()))
         ]
-        self.optimiser = torch.optim.AdamW(groups, weight_decay=settings.weight_decay, fused=True)
+        self.optimiser = torch.optim.AdamW(
+            groups, weight_decay=self.settings.weight_decay, fused=True
+        )
 
     def batches(self, rng: np.random.Generator) -> list[list[int]]:
         # Only a model that runs in training pays for padding; mixed batches learn better.
         pool = 1 if self.loader.cached else 50
         return length_batches([*map(len, self.train)], self.settings.batch_size, rng, pool)
 
-    def batch(self, numbers: Sequence[int]) -> Batch:
-        return self.loader.batch([self.train[number] for number in numbers], training=True)
-
-    def descend(self, loss: Tensor, done: float) -> None:
-        """One step. The rate warms up, then falls evenly to zero."""
+    def step(self, batch: Sequence[int], rng: np.random.Generator, done: float) -> dict[str, float]:
+        """The rate warms up, then falls evenly to zero."""
+        loss, shown = self.loss(self.loader.batch([self.train[at] for at in batch], training=True))
         loss.backward()
         take_step(self.optimiser, min(0.1 + done / _WARM_UP, 1 - done))
+        return {name: value.item() for name, value in shown.items()}
+
+    def loss(self, batch: Batch) -> tuple[Tensor, dict[str, Tensor]]:
+        """What is minimised, and what the curves show."""
+        raise NotImplementedError
+
+    def validate(self) -> dict[str, float]:
+        return {}

@@ -1,0 +1,81 @@
+"""What training and the studies begin with: a pretrained model, two corpora and a folder."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from semgraft.errors import InputError
+from semgraft.graph import Graph
+from semgraft.lm.backbones.pretrained import Backbone
+from semgraft.lm.data.sentences import Reader, Sentence
+from semgraft.lm.data.texts import Texts, read_texts
+from semgraft.lm.settings import Settings
+from semgraft.nn.devices import use_device
+from semgraft.runs.folder import Recipe, Run, fingerprint, open_run
+from semgraft.slices.files import naming
+
+TAGGER_FOLDERS = "tagger-layer"
+
+
+class Job:
+    def __init__(
+        self,
+        lm: str | Path,
+        data: tuple[Texts, Texts],
+        settings: Settings,
+        seed: int,
+        limit: int | None,
+        threads: int | None,
+        device: str,
+        format: str | None,
+    ) -> None:
+        """Bad data fails before the model is loaded, as far as it can."""
+        if not 0 <= seed < 2**63:
+            raise InputError(f"the seed {seed} is out of range", "Give a --seed of 0 or more.")
+        self.settings, self.seed, self._sources = settings, seed, data
+        self._train_graphs = read_texts(data[0], format, limit, seed)
+        self.dev_graphs = list(read_texts(data[1], format))
+        self.backbone = Backbone(lm, use_device(device, threads))
+        if not self.backbone.linear_output:
+            cause = (
+                "rescales its logits after the output embedding, so slices cannot be added there"
+            )
+            raise InputError(cause, "It can score text; to train, choose another model.", path=lm)
+
+    @contextmanager
+    def open(
+        self, out: str | Path, kind: str, design: dict[str, Any], train: Reader, dev: Reader
+    ) -> Iterator[Run]:
+        """Read the sentences into `train` and `dev`, and hold the folder."""
+        data = {"model": self.backbone.fingerprint}
+        self.train, data["train"] = _read(train, self._train_graphs, self._sources[0])
+        self.dev, data["dev"] = _read(dev, self.dev_graphs, self._sources[1])
+        data |= {"tagged": train.tagged.fingerprint} if train.tagged else {}
+        described = {"lm": self.backbone.name} | design | msgspec.to_builtins(self.settings)
+        with open_run(out, Recipe(kind, described, self.seed, data)) as self.run:
+            yield self.run
+            for folder in self.run.path.glob(f"{TAGGER_FOLDERS}*"):
+                shutil.rmtree(folder)
+
+
+def _read(reader: Reader, graphs: Iterable[Graph], source: Texts) -> tuple[list[Sentence], str]:
+    """The sentences that have tokens, and the fingerprint of all the graphs, in one pass."""
+    sentences = []
+
+    def noted() -> Iterator[Graph]:
+        for graph, _, sentence in reader.read(graphs, source):
+            if sentence.ids:
+                sentences.append(sentence)
+            yield graph
+
+    with naming(source):
+        digest = fingerprint(noted())
+        if not sentences:
+            raise InputError("the data holds no text", "Give at least one sentence.")
+    return sentences, digest
