@@ -45,7 +45,7 @@ def test_a_graph_is_stored_and_restored_and_so_is_one_of_the_first_release():
     assert pickle.loads(pickle.dumps(graph)) == graph
 
 
-@pytest.mark.parametrize("value", ["ne", ["# a"], 3])
+@pytest.mark.parametrize("value", ["ne", ["# a"]])
 @pytest.mark.parametrize("key", ["category", "comments", "sort", "layout", "refused", "variables"])
 def test_a_users_key_changes_nothing(key, value):
     plain, keyed = read(json.dumps(EDS)), read(json.dumps(EDS | {key: value}))
@@ -53,7 +53,8 @@ def test_a_users_key_changes_nothing(key, value):
     assert json.loads(keyed.to("mrp"))[key] == value
     assert (keyed.to("conllu"), keyed.to("penman")) == (plain.to("conllu"), plain.to("penman"))
     amr = read(f"# ::{key} ne\n(h / hunt-01)")
-    assert msgspec.structs.replace(amr, metadata=()) == read("(h / hunt-01)")
+    assert (amr.metadata, amr.category, amr.remarks) == (((key, "ne"),), "", Remarks())
+    assert (amr.origin.layout, amr.origin.variables) == ("", ("h",))
 
 
 def test_a_users_property_named_sort_makes_no_logical_form():
@@ -68,7 +69,9 @@ def _read_chain(form, sentence):
     return Graph(sentence, nodes, tuple(Edge(n.id - 1, n.id) for n in nodes[1:]), (0,))
 
 
-NOTATION = in_rows("graph", "=>", _read_chain, lambda g: " => ".join(n.label for n in g.nodes))
+NOTATION = in_rows(
+    "graph", lambda line: "=>" in line, _read_chain, lambda g: " => ".join(n.label for n in g.nodes)
+)
 
 
 def test_a_new_notation_is_one_module_and_one_line(monkeypatch, tmp_path):

@@ -89,12 +89,17 @@ class Origin(_Part, frozen=True, rename={"lambdas": "lambda"}):
 
     Args:
         notation: A format's name.
-        framework: MRP's framework, such as `eds`. Its `flavor` and `version` follow.
+        framework: MRP's framework, such as `eds`.
+        flavor: How nodes are anchored, in MRP's terms: on words (0), freely (1) or not at all (2).
+        version: MRP's version.
+        time: MRP's date.
         layout: The order of a COGS form's conjuncts: `n` for a noun, `e` for an edge.
         lambdas: The variables that a primitive's `LAMBDA`s bind, joined by spaces.
         comments: The comment lines of a CoNLL-U sentence.
         extra_rows: Its multiword tokens and empty nodes, each with the number of words before it.
+            In SDP, the words that are no nodes.
         variables: The nodes' names in Penman or EDS.
+        record: A Penman record as it was read, packed with a checksum of its graph.
 
     Example:
         >>> Graph("Hm.", origin=Origin("mrp", "eds")).get("framework")
@@ -105,11 +110,13 @@ class Origin(_Part, frozen=True, rename={"lambdas": "lambda"}):
     framework: str = ""
     flavor: int | None = None
     version: int | float | str | None = None
+    time: Annotated[str, Meta(pattern=r"^(\d{4}-\d\d-\d\d( \(\d\d:\d\d\))?)?$")] = ""
     layout: Annotated[str, Meta(pattern="^[ne]*$")] = ""
     lambdas: str = ""
     comments: tuple[Annotated[str, Meta(pattern="^#")], ...] | None = None
     extra_rows: tuple[tuple[int, str], ...] | None = None
     variables: tuple[str, ...] = ()
+    record: str = ""
 
 
 class Remarks(_Part, frozen=True):

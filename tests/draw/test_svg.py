@@ -1,12 +1,16 @@
 import itertools
 from xml.etree import ElementTree
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import semgraft
 from semgraft import Edge, Graph, Node, datasets
 from semgraft.draw.layout import lay_out
+from semgraft.formats.logical import cogs
+from semgraft.formats.logical.questions import on_question_word
+from semgraft.scoring.equality import same_form
 from tests.helpers import free_graph
 
 
@@ -54,3 +58,32 @@ def test_the_command_draws_a_sentence_or_a_row(cli):
         == datasets.load("demo:dev")[1].svg()
     )
     assert cli("draw", "--data", "demo:dev", "--row", 301).status == 2
+    assert cli("draw", "--data", "demo:dev", "--row", 10**20).status == 2
+
+
+@pytest.mark.parametrize(
+    ("sentence", "form", "column"),
+    [
+        ("Who saw the imp who ran ?", "see.agent(x_1,?) AND see.theme(x_1,x_3) AND imp(x_3)", 0),
+        ("The imp who ran ate what ?", "imp(x_1) AND eat.agent(x_4,x_1) AND eat.theme(x_4,?)", 5),
+        ("Wer schlief ?", "schlafen.agent(x_1,?)", 0),
+    ],
+)
+def test_gold_is_drawn_with_its_question_mark_on_the_word_that_asks(sentence, form, column):
+    gold = cogs.read_form(form, sentence)
+    columns = lay_out(gold).columns
+    assert [label for _, label in columns].index("?") == column and columns[-1] == ("?", "")
+    assert same_form(gold, on_question_word(gold))
+
+
+def test_a_right_parse_of_a_question_looks_like_gold_and_crosses_like_it():
+    parse = semgraft.parse("What did Emma say that the cat found?")
+    gold = cogs.read_form(parse.to("cogs"), parse.text)
+    assert lay_out(gold).columns == lay_out(parse).columns
+    assert sorted(lay_out(gold).arcs) == sorted(lay_out(parse).arcs)
+    assert semgraft.check([gold]).crossing == 1
+
+
+def test_a_long_anchor_shows_its_first_and_last_word():
+    text = "The cat that ate the cake sleeps"
+    assert "The … sleeps" in texts(Graph(text, (Node(0, "x", ((0, len(text)),)),)).svg())

@@ -1,10 +1,13 @@
 import gzip
+import io
 
 import conllu as peer
 import pytest
+from udtools.validator import Validator
 
 from semgraft import Edge, Graph, InputError, Node, formats
 from semgraft.formats import conllu, mrp
+from semgraft.graph import Remarks
 from semgraft.io.text import from_bytes
 
 SENTENCE = """\
@@ -93,3 +96,50 @@ def test_a_graph_that_is_not_over_words_is_refused(nodes, cause):
 def test_a_broken_line_is_placed_and_explained(old, new, error):
     with pytest.raises(InputError, match=f"f.conllu:{error}"):
         read(SENTENCE.replace(old, new))
+
+
+def faults(text):
+    """What UD's validator says at level 2."""
+    said = io.StringIO()
+    Validator(lang="ud", level=2, output=said).validate_file_handle(io.StringIO(text))
+    return said.getvalue()
+
+
+def parsed(text, spans):
+    """As a parser answers: the last word heads the others."""
+    said = (("lemma", "x"), ("upos", "X"))
+    nodes = [Node(n, text[slice(*span)], (span,), said) for n, span in enumerate(spans, 1)]
+    edges = tuple(Edge(len(nodes), n.id, "dep", (("confidence", 0.5),)) for n in nodes[:-1])
+    remarks = Remarks(confidence=0.25)
+    return Graph(text, tuple(nodes), edges, (len(nodes),), kind="tree", remarks=remarks)
+
+
+def test_a_parse_passes_the_validator_however_its_text_was_typed():
+    tree = parsed(" Zoe\u0301,\u00a0 go\t", [(1, 5), (5, 6), (8, 10)])
+    written = conllu.write_record(tree)
+    assert not faults(written) and faults(
+        written.replace("|SpaceAfter=No", "").replace("SpaceAfter=No|", "")
+    )
+    assert "# confidence = 0.25" in written and written.count("Confidence=0.5") == 2
+
+
+def test_a_parse_fills_only_what_the_user_left_empty():
+    [given] = read(SENTENCE.split("\n", 1)[1].replace("Mood=Imp\t0\troot", "Mood=Imp\t_\t_"))
+    tree = parsed(given.text, [node.anchors[0] for node in given.nodes])
+    [before], [after] = (
+        peer.parse(SENTENCE),
+        peer.parse(conllu.write_record(conllu.fill(given, tree))),
+    )
+    for name in ("id", "form", "upos", "feats", "deps"):
+        assert [token[name] for token in after] == [token[name] for token in before]
+    assert [token["lemma"] for token in after] == [t["lemma"] for t in before[:-1]] + ["x"]
+    assert [token["head"] for token in after if isinstance(token["id"], int)] == [8] * 7 + [0]
+    assert after[-2]["misc"] == {"SpaceAfter": "No", "Confidence": "0.5"}
+    assert after.metadata.keys() == {"text", "sent_id", "confidence"}
+    assert not conllu.fill(given, Graph(given.text)).edges
+
+
+def test_a_bare_list_of_words_is_filled_to_a_valid_tree():
+    [given] = read("# global.columns = FORM NE\nOwls\tB\nhunt\t_\n")
+    written = conllu.write_record(conllu.fill(given, parsed(given.text, [(0, 4), (5, 9)])))
+    assert not faults(written) and "NE=B" in written

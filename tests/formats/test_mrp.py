@@ -1,5 +1,6 @@
 import gzip
 import json
+from datetime import datetime
 
 import pytest
 
@@ -13,6 +14,7 @@ PTG = {
     "flavor": 1,
     "framework": "ptg",
     "version": 1.1,
+    "time": "2020-06-01",
     "input": "Ann gave it up",
     "tops": [0],
     "nodes": [
@@ -97,3 +99,44 @@ def test_a_broken_graph_is_placed_and_explained(change, cause):
 def test_a_line_that_is_no_graph_is_refused(line):
     with pytest.raises(InputError, match=r"f\.mrp:1: not "):
         read(line)
+
+
+def test_graphs_may_share_a_line():
+    assert read(json.dumps([PTG, PTG])) == read(json.dumps(PTG)) * 2
+
+
+@pytest.mark.parametrize(
+    ("text", "heading"),
+    [
+        ("Zed ran .\trun.agent(x_1,Zed)\teasy", ("eds", 1)),
+        ("1\tRun\t_\t_\t_\t_\t0\troot\t_\t_", ("ud", 0)),
+        ("# ::time noon\n(r / run-01)", ("amr", 2)),
+        ("# ::snt Run\n(r / run-01~e.0)", ("amr", 2)),
+        ("1\tRun\trun\tVB\t+\t-\t_", ("dm", 0)),
+        ("{e2: e2:_run_v_1<0:3>[]}", ("eds", 1)),
+        ("all cities\tanswer(city(all))", ("amr", 2)),
+        ("IN: run twice OUT: RUN RUN", ("amr", 2)),
+    ],
+)
+def test_every_kind_has_the_heading_that_mtool_demands_and_comes_back(text, heading):
+    [graph] = formats.read(from_bytes(text.encode(), "f"))
+    written = json.loads(graph.to("mrp"))
+    assert (written["framework"], written["flavor"]) == heading and written["id"]
+    assert datetime.strptime(written["time"], "%Y-%m-%d").year >= 2025
+    for notation in ("mrp", "penman"):
+        record = formats.notation(notation).write_record(graph)
+        [back] = formats.read(from_bytes(record.encode(), "f"))
+        assert (back.kind, back.category, back.nodes) == (graph.kind, graph.category, graph.nodes)
+
+
+def test_a_logical_form_as_the_first_release_wrote_it_keeps_its_category():
+    [graph] = formats.read(from_bytes(b"Zed ran .\trun.agent(x_1,Zed)\teasy", "f"))
+    old = json.loads(graph.to("mrp")) | {"framework": "cogs"}
+    del old["semgraft"], old["time"]
+    [back] = read(json.dumps(old))
+    assert (back.category, back.to("cogs")) == ("easy", graph.to("cogs"))
+
+
+def test_anchors_need_no_input():
+    [graph] = read(json.dumps({key: PTG[key] for key in PTG.keys() - {"input"}}))
+    assert (graph.text, graph.nodes[1].anchors) == ("", ((4, 8), (12, 14)))

@@ -4,6 +4,7 @@ import penman as peer
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from semgraft import Edge, Graph, InputError, Node, datasets, formats
 from semgraft.formats import penman
@@ -85,3 +86,35 @@ def test_alignments_become_anchors():
 def test_a_broken_graph_is_placed_and_explained(text, error):
     with pytest.raises(InputError, match=error):
         read(text)
+
+
+@pytest.mark.parametrize(
+    "alignments", ["0-1|0.0 1-2|0 3-5|0.1 2-3|0.1.0", "0-1.1 1-1 2-1.2.r 3-1.2 4-1.2 2-1.2.2"]
+)
+def test_jamr_skips_references_and_isi_counts_them(alignments):
+    amr = "(w / want :ARG0 (o / owl) :ARG1 (g / go :ARG0 o :mod (t / to)))"
+    [graph] = read(f"# ::snt Owls want to go out\n# ::alignments {alignments} ::date x\n{amr}")
+    said = [" ".join(graph.text[a:b] for a, b in node.anchors) for node in graph.nodes]
+    assert said == ["want", "Owls", "go out", "to"] and graph.origin.flavor == 2
+
+
+def test_alignments_that_do_not_fit_are_named_and_left_out(caplog):
+    [graph] = read("# ::snt Owls\n# ::alignments 0-1|0.3\n(o / owl)")
+    assert not graph.nodes[0].anchors and "f:3: ::alignments" in caplog.text
+
+
+def test_a_changed_graph_is_written_anew_with_its_metadata():
+    comments = "# ::preferred\n# ::snt Don't.\n# ::tok Do n't .\n# ::node a\n# ::node b\n"
+    [graph] = read(comments + "(d / do~e.0)")
+    changed = replace(graph, nodes=(replace(graph.nodes[0], label="make"),))
+    [back] = read(penman.write_record(changed))
+    assert (content(back), back.metadata) == (content(changed), graph.metadata)
+    assert dict(graph.metadata) == {"preferred": "", "snt": "Don't.", "node": "a\nb"}
+
+
+@pytest.mark.parametrize("broken", ["(a / b :c (d / e)", "(a / b))", "oops", "(a / b) :c d)"])
+@pytest.mark.parametrize("gap", ["\n", "\n\n"])
+def test_a_broken_graph_is_one_record_and_spoils_no_other(broken, gap):
+    text = gap.join([broken, "(f / g :h\n(i / j))"])
+    first, second = penman.scan(from_bytes(text.encode(), "f"))
+    assert isinstance(first, InputError) and len(second.nodes) == 2

@@ -9,7 +9,7 @@ from itertools import product
 import pytest
 
 from semgraft import InputError, datasets
-from semgraft.io.text import open_text, using_encoding
+from semgraft.io.text import open_pieces, open_text, using_encoding
 from semgraft.runs.folder import fingerprint
 from semgraft.text.tokens import tidy, words
 from tests.parsers.neural.support import corpus, saved, tree
@@ -147,3 +147,22 @@ def test_bytes_that_do_not_fit_the_encoding_are_placed(tmp_path):
         list(open_text(tmp_path / "rows", "utf-8"))
     with pytest.raises(InputError, match="unknown encoding 'banana'"):
         open_text(tmp_path / "rows", "banana")
+
+
+def test_a_line_of_any_length_comes_in_pieces(tmp_path):
+    (tmp_path / "long").write_bytes(("é" * 2_100_000 + "\r\nend").encode())
+    pieces = list(open_pieces(tmp_path / "long"))
+    assert "".join(pieces) == "é" * 2_100_000 + "\nend" and max(map(len, pieces)) <= 1 << 16
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_brackets_in_other_cells_join_none(tmp_path, delimiter):
+    rows = [("Zed ran :( .", "run . agent ( x _ 1 , Zed )", "simple (easy)")]
+    (tmp_path / "rows").write_bytes(as_csv([("text", "lf", "type"), *rows], delimiter=delimiter))
+    assert [(g.text, g.to("cogs"), g.category) for g in datasets.load(tmp_path / "rows")] == rows
+
+
+def test_as_gold_data_a_table_gives_its_gold_column(tmp_path):
+    (tmp_path / "rows").write_text("text\tprediction\tgold\nAn imp\telf(x_1)\timp(x_1)\n")
+    [graph] = datasets.load(tmp_path / "rows")
+    assert (graph.to("cogs"), graph.category) == ("imp ( x _ 1 )", "")

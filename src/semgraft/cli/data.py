@@ -24,7 +24,7 @@ def convert(data: DataArgument, /, *, to: str, format: FromFormat = None) -> Non
     Parameters
     ----------
     to
-        cogs, varfree, recogs, mrp, conllu or penman.
+        cogs, varfree, recogs, term, string, mrp, conllu, penman, sdp or eds.
     """
     sys.stdout.writelines(conversion.convert(data, to, format))
 
@@ -54,7 +54,7 @@ def draw(
         return
     if sentence is not None or data is None:
         raise InputError("give either a sentence or --data", 'Try: semgraft draw "A cat slept."')
-    graph = next(islice(datasets.stream(data, format), row - 1, None), None) if row > 0 else None
+    graph = next((g for n, g in enumerate(datasets.stream(data, format), 1) if n == row), None)
     if graph is None:
         raise InputError(f"has no graph number {row}", "Rows count from 1.", path=data)
     print(graph.svg())

@@ -12,6 +12,7 @@ from semgraft import datasets, formats
 from semgraft.datasets import Data
 from semgraft.errors import InputError
 from semgraft.formats.logical import outgoing
+from semgraft.formats.logical.questions import on_question_word
 from semgraft.graph import Graph
 from semgraft.io.text import open_text
 from semgraft.text.tokens import is_punctuation, tidy, words
@@ -33,6 +34,7 @@ class Audit(Struct):
     depths: dict[int, int] = {}
     """How many graphs have each greatest distance, in edges, from a top."""
     labels: dict[str, int] = {}
+    """The edges' labels, or the symbols of terms and strings."""
     categories: dict[str, int] = {}
     crossing: int = 0
     """Graphs in which an edge crosses another, or passes over a top."""
@@ -66,10 +68,11 @@ def check(data: Data, train: Data | None = None, format: str | None = None) -> A
         tokens = words(tidy(record.text))
         sentences[_plain(tokens)] += 1
         lengths[len(tokens)] += 1
-        depths[_depth(record)] += 1
-        labels.update(edge.label or "" for edge in record.edges)
+        depths[0 if record.kind == "string" else _depth(record)] += 1
+        symbolic = record.kind in ("term", "string")
+        labels.update(part.label or "" for part in (record.nodes if symbolic else record.edges))
         categories.update(filter(None, [record.category]))
-        audit.crossing += _crosses(record)
+        audit.crossing += _crosses(on_question_word(record))
     audit.readable = sentences.total()
     if not audit.readable and not audit.unreadable:
         path = data if isinstance(data, str | Path) else None

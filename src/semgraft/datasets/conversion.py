@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from semgraft import datasets, formats
 from semgraft.datasets import Data
 from semgraft.errors import InputError
@@ -23,11 +25,14 @@ def convert(data: Data, to: str, format: str | None = None) -> Iterator[str]:
         ['A cat slept.\\tsleep ( agent = cat )\\n']
     """
     writer = formats.notation(to)
-    for graph in datasets.stream(data, format):
+    for number, graph in enumerate(datasets.stream(data, format), 1):
+        if writer.needs_id and not graph.id:
+            graph = replace(graph, id=str(number))
         try:
-            yield writer.write_record(graph)
+            yield writer.header * (number == 1) + writer.write_record(graph)
         except InputError as error:
             if isinstance(data, str | Path):
-                in_rows = formats.notation(graph.origin.notation or "mrp").read_form
-                error.at(data, int(graph.id) if in_rows else None)
+                # A logical form's id is its line.
+                in_rows = graph.kind == "logical" and graph.origin.notation not in ("mrp", "penman")
+                error.at(data, int(graph.id) if in_rows and graph.id.isdigit() else None)
             raise

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from semgraft.formats.logical.questions import on_question_word
 from semgraft.graph import Graph, Node
 from semgraft.text.tokens import token_spans
 
@@ -33,6 +34,7 @@ class Layout(NamedTuple):
 
 def lay_out(graph: Graph) -> Layout:
     """Each node has a column in the order of its anchor, and so has each word that starts none."""
+    graph = on_question_word(graph)
     spans, text = token_spans(graph.text), graph.text
     anchored = any(node.anchors for node in graph.nodes) or not graph.nodes
     starts = [node.anchors[0][0] for node in graph.nodes if node.anchors]
@@ -44,7 +46,7 @@ def lay_out(graph: Graph) -> Layout:
     for node in graph.nodes:
         start, end = node.anchors[0] if node.anchors else (len(text), len(text))
         word = text[start:end]
-        entries.append((start, -end, node, word if len(word) <= _LONGEST_ANCHOR else "…"))
+        entries.append((start, -end, node, _shortened(word)))
     entries.sort(key=lambda entry: entry[:2])
     columns = [Column(word, _label(node) if node else "") for _, _, node, word in entries]
     column_of = {entry[2].id: at for at, entry in enumerate(entries) if entry[2]}
@@ -57,6 +59,13 @@ def lay_out(graph: Graph) -> Layout:
         for edge, pair, (a, b), level in zip(graph.edges, ends, reach, _levels(reach), strict=True)
     ]
     return Layout(columns, arcs, column_of)
+
+
+def _shortened(phrase: str) -> str:
+    if len(phrase) <= _LONGEST_ANCHOR:
+        return phrase
+    parts, half = phrase.split() or [""], _LONGEST_ANCHOR // 2
+    return f"{parts[0][:half]} … {parts[-1][-half:]}"
 
 
 def _label(node: Node) -> str:

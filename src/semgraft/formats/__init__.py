@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import cast
 
 from semgraft.errors import InputError, unknown_name
-from semgraft.formats.traits import Notation, Records
+from semgraft.formats.traits import CERTAIN, Notation, Records
 from semgraft.graph import Graph
 from semgraft.io.text import Source
 
@@ -17,8 +17,12 @@ FORMATS = {
     "varfree": "semgraft.formats.logical.varfree",
     "recogs": "semgraft.formats.logical.recogs",
     "mrp": "semgraft.formats.mrp",
+    "eds": "semgraft.formats.eds",
+    "sdp": "semgraft.formats.sdp",
     "conllu": "semgraft.formats.conllu",
     "penman": "semgraft.formats.penman",
+    "term": "semgraft.formats.term",
+    "string": "semgraft.formats.string",
 }
 LOGICAL_FORMS = ("cogs", "varfree", "recogs")
 
@@ -41,7 +45,12 @@ def logical_form_reader(name: str) -> Callable[[str, str], Graph]:
 def recognise(source: Source) -> str:
     """Name the notation of a source from its first lines."""
     lines = [text.strip() for _, text in source.head(_LINES_TO_RECOGNISE) if text.strip()]
-    return max(FORMATS, key=lambda name: notation(name).evidence(lines))
+    votes = {}
+    for name in FORMATS:
+        votes[name] = notation(name).evidence(lines)
+        if votes[name] >= CERTAIN:
+            break
+    return max(votes, key=votes.__getitem__)
 
 
 def recognise_forms(forms: list[str]) -> str | None:

@@ -1,7 +1,8 @@
 """CoNLL-U. The graph is the basic tree: a node for each word, labelled with its form.
 
 The other columns are the node's properties. Comments, multiword tokens and empty nodes are kept
-in `origin` as they were written, so that writing a treebank back changes no byte.
+in `origin` as they were written, so that writing a treebank back changes no byte. CoNLL-U Plus is
+read by its `global.columns`.
 """
 
 from __future__ import annotations
@@ -9,9 +10,12 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import defaultdict
-from itertools import groupby, pairwise
+from itertools import groupby
+
+from msgspec.structs import replace
 
 from semgraft.errors import InputError, log
+from semgraft.formats.anchoring import name_of, on_words
 from semgraft.formats.traits import CERTAIN, Notation, Records, uncommented
 from semgraft.graph import Edge, Graph, Node, Origin, Span
 from semgraft.io.text import Line, Source
@@ -20,8 +24,9 @@ _COLUMNS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "d
 _PROPERTIES = ("lemma", "upos", "xpos", "feats", "deps", "misc")
 _ID = re.compile(r"([0-9]{1,6})(?:([-.])([0-9]{1,6}))?")
 _COMMENT = re.compile(r"#\s*(sent_id|text)\s*=\s?(.*)")
+_PLUS = re.compile(r"#\s*global\.columns\s*=(.*)")
 _SPACE = re.compile(r"\s*")
-_OTHER_FORMAT = "Use --to mrp or --to penman, which hold any graph."
+_BREAK = re.compile(r"[\t\r\n]")
 
 _Row = dict[str, str]
 _Token = tuple[_Row, list[_Row]]
@@ -29,33 +34,39 @@ _Token = tuple[_Row, list[_Row]]
 
 
 def _evidence(lines: list[str]) -> float:
-    words = (line for line in uncommented(lines)[:5] if line.count("\t") >= 8)
-    return CERTAIN * any(_ID.fullmatch(line.partition("\t")[0]) for line in words)
+    words = (line.partition("\t")[0] for line in uncommented(lines)[:5] if line.count("\t") >= 8)
+    return CERTAIN * (any(map(_ID.fullmatch, words)) or any(map(_PLUS.match, lines[:5])))
 
 
 def scan(source: Source) -> Records:
     comments: list[Line] = []
+    columns: tuple[str, ...] = _COLUMNS
     for blank, group in groupby(source, lambda line: not line[1].strip()):
         if blank:
             continue
-        lines = comments + list(group)
+        lines = comments
+        for line in group:
+            if plus := line[1].startswith("#") and _PLUS.match(line[1]):
+                columns = tuple(n.lower() if n.lower() in _COLUMNS else n for n in plus[1].split())
+            else:
+                lines.append(line)
         # Comments that stand apart belong to the next sentence.
         comments = lines if all(text.startswith("#") for _, text in lines) else []
-        if not comments:
+        if lines and not comments:
             try:
-                yield _sentence(lines, source.name)
+                yield _sentence(lines, columns, source.name)
             except InputError as error:
-                error.at(source.name, error.line)
-                yield error
+                yield error.at(source.name, error.line)
     if any(_COMMENT.match(text) for _, text in comments):
         fix = "The file may be cut short. Add the words, or remove the comments."
         yield InputError("a sentence has no words", fix, path=source.name, line=comments[0][0])
 
 
-def _sentence(lines: list[Line], name: str) -> Graph:
+def _sentence(lines: list[Line], columns: tuple[str, ...], name: str) -> Graph:
     comments = tuple(text for _, text in lines if text.startswith("#"))
     said = {match[1]: match[2] for text in comments if (match := _COMMENT.match(text))}
-    rows = [(number, _row(number, text)) for number, text in lines if not text.startswith("#")]
+    word_lines = [line for line in lines if not line[1].startswith("#")]
+    rows = [(line[0], _row(*line, columns, at)) for at, line in enumerate(word_lines, 1)]
     words, extras = _words_and_extras(rows)
     tokens = _tokens([row for _, row in rows])
     text = said["text"].rstrip() if "text" in said else None
@@ -78,16 +89,39 @@ def _sentence(lines: list[Line], name: str) -> Graph:
     return Graph(text, nodes, edges, tops, said.get("sent_id", "").strip(), origin=origin)
 
 
-def _row(number: int, line: str) -> _Row:
-    cells = [cell.strip(" ") or "_" for cell in line.rstrip().split("\t")]
-    if len(cells) != len(_COLUMNS):
-        cause = f"a word's line has {len(_COLUMNS)} columns, and this has {len(cells)}"
+def _row(number: int, line: str, columns: tuple[str, ...], place: int) -> _Row:
+    cells = line.rstrip().split("\t")
+    if len(cells) != len(columns):
+        cause = f"a word's line has {len(columns)} columns, and this has {len(cells)}"
         fix = "Separate columns with tabs, and write _ for an empty one."
         raise InputError(cause, fix, line=number, excerpt=line)
-    if not _ID.fullmatch(cells[0]):
+    row = dict(zip(columns, cells, strict=True))
+    if " " in line or "" in cells:
+        # A word may be a space, as spaCy's are.
+        kept = {name: row[name] for name in ("form", "lemma") if row.get(name, "").isspace()}
+        row = {name: cell.strip(" ") or "_" for name, cell in row.items()} | kept
+    if columns != _COLUMNS:
+        row = _standard(row, number, place)
+    if not _ID.fullmatch(row["id"]):
         fix = "An id is a number, a range such as 2-3, or an empty node such as 2.1."
-        raise InputError(f"'{cells[0]}' is no word id", fix, line=number, excerpt=line, column=0)
-    return dict(zip(_COLUMNS, cells, strict=True))
+        raise InputError(f"'{row['id']}' is no word id", fix, line=number, excerpt=line, column=0)
+    return row
+
+
+def _standard(row: _Row, number: int, place: int) -> _Row:
+    """A row of CoNLL-U Plus in the ten columns. Its other columns go into MISC."""
+    if "form" not in row:
+        raise InputError("global.columns names no FORM", "Add the words' column.", line=number)
+    standard = {name: row.get(name, "_") for name in _COLUMNS} | {"id": row.get("id", str(place))}
+    for name, value in row.items():
+        if name not in _COLUMNS and value != "_":
+            standard["misc"] = _with_item(standard["misc"], name, value)
+    return standard
+
+
+def _with_item(misc: str, name: str, value: object) -> str:
+    others = [item for item in misc.split("|") if item != "_" and not item.startswith(f"{name}=")]
+    return "|".join([*others, f"{name}={value}".replace("|", "\\p")])
 
 
 def _words_and_extras(
@@ -141,12 +175,15 @@ def _align(text: str, tokens: list[_Token]) -> list[Span] | None:
     """Each word's place. Words that do not spell their token (`du`: de, le) share all of it."""
     spans, at = [], 0
     for token, words in tokens:
-        at = _SPACE.match(text, at).end()  # type: ignore[union-attr]
-        form = token["form"].strip()
-        spellings = (form, *(unicodedata.normalize(kind, form) for kind in ("NFC", "NFD")))
-        found = next((spelling for spelling in spellings if text.startswith(spelling, at)), None)
-        if found is None:
-            return None
+        before, at = at, _SPACE.match(text, at).end()  # type: ignore[union-attr]
+        found = token["form"].strip()
+        if not found:
+            spans += [(max(before, at - len(token["form"])), at)] * len(words)
+            continue
+        if not text.startswith(found, at):
+            spellings = (unicodedata.normalize(kind, found) for kind in ("NFC", "NFD"))
+            if not (found := next((s for s in spellings if text.startswith(s, at)), "")):
+                return None
         end = at + len(found)
         if "".join(word["form"] for word in words) == found:
             for word in words:
@@ -166,85 +203,116 @@ def _node(row: _Row, span: Span) -> Node:
     return Node(int(row["id"]), row["form"], (span,), tuple(properties))
 
 
+def fill(given: Graph, parsed: Graph) -> Graph:
+    """The user's sentence with a parse's heads, and its values for the columns that were empty.
+
+    Words match by their places. If there is no parse, the words are kept and have no heads.
+    """
+    if parsed.nodes and (parsed.kind != "tree" or len(parsed.nodes) != len(given.nodes)):
+        return replace(parsed, id=given.id)
+    ranges = [line.split("\t")[0].split("-") for _, line in given.origin.extra_rows or ()]
+    in_token = {n for ends in ranges if ends[1:] for n in range(int(ends[0]), int(ends[1]) + 1)}
+    nodes, ids = [], {}
+    for place, own in enumerate(given.nodes):
+        said = {name: value for name, value in own.properties if name != "deprel"}
+        for found in parsed.nodes[place : place + 1]:
+            ids[found.id] = own.id
+            # The words of a multiword token leave SpaceAfter to that token.
+            offered = (p for p in found.properties if p[0] != "misc" or own.id not in in_token)
+            said = dict(offered) | said
+        nodes.append(replace(own, properties=tuple(said.items())))
+    edges = tuple(replace(e, source=ids[e.source], target=ids[e.target]) for e in parsed.edges)
+    comments = given.origin.comments or ()
+    has = {found[1] for line in comments if (found := _COMMENT.match(line))}
+    comments += tuple(line for key, line in _heading(given).items() if key not in has)
+    return replace(
+        given,
+        nodes=tuple(nodes),
+        edges=edges,
+        tops=tuple(ids[top] for top in parsed.tops),
+        origin=replace(given.origin, comments=comments),
+        remarks=parsed.remarks,
+    )
+
+
 def write(graph: Graph) -> str:
     """A word with several heads has the first in HEAD and all of them in DEPS."""
-    from_treebank = graph.origin.notation == "conllu" or graph.origin.comments is not None
-    words = _treebank_words(graph) if from_treebank and graph.nodes else _text_words(graph)
+    kept = graph.origin.comments is not None and graph.kind == "tree" and bool(graph.nodes)
+    words = _words(graph, kept)
     numbers = {node.id: number for number, (node, _) in enumerate(words, 1) if node}
-    heads = defaultdict(list)
+    heads: dict[int, list[tuple[int, str, float | None]]] = defaultdict(list)
     for node, _ in words:
         if node and node.id in graph.tops:
-            heads[node.id].append((0, node.get("deprel", "root")))
+            heads[node.id].append((0, node.get("deprel", "root"), node.get("confidence")))
     for edge in graph.edges:
-        heads[edge.target].append((numbers[edge.source], edge.label or "_"))
+        heads[edge.target].append((numbers[edge.source], edge.label or "_", edge.get("confidence")))
     enhanced = any(len(found) > 1 for found in heads.values())
     extras = defaultdict(list)
-    for before, line in graph.origin.extra_rows or ():
+    for before, line in (kept and graph.origin.extra_rows) or ():
         extras[before].append(line)
-    lines = [*_comments(graph), *extras[0]]
+    lines = [*_comments(graph, kept), *extras[0]]
     for number, (node, row) in enumerate(words, 1):
         row["id"] = str(number)
-        if node and (found := heads[node.id]):
-            row["head"], row["deprel"] = map(str, found[0])
+        if node and (found := heads.get(node.id)):
+            row["head"], row["deprel"] = str(found[0][0]), found[0][1]
+            if isinstance(confidence := found[0][2], int | float):
+                row["misc"] = _with_item(row.get("misc") or "_", "Confidence", round(confidence, 4))
             if enhanced:
-                row["deps"] = "|".join(f"{head}:{label}" for head, label in sorted(found))
-        cells = (re.sub(r"[\t\r\n]", " ", str(row.get(name) or "_")) for name in _COLUMNS)
-        lines += ["\t".join(cells), *extras[number]]
-    return "\n".join(lines)
+                arcs = sorted({arc[:2] for arc in found})
+                row["deps"] = "|".join(f"{head}:{label}" for head, label in arcs)
+        cells = [str(row.get(name) or "_") for name in _COLUMNS]
+        if _BREAK.search("".join(cells)):
+            cells = [_BREAK.sub(" ", cell) for cell in cells]
+        lines += ["\t".join(cells), *extras.get(number, ())]
+    # UD demands composed accents. A user's own sentence stays as it came.
+    return "\n".join(lines) if kept else unicodedata.normalize("NFC", "\n".join(lines))
 
 
 def write_record(graph: Graph) -> str:
     return write(graph) + "\n\n"
 
 
-def _comments(graph: Graph) -> list[str]:
-    if (kept := graph.origin.comments) is not None:
-        return list(kept)
-    said = {"sent_id": graph.id, "text": graph.text, "category": graph.category}
-    return [re.sub(r"[\r\n]", " ", f"# {key} = {value}") for key, value in said.items() if value]
+def _heading(graph: Graph) -> dict[str, str]:
+    said = {"sent_id": "_".join(name_of(graph).split()), "text": graph.text.strip()}
+    return {key: re.sub(r"[\r\n]", " ", f"# {key} = {value}") for key, value in said.items()}
 
 
-def _treebank_words(graph: Graph) -> list[tuple[Node | None, _Row]]:
-    return [(node, {**dict(node.properties), "form": node.label or "_"}) for node in graph.nodes]
+def _comments(graph: Graph, kept: bool) -> list[str]:
+    lines = list(graph.origin.comments or () if kept else _heading(graph).values())
+    if graph.category and not kept:
+        lines.append(_BREAK.sub(" ", f"# category = {graph.category}"))
+    if (confidence := graph.remarks.confidence) is not None:
+        lines = [line for line in lines if not line.startswith("# confidence =")]
+        lines.append(f"# confidence = {round(confidence, 4)}")
+    return lines
 
 
-def _text_words(graph: Graph) -> list[tuple[Node | None, _Row]]:
-    """The nodes' anchors as words, and the text between them as words without a head."""
-    places: list[tuple[Span, Node | None]] = []
-    for node in graph.nodes:
-        if len(node.anchors) != 1:
-            raise _no_tree(graph, f"node {node.id} has {len(node.anchors) or 'no'} anchors")
-        places.append((node.anchors[0], node))
-    places.sort(key=lambda place: place[0])
-    bounds = [(0, 0), *(span for span, _ in places), (len(graph.text),) * 2]
-    for (_, end), (start, _) in pairwise(bounds):
-        if start < end:
-            raise _no_tree(graph, f"several nodes lie on '{graph.text[start:end][:40]}'")
-        between = re.compile(r"\w+|\S").finditer(graph.text, end, start)
-        places += [(match.span(), None) for match in between]
-    if not places:
-        raise _no_tree(graph, "it has no text")
-    places.sort(key=lambda place: place[0])
-    return [(node, _text_row(graph.text, span, node)) for span, node in places]
+def _words(graph: Graph, kept: bool) -> list[tuple[Node | None, _Row]]:
+    """A tree's nodes are labelled with their words. Other graphs' labels become lemmas."""
+    if kept or (graph.kind == "tree" and graph.nodes and not _spells_text(graph)):
+        return [
+            (node, {**dict(node.properties), "form": node.label or "_"}) for node in graph.nodes
+        ]
+    words = []
+    for (start, end), node in on_words(graph, "CoNLL-U"):
+        row = {"form": graph.text[start:end], "misc": "_"}
+        if node:
+            row["form" if graph.kind == "tree" else "lemma"] = node.label or "_"
+            row |= {name: str(value) for name, value in node.properties if name in _PROPERTIES}
+            for name, value in node.properties:
+                if name not in (*_PROPERTIES, "deprel", "confidence"):
+                    row["misc"] = _with_item(row["misc"], name, value)
+        if graph.text[end : end + 1].strip():
+            row["misc"] = _with_item(row["misc"], "SpaceAfter", "No")
+        words.append((node, row))
+    return words
 
 
-def _text_row(text: str, span: Span, node: Node | None) -> _Row:
-    row = {"form": text[slice(*span)], "lemma": (node and node.label) or "_"}
-    misc = []
-    for name, value in node.properties if node else ():
-        if name in _PROPERTIES[:-1]:
-            row[name] = str(value)
-        else:
-            misc.append(f"{name}={value}".replace("|", "\\p"))
-    if text[span[1] : span[1] + 1].strip():
-        misc.append("SpaceAfter=No")
-    return {**row, "misc": "|".join(misc)}
+def _spells_text(tree: Graph) -> bool:
+    """Whether each word has a stretch of its own, and together they are all of the text."""
+    spelled = (tree.text[start:end] for node in tree.nodes for start, end in node.anchors[:1])
+    anchored = all(len(node.anchors) == 1 for node in tree.nodes)
+    return anchored and "".join("".join(spelled).split()) == "".join(tree.text.split()) != ""
 
 
-def _no_tree(graph: Graph, reason: str) -> InputError:
-    name = f"graph {graph.id}" if graph.id else "this graph"
-    cause = f"CoNLL-U needs each node on a word of its own, but in {name} {reason}"
-    return InputError(cause, _OTHER_FORMAT, excerpt=graph.text)
-
-
-NOTATION = Notation("tree", _evidence, scan, write, write_record)
+NOTATION = Notation("tree", _evidence, scan, write, write_record, needs_id=True)

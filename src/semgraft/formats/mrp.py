@@ -4,24 +4,33 @@ from __future__ import annotations
 
 import json
 import re
-from collections import Counter
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
 from semgraft.errors import InputError
+from semgraft.formats import keys
+from semgraft.formats.anchoring import check, name_of
 from semgraft.formats.traits import CERTAIN, Notation, Records, uncommented
-from semgraft.graph import Edge, Graph, Node, Pairs
-from semgraft.io.text import MAX_LINE_CHARACTERS, Line, Source
+from semgraft.graph import Edge, Graph, Node, Origin, Pairs
+from semgraft.io.text import Line, Source
 
 _FIX = "An MRP file holds one JSON graph on each line. Mend this graph or remove it."
-_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?')
 _CONTENT = ("id", "input", "tops", "nodes", "edges")
-_ORIGIN = ("framework", "flavor", "version")
-_OWN_FRAMEWORKS = ("cogs", "varfree", "recogs", "semgraft")
+_HEADING = ("flavor", "framework", "version", "time")
+_FLAVORS = {"dm": 0, "psd": 0, "pas": 0, "ccd": 0, "ud": 0, "eds": 1, "ptg": 1, "ucca": 1, "amr": 2}
+_FIRST_RELEASE = ("cogs", "varfree", "recogs", "semgraft")
+"""The frameworks under which it wrote its own graphs, with no marker."""
+_BESIDE_ATTRIBUTES = ("normal", "confidence")
+"""An edge's own keys. Among its attributes, they would be scored."""
 _KEY = re.compile(r'"(nodes|edges|tops|framework|flavor)"\s*:')
+_BETWEEN_GRAPHS = re.compile(r"\s*\[?[\s,\]]*")
+_LINE_SEPARATOR = re.compile("[\x85\u2028\u2029]")
+_HALF_CHARACTER = re.compile(r"\\u[dD]")
+_DECODER = json.JSONDecoder()
 
 
 class _Anchor(msgspec.Struct):
@@ -42,6 +51,7 @@ class _Edge(msgspec.Struct):
     target: int
     label: str | None = None
     normal: str | None = None
+    confidence: float | None = None
     attributes: list[str] | None = None
     properties: list[str] | None = None
     """What the 2019 files call attributes."""
@@ -62,100 +72,101 @@ def _evidence(lines: list[str]) -> float:
 
 
 def scan(source: Source) -> Records:
-    for number, text in _records(source):
-        # The records may be the items of one JSON array.
-        record = text.strip().removeprefix("[").removesuffix("]").removesuffix(",")
-        if record and not record.startswith(("#", "//", "```")):
+    for lines in _blocks(source):
+        # A block's graphs may be indented, or be the items of one JSON array.
+        text, end, place = "\n".join(line for _, line in lines), 0, 0
+        while (start := _BETWEEN_GRAPHS.match(text, end).end()) < len(text):  # type: ignore[union-attr]
+            after, end = end, len(text)
+            place += text.count("\n", after, start)
             try:
-                yield decode(record)
+                fields, end = _json(text, start)
+                yield _checked(fields, text[start:end])
             except InputError as error:
-                error.at(source.name, number)
-                yield error
+                yield error.at(source.name, lines[place][0])
+            place += text.count("\n", start, end)
 
 
-def _records(source: Source) -> Iterator[Line]:
-    """The lines, with those of an indented graph joined under the number of its first."""
-    first, joined, depth = 0, "", 0
+def _blocks(source: Source) -> Iterator[list[Line]]:
+    """Lines with those indented under them, so that a broken graph swallows no other."""
+    block: list[Line] = []
+    margin = None
     for number, line in source:
-        # An unclosed graph must not swallow the ones after it.
-        if joined and (line.startswith("{") or len(joined) > MAX_LINE_CHARACTERS):
-            yield first, joined
-            joined = ""
-        if not joined:
-            if line.strip().removeprefix("[") != "{":
-                yield number, line
-                continue
-            first, depth = number, 0
-        joined += line.strip() + " "
-        marks = _STRING.sub("", line)
-        depth += marks.count("{") - marks.count("}")
-        if depth <= 0:
-            yield first, joined
-            joined = ""
-    if joined:
-        yield first, joined
+        text = line.lstrip()
+        if not text or text.startswith(("#", "//", "```")):
+            continue
+        indent = len(line) - len(text)
+        if margin is None and text.lstrip("[").startswith("{"):
+            margin = indent
+        outer = margin is None or indent <= margin
+        if block and outer and not text.startswith(("}", "]", '"')):
+            yield block
+            block = []
+        block.append((number, text))
+    if block:
+        yield block
 
 
 def decode(line: str) -> Graph:
+    return _checked(_json(line.strip(), 0)[0], line)
+
+
+def _json(text: str, start: int) -> tuple[Any, int]:
     try:
-        fields = json.loads(line)
-        record = msgspec.convert(fields, _Record, strict=False)
-        if not fields.keys() & {"nodes", "input"}:
-            raise InputError("not an MRP graph: it has neither nodes nor input", _FIX)
-        graph = _graph(record, fields)
-        msgspec.json.encode(graph)  # JSON can spell half a character, which nothing can print.
+        return _DECODER.raw_decode(text, start)
     except json.JSONDecodeError as error:
-        cause = f"not JSON: {error.msg.lower()}"
-        raise InputError(cause, _FIX, excerpt=line, column=error.pos) from None
-    except (msgspec.ValidationError, ValueError) as error:
+        cause, line = f"not JSON: {error.msg.lower()}", text.split("\n")[error.lineno - 1]
+        raise InputError(cause, _FIX, excerpt=line, column=error.colno - 1) from None
+    except (RecursionError, ValueError):
+        raise InputError("not an MRP graph: its JSON is too deep or too large", _FIX) from None
+
+
+def _checked(fields: Any, text: str) -> Graph:
+    try:
+        record = msgspec.convert(fields, _Record, strict=False)
+        if not fields.keys() & {"nodes", "input", "framework"}:
+            raise InputError("not an MRP graph: it has neither nodes nor input", _FIX)
+        if _HALF_CHARACTER.search(text):
+            msgspec.json.encode(fields)  # JSON can spell half a character; nothing can print it.
+        return check(_graph(record, fields))
+    except (ValueError, RecursionError) as error:
         raise InputError(f"not an MRP graph: {error}", _FIX) from None
-    except RecursionError:
-        raise InputError("not an MRP graph: its JSON nests too deeply", _FIX) from None
-    check(graph)
-    return graph
-
-
-def check(graph: Graph) -> None:
-    """Refuse repeated ids, edges and tops without a node, and anchors outside the text."""
-    ids = Counter(node.id for node in graph.nodes)
-    for node in graph.nodes:
-        if ids[node.id] > 1:
-            raise InputError(f"{ids[node.id]} nodes have the id {node.id}", "Give each its own.")
-        for start, end in node.anchors:
-            if not 0 <= start <= end <= len(graph.text):
-                raise InputError(
-                    f"the anchor {start}:{end} of node {node.id} lies outside the text, "
-                    f"which has {len(graph.text)} characters",
-                    "Anchors count characters from 0 and run left to right. "
-                    "Check that the text is the one that was annotated.",
-                    excerpt=graph.text,
-                )
-    ends = [("an edge", end) for edge in graph.edges for end in (edge.source, edge.target)]
-    for what, end in [*ends, *(("a top", top) for top in graph.tops)]:
-        if end not in ids:
-            cause = f"{what} names node {end}, which the graph lacks"
-            raise InputError(cause, "Add the node, or remove what names it.")
 
 
 def write(graph: Graph) -> str:
-    notation = graph.origin.notation or "semgraft"
-    anchored = any(node.anchors for node in graph.nodes)
-    fields: dict[str, Any] = {
-        "id": graph.id,
-        "flavor": 0 if notation == "conllu" else 1 if anchored else 2,
-        "framework": "ud" if notation == "conllu" else notation,
-        "version": 1.1,
-    }
-    fields |= {key: value for key, value in graph.meta if key not in (*_CONTENT, "notation")}
+    own = {key: value for key, value in keys.own_keys(graph).items() if key not in _HEADING}
+    fields = {"id": name_of(graph), **_heading(graph), **own}
+    for key, value in graph.metadata:
+        fields[f"user_{key}" if key in (*_CONTENT, *_HEADING) else key] = value
+    if own or graph.kind != ("tree" if fields["framework"] == "ud" else "graph"):
+        fields |= keys.marker(graph, list(own))
     fields |= {
         "input": graph.text,
         "tops": graph.tops,
         "nodes": [_node_fields(node) for node in graph.nodes],
         "edges": [_edge_fields(edge) for edge in graph.edges],
     }
-    line = json.dumps(fields, ensure_ascii=False)
     # Some readers end a line at these too.
-    return line.translate({code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)})
+    line = json.dumps(fields, ensure_ascii=False)
+    return _LINE_SEPARATOR.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
+
+
+def _heading(graph: Graph) -> dict[str, Any]:
+    """mtool demands a date and a framework that it knows, so a graph gets the nearest."""
+    origin = graph.origin
+    framework, flavor = origin.framework, origin.flavor
+    if framework in ("", "penman", *_FIRST_RELEASE):
+        anchored = any(node.anchors for node in graph.nodes)
+        amr_like = graph.nodes or origin.notation == "penman"
+        if flavor not in (0, 1, 2):
+            flavor = 1 if anchored or graph.kind == "logical" or not amr_like else 2
+        framework = "ud" if graph.kind == "tree" else ("dm", "eds", "amr")[flavor]
+        flavor = None
+    return {
+        "flavor": _FLAVORS.get(framework, 1) if flavor is None else flavor,
+        "framework": framework,
+        "version": 1.1 if origin.version is None else origin.version,
+        "time": origin.time or datetime.now(UTC).date().isoformat(),
+    }
 
 
 def write_record(graph: Graph) -> str:
@@ -168,33 +179,38 @@ def _graph(record: _Record, fields: dict[str, Any]) -> Graph:
             node.id,
             node.label,
             tuple((anchor.start, anchor.end) for anchor in node.anchors or ()),
-            _pairs(node.properties, node.values, f"node {node.id}"),
+            _pairs(node.properties, node.values, "node", node.id),
         )
         for node in record.nodes or ()
     )
-    edges = tuple(
-        Edge(
-            edge.source,
-            edge.target,
-            edge.label,
-            _pairs(edge.attributes or edge.properties, edge.values, f"an edge of {edge.source}")
-            + ((("normal", edge.normal),) if edge.normal else ()),
-        )
-        for edge in record.edges or ()
-    )
+    edges = tuple(map(_edge, record.edges or ()))
     said = {key: _frozen(value) for key, value in fields.items() if key not in _CONTENT}
-    ours = said.get("framework") in _OWN_FRAMEWORKS or "extra_rows" in said
-    meta = (("notation", "mrp"), *((k, v) for k, v in said.items() if ours or k in _ORIGIN))
-    metadata = tuple((k, v) for k, v in said.items() if not ours and k not in _ORIGIN)
-    tops, name = tuple(record.tops or ()), str(record.id)
-    graph = Graph(record.input or "", nodes, edges, tops, name, meta)
-    return replace(graph, metadata=graph.metadata + metadata)
+    marked = keys.marked(said)
+    if marked and marked[0] not in ("graph", "tree"):  # Its framework was only for mtool.
+        said = {key: value for key, value in said.items() if key not in ("framework", "flavor")}
+    framework = said["framework"] if isinstance(said.get("framework"), str) else ""
+    content = record.input or "", nodes, edges, tuple(record.tops or ()), str(record.id)
+    graph = Graph(*content, origin=Origin("mrp", framework))
+    ours = framework in _FIRST_RELEASE or (framework == "ud" and "extra_rows" in said)
+    own = list(said if ours and not marked else _HEADING)
+    return keys.with_keys(graph if framework else replace(graph, kind="graph"), said, own)
 
 
-def _pairs(names: list[str] | None, values: list[Any] | None, owner: str) -> Pairs:
+def _edge(edge: _Edge) -> Edge:
+    said = _pairs(edge.attributes or edge.properties, edge.values, "an edge of", edge.source)
+    if edge.normal:
+        said += (("normal", edge.normal),)
+    if edge.confidence is not None:
+        said += (("confidence", edge.confidence),)
+    return Edge(edge.source, edge.target, edge.label, said)
+
+
+def _pairs(names: list[str] | None, values: list[Any] | None, what: str, owner: int) -> Pairs:
+    if not names and not values:
+        return ()
     names, values = names or [], values or []
     if len(names) != len(values):
-        cause = f"{owner} has {len(names)} names for {len(values)} values"
+        cause = f"{what} {owner} has {len(names)} names for {len(values)} values"
         raise InputError(cause, "Give one value for each property or attribute.")
     return tuple(zip(names, map(_frozen, values), strict=True))
 
@@ -215,14 +231,12 @@ def _node_fields(node: Node) -> dict[str, Any]:
 
 
 def _edge_fields(edge: Edge) -> dict[str, Any]:
-    fields: dict[str, Any] = {"source": edge.source, "target": edge.target}
-    if edge.label is not None:
-        fields["label"] = edge.label
-    if normal := edge.get("normal"):
-        fields["normal"] = normal
-    if attributes := [pair for pair in edge.attributes if pair[0] != "normal"]:
-        fields["attributes"], fields["values"] = zip(*attributes, strict=True)
+    fields: dict[str, Any] = {"source": edge.source, "target": edge.target, "label": edge.label}
+    if edge.attributes:
+        fields |= {key: value for key, value in edge.attributes if key in _BESIDE_ATTRIBUTES}
+        if attributes := [pair for pair in edge.attributes if pair[0] not in _BESIDE_ATTRIBUTES]:
+            fields["attributes"], fields["values"] = zip(*attributes, strict=True)
     return fields
 
 
-NOTATION = Notation("graph", _evidence, scan, write, write_record)
+NOTATION = Notation("graph", _evidence, scan, write, write_record, needs_id=True)

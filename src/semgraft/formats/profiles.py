@@ -9,10 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from semgraft.errors import InputError, log
-from semgraft.formats.mrp import check
-from semgraft.graph import Edge, Graph, Node, Origin
-
-_ORIGIN = Origin("mrp", "eds", flavor=1)
+from semgraft.formats.eds import graph_of
+from semgraft.graph import Graph, Origin
 
 
 def is_profile(path: str | Path) -> bool:
@@ -26,8 +24,7 @@ def scan(folder: str | Path) -> Iterator[Graph | InputError]:
         try:
             yield _graph(str(item), text or "", analyses.get(item))
         except InputError as error:
-            error.at(Path(folder, "item"), number)
-            yield error
+            yield error.at(Path(folder, "item"), number)
 
 
 def read(folder: str | Path) -> Iterator[Graph]:
@@ -66,27 +63,8 @@ def _tables(folder: Path) -> tuple[list[tuple[int, str | None]], dict[int, str]]
 
 def _graph(item: str, text: str, mrs: str | None) -> Graph:
     if not mrs:
-        return Graph(text, id=item, origin=_ORIGIN)
-    structure = _eds(item, mrs)
-    ids = {node.id: number for number, node in enumerate(structure.nodes)}
-    nodes = tuple(
-        Node(
-            number,
-            node.predicate,
-            ((node.cfrom, node.cto),) if node.cfrom >= 0 else (),
-            () if node.carg is None else (("carg", node.carg),),
-        )
-        for number, node in enumerate(structure.nodes)
-    )
-    edges = tuple(
-        Edge(number, ids.get(target, -1), role)
-        for number, node in enumerate(structure.nodes)
-        for role, target in node.edges.items()
-    )
-    tops = (ids[structure.top],) if structure.top in ids else ()
-    graph = Graph(text, nodes, edges, tops, item, origin=_ORIGIN)
-    check(graph)
-    return graph
+        return Graph(text, id=item, origin=Origin("mrp", "eds", 1))
+    return graph_of(_eds(item, mrs), text, item, whole=False)
 
 
 def _eds(item: str, mrs: str) -> Any:

@@ -28,6 +28,10 @@ class Notation(NamedTuple):
     """The graph as it stands in a file, with its text and the newlines that end it."""
     read_form: Callable[[str, str], Graph] | None = None
     """For a notation that comes in rows: the graph of a form and its sentence."""
+    header: str = ""
+    """What a file has once, before its first record."""
+    needs_id: bool = False
+    """Whether other tools refuse a record that has no id."""
 
 
 def uncommented(lines: list[str]) -> list[str]:

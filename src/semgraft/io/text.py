@@ -24,6 +24,7 @@ MAX_LINE_CHARACTERS = 2_000_000
 ENCODING: ContextVar[str | None] = ContextVar("encoding", default=None)
 
 _SAMPLE_BYTES = 1 << 20
+_PIECE_CHARACTERS = 1 << 16
 _LIKELY = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
@@ -74,11 +75,21 @@ def using_encoding(name: str | None) -> Iterator[None]:
 def open_text(path: str | Path, encoding: str | None = None) -> Source:
     """Open a file, gzipped or not; `-` is standard input."""
     encoding = _chosen(encoding)
+    opened, name = _open(path)
+    return Source(name, _lines(opened, name, encoding))
+
+
+def open_pieces(path: str | Path, encoding: str | None = None) -> Iterator[str]:
+    """A file's text with its line ends, in pieces of bounded size, however long its lines are."""
+    encoding = _chosen(encoding)
+    return (text for _, text in _lines(*_open(path), encoding, _PIECE_CHARACTERS, end=""))
+
+
+def _open(path: str | Path) -> tuple[AbstractContextManager[IO[bytes]], str]:
     if str(path) == "-":
-        name = "standard input"
-        return Source(name, _lines(nullcontext(sys.stdin.buffer), name, encoding))
+        return nullcontext(sys.stdin.buffer), "standard input"
     try:
-        return Source(str(path), _lines(Path(path).open("rb"), str(path), encoding))
+        return Path(path).open("rb"), str(path)
     except OSError as error:
         cause = f"cannot be read: {(error.strerror or str(error)).lower()}"
         raise InputError(cause, "Give the path of a text file.", path=path) from None
@@ -113,10 +124,11 @@ class _Rewound(io.RawIOBase):
 
 
 def _peek(stream: IO[bytes]) -> tuple[bytes, IO[bytes]]:
-    """The first whole lines of a stream, and the stream from its start."""
-    start = stream.read(_SAMPLE_BYTES) + stream.readline(4 * MAX_LINE_CHARACTERS)
-    # In UTF-16 a line's end has two bytes, of which `readline` may have taken one.
-    sample = start.removesuffix(b"\n") if len(start) % 2 else start
+    """A sample of a stream that ends on a whole character, and the stream from its start."""
+    sample = start = stream.read(_SAMPLE_BYTES)
+    if len(start) == _SAMPLE_BYTES:
+        gap = max(start.rfind(b"\n"), start.rfind(b" "))
+        sample = start[: gap + gap % 2]  # UTF-16 has an even number of bytes.
     return sample, io.BufferedReader(_Rewound(start, stream))
 
 
@@ -132,9 +144,14 @@ def _detected(sample: bytes, name: str) -> str:
 
 
 def _lines(
-    opened: AbstractContextManager[IO[bytes]], name: str, encoding: str | None
+    opened: AbstractContextManager[IO[bytes]],
+    name: str,
+    encoding: str | None,
+    longest: int = MAX_LINE_CHARACTERS + 1,
+    end: str = "\n",
 ) -> Iterator[Line]:
-    number = 0
+    """Lines, cut at `longest` characters and with `end` taken off."""
+    number = 1
     with opened as stream:
         try:
             sample, stream = _peek(stream)
@@ -142,12 +159,12 @@ def _lines(
                 sample, stream = _peek(cast(IO[bytes], gzip.GzipFile(fileobj=stream)))
             encoding = encoding or _detected(sample, name)
             text = io.TextIOWrapper(stream, encoding, "surrogateescape")
-            while line := text.readline(MAX_LINE_CHARACTERS + 1):
-                number += 1
-                yield number, _clean(line.removesuffix("\n"), name, number)
+            while line := text.readline(longest):
+                yield number, _clean(line.removesuffix(end), name, number)
+                number += line[-1] == "\n"
         except UnicodeError:
             cause = f"this is not text in {encoding}"
-            raise InputError(cause, _FIX, path=name, line=number or 1) from None
+            raise InputError(cause, _FIX, path=name, line=number) from None
         except (OSError, EOFError, zlib.error) as error:
             cause = f"is damaged or cut short ({error})"
             raise InputError(cause, "Copy or download it again.", path=name) from None

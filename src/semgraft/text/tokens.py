@@ -37,7 +37,8 @@ def token_spans(text: str) -> list[Span]:
     """Where each token of a tidy text lies.
 
     A text that starts or ends with a lone punctuation mark is already tokenised, and splits at
-    its spaces. In any other, marks are split from their words and quotation marks dropped.
+    its spaces. In any other, marks are split from their words and quotation marks dropped,
+    except for a straight one that stands alone.
     """
     spans = list(map(re.Match.span, _PIECE.finditer(text)))
     if text.endswith(_LONE_AT_END) or text.startswith(_LONE_AT_START):
@@ -50,7 +51,7 @@ def words(text: str) -> list[str]:
 
 
 def _peel(text: str, start: int, end: int) -> list[Span]:
-    if text[start:end].isalnum():
+    if text[start:end].isalnum() or text[start:end] == '"':
         return [(start, end)]
     marks = _INNER_MARKS + (_FINAL_MARKS if end == len(text) else "")
     # An apostrophe inside a sentence may open a clitic, as in "Emma 's cat".

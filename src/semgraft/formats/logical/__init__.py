@@ -43,7 +43,10 @@ def require_logical(graph: Graph, fix: str = "Write it as mrp or penman.") -> No
         raise InputError(cause, fix)
 
 
-def refuse_oversize(conjuncts: int) -> None:
+def refuse_oversize(conjuncts: int, depth: int = 0) -> None:
+    if depth > MAX_NESTING:
+        cause = f"the form nests deeper than the limit of {MAX_NESTING}"
+        raise InputError(cause, "Split the sentence.")
     if conjuncts > MAX_CONJUNCTS:
         cause = f"the form has {conjuncts:,} parts, past the limit of {MAX_CONJUNCTS:,}"
         raise InputError(cause, "Put one sentence in each row.")

@@ -22,6 +22,9 @@ from semgraft.formats.logical.rows import in_rows
 from semgraft.graph import Edge, Graph, Node, Origin, Pairs, Span
 from semgraft.text.tokens import tidy, token_spans
 
+_VARIABLE = re.compile(r"[(,]\s*x\s*_?\s*\d")
+_RELATION_OF_NUMBER = re.compile(r"\b((?:\w+ ?\. ?)*\w+) ?\( ?\d+ ?,")
+
 
 def read_form(form: str, sentence: str) -> Graph:
     text, form = tidy(sentence), tidy(form)
@@ -31,10 +34,17 @@ def read_form(form: str, sentence: str) -> Graph:
     if "(" not in body and is_bare_constant(body):
         reader.add_node(body, next(iter(reader.mentions(body)), None), logical.CONSTANT)
     else:
-        reader.read(parse_conjuncts(body))
+        found = parse_conjuncts(body)
+        reader.read(found if _VARIABLE.search(body) else list(map(_with_x, found)))
     origin = Origin("cogs", layout="".join(reader.layout), lambdas=" ".join(variables))
     nodes, edges = tuple(reader.nodes), tuple(reader.edges)
     return Graph(text, nodes, edges, logical.find_tops(nodes, edges), kind="logical", origin=origin)
+
+
+def _with_x(conjunct: Conjunct) -> Conjunct:
+    """In a form with no `x`, a number is a position."""
+    first, second = (f"x_{a}" if a and a.isdigit() else a for a in conjunct[2:])
+    return conjunct._replace(first=first or "", second=second)
 
 
 @lru_cache(maxsize=4096)
@@ -226,4 +236,15 @@ def write(graph: Graph) -> str:
     return "".join(parts + found[-1:])
 
 
-NOTATION = in_rows("logical", r"[(,]\s*x\s*_\s*\d|LAMBDA\b", read_form, write)
+def _vote(line: str) -> float:
+    """Variables may be bare numbers, as in ReCOGS, whose only dotted relations are `nmod`'s."""
+    if _VARIABLE.search(line):
+        return 1
+    relations = _RELATION_OF_NUMBER.findall(line[-2000:])
+    if relations and all("." in name and not name.startswith("nmod") for name in relations):
+        return 2
+    # A primitive is the same in every notation, and a flat form could be a term.
+    return 0.01 * ("LAMBDA" in line) + 0.25 * bool(re.search(r"\) *(AND|;)|\. *\w+ *\(", line))
+
+
+NOTATION = in_rows("logical", _vote, read_form, write)

@@ -99,4 +99,8 @@ def _predication(node: Node, variable: str) -> str:
     return f"{'* ' if node.get('definite') else ''}{logical.spaced(node.label)} ( {variable} )"
 
 
-NOTATION = in_rows("logical", r"\(\s*\d+\s*[,)]", read_form, write, align_records)
+def _vote(line: str) -> float:
+    return bool(re.search(r"\(\s*\d+\s*[,)]", line))
+
+
+NOTATION = in_rows("logical", _vote, read_form, write, align_records)

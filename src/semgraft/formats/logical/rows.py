@@ -1,4 +1,4 @@
-"""Tables of sentence, logical form and category, however they were saved."""
+"""Tables of sentence, form and category, however they were saved."""
 
 from __future__ import annotations
 
@@ -6,7 +6,9 @@ import csv
 import json
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import zip_longest
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -17,18 +19,25 @@ from semgraft.graph import Graph, Kind
 from semgraft.io.text import Source
 from semgraft.text.tokens import tidy, words
 
+IN_OUT = re.compile(r"\s*IN:(.*?)(?:\sOUT:(.*))?")
+"""A line of SCAN."""
+
 _SAMPLE_LINES = 200
 _HEADER_LINES = 20
 _DELIMITERS = "\t,;|"
 _FORM_START = re.compile(r"\*?\s*[^\s(),;|]+(\s*\.\s*[^\s(),;|.]+)*\s*\(|LAMBDA\b")
-_COLUMN_NAMES = (
-    {"sentence", "sentences", "text", "input", "source", "src", "utterance"},
-    {
-        *("form", "forms", "logicalform", "lf", "output", "target", "tgt", "meaning", "gold"),
-        *("prediction", "predicted", "parse", "semantics", "cogs", "varfree", "recogs"),
-    },
-    {"category", "type", "gentype", "generalizationtype", "generalisationtype", "distribution"},
-)
+_ARGUMENTS = re.compile(r"\(\s*(x\s*_?\s*)?\d|\([^()]*[,=]|\(\s*\w\s*\)")
+_QUOTE_TOKENS = re.compile(r'(^|\t)" [^\t]* "(\t|$)')
+_COLUMN_NAMES = {
+    "sentence": "sentence sentences text input source src utterance nl question command commands",
+    "form": "form forms logicalform lf output target tgt meaning gold semantics mr funql "
+    "actions term string cogs varfree recogs",
+    "prediction": "prediction predicted pred parse",
+    "category": "category type gentype generalizationtype generalisationtype distribution",
+    "id": "id",
+    "unused": "alignment monotonic",
+}
+_COLUMN_OF = {name: column for column, names in _COLUMN_NAMES.items() for name in names.split()}
 _ROW_SHAPE = "A row is a sentence, a tab and a logical form, then perhaps a tab and a category."
 
 
@@ -37,52 +46,69 @@ class Row(Struct, frozen=True, gc=False):
     sentence: str
     form: str
     category: str = ""
+    id: str = ""
+
+
+class _Columns(NamedTuple):
+    """Where each cell of a `Row` stands."""
+
+    sentence: int | None = None
+    form: int | None = None
+    category: int | None = None
+    id: int | None = None
 
 
 def in_rows(
     kind: Kind,
-    mark: str,
+    vote: Callable[[str], float],
     read_form: Callable[[str, str], Graph],
     write: Callable[[Graph], str],
     finish: Callable[[Records], Records] = iter,
 ) -> Notation:
-    """A notation whose files are rows. The pattern `mark` tells its forms from others'."""
-    marked = re.compile(mark).search
+    """A notation whose files are rows. `vote` says how strongly one line suggests it."""
     return Notation(
         kind,
-        evidence=lambda lines: sum(1 for line in uncommented(lines) if marked(line)),
-        scan=lambda source: finish(scan_rows(source, read_form)),
+        evidence=lambda lines: sum(map(vote, uncommented(lines))),
+        scan=lambda source: finish(_scan(source, kind, read_form)),
         write=write,
-        write_record=lambda graph: write_row(graph, write(graph)),
+        write_record=lambda graph: _write_row(graph, write(graph)),
         read_form=read_form,
     )
 
 
 def holds_rows(source: Source) -> bool:
-    """Whether lines pair a sentence with a form, rather than being bare forms."""
+    """Whether lines clearly pair a sentence with a form, rather than being bare forms or text."""
     lines = _sample(source)
-    return _is_json(lines) or _delimiter(lines) is not None
+    return _is_json(lines) or _is_in_out(lines) or _delimiter(lines) is not None
 
 
 def split_rows(source: Source) -> Iterator[Row | InputError]:
     """Every row but blank ones, a header and what stands above it. A form may be empty."""
     lines = _sample(source)
-    if _is_json(lines):
-        yield from (_json_row(source, *line) for line in source if line[1].strip())
+    if _is_json(lines) or _is_in_out(lines):
+        read = _json_row if _is_json(lines) else _in_out_row
+        for number, text in source:
+            if text.strip() and not text.startswith(("#", "```")):
+                yield read(source, number, text)
         return
-    delimiter = _delimiter(lines) or "\t"
-    header_line, columns = _header(source, delimiter)
+    delimiter = _delimiter(lines) or _even_delimiter(lines)
+    above, header, columns = _header(source, delimiter)
     for number, text in source:
-        cells = _cells(text, delimiter)
-        if number <= header_line or not any(cells):
+        cells = split_cells(text, delimiter)
+        if number <= above or not any(cells):
             continue
-        if "(" not in text and (text.startswith(("#", "sep=", "```")) or _header_columns(cells)):
-            continue
-        yield Row(number, *(cells[at] if at < len(cells) else "" for at in columns))
+        if "(" not in text:
+            remark = text.startswith(("#", "sep=", "```")) and "\t" not in text.rstrip()
+            if remark or cells == header or _names_both(cells):
+                continue
+            if header and delimiter != "\t" and any(cells[len(header) :]):
+                cause, fix = "the row has more cells than the header", "Quote cells, or use tabs."
+                yield InputError(cause, fix, path=source.name, line=number, excerpt=text)
+                continue
+        yield Row(number, *["" if at is None or at >= len(cells) else cells[at] for at in columns])
 
 
-def scan_rows(source: Source, read_form: Callable[[str, str], Graph]) -> Records:
-    """Read each row with a notation's `read_form(form, sentence)`."""
+def _scan(source: Source, kind: Kind, read_form: Callable[[str, str], Graph]) -> Records:
     for row in split_rows(source):
         if isinstance(row, InputError):
             yield row
@@ -92,24 +118,56 @@ def scan_rows(source: Source, read_form: Callable[[str, str], Graph]) -> Records
                 missing = "logical form" if row.sentence else "sentence"
                 shown = row.sentence or row.form
                 raise InputError(f"the row has no {missing}", _ROW_SHAPE, excerpt=shown)
-            if "(" not in row.form and " " in row.sentence and not _names_a_word(row):
-                raise InputError("this is no logical form", _ROW_SHAPE, excerpt=row.form)
+            if kind == "logical" and "(" not in row.form and not _names_a_word(row):
+                fix = f"{_ROW_SHAPE} If a form may be any tokens, give --from string."
+                raise InputError("this is no logical form", fix, excerpt=row.form)
             graph = read_form(row.form, row.sentence)
         except InputError as error:
-            error.at(source.name, row.line)
-            yield error
+            yield error.at(source.name, row.line)
             continue
-        yield replace(graph, id=str(row.line), category=row.category)
+        name = row.id if row.id and kind != "logical" else str(row.line)
+        yield replace(graph, id=name, category=row.category)
 
 
 def _names_a_word(row: Row) -> bool:
-    """A form with no brackets is a single word, which its sentence must have."""
-    return row.form.lstrip("* ").casefold() in map(str.casefold, words(tidy(row.sentence)))
+    """A form with no brackets is a single word, which a sentence of several must have."""
+    said = map(str.casefold, words(tidy(row.sentence)))
+    return " " not in row.sentence or row.form.lstrip("* ").casefold() in said
 
 
-def write_row(graph: Graph, form: str) -> str:
-    cells = (graph.text, form, graph.category)
-    return "\t".join(" ".join(cell.split()) for cell in cells).removesuffix("\t") + "\n"
+def _write_row(graph: Graph, form: str) -> str:
+    cells = [" ".join(cell.split()) for cell in (graph.text, form, graph.category)]
+    line = "\t".join(cells)
+    if '"' in line and split_cells(line, "\t") != cells:
+        line = "\t".join(cell and '"' + cell.replace('"', '""') + '"' for cell in cells)
+    return line.removesuffix("\t") + "\n"
+
+
+def split_cells(line: str, delimiter: str) -> list[str]:
+    """A quoted cell is one cell. Quotation marks that enclose no cell are part of the text."""
+    if '"' in line and not _QUOTE_TOKENS.search(line):
+        with suppress(csv.Error):
+            spaced = delimiter != "\t"
+            quoted = csv.reader(
+                [line.rstrip(" ")], delimiter=delimiter, skipinitialspace=spaced, strict=True
+            )
+            return [cell.strip() for cell in next(quoted)]
+    cells = line.split(delimiter)
+    return [cell.strip() for cell in (cells if delimiter == "\t" else _rejoined(cells, delimiter))]
+
+
+def _rejoined(cells: list[str], delimiter: str) -> list[str]:
+    """In a line that was typed without quotes, a form holds commas and semicolons of its own."""
+    joined: list[str] = []
+    depth = 0
+    for cell in cells:
+        follows_form = joined and delimiter == ";" and joined[-1].rstrip().endswith(")")
+        if depth > 0 or (follows_form and _ARGUMENTS.search(cell)):
+            joined[-1] += delimiter + cell
+        else:
+            joined.append(cell)
+        depth = max(0, depth + cell.count("(") - cell.count(")"))
+    return joined
 
 
 def _sample(source: Source) -> list[str]:
@@ -117,69 +175,79 @@ def _sample(source: Source) -> list[str]:
 
 
 def _is_json(lines: list[str]) -> bool:
-    return sum(line.lstrip().startswith("{") for line in lines) * 2 > len(lines)
+    return sum(line.lstrip().startswith("{") for line in lines) * 2 > len(uncommented(lines))
 
 
-def _cells(line: str, delimiter: str) -> list[str]:
-    cells = line.split(delimiter)
-    if '"' in line and len(line) < csv.field_size_limit():
-        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=delimiter != "\t"))
-    if delimiter == "\t":
-        return [cell.strip() for cell in cells]
-    # An unquoted form holds commas and semicolons of its own.
-    merged: list[str] = []
-    depth = 0
-    for cell in cells:
-        if merged and (depth > 0 or ("(" in cell and merged[-1].rstrip().endswith(")"))):
-            merged[-1] += delimiter + cell
-        else:
-            merged.append(cell)
-        depth += cell.count("(") - cell.count(")")
-    return [cell.strip() for cell in merged]
+def _is_in_out(lines: list[str]) -> bool:
+    return sum(line.lstrip().startswith("IN:") for line in lines) * 2 > len(uncommented(lines))
 
 
 def _delimiter(lines: list[str]) -> str | None:
+    """The mark that parts a header's names, or else sentences from forms."""
+    for line in lines[:_HEADER_LINES]:
+        for mark in _DELIMITERS:
+            if _names_both(split_cells(line, mark)):
+                return mark
+
     def is_row(cells: list[str]) -> bool:
         plain = any(cell and "(" not in cell and ")" not in cell for cell in cells)
         return plain and any(_FORM_START.match(cell) for cell in cells)
 
-    rows = {mark: sum(is_row(_cells(line, mark)) for line in lines) for mark in _DELIMITERS}
+    rows = {mark: sum(is_row(split_cells(line, mark)) for line in lines) for mark in _DELIMITERS}
     best = max(rows, key=rows.__getitem__)
     if rows[best] * 2 > sum("(" in line for line in lines):
         return best
-    tabbed = sum("\t" in line.lstrip() and "(" not in line.split("\t")[0] for line in lines)
-    return "\t" if tabbed * 2 > len(lines) else None
+    tabbed = sum("\t" in line.strip() and "(" not in line.split("\t")[0] for line in lines)
+    return "\t" if tabbed * 2 > len(uncommented(lines)) else None
 
 
-def _column_kind(name: str) -> int | None:
-    plain = re.sub(r"[\W_]", "", name.casefold())
-    return next((kind for kind, names in enumerate(_COLUMN_NAMES) if plain in names), None)
+def _even_delimiter(lines: list[str]) -> str:
+    """With no header and no brackets to go by: a mark that cuts all lines into as many cells."""
+    for mark in _DELIMITERS:
+        widths = {len(split_cells(line, mark)) for line in uncommented(lines)}
+        if len(widths) == 1 and widths != {1}:
+            return mark
+    return "\t"
 
 
-def _header_columns(cells: list[str]) -> tuple[int, int, int] | None:
-    """Where sentence, form and category stand, if these cells are a header."""
-    kinds = [_column_kind(cell) for cell in cells]
+def _named_columns(names: list[str]) -> dict[str, int]:
+    """The first column of each kind. A prediction is the form only where nothing else is."""
+    plain = [re.sub(r"[\W_]", "", name.casefold()) for name in names]
+    found = {_COLUMN_OF[name]: plain.index(name) for name in reversed(plain) if name in _COLUMN_OF}
+    return {"form": found["prediction"]} | found if "prediction" in found else found
+
+
+def _names_both(cells: list[str]) -> bool:
+    return _named_columns(cells).keys() >= {"sentence", "form"}
+
+
+def _header_columns(cells: list[str]) -> _Columns | None:
+    """If these cells are a header. Columns with unknown names fill the gaps, in order."""
+    named = _named_columns(cells)
     # A one-word row may repeat its word as its form, and that word may be `text` or `form`.
-    if len(cells) < 2 or cells[0] == cells[1] or not {0, 1} & set(kinds):
+    if len(cells) < 2 or cells[0] == cells[1] or not named.keys() & {"sentence", "form"}:
         return None
-    if any("(" in cell for cell in cells):
+    if any("(" in cell for cell in cells) and not _names_both(cells):
         return None
-    unnamed = [at for at, kind in enumerate(kinds) if kind is None]
-    sentence = kinds.index(0) if 0 in kinds else unnamed.pop(0) if unnamed else len(cells)
-    form = kinds.index(1) if 1 in kinds else unnamed.pop(0) if unnamed else len(cells)
-    later = [at for at in unnamed if at > max(sentence, form)]
-    return sentence, form, kinds.index(2) if 2 in kinds else later[0] if later else len(cells)
+    unnamed = [at for at, cell in enumerate(cells) if not _named_columns([cell])]
+    for column in ("sentence", "form"):
+        if column not in named:
+            named[column] = unnamed.pop(0) if unnamed else len(cells)
+    later = [at for at in unnamed if at > max(named["sentence"], named["form"])]
+    named.setdefault("category", later[0] if later else len(cells))
+    return _Columns(*map(named.get, _Columns._fields))
 
 
-def _header(source: Source, delimiter: str) -> tuple[int, tuple[int, int, int]]:
-    """The last line above the data, and where sentence, form and category stand."""
-    rows = [(number, _cells(text, delimiter)) for number, text in source.head(_SAMPLE_LINES)]
-    data = [cells for _, cells in rows if any(map(_FORM_START.match, cells)) and len(cells) > 1]
+def _header(source: Source, delimiter: str) -> tuple[int, list[str], _Columns]:
+    """The last line above the data, the header's cells if there is one, and the columns."""
+    rows = [(number, split_cells(text, delimiter)) for number, text in source.head(_SAMPLE_LINES)]
+    filled = [cells for _, cells in rows if sum(map(bool, cells)) > 1]
+    bracketed = [cells for cells in filled if any(map(_FORM_START.match, cells))]
     above = 0
     for number, cells in rows[:_HEADER_LINES]:
-        if columns := _header_columns(cells):
-            return number, columns
-        if sum(map(bool, cells)) > 1 and (cells in data or cells[0] == cells[1]):
+        if (bracketed or _names_both(cells)) and (columns := _header_columns(cells)):
+            return number, cells, columns
+        if cells in filled and (not bracketed or cells in bracketed or cells[0] == cells[1]):
             break
         # With no header, only an empty row shows that what stands above it is a title.
         above = above if any(cells) else number
@@ -188,31 +256,50 @@ def _header(source: Source, delimiter: str) -> tuple[int, tuple[int, int, int]]:
     for number, cells in rows[:above]:
         if any(cells):
             log.warning("%s:%d: taken for a title: %s", source.name, number, cells[0][:60])
-    return above, _guess_columns(data)
+    return above, [], _guess_columns(bracketed if _mostly(bracketed, filled) else filled)
 
 
-def _guess_columns(rows: list[list[str]]) -> tuple[int, int, int]:
+def _mostly(bracketed: list[list[str]], filled: list[list[str]]) -> bool:
+    """Whether brackets mark the forms. Rows of one word on each side say nothing about that."""
+    return 2 * len(bracketed) >= sum(cells[0] != cells[1] for cells in filled) and bool(bracketed)
+
+
+def _guess_columns(rows: list[list[str]]) -> _Columns:
     """Forms have brackets, sentences have the most words, and a category is not a number."""
     columns = dict(enumerate(zip_longest(*rows, fillvalue="")))
-    if len(columns) < 2:
-        return 0, 1, 2
-    form = max(columns, key=lambda at: sum(bool(_FORM_START.match(c)) for c in columns[at]))
-    del columns[form]
     named = [at for at, cells in columns.items() if any(c and not c.isdigit() for c in cells)]
-    sentence = max(named or columns, key=lambda at: sum(c.count(" ") for c in columns[at]))
-    others = [at for at in named if at != sentence and at > min(sentence, form)]
+    starts = {at: sum(bool(_FORM_START.match(cell)) for cell in columns[at]) for at in named}
+    if len(named) < 2:
+        return _Columns(0, 1, 2)
+    form = max(named, key=starts.__getitem__)
+    if 2 * starts[form] < len(rows):
+        return _Columns(*named[:3])
+    named.remove(form)
+    sentence = max(named, key=lambda at: sum(cell.count(" ") for cell in columns[at]))
+    named.remove(sentence)
+    others = [at for at in named if at > min(sentence, form)]
     # A column in front of both is taken for ids, unless its values repeat.
-    repeating = (at for at in named if len(set(columns[at])) < len(columns[at]))
-    others += [at for at in repeating if at != sentence]
-    return sentence, form, others[0] if others else len(columns) + 1
+    others += [at for at in named if len(set(columns[at])) < len(columns[at])]
+    return _Columns(sentence, form, others[0] if others else len(columns))
 
 
 def _json_row(source: Source, number: int, text: str) -> Row | InputError:
-    fix = 'Write each line as {"sentence": ..., "form": ...}.'
     try:
         record = json.loads(text)
-        found = {_column_kind(key): value for key, value in reversed(record.items())}
+        values = [*record.values()]
+        found = {column: values[at] for column, at in _named_columns([*record]).items()}
+        cells = ["" if found.get(c) is None else str(found[c]).strip() for c in _Columns._fields]
+        "".join(cells).encode()  # JSON can spell half a character, which nothing can print.
     except (ValueError, AttributeError, RecursionError):
         cause = "the line is not a JSON object"
+        fix = 'Write each line as {"sentence": ..., "form": ...}.'
         return InputError(cause, fix, path=source.name, line=number, excerpt=text)
-    return Row(number, *(str(found.get(kind) or "").strip() for kind in range(3)))
+    return Row(number, *cells)
+
+
+def _in_out_row(source: Source, number: int, text: str) -> Row | InputError:
+    found = IN_OUT.fullmatch(text)
+    if found and "IN:" not in text[found.start(1) :].split():
+        return Row(number, found[1].strip(), (found[2] or "").strip())
+    cause, fix = "the line is not one pair", "Write each line as IN: sentence OUT: form."
+    return InputError(cause, fix, path=source.name, line=number, excerpt=text)

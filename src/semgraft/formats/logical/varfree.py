@@ -10,9 +10,13 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from semgraft.errors import InputError
 from semgraft.formats import logical
+from semgraft.formats.logical import cogs
 from semgraft.formats.logical.alignment import align_records
+from semgraft.formats.logical.conjuncts import split_lambdas
 from semgraft.formats.logical.rows import in_rows
 from semgraft.graph import Edge, Graph, Node, Origin
 from semgraft.text.tokens import tidy, words
@@ -28,7 +32,10 @@ class Term(NamedTuple):
 
 
 def read_form(form: str, sentence: str) -> Graph:
-    """The form's graph, without anchors."""
+    """The form's graph, without anchors. The published files keep COGS's form of a primitive."""
+    if split_lambdas(form)[0]:
+        graph = cogs.read_form(form, sentence)
+        return replace(graph, origin=replace(graph.origin, notation="varfree"))
     text = tidy(sentence)
     terms = _TermParser(tidy(form)).parse()
     builder = _GraphBuilder(text, terms)
@@ -54,9 +61,7 @@ class _TermParser:
         return terms
 
     def _term(self, depth: int) -> Term:
-        if depth > logical.MAX_NESTING:
-            cause = f"the form nests deeper than the limit of {logical.MAX_NESTING}"
-            raise InputError(cause, "Split the sentence.")
+        logical.refuse_oversize(0, depth)
         definite, label = self._take("*"), self._name()
         arguments: list[tuple[str, Term]] = []
         if self._take("("):
@@ -195,7 +200,13 @@ def spell(term: Term, sort: bool = False) -> str:
 
 
 def write(graph: Graph) -> str:
+    if graph.origin.lambdas and graph.origin.notation == "varfree":
+        return cogs.write(graph)
     return " ; ".join(spell(term) for term in unfold(graph))
 
 
-NOTATION = in_rows("logical", r"\([^()]*=", read_form, write, align_records)
+def _vote(line: str) -> float:
+    return bool(re.search(r"\([^()]*=", line))
+
+
+NOTATION = in_rows("logical", _vote, read_form, write, align_records)
