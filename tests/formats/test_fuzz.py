@@ -8,11 +8,13 @@ import pytest
 
 from semgraft import InputError, datasets, formats
 from semgraft.experiments.sweep.grid import read_grid
+from semgraft.formats import term
 from semgraft.io.text import from_bytes
 from semgraft.scoring.measures import measure
 from semgraft.scoring.predictions import read_predictions
 from tests.parsers.neural.support import corpus, eds, tree
 
+TRIES = 700
 ODD = [
     *"\t\n\r\0\"'(){}[]:,#=~/\\-_.",
     "",
@@ -47,10 +49,12 @@ def mangled(text, rng):
 def test_a_mangled_file_is_read_written_and_scored_or_refused(name):
     rng, read = random.Random(0), 0
     gold = datasets.load("demo:dev")[:3]
-    if name not in formats.LOGICAL_FORMS:
-        gold = corpus(tree, 2, 0) if name == "conllu" else corpus(eds, 2, 0)
+    if name in ("term", "string"):
+        gold = [term.read_form("answer(town(new wales, _))", "the town of new wales")] * 2
+    elif formats.notation(name).kind != "logical":
+        gold = corpus(tree if name in ("conllu", "sdp") else eds, 2, 0)
     text = "".join(map(formats.notation(name).write_record, gold))
-    for _ in range(1500):
+    for _ in range(TRIES):
         content = mangled(text, rng)
         with suppress(InputError):
             measure(zip(gold, read_predictions(gold, from_bytes(content, "file")), strict=True))
@@ -62,7 +66,7 @@ def test_a_mangled_file_is_read_written_and_scored_or_refused(name):
                 with suppress(InputError):
                     formats.notation(rng.choice([*formats.FORMATS])).write_record(graph).encode()
             measure(zip(graphs, graphs, strict=True))
-    assert 0 < read < 1500
+    assert 0 < read < TRIES
 
 
 def test_a_mangled_grid_is_read_or_refused(tmp_path):

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from semgraft import InputError, datasets, formats
+from semgraft import InputError, datasets
 from semgraft.datasets.benchmarks import slog_generalisation
 from semgraft.formats.logical import cogs, recogs, varfree
 from semgraft.formats.logical.alignment import align
@@ -111,7 +111,7 @@ def test_a_mangled_form_fails_only_with_our_own_error(notation):
             mangled = notation.read_form(" ".join(symbols), graph.text)
             read += 1
             same_form(graph, mangled)
-            for name in formats.LOGICAL_FORMS:
+            for name in ("cogs", "varfree", "recogs"):
                 mangled.to(name)
     assert 0 < read < 1500
 

@@ -167,7 +167,7 @@ def _rejoined(cells: list[str], delimiter: str) -> list[str]:
         else:
             joined.append(cell)
         depth = max(0, depth + cell.count("(") - cell.count(")"))
-    return joined
+    return cells if depth else joined
 
 
 def _sample(source: Source) -> list[str]:
