@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from typing import Self
 
 log = logging.getLogger("semgraft")
 
@@ -29,7 +30,7 @@ class SemgraftError(Exception):
         self.path = None if path is None else str(path)
         self.line, self.excerpt, self.column = line, excerpt, column
 
-    def at(self, path: object, line: int | None = None) -> SemgraftError:
+    def at(self, path: object, line: int | None = None) -> Self:
         """Place an error that was raised where the file was not known."""
         self.path, self.line = str(path), line
         return self

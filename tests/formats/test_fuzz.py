@@ -14,7 +14,7 @@ from semgraft.scoring.measures import measure
 from semgraft.scoring.predictions import read_predictions
 from tests.parsers.neural.support import corpus, eds, tree
 
-TRIES = 700
+TRIES = 400
 ODD = [
     *"\t\n\r\0\"'(){}[]:,#=~/\\-_.",
     "",

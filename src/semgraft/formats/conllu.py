@@ -223,7 +223,7 @@ def fill(given: Graph, parsed: Graph) -> Graph:
         nodes.append(replace(own, properties=tuple(said.items())))
     edges = tuple(replace(e, source=ids[e.source], target=ids[e.target]) for e in parsed.edges)
     comments = given.origin.comments or ()
-    has = {found[1] for line in comments if (found := _COMMENT.match(line))}
+    has = {match[1] for line in comments if (match := _COMMENT.match(line))}
     comments += tuple(line for key, line in _heading(given).items() if key not in has)
     return replace(
         given,
