@@ -19,7 +19,7 @@ def command(*arguments, threads=1):
     started = time.perf_counter()
     process = subprocess.Popen(
         [sys.executable, "-m", "semgraft", *map(str, arguments)],
-        env=os.environ | {"OMP_NUM_THREADS": str(threads)},
+        env=os.environ | ({"OMP_NUM_THREADS": str(threads)} if threads else {}),
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
     )

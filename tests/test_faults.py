@@ -117,3 +117,31 @@ def test_a_limit_is_reached_and_passed_within_a_gigabyte_and_a_minute(name, tmp_
     (tmp_path / "file").write_text(make(past))
     done = run(*command, limits=caps)
     assert done.returncode == 2 and "limit" in done.stderr and len(done.stderr) < 600
+
+
+@pytest.mark.parametrize(
+    ("own", "policy"),
+    [({}, "PASSIVE"), ({"OMP_WAIT_POLICY": "ACTIVE"}, "ACTIVE"), ({"GOMP_SPINCOUNT": "9"}, "None")],
+)
+def test_idle_threads_sleep_unless_the_user_chose_otherwise(own, policy):
+    # Libraries read the variables as they load, so what counts is their value at that moment.
+    script = """
+import os, sys
+def watch(event, arguments):
+    if event == "import" and arguments[0] == "numpy":
+        print(os.environ.get("OMP_WAIT_POLICY"), os.environ.get("OPENBLAS_THREAD_TIMEOUT"))
+sys.addaudithook(watch)
+import semgraft, numpy
+"""
+    plain = {k: v for k, v in os.environ.items() if not k.startswith(("OMP_", "OPENBLAS_"))}
+    shown = subprocess.check_output([sys.executable, "-c", script], env=plain | own, text=True)
+    assert shown.split()[:2] == [policy, "4"]
+
+
+def test_an_unforeseen_fault_is_one_message_unless_its_traceback_is_asked_for():
+    script = "import semgraft.cli as cli; cli.run = lambda _: 1 / 0; cli.main()"
+    for asked in ("", "1"):
+        options = {"env": os.environ | {"SEMGRAFT_TRACEBACK": asked}, "capture_output": True}
+        done = subprocess.run([sys.executable, "-c", script], **options)
+        assert done.returncode == 1 and b"ZeroDivisionError" in done.stderr
+        assert (b"Traceback" in done.stderr) == bool(asked)

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from semgraft import threads  # noqa: F401  # isort: skip
 from semgraft import formats, graph, importing
 from semgraft.api import evaluate, load, parse, score, train
 from semgraft.datasets.audit import check

@@ -72,6 +72,9 @@ def run(arguments: list[str]) -> int:
     except SemgraftError as error:
         print(error, file=sys.stderr)
         return error.exit_status
+    except MemoryError:
+        print("Out of memory. Try less data (--limit) or a smaller model.", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         print("Interrupted. The same command resumes a training run.", file=sys.stderr)
         return 130
@@ -91,4 +94,11 @@ def run(arguments: list[str]) -> int:
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
-    sys.exit(run(sys.argv[1:]))
+    try:
+        sys.exit(run(sys.argv[1:]))
+    except Exception as error:
+        if os.environ.get("SEMGRAFT_TRACEBACK"):
+            raise
+        cause = f"{type(error).__name__}: {str(error).strip()[:500]}"
+        fix = "This is a fault of semgraft's. To report it, run again with SEMGRAFT_TRACEBACK=1."
+        sys.exit(f"{cause}\n{fix}")
