@@ -4,7 +4,8 @@ from statistics import fmean
 import pytest
 
 from semgraft import datasets
-from semgraft.experiments.dear import published, tables
+from semgraft.errors import InputError
+from semgraft.experiments.dear import published, reproduce, tables
 
 
 def test_the_published_columns_average_to_their_totals_but_for_the_papers_slip():
@@ -15,6 +16,25 @@ def test_the_published_columns_average_to_their_totals_but_for_the_papers_slip()
 
 def test_search_spaces():
     assert tables.table_3()[3] == ["4", "5", "64", "16"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--seeds 0", "cannot run 0 seeds"),
+        (f"--seeds {10**20}", "from 1 to"),
+        ("--predictions a=x --predictions a=y", "one name"),
+        ("--predictions =x", "needs a name"),
+    ],
+)
+def test_senseless_flags_are_refused_before_any_run(tmp_path, cli, flags, message):
+    status, _, err = cli("reproduce", "dear", "--out", tmp_path / "out", *flags.split())
+    assert status == 2 and message in err and not (tmp_path / "out").exists()
+
+
+def test_one_system_may_be_given_as_a_string(tmp_path):
+    with pytest.raises(InputError, match="unknown system 'deer'"):
+        reproduce(tmp_path, systems="deer")
 
 
 def test_a_quick_run_says_so_and_takes_an_outside_system(real_data, tmp_path, cli):

@@ -6,10 +6,11 @@ import statistics
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import combinations
 
 import numpy as np
+import psutil
 import pytest
 from scipy.stats import ttest_rel
 
@@ -122,6 +123,28 @@ def test_a_worker_killed_mid_run_changes_no_result(grid, unbroken, tmp_path, eng
         assert (tmp_path / name).read_text() == (unbroken / name).read_text()
 
 
+@pytest.mark.parametrize(("engine", "how"), [("local", "TERM"), ("local", "KILL"), ("ray", "TERM")])
+def test_workers_end_with_their_parent(tmp_path, engine, how):
+    (tmp_path / "g.toml").write_text('kind = "dear"\ntrain = "demo:dev"\nepochs = 1000')
+    with running(tmp_path / "g.toml", "--out", tmp_path, "--engine", engine) as job:
+        started = []
+        while not started:
+            assert job.poll() is None
+            time.sleep(0.05)
+            logs = "".join(log.read_text() for log in tmp_path.glob("logs/*"))
+            started = re.findall(r"process (\d+)\n", logs)
+        worker = psutil.Process(int(started[0]))
+        job.send_signal(signal.Signals[f"SIG{how}"])
+        job.wait(60)
+    with suppress(psutil.NoSuchProcess):
+        deadline = time.monotonic() + 30
+        while worker.status() != psutil.STATUS_ZOMBIE:
+            if time.monotonic() > deadline:
+                worker.kill()
+                pytest.fail("the worker outlived its parent")
+            time.sleep(0.05)
+
+
 def test_a_ray_cluster_is_reached_by_its_address(tmp_path, monkeypatch):
     monkeypatch.setenv("RAY_AUTH_MODE", "token")
     monkeypatch.setenv("RAY_AUTH_TOKEN", "shared-by-cluster-and-client")
@@ -142,6 +165,60 @@ def test_a_ray_cluster_is_reached_by_its_address(tmp_path, monkeypatch):
         ) as job:
             assert job.wait(120) == 0
     assert rows(tmp_path / "results.csv")[0]["mean"] == "100.0"
+
+
+def test_every_value_of_a_list_and_every_table_is_used(tmp_path, cli):
+    (tmp_path / "grid.toml").write_text("""
+        kind = "grammar"
+        train = "demo:dev"
+        limit = 30
+        [[run]]
+        name = "a"
+        evaluate = "demo:gen"
+        evaluate_limit = [5, 9]
+        [[run]]
+        name = "b"
+        evaluate = "demo:dev"
+        seed = [0, 0]
+    """)
+    status, _, err = cli("sweep", tmp_path / "grid.toml", "--out", tmp_path, "--workers", 2)
+    assert status == 0 and "repeats 1 of its runs" in err
+    assert [(row["run"], row["data"], row["failed"]) for row in rows(tmp_path / "results.csv")] == [
+        ("a", "demo:gen (sample of 5)", "0"),
+        ("a", "demo:gen (sample of 9)", "0"),
+        ("b", "demo:dev", "0"),
+    ]
+    assert len(list(tmp_path.glob("runs/*"))) == 1
+
+
+@pytest.mark.parametrize(
+    ("kind", "key", "values"),
+    [
+        ("dear", "threads", [2, 1]),
+        ("dear", "device", ["cuda", "cpu"]),
+        ("dear", "set.epochs", [1, 2]),
+        ("llm", "set.lm", ["one", "other"]),
+    ],
+)
+def test_each_value_has_its_own_name_and_folder(tmp_path, kind, key, values):
+    def jobs(value):
+        text = f"kind = '{kind}'\ntrain = 'demo:dev'\ndev = 'demo:dev'\n{key} = {value!r}"
+        (tmp_path / "grid.toml").write_text(text)
+        return read_grid(tmp_path / "grid.toml")
+
+    first, last = jobs(values)
+    assert [first.name, last.name] == [f"{kind} {key.removeprefix('set.')}={v}" for v in values]
+    assert first.folder != last.folder == jobs(values[-1])[0].folder
+
+
+def test_a_runs_warnings_reach_the_user(tmp_path, cli):
+    rows = write_rows(tmp_path / "rows.tsv", datasets.load("demo:dev")[:30])
+    rows.write_text(
+        rows.read_text() + "A cat slept .\tcat ( x _ 1 ) AND sleep . agent ( x _ 2 , Zoe )\n"
+    )
+    (tmp_path / "grid.toml").write_text('kind = "grammar"\ntrain = "rows.tsv"')
+    status, _, err = cli("sweep", tmp_path / "grid.toml", "--out", tmp_path / "out")
+    assert status == 0 and "unexplained" in err and "neither evaluate nor dev" in err
 
 
 def test_one_failed_run_does_not_stop_the_rest(tmp_path, cli):
@@ -169,6 +246,10 @@ def test_one_failed_run_does_not_stop_the_rest(tmp_path, cli):
         ("demo:gen", "absent.tsv", "absent.tsv: cannot be read"),
         ("epochs = 6", 'epochs = "many"', "epochs"),
         ("epochs = 6", 'slices = "binary"', "only language models"),
+        ("epochs = 6", "threads = 100000", "threads"),
+        ("size = 16", "epochs = 5", "disagree"),
+        (GRID, "run = []", "is empty"),
+        (GRID, "", "missing required field"),
         ("[20, 100]", "[]", "is empty"),
         ("[20, 100]", "[20, 100", "not valid TOML"),
     ],

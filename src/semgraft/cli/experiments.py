@@ -8,6 +8,8 @@ from cyclopts import Parameter
 
 from semgraft.errors import InputError, SemgraftError, log
 
+_Repeated = Annotated[tuple[str, ...], Parameter(negative="", show_default=False)]
+
 
 def sweep(
     file: str,
@@ -44,9 +46,9 @@ def reproduce_dear(
     *,
     out: str,
     quick: Annotated[bool, Parameter(negative="")] = False,
-    system: Annotated[tuple[str, ...], Parameter(negative="", show_default=False)] = (),
+    system: _Repeated = (),
     seeds: int | None = None,
-    predictions: Annotated[tuple[str, ...], Parameter(negative="", show_default=False)] = (),
+    predictions: _Repeated = (),
     workers: int | None = None,
 ) -> None:
     """The DEAR paper's tables and figure on SLOG, ours beside the published ones.
@@ -68,10 +70,7 @@ def reproduce_dear(
     """
     from semgraft.experiments.dear import reproduce
 
-    files = {name: file for name, _, file in (each.partition("=") for each in predictions)}
-    if not all(files.values()):
-        raise InputError("--predictions needs a name and a file", "Write it as NAME=FILE.")
-    document, failures = reproduce(out, quick, system, seeds, files, workers)
+    document, failures = reproduce(out, quick, system, seeds, _named_files(predictions), workers)
     print(document.read_text("utf-8"), end="")
     log.info("the tables and charts are in %s", out)
     _fail_if_any(failures)
@@ -93,6 +92,15 @@ def report(*folders: str, out: str, data: str | None = None, limit: int | None =
 
     write_report(folders, out, data, limit)
     log.info("the report is in %s", out)
+
+
+def _named_files(predictions: tuple[str, ...]) -> dict[str, str]:
+    files = {name: file for name, _, file in (each.partition("=") for each in predictions)}
+    if not all([*files, *files.values()]):
+        raise InputError("--predictions needs a name and a file", "Write it as NAME=FILE.")
+    if len(files) < len(predictions):
+        raise InputError("two --predictions have one name", "Give each system its own.")
+    return files
 
 
 def _fail_if_any(failures: dict[str, str]) -> None:

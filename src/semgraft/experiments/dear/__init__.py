@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -32,6 +32,7 @@ _SYSTEMS = {
     "transformer": replace(_BASE, kind="transformer", name="Transformer"),
     "llm": replace(_BASE, kind="llm", name="SmolLM2-135M", limit=1600, evaluate_limit=340),
 }
+_MAX_SEEDS = 1000
 _ONE_SEED = ("grammar", "llm")
 """The grammar has nothing random in it, and the language model is too slow for more."""
 _QUICK: dict[str, dict[str, int | None]] = {
@@ -46,7 +47,7 @@ _QUICK: dict[str, dict[str, int | None]] = {
 def reproduce(
     out: str | Path,
     quick: bool = False,
-    systems: Sequence[str] = (),
+    systems: str | Iterable[str] = (),
     seeds: int | None = None,
     predictions: Mapping[str, str | Path] | None = None,
     workers: int | None = None,
@@ -71,7 +72,7 @@ def reproduce(
         semgraft.errors.InputError: unknown system 'deer'
         Did you mean 'dear'? ...
     """
-    jobs = _jobs(systems, seeds or (1 if quick else 3), quick)
+    jobs = _jobs([systems] if isinstance(systems, str) else list(systems), seeds, quick)
     check(jobs)
     outside = [_outside(name, path) for name, path in (predictions or {}).items()]
     out = Path(out)
@@ -89,9 +90,9 @@ def reproduce(
     return write_document(out, ours + outside, examples, quick), failures
 
 
-def _jobs(systems: Sequence[str], seeds: int, quick: bool) -> list[Job]:
-    if seeds < 1:
-        raise InputError(f"cannot run {seeds} seeds", "Give --seeds 1 or more.")
+def _jobs(systems: Sequence[str], seeds: int | None, quick: bool) -> list[Job]:
+    if seeds is not None and not 1 <= seeds <= _MAX_SEEDS:
+        raise InputError(f"cannot run {seeds} seeds", f"Give --seeds from 1 to {_MAX_SEEDS}.")
     chosen = list(systems or _SYSTEMS)
     if not systems and find_spec("peft") is None:
         log.warning('leaving out the language model, which needs: pip install ".[llm]"')
@@ -101,7 +102,10 @@ def _jobs(systems: Sequence[str], seeds: int, quick: bool) -> list[Job]:
         if system not in _SYSTEMS:
             raise unknown_name("system", system, list(_SYSTEMS))
         job = replace(_SYSTEMS[system], **(_QUICK[system] if quick else {}))
-        jobs += [replace(job, seed=seed) for seed in range(1 if system in _ONE_SEED else seeds)]
+        count = 1 if system in _ONE_SEED else seeds or (1 if quick else 3)
+        if seeds and count < seeds:
+            log.warning("%s runs with one seed, whatever --seeds says", system)
+        jobs += [replace(job, seed=seed) for seed in range(count)]
     return jobs
 
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -59,24 +60,39 @@ def run_jobs(
     _check(out, engine, address, workers)
     out = out.resolve()
     out.mkdir(parents=True, exist_ok=True)
-    write_sweep(out, [Listed(job.name, job.seed, job.folder.as_posix()) for job in jobs])
+    listed = (Listed(job.name, job.seed, job.folder.as_posix()) for job in jobs)
+    write_sweep(out, list(dict.fromkeys(listed)))
     waiting = [job for job in jobs if not job.finished(out)]
     log.info("%d runs, of which %d are finished", len(jobs), len(jobs) - len(waiting))
-    failures = {}
-    if waiting:
-        workers = workers or max(1, _cores() // max(job.threads for job in waiting))
-        if engine == "local":
-            ended = local_engine.run(waiting, out, workers)
-        else:
-            ended = ray_engine.run(waiting, out, workers, address)
-        for number, (job, failure) in enumerate(ended, 1):
-            title = f"{job.name}, seed {job.seed}"
-            log.info("[%d/%d] %s: %s", number, len(waiting), title, failure or "done")
-            if failure:
-                failures[title] = failure
+    failures, warned = {}, set()
+    for number, (job, failure) in enumerate(_run(waiting, out, engine, address, workers), 1):
+        title = f"{job.name}, seed {job.seed}"
+        log.info("[%d/%d] %s: %s", number, len(waiting), title, failure or "done")
+        for warning in job.warnings(out):
+            if warning not in warned:
+                warned.add(warning)
+                log.warning("%s: %s", title, warning)
+        if failure:
+            failures[title] = failure
     rows = summarise(jobs, out)
     write_tables(rows, out)
     return Outcome(rows, failures)
+
+
+def _run(
+    jobs: list[Job], out: Path, engine: str, address: str | None, workers: int | None
+) -> Iterator[tuple[Job, str]]:
+    """Jobs that share a model take turns: the first trains it, and the others only evaluate."""
+    sharing: dict[Path, list[Job]] = {}
+    for job in jobs:
+        sharing.setdefault(job.folder, []).append(job)
+    for turn in zip_longest(*sharing.values()):
+        now = [job for job in turn if job]
+        count = min(len(now), int(workers or max(1, _cores() // max(job.threads for job in now))))
+        if engine == "local":
+            yield from local_engine.run(now, out, count)
+        else:
+            yield from ray_engine.run(now, out, count, address)
 
 
 def _cores() -> int:

@@ -7,23 +7,24 @@ import tomllib
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
 from semgraft import datasets
-from semgraft.errors import InputError, unknown_name
+from semgraft.errors import InputError, log, unknown_name
 from semgraft.experiments.sweep.jobs import Job
-from semgraft.io.text import ENCODING, open_text
+from semgraft.io.text import ENCODING, open_text, using_encoding
 from semgraft.parsers import KINDS
 from semgraft.parsers.training import parser_settings
 
 MAX_RUNS = 10_000
 
-_KEYS = list(Job.__struct_encode_fields__)
+_KEYS = [key for key in Job.__struct_encode_fields__ if key != "variant"]
 _LM_KEYS = ("lm", "slices", "finetune")
-_NOT_IN_NAMES = ("kind", "name", "seed", "evaluate", "evaluate_limit", "device", "threads")
+_NOT_IN_NAMES = ("kind", "name", "seed", "evaluate", "evaluate_limit", "set", "variant")
+_HARDWARE = ("device", "threads")
 
 
 def read_grid(path: Path) -> list[Job]:
@@ -37,7 +38,9 @@ def read_grid(path: Path) -> list[Job]:
         tables = tables if isinstance(tables, list) else [tables]
         _check_keys(shared, [*_KEYS, "run"])
         points = [point for table in tables for point in _points(shared, table)]
-        jobs = _named([_job(point, path.parent) for point in points])
+        if not points:
+            raise InputError("the list for 'run' is empty", "Write at least one [[run]] table.")
+        jobs = _named(_by_hardware([_job(point, path.parent) for point in points]))
         check(jobs)
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"is not valid TOML: {error}", "Mend that line.", path=path) from None
@@ -47,7 +50,10 @@ def read_grid(path: Path) -> list[Job]:
         if error.path is None:
             error.at(path, _line_of(error.cause, text))
         raise
-    return list({job.folder: job for job in jobs}.values())
+    distinct = list({msgspec.json.encode(job, order="sorted"): job for job in jobs}.values())
+    if len(distinct) < len(jobs):
+        log.warning("%s repeats %d of its runs; each runs once", path, len(jobs) - len(distinct))
+    return distinct
 
 
 def _line_of(cause: str, text: str) -> int | None:
@@ -69,6 +75,8 @@ def _points(shared: dict[str, Any], table: dict[str, Any]) -> Iterator[dict[str,
     _check_keys(table, _KEYS)
     merged, settings = shared | table, shared.get("set", {}) | table.get("set", {})
     merged.pop("set", None)
+    if merged.get("evaluate") == []:
+        log.warning("the list for 'evaluate' is empty, so runs are scored on dev")
     evaluate = _listed(merged.pop("evaluate", []))
     axes = {key: _listed(value) for key, value in [*merged.items()]}
     setting_axes = {key: _listed(value) for key, value in settings.items()}
@@ -109,45 +117,67 @@ def _job(point: dict[str, Any], beside: Path) -> Job:
     )
 
 
+def _by_hardware(jobs: list[Job]) -> list[Job]:
+    """A model that is asked for on several devices or thread counts is trained on each."""
+    asked = [(job, job.folder, f"{job.device} {job.threads}") for job in jobs]
+    last = {folder: hardware for _, folder, hardware in asked}
+    return [replace(job, variant="" if own == last[folder] else own) for job, folder, own in asked]
+
+
 def _named(jobs: list[Job]) -> list[Job]:
     """Add to each job's name, or its kind, whatever sets it apart from others of that name."""
-
-    def traits(job: Job) -> dict[str, Any]:
-        found = {k: v for k, v in msgspec.to_builtins(job).items() if k not in _NOT_IN_NAMES}
-        return {**found.pop("set"), **found}
-
-    groups: dict[str, list[dict[str, Any]]] = {}
+    groups: dict[str, list[Job]] = {}
     for job in jobs:
-        groups.setdefault(job.name or job.kind, []).append(traits(job) | {"kind": job.kind})
+        groups.setdefault(job.name or job.kind, []).append(job)
+    varying = {name: _varying(group) for name, group in groups.items()}
     named = []
     for job in jobs:
-        base, own = job.name or job.kind, traits(job) | {"kind": job.kind}
-        varying = [k for k, v in own.items() if any(other.get(k) != v for other in groups[base])]
-        parts = [f"{key}={own[key]}" for key in varying if own[key] is not None]
+        base, traits = job.name or job.kind, _traits(job).items()
+        parts = [f"{key}={value}" for key, value in traits if key in varying[base]]
         named.append(replace(job, name=" ".join([base, *parts])))
     return named
+
+
+def _traits(job: Job) -> dict[str, Any]:
+    keys = {key: v for key, v in msgspec.to_builtins(job).items() if key not in _NOT_IN_NAMES}
+    traits = job.settings | keys | job.overrides | {"kind": job.kind}
+    return {key: value for key, value in traits.items() if value is not None}
+
+
+def _varying(jobs: list[Job]) -> set[str]:
+    first, *others = map(_traits, jobs)
+    keys = {key for other in others for key in first | other if first.get(key) != other.get(key)}
+    return keys if any(job.variant for job in jobs) else keys.difference(_HARDWARE)
 
 
 def check(jobs: list[Job]) -> None:
     """Try every setting and open every data set, which also downloads each one just once."""
     for job in jobs:
+        if not 0 <= job.seed < 2**63:
+            raise InputError(f"'{job.seed}' is no seed", "Give a whole number, 0 or more.")
+    for job in {(job.name, replace(job, seed=0).folder): job for job in jobs}.values():
         if job.kind == "lm":
             _check_language_model(job)
         elif job.kind in KINDS:
             parser_settings(job.kind, job.preset, job.overrides)
         else:
             raise unknown_name("kind", job.kind, [*KINDS, "lm"])
-        if job.seed < 0:
-            raise InputError(f"'{job.seed}' is no seed", "Give a whole number, 0 or more.")
-    for data in dict.fromkeys(d for job in jobs for d in (job.train, job.dev, *job.evaluate) if d):
-        next(datasets.stream(data), None)
+        if job.epochs and job.settings.get("epochs", job.epochs) != job.epochs:
+            raise InputError("set.epochs and 'epochs' disagree", "Keep one of them.")
+        if not job.evaluate and not job.dev:
+            log.warning("%s has neither evaluate nor dev, so it is in no table", job.name)
+    sets = ((d, job.encoding) for job in jobs for d in (job.train, job.dev, *job.evaluate) if d)
+    for data, encoding in dict.fromkeys(sets):
+        with using_encoding(encoding):
+            next(datasets.stream(data), None)
 
 
 def _check_language_model(job: Job) -> None:
-    from semgraft.lm.settings import Mode, choose_settings
+    from semgraft.lm.heads import HEADS
+    from semgraft.lm.settings import choose_settings
 
-    if job.slices not in get_args(Mode):
-        raise unknown_name("kind of slices", job.slices, list(get_args(Mode)))
+    if job.slices not in HEADS:
+        raise unknown_name("kind of slices", job.slices, list(HEADS))
     if job.dev is None or job.preset is not None:
         raise InputError("a run of the kind 'lm' needs dev, and takes no preset", "Mend its table.")
     choose_settings(job.settings, job.epochs, job.finetune)

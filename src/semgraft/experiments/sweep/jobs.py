@@ -5,11 +5,10 @@ from __future__ import annotations
 import hashlib
 import logging
 import os
-import sys
 import traceback
 from contextlib import redirect_stderr
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Struct
@@ -40,8 +39,10 @@ class Job(Struct, frozen=True, forbid_unknown_fields=True):
     slices: str = "none"
     finetune: bool = False
     device: str = "cpu"
-    threads: Count = 1
+    threads: Annotated[int, msgspec.Meta(ge=1, le=1024)] = 1
     encoding: str | None = None
+    variant: str = ""
+    """Sets apart runs that differ only in device or threads. It is no key of a grid."""
 
     @property
     def overrides(self) -> dict[str, Any]:
@@ -52,7 +53,8 @@ class Job(Struct, frozen=True, forbid_unknown_fields=True):
         """Named by what is trained, so that it stays the same when the grid grows."""
         data = [datasets.identity(name) for name in (self.train, self.dev) if name]
         model = (self.lm, self.slices, self.finetune) if self.kind == "lm" else self.preset
-        traits = [data, model, self.limit, self.overrides, *filter(None, [self.encoding])]
+        traits = [data, model, self.limit, self.overrides]
+        traits += filter(None, [self.encoding, self.variant])
         described = msgspec.json.encode(traits, order="sorted")
         digest = hashlib.sha256(described).hexdigest()[:8]
         return Path("runs", f"{self.kind}-{digest}-seed{self.seed}")
@@ -65,13 +67,23 @@ class Job(Struct, frozen=True, forbid_unknown_fields=True):
         paths = [out / self.folder / MODEL_FILE, *self.result_paths(out).values()]
         return all(path.exists() for path in paths)
 
+    def log_path(self, out: Path) -> Path:
+        return out / "logs" / f"{self.folder.name}.log"
+
+    def warnings(self, out: Path) -> list[str]:
+        """What its log warns of."""
+        path = self.log_path(out)
+        lines = path.read_text("utf-8", "replace").splitlines() if path.exists() else []
+        return [line.removeprefix("WARNING ") for line in lines if line.startswith("WARNING ")]
+
 
 def run_job(job: Job, out: Path) -> str:
     """Run a job with its messages in a log file. Returns why it failed, or nothing."""
-    path = out / "logs" / f"{job.folder.name}.log"
+    path = job.log_path(out)
     path.parent.mkdir(exist_ok=True)
     with path.open("a", encoding="utf-8", buffering=1) as stream, redirect_stderr(stream):
         log.addHandler(handler := logging.StreamHandler(stream))
+        handler.setFormatter(logging.Formatter("%(levelname)s %(message)s"))
         log.setLevel(logging.INFO)
         log.info("%s, seed %d: started as process %d", job.name, job.seed, os.getpid())
         try:
@@ -111,8 +123,3 @@ def _train(job: Job, folder: Path) -> None:
         lm.train(train=job.train, dev=job.dev or "", out=folder, settings=job.overrides, **shared)
     else:
         train_parser(job.kind, job.train, job.dev, folder, job.preset, job.overrides, **shared)
-
-
-def main() -> None:
-    """A worker process: the job comes on standard input, and its failure goes to the output."""
-    print(run_job(msgspec.json.decode(sys.stdin.buffer.read(), type=Job), Path(sys.argv[1])))

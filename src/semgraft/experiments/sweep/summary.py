@@ -40,16 +40,14 @@ def mean_and_deviation(values: Sequence[float]) -> tuple[float | None, float | N
 
 
 def summarise(jobs: Sequence[Job], out: Path) -> list[Row]:
-    found: dict[tuple[str, str], dict[int, Result | None]] = {}
+    found: dict[tuple[str, str, int | None], dict[int, Path]] = {}
     for job in jobs:
         for data, path in job.result_paths(out).items():
-            found.setdefault((job.name, data), {})[job.seed] = (
-                read_result(path) if path.exists() else None
-            )
+            found.setdefault((job.name, data, job.evaluate_limit), {})[job.seed] = path
     rows = []
-    for (name, data), seeds in found.items():
-        results = {seed: result for seed, result in seeds.items() if result}
-        rows.append(Row(name, next((r.title for r in results.values()), data), results, len(seeds)))
+    for (name, data, _), paths in found.items():
+        results = {seed: read_result(path) for seed, path in paths.items() if path.exists()}
+        rows.append(Row(name, next((r.title for r in results.values()), data), results, len(paths)))
     return rows
 
 
