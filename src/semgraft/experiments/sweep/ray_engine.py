@@ -14,7 +14,7 @@ from typing import Any
 
 import msgspec
 
-from semgraft.errors import InputError, require_extra
+from semgraft.errors import InputError, SemgraftError, require_extra
 from semgraft.experiments.sweep.jobs import Job, run_job
 from semgraft.experiments.sweep.local_engine import TRIES
 
@@ -74,15 +74,19 @@ def local_instance(cores: int, jobs: Sequence[Job] = ()) -> Iterator[Any]:
 
             # Ray reads this switch once, and the caller may have imported it already.
             ray._private.ray_constants.ENABLE_RAY_CLUSTER = False
-            ray.init(
-                "local",
-                num_cpus=cores,
-                num_gpus=gpus,
-                include_dashboard=False,
-                object_store_memory=100 << 20,
-                logging_level=logging.ERROR,
-                log_to_driver=False,
-            )
+            try:
+                ray.init(
+                    "local",
+                    num_cpus=cores,
+                    num_gpus=gpus,
+                    include_dashboard=False,
+                    object_store_memory=100 << 20,
+                    logging_level=logging.ERROR,
+                    log_to_driver=False,
+                )
+            except Exception as error:  # Ray raises a bare Exception when its start times out.
+                fix = "Try again when the machine is less busy, or use --engine local."
+                raise SemgraftError(f"Ray did not start: {error}", fix) from None
         try:
             yield ray
         finally:
