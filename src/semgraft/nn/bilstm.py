@@ -37,7 +37,7 @@ class BiLSTM(nn.Module):
         gates = rows(inputs, picked.ravel()).view(2, len(tokens), -1)
         states = _Recurrence.apply(gates, self.from_hidden, widths)  # type: ignore[no-untyped-call]
         place = np.argsort(order, axis=1)[:, wanted] + np.array([[0], [len(tokens)]])
-        return rows(states.view(-1, self.size), place.T.ravel()).view(len(wanted), -1)
+        return rows(states.view(-1, self.size), place.T.ravel()).view(-1, 2 * self.size)
 
 
 def _time_major(lengths: Ints) -> tuple[Ints, list[int]]:

@@ -6,12 +6,15 @@ import torch
 
 from semgraft.errors import InputError
 
+MAX_THREADS = 1024
+
 
 def use_device(name: str = "cpu", threads: int | None = None) -> torch.device:
     """Check that a device exists, and set the number of CPU threads if one is given."""
     if threads is not None:
-        if threads < 1:
-            raise InputError(f"cannot run on {threads} threads", "Give --threads 1 or more.")
+        if not 1 <= threads <= MAX_THREADS:
+            fix = f"Give --threads from 1 to {MAX_THREADS}."
+            raise InputError(f"cannot run on {threads} threads", fix)
         torch.set_num_threads(threads)
     try:
         device = torch.device(name)

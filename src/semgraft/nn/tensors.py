@@ -15,8 +15,11 @@ from semgraft.decoding.forest import run_starts
 
 
 def on(values: NDArray[Any], like: Tensor) -> Tensor:
-    """A host array as a tensor on another tensor's device."""
-    return torch.from_numpy(values).to(like.device)
+    """A host array as a tensor on another tensor's device, in its precision: mps has no float64."""
+    tensor = torch.from_numpy(values)
+    if tensor.is_floating_point():
+        tensor = tensor.to(like.dtype if like.is_floating_point() else torch.float32)
+    return tensor.to(like.device)
 
 
 def rows(table: Tensor, index: Ints) -> Tensor:

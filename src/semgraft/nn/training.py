@@ -19,6 +19,7 @@ from torch.optim import Optimizer
 
 from semgraft.errors import log
 from semgraft.nn.checkpoints import learned_weights, load_checkpoint, save_checkpoint, set_weights
+from semgraft.nn.optimisers import diverged
 from semgraft.runs.folder import Run
 from semgraft.runs.progress import progress
 
@@ -162,6 +163,8 @@ def _end_epoch(learner: Learner, history: History, schedule: Schedule) -> bool:
     """Score the epoch on dev and say whether it is the one to keep so far."""
     if history.window_examples:
         history.close_window()
+    if not all(p.isfinite().all() for p in learner.module.parameters() if p.requires_grad):
+        raise diverged()
     learner.module.eval()
     with torch.no_grad():
         scores = {name: float(value) for name, value in learner.validate().items()}

@@ -9,11 +9,27 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from semgraft import formats
-from semgraft.errors import InputError
+from semgraft.errors import InputError, log
+from semgraft.formats import conllu
 from semgraft.graph import Graph
 from semgraft.io.text import Source, open_text
-from semgraft.parsers.protocols import Deriving, Parser, Ranking, WordParser, require
-from semgraft.parsers.running import Model, chunks, load_parser, parse_all, predict_all
+from semgraft.parsers.protocols import (
+    Deriving,
+    Parser,
+    Ranking,
+    WordParser,
+    require,
+    takes_words,
+)
+from semgraft.parsers.running import (
+    Model,
+    chunks,
+    load_parser,
+    parse_all,
+    parse_document,
+    predict_all,
+    suggest_english,
+)
 from semgraft.text.words import Words
 
 Parses = list[tuple[Graph, str]]
@@ -50,9 +66,9 @@ def parse_file(file: str | Path, model: Model = None, *, tokens: bool = False) -
     """Stream a graph for each line of a file, or for each sentence of a treebank.
 
     Args:
-        file: One sentence a line, or `-` for standard input. A model of real text also takes
-            CoNLL-U, and keeps its words.
-        model: A parser or its folder. Without it, the grammar that ships with semgraft.
+        file: One sentence a line, or `-` for standard input. It may also be CoNLL-U, whose
+            words and filled columns a tree parser keeps.
+        model: A parser, its folder or its name. Without it, the grammar that ships with semgraft.
         tokens: The lines are already cut into words, at their spaces.
 
     Example:
@@ -71,14 +87,16 @@ def answers(
     tokens: bool = False,
     best: int | None = None,
     explain: bool = False,
+    document: bool = False,
 ) -> Iterator[Answer]:
     """Stream each sentence's n best parses, with their derivations.
 
     Args:
         text: Sentences, or a file that `semgraft.io.text.open_text` has opened.
-        model: A parser or its folder. Without it, the grammar that ships with semgraft.
+        model: A parser, its folder or its name. Without it, the grammar that ships with semgraft.
         tokens: The sentences are already cut into words, at their spaces.
         best: List up to this many parses. Only a grammar can.
+        document: The text is running text, as `parse_document` takes it.
         explain: Give each parse's derivation as text.
 
     Example:
@@ -87,21 +105,34 @@ def answers(
         >>> graph.to("varfree"), "agent" in derivation
         ('sleep ( agent = cat )', True)
     """
-    parser, number = load_parser(model), 0
+    parser, number, suggested = load_parser(model), 0, False
     source = text if isinstance(text, Source) else None
     place = "sentence " if source is None else f"{source.name}:"
     lines = (line for _, line in text) if isinstance(text, Source) else text
-    if best is not None or (explain and isinstance(parser, Ranking)):
+    lines = [lines] if isinstance(lines, str) else lines
+    if tokens and (document or not takes_words(parser)):
+        log.warning("--tokens is not used: here the model finds the words itself")
+    if explain and not isinstance(parser, Ranking | Deriving):
+        log.warning("--explain is not used: this model has no derivations to show")
+    if document:
+        if best is not None:
+            raise InputError("--best does not go with --document", "Give one sentence a line.")
+        pieces = lines if source is None else (f"{line}\n" for line in lines)
+        place, parses = "sentence ", _derived(parser, parse_document(pieces, parser), explain)
+    elif best is not None or (explain and isinstance(parser, Ranking)):
         parses = _ranked(parser, lines, 1 if best is None else best, explain)
-    elif not isinstance(parser, WordParser):
-        parses = _derived(parser, parse_all(lines, parser), explain)
     elif source is not None and formats.recognise(source) == "conllu":
         place = f"{source.name}, sentence "
         parses = _derived(parser, _of_treebank(parser, source), explain)
-    else:
+    elif isinstance(parser, WordParser):
         parses = _derived(parser, _numbered(parser, lines, tokens), explain)
+    else:
+        parses = _derived(parser, parse_all(lines, parser), explain)
     for number, found in enumerate(parses, 1):
         yield Answer(f"{place}{number}", found)
+        suggested = suggested or suggest_english(parser, found[0][0])
+    if document and not number:
+        raise InputError("the document holds no text", "Check the path or the argument.")
     if source is not None and not number:
         raise InputError("the file holds no data", "Check the path.", path=source.name)
 
@@ -126,9 +157,8 @@ def _numbered(parser: WordParser, lines: Iterable[str], tokens: bool) -> Iterato
     return (replace(graph, id=str(number)) for number, graph in enumerate(graphs, 1))
 
 
-def _of_treebank(parser: WordParser, source: Source) -> Iterator[Graph]:
-    """The sentences' comments and multiword tokens are kept."""
+def _of_treebank(parser: Parser, source: Source) -> Iterator[Graph]:
+    """A tree keeps the user's comments, multiword tokens and filled columns."""
     for given, graph in predict_all(formats.read(source, "conllu"), parser):
-        if graph.kind == "tree":
-            graph = replace(graph, origin=given.origin, metadata=given.metadata)
-        yield replace(graph, id=given.id)
+        is_tree = graph.kind == "tree" or takes_words(parser)
+        yield conllu.fill(given, graph) if is_tree else replace(graph, id=given.id)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pkgutil import resolve_name
 from typing import Any, Protocol, TypeVar, cast, runtime_checkable
 
@@ -64,6 +64,16 @@ class WordParser(Parser, Protocol):
 
 
 @runtime_checkable
+class DocumentParser(Parser, Protocol):
+    def parse_document(self, pieces: Iterable[str]) -> Iterator[Graph]:
+        """Find the sentences of running text, and stream their graphs in constant memory.
+
+        The pieces may have any size, and may end inside a word. A line break is a space, and an
+        empty line ends a sentence.
+        """
+
+
+@runtime_checkable
 class Decoding(Parser, Protocol):
     def use_decoder(self, name: str) -> None: ...
 
@@ -80,6 +90,10 @@ _WHO_HAS: dict[object, tuple[str, str]] = {
     Ranking: _GRAMMAR,
     Decoding: _NEURAL,
     Quantising: _NEURAL,
+    DocumentParser: (
+        "a model that finds sentences",
+        "Use --model en-ud or --model en-eds, or give one sentence a line.",
+    ),
 }
 
 
@@ -93,6 +107,11 @@ def require(parser: Parser, ability: Callable[..., Ability], asker: str) -> Abil
 
 def notation_of(parser: Parser) -> str:
     return parser.notation if isinstance(parser, Notated) else "cogs"
+
+
+def takes_words(parser: Parser) -> bool:
+    """Whether it keeps the words that it is given. A parser of graphs finds its own anchors."""
+    return isinstance(parser, WordParser) and notation_of(parser) == "conllu"
 
 
 class Job(Struct, frozen=True):
@@ -111,15 +130,31 @@ class Job(Struct, frozen=True):
 
 
 class ParserKind(Protocol):
-    """A parser's package. Importing it does not import torch."""
+    """A parser's package. Importing it does not import torch.
+
+    One that never does says `USES_TORCH = False`, and then has no use for a device or threads.
+    """
 
     SETTINGS: type[Struct]
     PRESETS: dict[str, dict[str, Any]]
 
+    def load(self, stored: StoredModel, device: str) -> Parser: ...
+
+
+@runtime_checkable
+class TrainableKind(ParserKind, Protocol):
     def train(self, job: Job, settings: Any) -> None:
         """Train, and finish the job's run."""
 
-    def load(self, stored: StoredModel, device: str) -> Parser: ...
+
+@runtime_checkable
+class AdaptingKind(Protocol):
+    def adapt(self, settings: Any, train: list[Graph]) -> Struct:
+        """The settings to train with and to store, now that the data is known."""
+
+
+def uses_torch(kind: ParserKind) -> bool:
+    return getattr(kind, "USES_TORCH", True)
 
 
 def deferred(target: str, *extra: str) -> Callable[..., Any]:
@@ -147,9 +182,13 @@ def too_long(sentence: str, limit: int = MAX_TOKENS) -> Graph | None:
     return None
 
 
-def as_sentences(sentences: Sequence[str]) -> Sequence[str]:
-    """Guard against one string, which would otherwise be parsed letter by letter."""
-    return [sentences] if isinstance(sentences, str) else list(sentences)
+def as_sentences(sentences: Iterable[str]) -> Sequence[str]:
+    """Plain strings from a list, a generator or an array. One string is one sentence."""
+    found = [sentences] if isinstance(sentences, str) else list(sentences)
+    for sentence in found:
+        if not isinstance(sentence, str):
+            raise TypeError(f"a sentence is a string, not {sentence!r:.60}")
+    return [*map(str, found)]
 
 
 def parse_in_batches(

@@ -8,20 +8,41 @@ from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
-from semgraft.errors import InputError
+from msgspec.structs import replace
+
+from semgraft.errors import InputError, log
 from semgraft.graph import Graph
+from semgraft.io.text import open_pieces
 from semgraft.parsers import KINDS, Parser, parser_kind
-from semgraft.parsers.protocols import Decoding, Describing, Quantising, WordParser, require
+from semgraft.parsers.protocols import (
+    Decoding,
+    Describing,
+    DocumentParser,
+    Quantising,
+    WordParser,
+    as_sentences,
+    require,
+    takes_words,
+    uses_torch,
+)
 from semgraft.runs.folder import StoredModel
 from semgraft.text.words import Words
 
-SHIPPED_MODEL = Path(__file__).parent.parent / "models" / "slog"
+SHIPPED_MODELS = Path(__file__).parent.parent / "models"
+SHIPPED_MODEL = SHIPPED_MODELS / "slog"
+NAMED_MODELS = ("en-ud", "en-eds")
 
 _SENTENCES_AT_ONCE = 4096
 
 Item = TypeVar("Item")
 Model = Parser | str | Path | None
-"""A parser, its folder, or None for the grammar that ships with the package."""
+"""A parser, its folder or name, or None for the grammar that ships with the package."""
+
+
+def model_folder(model: str | Path) -> Path:
+    """A model's folder. One of the user's own comes before one of `NAMED_MODELS`."""
+    named = str(model) in NAMED_MODELS and not Path(model).is_dir()
+    return SHIPPED_MODELS / model if named else Path(model)
 
 
 def load_parser(
@@ -36,15 +57,19 @@ def load_parser(
 
 
 def _open(model: Model, device: str) -> Parser:
-    if model is None:
+    if model is None and device == "cpu":
         return _shipped_parser()
+    model = SHIPPED_MODEL if model is None else model
     if not isinstance(model, str | Path):
         return model
-    stored = StoredModel(model)
+    stored = StoredModel(model_folder(model))
     if stored.recipe.kind not in KINDS:
         cause = f"holds a run of the kind '{stored.recipe.kind}', which is not a parser"
         raise InputError(cause, "Give a folder that `semgraft train` wrote.", path=model)
-    return parser_kind(stored.recipe.kind).load(stored, device)
+    kind = parser_kind(stored.recipe.kind)
+    if device != "cpu" and not uses_torch(kind):
+        log.warning("--device %s is not used: this parser always runs on a CPU", device)
+    return kind.load(stored, device)
 
 
 @cache
@@ -52,11 +77,28 @@ def _shipped_parser() -> Parser:
     return load_parser(SHIPPED_MODEL)
 
 
+def suggest_english(parser: Parser, graph: Graph) -> bool:
+    """Name the English models if the shipped grammar has met what it does not know."""
+    remarks = graph.remarks
+    lost = (
+        remarks.guessed
+        or remarks.partial
+        or (remarks.refused and any(map(str.isalpha, graph.text)))
+    )
+    if not (lost and _shipped_parser.cache_info().currsize and parser is _shipped_parser()):
+        return False
+    log.warning(
+        "The shipped grammar does not know words or constructions beyond SLOG's. For real English, "
+        "use --model en-ud (trees) or --model en-eds (semantic graphs)."
+    )
+    return True
+
+
 def parse_all(sentences: Iterable[str], model: Model = None) -> Iterator[Graph]:
     """Stream one graph for each sentence. One that has no parse gets a graph with no nodes.
 
     Args:
-        sentences: Any number of them; they are read as they are needed.
+        sentences: Any number of them; they are read as they are needed. A string is one sentence.
         model: A parser or its folder. Without it, the grammar that ships with semgraft.
 
     Example:
@@ -64,8 +106,28 @@ def parse_all(sentences: Iterable[str], model: Model = None) -> Iterator[Graph]:
         [2, 0]
     """
     parser = load_parser(model)
-    for chunk in chunks(sentences):
-        yield from parser.parse(chunk)
+    for chunk in chunks([sentences] if isinstance(sentences, str) else sentences):
+        yield from parser.parse(as_sentences(chunk))
+
+
+def parse_document(text: str | Path | Iterable[str], model: Model = "en-ud") -> Iterator[Graph]:
+    """Find the sentences of running text, and stream a graph for each, numbered from 1.
+
+    Args:
+        text: The text itself, the `Path` of its file, or its pieces, such as an open file's lines.
+            A line break is a space, and an empty line ends a sentence.
+        model: A parser that finds sentences, or its folder or name.
+
+    Example:
+        >>> semgraft.parse_document("A cat slept. Emma ran.", model=None)
+        Traceback (most recent call last):
+        semgraft.errors.InputError: --document needs a model that finds sentences...
+    """
+    parser = require(load_parser(model), DocumentParser, "--document")
+    if isinstance(text, str | Path):
+        text = [text] if isinstance(text, str) else open_pieces(text)
+    graphs = enumerate(parser.parse_document(text), 1)
+    return (replace(graph, id=str(number)) for number, graph in graphs)
 
 
 def rules(model: Model = None) -> str:
@@ -85,6 +147,8 @@ def predict_all(
     gold: Iterable[Graph], parser: Parser, raw: bool = False
 ) -> Iterator[tuple[Graph, Graph]]:
     """Each gold graph with the parse of its text, or of a tree's words unless that is `raw`."""
+    if raw and not takes_words(parser):
+        log.warning("--raw is not used: this model always finds the words itself")
     for chunk in chunks(gold):
         if not raw and isinstance(parser, WordParser) and all(g.kind == "tree" for g in chunk):
             predicted = parser.parse_words([*map(Words.of_tree, chunk)])

@@ -18,11 +18,13 @@ def start(job: Job) -> torch.device:
     return device
 
 
-def finish(job: Job, learner: Learner, epochs: int, tables: object, log_every: int = 500) -> None:
+def finish(
+    job: Job, learner: Learner, epochs: int, tables: object, log_every: int = 500, **summary: object
+) -> None:
     """Train, keep the epoch that is best on dev, and store it with its tables."""
     schedule = Schedule(epochs, "accuracy" if job.dev else None, log_every=log_every)
     history = fit(learner, job.run, schedule)
     files = weights_file(learner.module)
     if tables is not None:
         files[TABLES_FILE] = msgspec.json.encode(tables)
-    job.finish(files, history.summary())
+    job.finish(files, history.summary() | summary)

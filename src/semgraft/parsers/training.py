@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,9 @@ from semgraft import datasets
 from semgraft.datasets import Data
 from semgraft.errors import InputError, log
 from semgraft.parsers import parser_kind
-from semgraft.parsers.protocols import Job
+from semgraft.parsers.protocols import AdaptingKind, Job, TrainableKind, uses_torch
 from semgraft.runs.folder import Recipe, fingerprint, open_run
-from semgraft.runs.settings import resolve
+from semgraft.runs.settings import plain, resolve
 
 
 def train_parser(
@@ -31,12 +32,20 @@ def train_parser(
     format: str | None = None,
 ) -> None:
     """Train into `out`. A run that was interrupted there resumes; a finished one is left alone."""
-    settings = parser_settings(kind, preset, overrides or {})
+    package, facts = _trainable(kind), {"dev": "absent" if dev is None else "given"}
+    settings = parser_settings(kind, preset, overrides or {}, facts)
+    seed, limit, threads = plain(seed), plain(limit), plain(threads)
+    if threads not in (None, 1) and not uses_torch(package):
+        log.warning("--threads is not used: `%s` learns on one thread", kind)
     if not 0 <= seed < 2**63:
         raise InputError(f"{seed} is no seed", "Give a whole number, 0 or more.")
     data = {"train": datasets.sample(datasets.load(train, format), limit, seed)}
     if dev is not None:
         data["dev"] = datasets.load(dev, format)
+    if not data["train"]:
+        raise InputError("the training data holds no examples", "Give at least one.")
+    if isinstance(package, AdaptingKind):
+        settings = package.adapt(settings, data["train"])
     hashes = {split: fingerprint(graphs) for split, graphs in data.items()}
     with open_run(out, Recipe(kind, msgspec.to_builtins(settings), seed, hashes)) as run:
         if run.finished:
@@ -45,13 +54,37 @@ def train_parser(
             given = {"train": train, "dev": dev}
             names = {split: str(d) for split, d in given.items() if isinstance(d, str | Path)}
             job = Job(run, data["train"], data.get("dev", []), device, threads, names)
-            parser_kind(kind).train(job, settings)
+            with _within_memory():
+                package.train(job, settings)
 
 
-def parser_settings(kind: str, preset: str | None, overrides: Mapping[str, Any]) -> msgspec.Struct:
-    package = parser_kind(kind)
-    overrides = dict(overrides)
+def parser_settings(
+    kind: str,
+    preset: str | None,
+    overrides: Mapping[str, Any],
+    facts: Mapping[str, Any] | None = None,
+) -> msgspec.Struct:
+    package, overrides = _trainable(kind), dict(overrides)
     # Training flags are the same for every kind, also for one that learns in a single pass.
-    if "epochs" not in package.SETTINGS.__struct_fields__:
-        overrides.pop("epochs", None)
-    return resolve(package.SETTINGS, overrides, package.PRESETS, preset)
+    if "epochs" in overrides and "epochs" not in package.SETTINGS.__struct_fields__:
+        log.warning("--epochs %s is not used: `%s` has no epochs", overrides.pop("epochs"), kind)
+    return resolve(package.SETTINGS, overrides, package.PRESETS, preset, facts)
+
+
+def _trainable(kind: str) -> TrainableKind:
+    if not isinstance(package := parser_kind(kind), TrainableKind):
+        cause = f"`{kind}` models are made from trained ones, not trained"
+        raise InputError(cause, "Train a `neural` model, and export it.")
+    return package
+
+
+@contextmanager
+def _within_memory() -> Iterator[None]:
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        # torch has no class of its own for a failed allocation on a CPU.
+        if not isinstance(error, MemoryError) and "memory" not in str(error):
+            raise
+        fix = "Lower a setting such as size, batch_size or samples."
+        raise InputError("training needs more memory than there is", fix) from None

@@ -7,6 +7,7 @@ either name, and the old one is stored.
 
 from __future__ import annotations
 
+import os
 import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -101,7 +102,7 @@ def _convert(schema: type[msgspec.Struct], values: Mapping[str, Any]) -> dict[st
             raise unknown_name("setting", key, list(fields))
         field = fields[key]
         try:
-            value = msgspec.convert(given, field.type, strict=False)
+            value = msgspec.convert(plain(given), field.type, strict=False)
         except msgspec.ValidationError as error:
             choices = getattr(msgspec.inspect.type_info(field.type), "values", ())
             fix = f"Choose from: {', '.join(map(str, choices))}." if choices else f"{error}."
@@ -110,6 +111,13 @@ def _convert(schema: type[msgspec.Struct], values: Mapping[str, Any]) -> dict[st
             cause = f"'{field.encode_name}' is the old name of '{field.name}', and they differ"
             raise InputError(cause, "Give only one of them.")
     return converted
+
+
+def plain(value: Any) -> Any:
+    """A path as a string, and a NumPy scalar as Python's own."""
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value.item() if getattr(value, "shape", None) == () else value
 
 
 def with_epochs(overrides: Mapping[str, Any] | None, epochs: int | None) -> dict[str, Any]:

@@ -120,7 +120,7 @@ class DearLearner(ReinforceLearner):
             factors = weights[:, chosen].reshape(3, -1)
             wanted = np.abs(factors[0]) > _NO_ADVANTAGE
             terms = torch.stack(log_probabilities(composer, replayed, wanted))
-            (-terms * on(factors, terms).to(terms.dtype)).sum().backward()
+            (-terms * on(factors, terms)).sum().backward()
         return bool(len(active))
 
     def _weights(self, rewards: outcome.Rewards) -> NDArray[np.float64]:

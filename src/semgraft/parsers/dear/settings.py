@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from msgspec import Struct, field
 
-from semgraft.runs.settings import Count, Rate, Share, Whole
+from semgraft.runs.settings import Count, Rate, Share, Whole, Width, unless
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
-    size: Count = 256
+    size: Width = 256
     """Width of embeddings, states and the Solver's hidden layer."""
     embed: Literal["form", "lemma"] = "form"
     word_dropout: Share = 0.0
@@ -23,7 +23,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     """Whether only trees without crossing arcs can be built."""
     distance_bias: Whole = field(default=0, name="distances")
     """Add a learned score for an arc's types and signed length, up to this many content words."""
-    distance_between: Literal["words", "phrases"] = "words"
+    distance_between: Annotated[Literal["words", "phrases"], unless(distance_bias=0)] = "words"
     """Measure from word to word, or between the edges of what each has composed so far."""
     solver_reads: Literal["attached", "final", "encoder"] = "attached"
     """Which states of an edge's two words the Solver is given."""

@@ -100,8 +100,7 @@ def log_probabilities(states: States, rollouts: list[Rollout]) -> tuple[Tensor, 
     entropies = -(log_probs.exp() * log_probs.masked_fill(padding, 0)).sum(1)
     counts = np.array([len(rollout.taken) for rollout in rollouts])
     owner = np.repeat(np.arange(len(rollouts)), counts)
-    shares = entropies / on(np.log(sizes) * counts[owner], scores).to(scores.dtype)
+    shares = entropies / on(np.log(sizes) * counts[owner], scores)
     sums = scores.new_zeros(len(rollouts))
-    return sums.index_add(0, on(owner, scores), chosen), sums.index_add(
-        0, on(owner, scores), shares
-    )
+    index = on(owner, scores)
+    return sums.index_add(0, index, chosen), sums.index_add(0, index, shares)

@@ -71,7 +71,7 @@ class LearLearner(ReinforceLearner):
         log_probs, entropies = log_probabilities(states, rollouts)
         earned = rewards**self.settings.reward_power
         advantages = on((earned - earned.mean(1, keepdims=True)).ravel(), log_probs)
-        gains = advantages.to(log_probs.dtype) * log_probs + self.settings.entropy * entropies
+        gains = advantages * log_probs + self.settings.entropy * entropies
         (-gains.mean()).backward()
         self.update(done)
         distinct = {(at // samples, *output) for at, output in enumerate(outputs)}

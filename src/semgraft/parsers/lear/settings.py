@@ -6,11 +6,11 @@ from typing import Literal
 
 from msgspec import Struct
 
-from semgraft.runs.settings import Count, Rate
+from semgraft.runs.settings import Count, Rate, Width
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
-    size: Count = 128
+    size: Width = 128
     bilstm: bool = True
     """Whether function words are read in context. Without it, equal words share all their work."""
     skip_inexpressible: bool = False

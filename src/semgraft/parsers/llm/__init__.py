@@ -1,6 +1,7 @@
 """A pretrained causal language model, tuned with LoRA to write forms."""
 
 from semgraft.parsers.llm.settings import Settings
+from semgraft.parsers.llm.settings import adapt as adapt
 from semgraft.parsers.protocols import deferred
 from semgraft.runs.settings import read_presets
 

@@ -11,6 +11,7 @@ from torch.nn.functional import cross_entropy
 
 from semgraft import datasets
 from semgraft.errors import InputError, log
+from semgraft.nn import hub
 from semgraft.nn.optimisers import take_step, warm_cosine
 from semgraft.nn.tensors import padded
 from semgraft.nn.training import Batch, length_batches
@@ -29,6 +30,10 @@ class LlmLearner:
         self.settings, self.dev = settings, datasets.sample(job.dev, settings.dev_limit, 0)
         self.parser = LlmParser(settings, start(job))
         self.module = self.parser.network
+        adapted = [f".{layer}" for layer in self.module.targeted_module_names]
+        for name in settings.modules.split(","):
+            if name != "all-linear" and not any(each.endswith(f".{name}") for each in adapted):
+                log.warning("'%s' in the setting 'modules' is no layer of %s", name, settings.lm)
         limit = min(settings.max_length, self.parser.window)
         examples = [(self.parser.prompt(g.text), self.parser.answer(g)) for g in job.train]
         self.examples = [each for each in examples if len(each[0]) + len(each[1]) <= limit]
@@ -72,4 +77,6 @@ class LlmLearner:
 
 
 def train_llm(job: Job, settings: Settings) -> None:
-    finish(job, LlmLearner(job, settings), settings.epochs, tables=None, log_every=100)
+    learner, base = LlmLearner(job, settings), hub.absolute(settings.lm)
+    weights = learner.parser.fingerprint
+    finish(job, learner, settings.epochs, None, log_every=100, base=base, base_fingerprint=weights)

@@ -5,9 +5,11 @@ from __future__ import annotations
 import re
 import warnings
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import torch
+from msgspec.structs import replace
 from peft import LoraConfig, get_peft_model, prepare_model_for_kbit_training
 from transformers import BitsAndBytesConfig, GenerationConfig
 
@@ -18,12 +20,17 @@ from semgraft.nn.checkpoints import load_weights
 from semgraft.nn.devices import use_device
 from semgraft.nn.tensors import padded
 from semgraft.parsers.llm.settings import Settings
-from semgraft.parsers.logical.seq2seq import parse_by_writing, plain_words
+from semgraft.parsers.logical.seq2seq import (
+    UNANCHORED,
+    parse_by_writing,
+    plain_words,
+    printed_notation,
+)
 from semgraft.runs.folder import StoredModel
 
 MAX_TOKENS = 200
 
-_OUTPUT_FOR_EACH_INPUT = {"varfree": 5, "cogs": 16, "recogs": 14}
+_OUTPUT_FOR_EACH_INPUT = {"varfree": 5, "cogs": 16, "recogs": 14, "term": 16, "string": 48}
 """Bounds a form's length by its sentence's, so that one endless output does not hold up a batch."""
 
 
@@ -33,6 +40,9 @@ class LlmParser:
     def __init__(self, settings: Settings, device: torch.device) -> None:
         self.settings, self.device = settings, device
         self.tokenizer, base = _load(settings, device)
+        self.notation = printed_notation(settings.notation)
+        # 4-bit weights are no longer those of the files.
+        self.fingerprint = "" if _quantised(settings, device) else hub.fingerprint(base)
         self.end: int = self.tokenizer.eos_token_id
         self.window: int = getattr(base.config, "max_position_embeddings", None) or 1 << 20
         modules = (
@@ -55,7 +65,15 @@ class LlmParser:
 
     @classmethod
     def load(cls, stored: StoredModel, device: str) -> LlmParser:
-        parser = cls(stored.settings(Settings), use_device(device))
+        settings, summary = stored.settings(Settings), stored.manifest.summary
+        base = hub.find(
+            summary.get("base") or _find_relative(settings.lm, stored.path), stored.path
+        )
+        parser = cls(replace(settings, lm=base), use_device(device))
+        trained_on = summary.get("base_fingerprint")
+        if trained_on and parser.fingerprint and trained_on != parser.fingerprint:
+            cause = f"was trained on other weights than {base} has now"
+            raise InputError(cause, "Restore that model, or train again.", path=stored.path)
         load_weights(parser.network, stored)
         if not parser.settings.four_bit:
             parser.network = parser.network.merge_and_unload()
@@ -66,7 +84,9 @@ class LlmParser:
         return list(self.tokenizer(text[:1].upper() + text[1:] + "\n").input_ids)
 
     def answer(self, graph: Graph) -> list[int]:
-        form = re.sub(r" ?([(),=*._;]) ?", r"\1", graph.to(self.settings.notation))
+        form = graph.to(self.settings.notation)
+        if self.settings.notation not in UNANCHORED:
+            form = re.sub(r" ?([(),=*._;]) ?", r"\1", form)
         return [*self.tokenizer(form, add_special_tokens=False).input_ids, self.end]
 
     def parse(self, sentences: Sequence[str]) -> list[Graph]:
@@ -101,9 +121,19 @@ class LlmParser:
         return [next(forms) if 2 * len(prompt) < self.window else "" for prompt in prompts]
 
 
+def _find_relative(name: str, folder: Path) -> str:
+    """Older models name their base as it was typed, mostly in a directory above their own."""
+    places = (above / name for above in (Path(), *folder.resolve().parents))
+    return next((str(place) for place in places if (place / "config.json").is_file()), name)
+
+
+def _quantised(settings: Settings, device: torch.device) -> bool:
+    return settings.four_bit and device.type == "cuda"
+
+
 def _load(settings: Settings, device: torch.device) -> tuple[Any, Any]:
     options: dict[str, Any] = {}
-    quantised = settings.four_bit and device.type == "cuda"
+    quantised = _quantised(settings, device)
     if quantised:
         require_extra("bitsandbytes", "cuda")
         half = torch.bfloat16 if torch.cuda.is_bf16_supported() else torch.float16

@@ -3,18 +3,36 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Literal
+from typing import Any, Literal, TypeVar
 
 from msgspec.structs import replace
 
-from semgraft.errors import InputError
+from semgraft.errors import InputError, log
 from semgraft.formats import logical_form_reader
 from semgraft.formats.logical.alignment import align
 from semgraft.graph import Graph
 from semgraft.parsers.protocols import parse_in_batches, refused, too_long
 from semgraft.text.tokens import is_punctuation, tidy, words
 
-Notation = Literal["cogs", "varfree", "recogs"]
+Notation = Literal["cogs", "varfree", "recogs", "term", "string"]
+Settings = TypeVar("Settings", bound=Any)
+
+UNANCHORED = ("term", "string")
+"""Kinds of data that have one notation, of the same name."""
+
+
+def in_notation_of(settings: Settings, train: list[Graph]) -> Settings:
+    """The settings with the `notation` of the training data, if that leaves no choice."""
+    kind = train[0].kind
+    if kind not in UNANCHORED:
+        return settings
+    if settings.notation not in (kind, type(settings)().notation):
+        log.warning("the setting 'notation' is not used, as the data holds %ss", kind)
+    return replace(settings, notation=kind)
+
+
+def printed_notation(learned: Notation) -> str:
+    return learned if learned in UNANCHORED else "cogs"
 
 
 def plain_words(sentence: str) -> list[str]:
@@ -52,5 +70,7 @@ def _read(form: str, sentence: str, notation: Notation) -> Graph:
     except InputError as error:
         reason = f"the model's output is no form: {error.cause}"
         return refused(sentence, reason).with_remarks(written=form)
+    if notation in UNANCHORED:
+        return graph if graph.nodes else refused(sentence, "the model wrote nothing")
     graph = graph if notation == "cogs" else align([graph])[0]
     return replace(graph, origin=replace(graph.origin, layout=""))

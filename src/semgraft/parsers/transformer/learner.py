@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch.nn.functional import cross_entropy
 
+from semgraft.errors import InputError
 from semgraft.nn.optimisers import take_step, warm_cosine
 from semgraft.nn.training import Batch, length_batches
 from semgraft.parsers.logical.seq2seq import plain_words
@@ -16,6 +17,7 @@ from semgraft.parsers.torch_training import finish, start
 from semgraft.parsers.transformer.parser import (
     END,
     MAX_TOKENS,
+    MAX_UNITS,
     PAD,
     SPECIAL,
     START,
@@ -28,7 +30,11 @@ from semgraft.parsers.transformer.settings import Settings
 class TransformerLearner:
     def __init__(self, job: Job, settings: Settings) -> None:
         device, train = start(job), trainable(job.train, MAX_TOKENS)
-        forms = [form_units(graph.to(settings.notation)) for graph in train]
+        forms = [form_units(graph, settings.notation) for graph in train]
+        for graph, form in zip(train, forms, strict=True):
+            if len(form) >= MAX_UNITS:
+                cause = f"the form of training row {graph.id} has over {MAX_UNITS - 1:,} tokens"
+                raise InputError(cause, "Leave that row out.")
         units = {unit for form in forms for unit in form}
         words = {word.casefold() for graph in train for word in plain_words(graph.text)}
         vocabulary = SPECIAL + sorted(units | (words - {unit.casefold() for unit in units}))

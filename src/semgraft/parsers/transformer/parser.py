@@ -9,11 +9,18 @@ import torch
 from torch import Tensor
 from transformers import GenerationConfig, PegasusConfig, PegasusForConditionalGeneration
 
+from semgraft.formats import string
 from semgraft.graph import Graph
 from semgraft.nn.checkpoints import load_weights
 from semgraft.nn.devices import use_device
 from semgraft.nn.tensors import padded
-from semgraft.parsers.logical.seq2seq import parse_by_writing, plain_words
+from semgraft.parsers.logical.seq2seq import (
+    UNANCHORED,
+    Notation,
+    parse_by_writing,
+    plain_words,
+    printed_notation,
+)
 from semgraft.parsers.protocols import TABLES_FILE
 from semgraft.parsers.transformer.settings import Settings
 from semgraft.runs.folder import StoredModel
@@ -21,14 +28,17 @@ from semgraft.runs.folder import StoredModel
 SPECIAL = ["<pad>", "<start>", "<end>", "<unknown>"]
 PAD, START, END, UNKNOWN = range(4)
 MAX_TOKENS = 200
+MAX_UNITS = 8 * (MAX_TOKENS + 2)
 
-_UNITS_FOR_A_WORD = 8
+_UNITS_FOR_A_WORD = {"varfree": 8, "cogs": 8, "recogs": 8, "term": 12, "string": 24}
+"""Bounds a form's length by its sentence's, so that one endless output does not hold up a batch."""
 # A role with its punctuation, or a whole variable, is one unit, which halves a form's length.
 _UNIT = re.compile(r"[(,] [^(),=]+ =|x _ \d+|\. [^(),=]+ \(|\S+")
 
 
-def form_units(form: str) -> list[str]:
-    return _UNIT.findall(form)
+def form_units(graph: Graph, notation: Notation) -> list[str]:
+    form = graph.to(notation)
+    return string.tokens(graph) if notation in UNANCHORED else _UNIT.findall(form)
 
 
 class TransformerParser:
@@ -36,6 +46,7 @@ class TransformerParser:
 
     def __init__(self, vocabulary: list[str], settings: Settings) -> None:
         self.vocabulary, self.settings = vocabulary, settings
+        self.notation = printed_notation(settings.notation)
         self.ids = {entry: number for number, entry in enumerate(vocabulary)}
         self._folded = {entry.casefold(): number for entry, number in sorted(self.ids.items())}
         # Pegasus is the library's plain Transformer: pre-norm layers and sinusoidal positions.
@@ -46,7 +57,7 @@ class TransformerParser:
                 **{f"{side}_layers": settings.layers for side in ("encoder", "decoder")},
                 **{f"{side}_attention_heads": settings.heads for side in ("encoder", "decoder")},
                 **{f"{side}_ffn_dim": settings.feed_forward for side in ("encoder", "decoder")},
-                "max_position_embeddings": _UNITS_FOR_A_WORD * (MAX_TOKENS + 2),
+                "max_position_embeddings": MAX_UNITS,
                 "activation_function": "relu",
                 "dropout": settings.dropout,
                 "init_std": 0.05,
@@ -84,7 +95,8 @@ class TransformerParser:
     @torch.inference_mode()
     def write(self, sentences: list[str], use_cache: bool = True) -> list[str]:
         encoded = [self.encode(sentence) for sentence in sentences]
-        source, limits = self.pad(encoded), [_UNITS_FOR_A_WORD * len(ids) for ids in encoded]
+        source, each = self.pad(encoded), _UNITS_FOR_A_WORD[self.settings.notation]
+        limits = [min(each * len(ids), MAX_UNITS) for ids in encoded]
         greedy = GenerationConfig(max_new_tokens=max(limits), use_cache=use_cache)
         output = self.network.generate(source, greedy, attention_mask=source != PAD)
         return [

@@ -6,13 +6,14 @@ from msgspec import Struct, field
 
 from semgraft.errors import InputError
 from semgraft.parsers.logical.seq2seq import Notation
-from semgraft.runs.settings import Count, Rate, Share
+from semgraft.runs.settings import Count, Layers, Rate, Share, Width
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     notation: Notation = "varfree"
-    size: Count = 128
-    layers: Count = 2
+    """For logical forms. Terms and strings are written as they are."""
+    size: Width = 128
+    layers: Layers = 2
     """In the encoder, and again in the decoder."""
     heads: Count = 4
     feed_forward: Count = 256

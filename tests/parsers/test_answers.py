@@ -1,0 +1,113 @@
+"""What `parse` does with each kind of input, and with flags that a model has no use for."""
+
+import io
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import semgraft
+from semgraft.parsers import running
+
+STORED = Path(__file__).parent / "stored/v1"
+TREES = Path(__file__).parent / "neural/stored/v1/trees"
+TAGGED = """# sent_id = q1
+1\tOwls\towl\tNOUN\tNNS\tNumber=Plur\t_\t_\t_\tGloss=x
+2\thunt\thunt\tVERB\tVBP\tTense=Pres\t_\t_\t_\tGloss=y
+
+"""
+
+
+class FullStops:
+    """The smallest parser of documents: the shipped grammar on what lies between full stops."""
+
+    def parse(self, sentences):
+        return [*semgraft.parse_all(sentences)]
+
+    def parse_document(self, pieces):
+        text = "".join(pieces).replace("\n\n", ".")
+        return iter(self.parse(part for part in text.split(".") if part.strip()))
+
+
+@pytest.mark.parametrize("make", [str, lambda text: iter([text]), lambda text: np.array([text])])
+def test_a_string_a_generator_and_an_array_are_sentences(make):
+    for parse in (semgraft.parse_all, running.load_parser().parse):
+        (graph,) = parse(make("A cat slept."))
+        assert graph.to("varfree") == "sleep ( agent = cat )" and type(graph.text) is str
+
+
+def test_a_missing_value_is_no_sentence():
+    with pytest.raises(TypeError, match="nan"):
+        [*semgraft.parse_all(["A cat slept.", np.nan])]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        (["parse", "A cat slept.", "--tokens"], 0, "--tokens is not used"),
+        (["parse", "A cat slept.", "--device", "banana"], 0, "--device banana is not used"),
+        (["parse", "A cat ran.", "--explain", "--model", STORED / "lear"], 0, "--explain is not"),
+        (["evaluate", "demo:dev", "--limit", 2, "--raw"], 0, "--raw is not used"),
+        (["parse", "A cat slept.", "--document"], 2, "--model en-ud"),
+    ],
+)
+def test_a_flag_that_the_model_has_no_use_for_is_named(arguments, status, message, cli):
+    result = cli(*arguments)
+    assert result.status == status and message in result.err
+
+
+def test_dear_shows_its_attachments(cli):
+    _, out, err = cli("parse", "A cat slept.", "--explain", "--model", STORED / "dear")
+    assert " takes " in out and not err
+
+
+def test_only_the_shipped_grammar_names_the_english_models_and_only_once(cli):
+    real = "The quick brown fox jumps over the lazy dog."
+    assert cli("parse", real, real).err.count("--model en-ud") == 1
+    assert not cli("parse", "A cat slept.").err
+    assert "en-ud" not in cli("parse", real, "--model", STORED / "grammar").err
+
+
+def test_a_treebank_keeps_its_columns_and_gains_heads(tmp_path, cli):
+    (tmp_path / "in.conllu").write_text(TAGGED)
+    out = cli("parse", "--file", tmp_path / "in.conllu", "--model", TREES).out
+    rows = [line.split("\t") for line in out.splitlines() if "\t" in line]
+    given = [line.split("\t") for line in TAGGED.splitlines()[1:3]]
+    assert [row[:6] + row[9:] for row in rows] == [row[:6] + row[9:] for row in given]
+    assert "# sent_id = q1" in out and [row[6] for row in rows].count("0") == 1
+    assert [graph.text for graph in semgraft.parse_file(tmp_path / "in.conllu")] == ["Owls hunt"]
+
+
+def test_a_document_is_a_file_standard_input_or_the_arguments(tmp_path, cli, monkeypatch):
+    monkeypatch.setattr("semgraft.cli.options.Running.parser", lambda _: FullStops())
+    text, path = "A cat\nslept. Emma ran\n\nLiam ran.", tmp_path / "story.txt"
+    path.write_text(text, "utf-16")
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+    forms = ["sleep ( agent = cat )", "run ( agent = Emma )", "run ( agent = Liam )"]
+    for given in (["--file", path], [], [text], text.split("\n\n")):
+        assert cli("parse", "--document", "--to", "varfree", *given).out.splitlines() == forms
+    for given in (text, path, iter(text)):
+        graphs = semgraft.parse_document(given, FullStops())
+        assert [(g.id, g.to("varfree")) for g in graphs] == [*zip("123", forms, strict=True)]
+    assert "give --file" in cli("parse", "--document", path).err
+    assert "holds no text" in cli("parse", "--document", " ").err
+
+
+def test_a_folder_comes_before_a_shipped_model_of_its_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert running.model_folder("en-ud") == running.SHIPPED_MODEL.with_name("en-ud")
+    shutil.copytree(STORED / "grammar", "en-ud")
+    assert semgraft.rules("en-ud") == semgraft.rules(STORED / "grammar")
+
+
+def test_parsing_imports_nothing_heavy():
+    program = """if True:
+        import sys, semgraft.cli
+        semgraft.cli.run(["parse", "--file", "-"])
+        print({"torch", "transformers", "numba", "scipy", "matplotlib"} & sys.modules.keys())
+    """
+    out = subprocess.check_output([sys.executable, "-c", program], input="A cat slept.", text=True)
+    assert out.startswith("cat") and out.endswith("set()\n")
