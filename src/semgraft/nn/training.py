@@ -97,9 +97,8 @@ class History(msgspec.Struct):
 def fit(learner: Learner, run: Run, schedule: Schedule) -> History:
     """Train, or go on from the run's checkpoint. The module ends with the kept weights."""
     history, best = History(), dict[str, Tensor]()
-    optimiser = getattr(learner, "optimiser", None) or learner.optimisers[0]  # type: ignore
     if run.checkpoint.exists():
-        best, state = load_checkpoint(run.checkpoint, learner.module, optimiser)
+        best, state = load_checkpoint(run.checkpoint, learner.module, learner.optimiser)
         history = msgspec.convert(state, History)
         log.info("resuming %s after %d steps", run.path, history.steps)
     interval = float(os.environ.get("SEMGRAFT_CHECKPOINT_SECONDS", _CHECKPOINT_SECONDS))
@@ -110,7 +109,7 @@ def fit(learner: Learner, run: Run, schedule: Schedule) -> History:
         nonlocal next_save
         if (now := time.monotonic()) >= next_save:
             history.seconds = now - started
-            save_checkpoint(run.checkpoint, learner.module, optimiser, best, history)
+            save_checkpoint(run.checkpoint, learner.module, learner.optimiser, best, history)
             run.write_metrics(history.records)
             saved = time.monotonic()
             next_save = saved + (interval and max(interval, _WORK_PER_CHECKPOINT * (saved - now)))
