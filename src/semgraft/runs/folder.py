@@ -18,7 +18,8 @@ from semgraft.errors import InputError
 from semgraft.graph import Graph
 from semgraft.io.files import sha256, write_file, write_json
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 2 adds settings and files. A folder of version 1 is read as it is."""
 
 RUN_FILE = "run.json"
 MODEL_FILE = "model.json"
