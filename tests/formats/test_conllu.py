@@ -143,3 +143,8 @@ def test_a_bare_list_of_words_is_filled_to_a_valid_tree():
     [given] = read("# global.columns = FORM NE\nOwls\tB\nhunt\t_\n")
     written = conllu.write_record(conllu.fill(given, parsed(given.text, [(0, 4), (5, 9)])))
     assert not faults(written) and "NE=B" in written
+
+
+def test_a_line_that_names_the_ten_standard_columns_is_kept():
+    text = f"# global.columns = ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC\n{SENTENCE}"
+    assert conllu.write_record(*read(text)) == text

@@ -48,7 +48,7 @@ def scan(source: Source) -> Records:
         for line in group:
             if plus := line[1].startswith("#") and _PLUS.match(line[1]):
                 columns = tuple(n.lower() if n.lower() in _COLUMNS else n for n in plus[1].split())
-            else:
+            if not plus or columns == _COLUMNS:
                 lines.append(line)
         # Comments that stand apart belong to the next sentence.
         comments = lines if all(text.startswith("#") for _, text in lines) else []
