@@ -166,3 +166,9 @@ def test_as_gold_data_a_table_gives_its_gold_column(tmp_path):
     (tmp_path / "rows").write_text("text\tprediction\tgold\nAn imp\telf(x_1)\timp(x_1)\n")
     [graph] = datasets.load(tmp_path / "rows")
     assert (graph.to("cogs"), graph.category) == ("imp ( x _ 1 )", "")
+
+
+def test_a_column_with_an_unknown_name_is_a_category_only_with_a_warning(tmp_path, caplog):
+    (tmp_path / "rows").write_text(f"text\tlf\tRemarks\n{CLEAN}")
+    assert [graph.category for graph in datasets.load(tmp_path / "rows")] == [r[2] for r in ROWS]
+    assert "'Remarks' is taken for the category" in caplog.text

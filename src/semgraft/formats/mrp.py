@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from semgraft.errors import InputError
 from semgraft.formats import keys
 from semgraft.formats.anchoring import check, name_of
-from semgraft.formats.traits import CERTAIN, Notation, Records, uncommented
+from semgraft.formats.traits import CERTAIN, COMMENTS, Notation, Records, uncommented
 from semgraft.graph import Edge, Graph, Node, Origin, Pairs
 from semgraft.io.text import Line, Source
 
@@ -92,7 +92,7 @@ def _blocks(source: Source) -> Iterator[list[Line]]:
     margin = None
     for number, line in source:
         text = line.lstrip()
-        if not text or text.startswith(("#", "//", "```")):
+        if not text or text.startswith(COMMENTS):
             continue
         indent = len(line) - len(text)
         if margin is None and text.lstrip("[").startswith("{"):

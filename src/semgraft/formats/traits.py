@@ -12,6 +12,9 @@ from semgraft.io.text import Source
 CERTAIN = 1_000_000
 """More evidence than any count of lines gives."""
 
+COMMENTS = ("#", "//", "```")
+"""How a remark starts, or the fence around pasted text."""
+
 Records = Iterator[Graph | InputError]
 """Each record of a file: its graph, or the error that places and explains its fault."""
 
@@ -35,4 +38,4 @@ class Notation(NamedTuple):
 
 
 def uncommented(lines: list[str]) -> list[str]:
-    return [line for line in lines if not line.startswith("#")]
+    return [line for line in lines if not line.startswith(COMMENTS)]

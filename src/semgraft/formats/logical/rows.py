@@ -14,7 +14,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from semgraft.errors import InputError, log
-from semgraft.formats.traits import Notation, Records, uncommented
+from semgraft.formats.traits import COMMENTS, Notation, Records, uncommented
 from semgraft.graph import Graph, Kind
 from semgraft.io.text import Source
 from semgraft.text.tokens import tidy, words
@@ -35,7 +35,6 @@ _COLUMN_NAMES = {
     "prediction": "prediction predicted pred parse",
     "category": "category type gentype generalizationtype generalisationtype distribution",
     "id": "id",
-    "unused": "alignment monotonic",
 }
 _COLUMN_OF = {name: column for column, names in _COLUMN_NAMES.items() for name in names.split()}
 _ROW_SHAPE = "A row is a sentence, a tab and a logical form, then perhaps a tab and a category."
@@ -82,23 +81,28 @@ def holds_rows(source: Source) -> bool:
     return _is_json(lines) or _is_in_out(lines) or _delimiter(lines) is not None
 
 
-def split_rows(source: Source) -> Iterator[Row | InputError]:
-    """Every row but blank ones, a header and what stands above it. A form may be empty."""
+def split_rows(source: Source, guess_category: bool = False) -> Iterator[Row | InputError]:
+    """Every row but blank ones, a header and what stands above it. A form may be empty.
+
+    With `guess_category`, a header that names no category gives its next column for one.
+    """
     lines = _sample(source)
     if _is_json(lines) or _is_in_out(lines):
         read = _json_row if _is_json(lines) else _in_out_row
         for number, text in source:
-            if text.strip() and not text.startswith(("#", "```")):
+            if text.strip(" \t[]") and not text.startswith(COMMENTS):
                 yield read(source, number, text)
         return
     delimiter = _delimiter(lines) or _even_delimiter(lines)
     above, header, columns = _header(source, delimiter)
+    if guess_category and header and "category" not in _named_columns(header):
+        columns = _with_next_as_category(columns, header, source.name)
     for number, text in source:
         cells = split_cells(text, delimiter)
         if number <= above or not any(cells):
             continue
         if "(" not in text:
-            remark = text.startswith(("#", "sep=", "```")) and "\t" not in text.rstrip()
+            remark = text.startswith((*COMMENTS, "sep=")) and "\t" not in text.rstrip()
             if remark or cells == header or _names_both(cells):
                 continue
             if header and delimiter != "\t" and any(cells[len(header) :]):
@@ -109,7 +113,7 @@ def split_rows(source: Source) -> Iterator[Row | InputError]:
 
 
 def _scan(source: Source, kind: Kind, read_form: Callable[[str, str], Graph]) -> Records:
-    for row in split_rows(source):
+    for row in split_rows(source, guess_category=kind == "logical"):
         if isinstance(row, InputError):
             yield row
             continue
@@ -175,11 +179,16 @@ def _sample(source: Source) -> list[str]:
 
 
 def _is_json(lines: list[str]) -> bool:
-    return sum(line.lstrip().startswith("{") for line in lines) * 2 > len(uncommented(lines))
+    return _mostly_start(lines, ("{", "[{"))
 
 
 def _is_in_out(lines: list[str]) -> bool:
-    return sum(line.lstrip().startswith("IN:") for line in lines) * 2 > len(uncommented(lines))
+    return _mostly_start(lines, ("IN:",))
+
+
+def _mostly_start(lines: list[str], starts: tuple[str, ...]) -> bool:
+    content = [line.lstrip() for line in uncommented(lines) if line.strip(" \t[]")]
+    return sum(line.startswith(starts) for line in content) * 2 > len(content)
 
 
 def _delimiter(lines: list[str]) -> str | None:
@@ -233,9 +242,17 @@ def _header_columns(cells: list[str]) -> _Columns | None:
     for column in ("sentence", "form"):
         if column not in named:
             named[column] = unnamed.pop(0) if unnamed else len(cells)
-    later = [at for at in unnamed if at > max(named["sentence"], named["form"])]
-    named.setdefault("category", later[0] if later else len(cells))
+    named.setdefault("category", len(cells))
     return _Columns(*map(named.get, _Columns._fields))
+
+
+def _with_next_as_category(columns: _Columns, header: list[str], path: str) -> _Columns:
+    for at in range(max(columns.sentence or 0, columns.form or 0) + 1, len(header)):
+        if not _named_columns([header[at]]):
+            if header[at]:
+                log.warning("%s: the column '%s' is taken for the category", path, header[at])
+            return columns._replace(category=at)
+    return columns
 
 
 def _header(source: Source, delimiter: str) -> tuple[int, list[str], _Columns]:
@@ -285,7 +302,7 @@ def _guess_columns(rows: list[list[str]]) -> _Columns:
 
 def _json_row(source: Source, number: int, text: str) -> Row | InputError:
     try:
-        record = json.loads(text)
+        record = json.loads(text.strip(" \t[],"))  # The lines may be the items of an array.
         values = [*record.values()]
         found = {column: values[at] for column, at in _named_columns([*record]).items()}
         cells = ["" if found.get(c) is None else str(found[c]).strip() for c in _Columns._fields]
