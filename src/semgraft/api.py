@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from semgraft.datasets import Data
-from semgraft.errors import InputError
+from semgraft.errors import InputError, log
 from semgraft.graph import Graph
 from semgraft.parsers import Parser
 from semgraft.parsers.running import Model, load_parser
@@ -39,6 +39,9 @@ def load(
     if StoredModel(folder).recipe.kind.startswith("lm"):
         from semgraft import lm
 
+        for name, given in {"decoder": decoder, "int8": int8}.items():
+            if given:
+                log.warning("%s=%r is not used, as %s is a language model", name, given, folder)
         return lm.load(folder, device=device)
     return load_parser(folder, device, decoder, int8)
 
