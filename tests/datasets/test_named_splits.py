@@ -2,11 +2,12 @@ import hashlib
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
+from pathlib import Path
 
 import pytest
 
 from semgraft import InputError, datasets
-from semgraft.datasets import benchmarks
+from semgraft.datasets import benchmarks, download, geoquery, scan
 from semgraft.datasets.download import Published, locate
 from semgraft.scoring.diagnosis import recursion_depth
 
@@ -14,11 +15,20 @@ CONTENT = b"Zed\tZed\tprimitive\n"
 FILE = Published("toy/train.tsv", "train.tsv", hashlib.sha256(CONTENT).hexdigest())
 
 
+class Mirror(SimpleHTTPRequestHandler):
+    def do_GET(self):
+        """Each file named `busy…` is used up by one answer of 503."""
+        if busy := next(Path(self.directory).glob("busy*"), None):
+            busy.unlink()
+            return self.send_error(503)
+        return super().do_GET()
+
+
 @pytest.fixture
 def served(tmp_path, monkeypatch):
     """A folder that a loopback server offers as the mirror."""
     (folder := tmp_path / "upstream").mkdir()
-    server = HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder))
+    server = HTTPServer(("127.0.0.1", 0), partial(Mirror, directory=folder))
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     monkeypatch.setenv("SEMGRAFT_MIRROR", f"http://127.0.0.1:{server.server_port}")
     monkeypatch.setenv("SEMGRAFT_CACHE", str(tmp_path / "cache"))
@@ -44,10 +54,21 @@ def test_a_download_with_another_checksum_is_not_kept(served, tmp_path):
     assert not [path for path in (tmp_path / "cache").rglob("*") if path.is_file()]
 
 
+def test_a_busy_server_is_asked_again_but_not_for_ever(served, monkeypatch):
+    monkeypatch.setattr(download, "PAUSES", (0, 0))
+    (served / "train.tsv").write_bytes(CONTENT)
+    for number in range(5):
+        (served / f"busy{number}").touch()
+    with pytest.raises(InputError, match="HTTP 503"):
+        locate(FILE)
+    assert len(list(served.glob("busy*"))) == 2
+    assert locate(FILE).read_bytes() == CONTENT
+
+
 def test_a_failed_download_names_the_way_round_it(served, cli):
     status, out, err = cli("convert", "slog:dev", "--to", "varfree")
     assert (status, out) == (2, "")
-    assert "HTTP 404" in err and "SEMGRAFT_DATA" in err
+    assert "HTTP 404" in err and "SEMGRAFT_DATA" in err and "trying again" not in err
 
 
 def test_the_pinned_files_are_the_published_ones(real_data):
@@ -56,6 +77,28 @@ def test_the_pinned_files_are_the_published_ones(real_data):
     assert {
         benchmarks.published(c, s) for c in ("slog", "cogs") for s in benchmarks.SPLITS
     } <= sources
+    tasks = "scan-jump", "scan-length", "scan-around-right"
+    assert {scan.published(task, split) for task in tasks for split in scan.SPLITS} <= sources
+    assert set(geoquery.FILES.values()) <= sources
+
+
+@pytest.mark.parametrize("corpus", ["geo-question", "geo-query", "geo-length"])
+def test_geoquerys_splits_share_out_its_rows(real_data, corpus):
+    splits = [datasets.load(f"{corpus}:{split}") for split in geoquery.SPLITS]
+    assert sorted(int(graph.id) for split in splits for graph in split) == list(range(880))
+    listed = (real_data / "geoquery" / corpus[4:] / "test.txt").read_text().split()
+    assert {graph.id for graph in splits[2]} == set(listed)
+    assert {graph.kind for split in splits for graph in split} == {"term"}
+
+
+def test_scan_is_read_as_strings(real_data):
+    test = datasets.load("scan-length:test")
+    assert len(test) == 3920 and min(len(graph.nodes) for graph in test) == 24
+
+
+def test_a_format_for_a_named_split_is_checked_and_remarked_on(cli):
+    assert "unknown format" in cli("convert", "demo:dev", "--to", "cogs", "--from", "banana").err
+    assert "is not used" in cli("convert", "demo:dev", "--to", "cogs", "--from", "mrp").err
 
 
 def test_a_mistyped_split_suggests_the_right_one():

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Protocol, cast
 
 from semgraft import formats
-from semgraft.errors import InputError, unknown_name
+from semgraft.errors import InputError, log, unknown_name
 from semgraft.formats import profiles
 from semgraft.graph import Graph
 from semgraft.io.files import sha256
@@ -27,6 +27,12 @@ CORPORA = {
     "wescience": "semgraft.datasets.wescience",
     "ewt": "semgraft.datasets.treebanks",
     "circse": "semgraft.datasets.treebanks",
+    "scan-jump": "semgraft.datasets.scan",
+    "scan-length": "semgraft.datasets.scan",
+    "scan-around-right": "semgraft.datasets.scan",
+    "geo-question": "semgraft.datasets.geoquery",
+    "geo-query": "semgraft.datasets.geoquery",
+    "geo-length": "semgraft.datasets.geoquery",
 }
 
 
@@ -40,7 +46,7 @@ class Corpus(Protocol):
 
 def is_named(data: Data) -> bool:
     """Whether a data argument names a split. A file of the same name comes first."""
-    if not isinstance(data, str) or not (data in CORPORA or re.fullmatch(r"\w\w+:\w*", data)):
+    if not isinstance(data, str) or not (data in CORPORA or re.fullmatch(r"\w[\w-]+:[\w-]*", data)):
         return False
     return not Path(data).exists()
 
@@ -56,8 +62,12 @@ def stream(data: Data, format: str | None = None) -> Iterator[Graph]:
         >>> next(stream("demo:dev")).category
         'in_distribution'
     """
+    if format:
+        formats.notation(format)
     if not isinstance(data, str | Path):
-        return iter(data)
+        return iter([data] if isinstance(data, Graph) else data)
+    if format and (is_named(data) or profiles.is_profile(data)):
+        log.warning("%s has a format of its own, so --from %s is not used", data, format)
     if is_named(data):
         name, _, split = str(data).partition(":")
         return _named_split(name, split)

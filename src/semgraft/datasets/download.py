@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
+import time
 from pathlib import Path
 
 from msgspec import Struct
@@ -11,6 +12,10 @@ from msgspec import Struct
 from semgraft.errors import InputError, log
 
 _GITHUB = "https://raw.githubusercontent.com"
+_PASSING_FAULTS = (408, 429, 500, 502, 503, 504)
+
+PAUSES = (0.5, 2.0, 6.0)
+"""Seconds to wait before each further try of a server that is busy or broke off."""
 
 
 class Published(Struct, frozen=True):
@@ -46,12 +51,40 @@ def _download(file: Published) -> Path:
     if not target.exists():
         log.info("downloading %s", url)
     pooch.get_logger().setLevel(logging.WARNING)
-    try:
+
+    def retrieve() -> Path:
         return Path(pooch.retrieve(url, f"sha256:{file.sha256}", target.name, target.parent))
+
+    try:
+        for pause in PAUSES:
+            try:
+                return retrieve()
+            except OSError as error:
+                if not _may_pass(error):
+                    raise
+                log.info("%s; trying again in %g s", _fault(error), pause)
+                time.sleep(pause)
+        return retrieve()
     except OSError as error:
-        status = getattr(getattr(error, "response", None), "status_code", None)
-        cause = f"the download failed ({f'HTTP {status}' if status else type(error).__name__})"
+        cause = f"the download failed ({_fault(error)})"
     except ValueError:
         cause = "the download does not match its pinned checksum, and was discarded"
     fix = f"Try again, or set SEMGRAFT_DATA to a folder that holds {file.local}."
     raise InputError(cause, fix, path=url)
+
+
+def _status(error: OSError) -> int | None:
+    return getattr(getattr(error, "response", None), "status_code", None)
+
+
+def _fault(error: OSError) -> str:
+    return f"HTTP {status}" if (status := _status(error)) else type(error).__name__
+
+
+def _may_pass(error: OSError) -> bool:
+    """A machine that is offline is told so at once."""
+    from requests.exceptions import ChunkedEncodingError, ReadTimeout
+
+    return _status(error) in _PASSING_FAULTS or isinstance(
+        error, ChunkedEncodingError | ReadTimeout
+    )
