@@ -14,9 +14,9 @@ def test_text_is_aligned():
 
 @pytest.mark.parametrize(("render", "delimiter"), [(to_csv, ","), (to_tsv, "\t")])
 def test_a_spreadsheet_gets_no_formula_and_whole_cells(render, delimiter):
-    record = {"=a": "=1+1", "b": 'x,\t"y"\nz', "c": True, "d": None, "e": -2}
+    record = {"=a": "=1+1", "b": 'x,\t"y"\nz', "c": True, "d": None, "e": "-0.5"}
     read = list(csv.reader(io.StringIO(render(rows_of([record]))), delimiter=delimiter))
-    assert read == [["'=a", *"bcde"], ["'=1+1", record["b"], "TRUE", "", "-2"]]
+    assert read == [["'=a", *"bcde"], ["'=1+1", record["b"], "TRUE", "", "-0.5"]]
 
 
 def test_markdown_has_no_markup_but_its_own():

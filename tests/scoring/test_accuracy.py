@@ -75,6 +75,19 @@ def test_isomorphism_equals_trying_every_renaming():
     assert any(answers) and not all(answers)
 
 
+def test_like_parts_around_one_hub_are_compared_without_a_search():
+    def wheel(*sizes):
+        edges, start = [], 1
+        for size in sizes:
+            edges += [Edge(start + at, start + (at + 1) % size, "on") for at in range(size)]
+            start += size
+        edges += [Edge(0, node, "has") for node in range(1, start)]
+        return Graph("", tuple(map(Node, range(start))), tuple(edges))
+
+    assert isomorphic(wheel(*[3] * 20, 6), wheel(6, *[3] * 20), lambda node: node.label)
+    assert not isomorphic(wheel(*[3] * 22), wheel(*[3] * 20, 6), lambda node: node.label)
+
+
 @pytest.mark.parametrize(("correct", "total"), [(0, 9), (3, 10), (531, 1000), (7, 7)])
 def test_intervals_equal_scipys(correct, total):
     low, high = binomtest(correct, total).proportion_ci(method="wilson")

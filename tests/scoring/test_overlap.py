@@ -2,6 +2,8 @@
 
 import io
 import random
+from itertools import islice
+from pathlib import Path
 
 import pytest
 from delphin import edm
@@ -12,48 +14,73 @@ from msgspec.structs import replace
 from udtools import udeval
 
 import semgraft
-from semgraft import Edge, Graph, InputError, Node, datasets
-from semgraft.scoring.attachment import heads_of, is_well_formed
-from tests.parsers.neural.support import corpus, saved, tree
+from semgraft import Graph, InputError, datasets
+from semgraft.scoring.attachment import heads_of
+from tests.parsers.neural.support import corpus, eds, saved, tree
 
 
-def damaged_tree(gold, rng):
-    """Some heads and relations change, and multiword tokens are forgotten or left unsplit."""
-    rows = []
-    for node in gold.nodes:
-        (span,) = node.anchors
-        if rows and (rows[-1] == span or (rows[-1][1] == span[0] and rng.random() < 0.2)):
-            rows[-1] = (rows[-1][0], span[1])
+def running_tokens(gold):
+    """Each token of a treebank: its form, its words' rows, and whether it ends a sentence."""
+    for graph in gold:
+        rows = [line.split("\t") for line in graph.to("conllu").splitlines() if line[0] != "#"]
+        rows = [row for row in rows if "." not in row[0]]
+        while rows:
+            token = rows.pop(0)
+            first, _, last = token[0].partition("-")
+            words = [rows.pop(0) for _ in range(int(first), int(last) + 1)] if last else [token]
+            yield token[1], words, not rows
+
+
+def resegmented(gold, rng):
+    """A system's CoNLL-U with other sentences, tokens, words, tags and heads than gold's."""
+    sentences, tokens = [], []
+    for form, words, ends in running_tokens(gold):
+        luck = rng.random()
+        if luck < 0.05 and tokens:
+            before, earlier = tokens.pop()
+            form = before + form
+            words = earlier + words if rng.random() < 0.5 else words[:1]
+        elif luck < 0.1 or (len(words) > 1 and luck < 0.3):
+            words = rng.choice([words[:1], words[::-1], words + words])
+        if len(words) > 1 and 0.3 < luck < 0.5 and "".join(w[1] for w in words) == form:
+            tokens += [(word[1], [word]) for word in words]
         else:
-            rows.append(span)
-    nodes = tuple(Node(at + 1, gold.text[a:b], ((a, b),)) for at, (a, b) in enumerate(rows))
-    edges = [Edge(at, at + 1, "dep") for at in range(1, len(nodes))]
-    found = Graph(gold.text, nodes, tuple(edges), (1,), meta=(("notation", "conllu"),))
-    if len(nodes) == len(gold.nodes):
-        found = replace(found, edges=gold.edges, tops=gold.tops)
-    for at in range(len(found.edges)):
-        edges = list(found.edges)
-        changes = [{}, {}, {"label": "nmod:x"}, {"source": rng.choice(nodes).id}]
-        edges[at] = replace(edges[at], **rng.choice(changes))
-        if is_well_formed(changed := replace(found, edges=tuple(edges))):
-            found = changed
-    return found
+            tokens.append((form, words))
+        if rng.random() < (0.8 if ends else 0.02):
+            sentences.append(tokens)
+            tokens = []
+    return "".join(written(each, rng) for each in [*sentences, tokens] if each)
 
 
-@pytest.mark.parametrize("name", ["ewt:dev", "circse:dev"])
-def test_attachment_scores_equal_the_shared_tasks(real_data, name, tmp_path):
-    gold, rng = datasets.load(name)[:600], random.Random(0)
-    predicted = [damaged_tree(each, rng) for each in gold]
-    files = saved(tmp_path / "gold.conllu", gold), saved(tmp_path / "found.conllu", predicted)
-    loaded = [udeval.load_conllu(io.StringIO(file.read_text()), "", {}) for file in files]
+def written(tokens, rng):
+    lines, number = [], 0
+    for form, words in tokens:
+        if len(words) > 1:
+            lines.append([f"{number + 1}-{number + len(words)}", form, *"_" * 8])
+        for word in words:
+            number += 1
+            # A head to the left keeps the tree well formed.
+            head = number + int(word[6]) - int(word[0])
+            head = head if 0 < head < number else number - 1
+            tags = [tag if rng.random() < 0.9 else "_" for tag in word[2:6]]
+            spelled = word[1] if len(words) > 1 else form
+            relation = word[7] + rng.choice(["", ":x", "x"])
+            lines.append([str(number), spelled, *tags, str(head), relation, "_", "_"])
+    return "".join("\t".join(line) + "\n" for line in lines) + "\n"
+
+
+@pytest.mark.parametrize(("name", "size"), [("ewt:dev", 400), ("circse:dev", 70)])
+def test_tree_scores_equal_the_shared_tasks(real_data, name, size, tmp_path):
+    gold = list(islice(datasets.stream(name), size))
+    files = saved(tmp_path / "gold.conllu", gold), tmp_path / "found.conllu"
+    files[1].write_text(resegmented(gold, random.Random(0)), "utf-8")
+    loaded = [udeval.load_conllu(io.StringIO(file.read_text("utf-8")), "", {}) for file in files]
     official, ours = udeval.evaluate(*loaded), semgraft.score(*files)
-    assert 30 < ours.las < ours.uas < ours.breakdown["words"].f1 < 100
-    for key, value in {
-        "UAS": ours.uas,
-        "LAS": ours.las,
-        "Words": ours.breakdown["words"].f1,
-    }.items():
-        assert value == pytest.approx(100 * official[key].f1)
+    assert 10 < ours.las < ours.uas < ours.words < 100 and ours.sentences < 80
+    for key in ("Tokens", "Sentences", "Words", "UPOS", "XPOS", "UFeats", "Lemmas", "UAS", "LAS"):
+        value = getattr(ours, {"UFeats": "features"}.get(key, key.lower()))
+        assert value == pytest.approx(100 * official[key].f1), key
+    assert semgraft.score(gold, datasets.load(files[1])) == ours
 
 
 def as_eds(graph):
@@ -115,7 +142,45 @@ def test_missing_and_broken_predictions_count_as_wrong(tmp_path):
     assert scores.recall == pytest.approx(100 - 100 * lost / words) and scores.precision == 100
 
 
-def test_graphs_without_anchors_are_refused():
-    amr = [Graph("A cat.", (Node(0, "cat"),))]
-    with pytest.raises(InputError, match="no anchors"):
-        semgraft.score(amr, amr)
+def test_a_missing_sentence_does_not_stop_the_others_aligning_across_breaks(tmp_path):
+    cases = Path(__file__).parent / "cases"
+    merged = (cases / "other-sentence-split.system.conllu").read_text().partition("# text = Hi")[0]
+    (tmp_path / "found.conllu").write_text(merged)
+    scores = semgraft.score(cases / "other-sentence-split.gold.conllu", tmp_path / "found.conllu")
+    assert (scores.precision, scores.recall) == (75, 60)
+
+
+def moved(graph, before):
+    """The graph with more text in front of it, and its ids and anchors moved to match."""
+    by = len(before)
+    nodes = tuple(
+        replace(node, id=node.id + by, anchors=tuple((a + by, b + by) for a, b in node.anchors))
+        for node in graph.nodes
+    )
+    edges = tuple(replace(e, source=e.source + by, target=e.target + by) for e in graph.edges)
+    tops = tuple(top + by for top in graph.tops)
+    return replace(graph, text=before + graph.text, nodes=nodes, edges=edges, tops=tops)
+
+
+@pytest.mark.parametrize("kind", [tree, eds])
+def test_spaces_and_confidences_change_no_score(kind):
+    gold = corpus(kind, 5, 0)
+    sure = (("confidence", 0.9),)
+    found = [replace(g, edges=tuple(replace(e, attributes=sure) for e in g.edges)) for g in gold]
+    assert semgraft.score(gold, [moved(graph, " ") for graph in found]) == semgraft.score(
+        gold, gold
+    )
+
+
+def test_graphs_align_across_sentence_breaks():
+    first, second = gold = corpus(eds, 2, 0)
+    both = moved(second, first.text + " ")
+    both = replace(both, nodes=first.nodes + both.nodes, edges=first.edges + both.edges)
+    scores = semgraft.score(gold, [both])
+    assert (scores.precision, scores.correct, scores.breakdown["tops"].recall) == (100, 1, 50)
+
+
+def test_gold_trees_without_heads_are_refused():
+    words = [replace(graph, edges=(), tops=()) for graph in corpus(tree, 2, 0)]
+    with pytest.raises(InputError, match="HEAD is empty"):
+        semgraft.score(words, words)

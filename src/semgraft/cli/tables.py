@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from semgraft.io.tables import print_table as print_table
+from semgraft.io.tables import print_table
 from semgraft.scoring.accuracy import Scores
 from semgraft.scoring.diagnosis import ERROR_KINDS
-from semgraft.scoring.overlap import GraphScores, TreeScores
+from semgraft.scoring.measures import headline
+from semgraft.scoring.overlap import GraphScores, SmatchScores, TreeScores
 
 _COLUMNS = ("total", "correct", "accuracy", "95% interval", "composer", "solver", *ERROR_KINDS)
 
@@ -16,7 +17,7 @@ def print_scores(scores: Scores | GraphScores) -> None:
         return
     depths = {f"depth {depth}": part for depth, part in scores.depths.items()}
     rows = [["", *_COLUMNS]]
-    for group in (scores.categories, depths):
+    for group in (scores.categories, depths if any(scores.depths) else {}):
         if group:
             rows += [_row(name, part) for name, part in group.items()] + [[""] * len(rows[0])]
     print_table([*rows, _row("overall", scores)])
@@ -29,9 +30,12 @@ def _print_breakdown(scores: GraphScores) -> None:
         rows.append([name, str(part.gold), str(part.predicted), *shares])
     print_table(rows)
     for name, own in (*scores.categories.items(), ("\noverall", scores)):
-        trees = isinstance(own, TreeScores) and f"UAS {own.uas:.2f}, LAS {own.las:.2f}"
-        whole = f"{own.correct} of {own.total} sentences wholly right"
-        print(f"{name}: {trees or f'EDM F1 {own.f1:.2f}'}; {whole}")
+        figure = "{} {:.2f}".format(*headline(own))
+        if isinstance(own, TreeScores):
+            figure = f"UAS {own.uas:.2f}, {figure}"
+        if isinstance(own, SmatchScores) and own.unsolved:
+            figure += f" (at most {own.f1_bound:.2f}: the solver's limit stopped {own.unsolved})"
+        print(f"{name}: {figure}; {own.correct} of {own.total} sentences wholly right")
 
 
 def _row(name: str, scores: Scores) -> list[str]:

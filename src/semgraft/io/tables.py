@@ -17,9 +17,11 @@ Rows = Iterable[Sequence[Cell]]
 Table = list[list[Cell]]
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_NUMBER = re.compile(r"[+-](\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?")
 _MARKDOWN_MARK = re.compile(r"[\\|*`~$]|\b_|\[(?=.*\]\()")
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "±": r"$\pm$"}
+_LATEX |= {"†": r"$^\dagger$", "`": r"\`{}"}
 _LATEX |= {mark: "\\" + mark for mark in "&%$#_{}"}
 # At the start of a row, these would be read as arguments of the `\\` before them.
 _LATEX |= {"[": "{[}", "*": "{*}"}
@@ -51,7 +53,7 @@ def print_table(rows: Rows) -> None:
 
 def to_markdown(rows: Rows) -> str:
     def safe(cell: Cell) -> str:
-        text = _shown(cell).replace("&", "&amp;").replace("<", "&lt;")
+        text = re.sub("<(?! )", "&lt;", _shown(cell).replace("&", "&amp;"))
         text = _MARKDOWN_MARK.sub(r"\\\g<0>", text)
         return f"**{text}**" if isinstance(cell, Bold) else text
 
@@ -82,7 +84,8 @@ def write_delimited(rows: Rows, stream: IO[str], delimiter: str = "\t") -> None:
             return str(cell).upper()
         if isinstance(cell, float):
             return f"{cell:.5f}" if delimiter == "\t" else round(cell, 4)
-        return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+        formula = isinstance(cell, str) and cell.startswith(_FORMULA_STARTS)
+        return f"'{cell}" if formula and not _NUMBER.fullmatch(str(cell)) else cell
 
     writer = csv.writer(stream, delimiter=delimiter, lineterminator="\n")
     writer.writerows(map(safe, row) for row in rows)

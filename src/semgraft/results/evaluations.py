@@ -19,15 +19,16 @@ from semgraft.errors import InputError
 from semgraft.graph import Graph
 from semgraft.io.files import write_file, write_json
 from semgraft.parsers.running import load_parser, predict_all
-from semgraft.runs.folder import StoredModel
+from semgraft.runs.folder import StoredModel, read_versioned
 from semgraft.scoring.accuracy import Scores
-from semgraft.scoring.measures import is_right, measure
-from semgraft.scoring.overlap import TreeScores
+from semgraft.scoring.measures import headline, measure_passages
+from semgraft.scoring.pairing import Passage
 
 FORMAT_VERSION = 1
 FOLDER = "evaluations"
 
 _LM_EXAMPLES = 200
+_RUN_AGAIN = "Delete it, and run the sweep again."
 
 
 class Result(Struct, frozen=True):
@@ -36,7 +37,7 @@ class Result(Struct, frozen=True):
     limit: int | None
     """The size of the seeded sample that was scored, if it was not all of the data."""
     metric: str
-    """`accuracy`, `LAS`, `EDM F1`, `perplexity` or `oracle perplexity`."""
+    """`accuracy`, `LAS`, `EDM F1`, `Smatch F1`, `perplexity` or `oracle perplexity`."""
     value: float
     scores: Scores | None = None
     correct: str = ""
@@ -70,13 +71,11 @@ def evaluate(folder: Path, data: str, limit: int | None = None, device: str = "c
 def of_predictions(
     gold: list[Graph], predicted: list[Graph], data: str, limit: int | None = None
 ) -> Evaluation:
-    scores = measure(zip(gold, predicted, strict=True))
-    correct = "".join("01"[right] for right in map(is_right, gold, predicted))
-    if isinstance(scores, Scores):
-        result = Result(FORMAT_VERSION, data, limit, "accuracy", scores.accuracy, scores, correct)
-    else:
-        metric = "LAS" if isinstance(scores, TreeScores) else "EDM F1"
-        result = Result(FORMAT_VERSION, data, limit, metric, scores.f1, correct=correct)
+    passages = (Passage([graph], [found]) for graph, found in zip(gold, predicted, strict=True))
+    marks: list[str] = []
+    scores = measure_passages(passages, keep=lambda one: marks.append("0" if one.error else "1"))
+    of_forms = scores if isinstance(scores, Scores) else None
+    result = Result(FORMAT_VERSION, data, limit, *headline(scores), of_forms, "".join(marks))
     return result, list(map(Example, gold, predicted))
 
 
@@ -122,14 +121,7 @@ def stored_in(folder: Path) -> list[Path]:
 
 
 def read_result(path: Path) -> Result:
-    try:
-        content = msgspec.json.decode(path.read_bytes(), type=dict[str, Any])
-        if (version := content.get("format_version", 0)) > FORMAT_VERSION:
-            cause = f"has format version {version}, and this semgraft reads up to {FORMAT_VERSION}"
-            raise InputError(cause, "Upgrade semgraft.", path=path)
-        return msgspec.convert(content, Result, str_keys=True)
-    except (OSError, TypeError, msgspec.DecodeError) as error:
-        raise _damaged(path, error) from None
+    return read_versioned(path, Result, FORMAT_VERSION, _RUN_AGAIN)
 
 
 def read_examples(path: Path) -> list[Example]:
@@ -137,12 +129,8 @@ def read_examples(path: Path) -> list[Example]:
         content = gzip.decompress(_examples_path(path).read_bytes())
         return msgspec.json.decode(content, type=list[Example])
     except (OSError, EOFError, zlib.error, msgspec.DecodeError) as error:
-        raise _damaged(path, error) from None
+        raise InputError(f"is damaged ({error})", _RUN_AGAIN, path=path) from None
 
 
 def _examples_path(path: Path) -> Path:
     return path.with_suffix(".examples.gz")
-
-
-def _damaged(path: Path, error: Exception) -> InputError:
-    return InputError(f"is damaged ({error})", "Delete it, and run the sweep again.", path=path)

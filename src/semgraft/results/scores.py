@@ -2,21 +2,41 @@
 
 from __future__ import annotations
 
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-from semgraft import datasets
+from semgraft import datasets, formats
 from semgraft.datasets import Data
 from semgraft.errors import InputError
+from semgraft.formats import profiles
+from semgraft.graph import Graph
+from semgraft.io.tables import Cell
 from semgraft.io.text import open_text
-from semgraft.parsers.running import Model, load_parser, predict_all
+from semgraft.parsers.running import Model, load_parser, parse_document, predict_all
+from semgraft.runs.collector import collector_paused
 from semgraft.scoring.accuracy import Scores
-from semgraft.scoring.measures import measure
-from semgraft.scoring.overlap import GraphScores
-from semgraft.scoring.predictions import read_predictions
+from semgraft.scoring.examples import example_row, write_examples
+from semgraft.scoring.measures import measure, measure_passages
+from semgraft.scoring.overlap import GraphScores, score_trees
+from semgraft.scoring.pairing import can_regroup
+from semgraft.scoring.predictions import Matched, match_file, match_records
+from semgraft.scoring.values import gold_of, match_values
+
+Predictions = Data | Iterable[str | None] | Mapping[str, str]
+
+_NEW_PARAGRAPH = re.compile(r"#\s*new(par|doc)\b")
 
 
 def evaluate(
-    model: Model, data: Data, format: str | None = None, limit: int | None = None, raw: bool = False
+    model: Model,
+    data: Data,
+    format: str | None = None,
+    limit: int | None = None,
+    raw: bool = False,
+    document: bool = False,
 ) -> Scores | GraphScores:
     """Parse the sentences of gold data, and score the result. The parser sees no gold graph.
 
@@ -26,33 +46,110 @@ def evaluate(
         format: The data's format, if not as recognised.
         limit: Score a seeded sample of this many sentences.
         raw: Make a tree parser find the words too. By default it is given the treebank's.
+        document: Give it running text, so that it must find the sentences as well.
 
     Example:
         >>> semgraft.evaluate(None, "demo:gen", limit=5).total
         5
     """
     graphs = datasets.stream(data, format)
-    gold = graphs if limit is None else datasets.sample(list(graphs), limit, seed=0)
-    return measure(predict_all(gold, load_parser(model), raw))
+    if not document:
+        gold = graphs if limit is None else datasets.sample(list(graphs), limit, seed=0)
+        return measure(predict_all(gold, load_parser(model), raw))
+    if raw or limit is not None:
+        cause = (
+            f"--document scores the whole text, and cannot go with --{'raw' if raw else 'limit'}"
+        )
+        raise InputError(cause, "Leave one of them out.")
+    whole = _some(list(graphs))
+    if not can_regroup(whole):
+        raise InputError("--document needs gold trees or anchored graphs", "Leave it out.")
+    return score_trees(whole, list(parse_document("".join(_running_text(whole)), model)))
 
 
-def score(gold: Data, predicted: Data, format: str | None = None) -> Scores | GraphScores:
+def _running_text(gold: Sequence[Graph]) -> Iterator[str]:
+    """The sentences as they stood: only a new paragraph or document shows a break."""
+    for graph in gold:
+        if any(map(_NEW_PARAGRAPH.match, graph.origin.comments or ())):
+            yield "\n\n"
+        joined = graph.nodes and "SpaceAfter=No" in str(graph.nodes[-1].get("misc"))
+        yield " ".join(graph.text.split()) + ("" if joined else " ")
+
+
+@collector_paused()
+def score(
+    gold: Data | Iterable[str],
+    predicted: Predictions,
+    format: str | None = None,
+    *,
+    column: str | int | None = None,
+    renumber: bool = False,
+    examples: str | Path | None = None,
+) -> Scores | GraphScores:
     """Score any system's predictions. One that is missing or unreadable is wrong.
 
     Args:
-        gold: A file, a named split or graphs. Their kind decides the measure.
-        predicted: A file of rows or bare forms, or graphs in gold's order.
+        gold: A file, a named split, graphs, (sentence, form) pairs or bare forms. Their kind
+            decides the measure.
+        predicted: A file or a profile's folder; graphs or forms in gold's order, with None for a
+            missing one; or (sentence, form) pairs or a mapping, in any order.
         format: The gold data's format, if not as recognised.
+        column: The predictions' column in a table: its name, or its number from 1.
+        renumber: Sort the conjuncts and renumber the variables first, as SLOG's own script does.
+        examples: A file to write, with a row for each sentence and what was wrong in it.
 
     Example:
-        >>> semgraft.score("demo:dev", "demo:dev").accuracy
+        >>> gold = [("Zoe smiled .", "smile . agent ( x _ 1 , Zoe )")]
+        >>> semgraft.score(gold, ["smile.agent(x_1, Zoe)"]).accuracy
         100.0
     """
-    wanted = datasets.load(gold, format)
-    if isinstance(predicted, str | Path) and not datasets.is_named(predicted):
-        return measure(zip(wanted, read_predictions(wanted, open_text(predicted)), strict=True))
-    found = datasets.load(predicted)
-    if len(found) != len(wanted):
-        cause = f"there are {len(found):,} predictions for {len(wanted):,} gold forms"
-        raise InputError(cause, "Give one for each, in order.")
-    return measure(zip(wanted, found, strict=True))
+    if examples is not None:
+        _check_output(Path(examples), gold, predicted)
+    wanted = load_gold(gold, format)
+    passages = match(wanted, predicted, None if column is None else str(column)).passages
+    if examples is None:
+        return measure_passages(passages, renumber)
+    rows: list[dict[str, Cell]] = []
+    scores = measure_passages(passages, renumber, lambda one: rows.append(example_row(one)))
+    write_examples(rows, Path(examples))
+    return scores
+
+
+def load_gold(gold: Any, format: str | None) -> list[Graph]:
+    if isinstance(gold, str | os.PathLike):
+        return _some(datasets.load(_named_or_path(gold), format))
+    if format:
+        formats.notation(format)
+    return _some(gold_of(gold, format))
+
+
+def match(gold: list[Graph], predicted: Any, column: str | None) -> Matched:
+    if not isinstance(predicted, str | os.PathLike):
+        return match_values(gold, predicted, column)
+    place = _named_or_path(predicted)
+    if not datasets.is_named(place) and not profiles.is_profile(place):
+        return match_file(gold, open_text(place), column)
+    if column is not None:
+        raise InputError("--column is for tables of forms", "Leave it out.", path=place)
+    if datasets.is_named(place):
+        return match_values(gold, datasets.load(place), None)
+    return match_records(gold, profiles.scan(place), str(place))
+
+
+def _named_or_path(data: str | os.PathLike[str]) -> str | Path:
+    return data if isinstance(data, str) else Path(data)
+
+
+def _some(gold: list[Graph]) -> list[Graph]:
+    if not gold:
+        raise InputError("there is nothing to score", "Give at least one gold form.")
+    return gold
+
+
+def _check_output(path: Path, *inputs: object) -> None:
+    files = [Path(data).resolve() for data in inputs if isinstance(data, str | os.PathLike)]
+    if path.resolve() in files:
+        raise InputError("--examples would write over an input", "Give another file.", path=path)
+    if path.is_dir() or not path.parent.is_dir() or str(path) == "-":
+        fix = "Give a file in a folder that exists."
+        raise InputError("--examples cannot be written here", fix, path=path)

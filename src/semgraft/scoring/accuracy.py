@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from semgraft.errors import InputError
-from semgraft.formats.logical import require_logical
 from semgraft.graph import Graph
-from semgraft.scoring.diagnosis import ERROR_KINDS, Verdict, judge, recursion_depth
+from semgraft.scoring.diagnosis import ERROR_KINDS, Verdict, differences, judge, recursion_depth
+from semgraft.scoring.equality import FORM_KINDS
 
 _Z_95 = 1.959964
 
@@ -30,6 +31,26 @@ class Scores(Struct, frozen=True):
     depths: dict[int, Scores] = {}
 
 
+class Judged(NamedTuple):
+    """One gold form with its prediction."""
+
+    gold: Graph
+    predicted: Graph
+    verdict: Verdict
+
+    @property
+    def error(self) -> str | None:
+        return self.verdict.error
+
+    def share(self) -> tuple[int, int]:
+        """The numerator and the denominator of its accuracy."""
+        return int(self.error is None), 1
+
+    def differences(self) -> list[list[str]]:
+        """The missing conjuncts and the extra ones."""
+        return differences(self.gold, self.predicted) if self.error else [[], []]
+
+
 def wilson_interval(correct: int, total: int) -> tuple[float, float]:
     centre = (correct + _Z_95**2 / 2) / (total + _Z_95**2)
     spread = _Z_95 * math.sqrt(correct * (total - correct) / total + _Z_95**2 / 4)
@@ -39,11 +60,17 @@ def wilson_interval(correct: int, total: int) -> tuple[float, float]:
 
 def score_pairs(pairs: Iterable[tuple[Graph, Graph]]) -> Scores:
     """Score (gold, predicted) pairs. A prediction with no nodes is missing, and wrong."""
+    return summarise(Judged(*pair, judge(*pair)) for pair in pairs)
+
+
+def summarise(sentences: Iterable[Judged]) -> Scores:
     groups: dict[str, dict[int, list[Verdict]]] = {}
-    for gold, predicted in pairs:
-        require_logical(gold, "Only COGS-style logical forms can be scored.")
+    for gold, _, verdict in sentences:
+        if gold.nodes and gold.kind not in FORM_KINDS:
+            cause = f"the graph of '{gold.text[:60]}' is not a logical form, as the others are"
+            raise InputError(cause, "Score each kind of gold data on its own.")
         depths = groups.setdefault(gold.category, {})
-        depths.setdefault(recursion_depth(gold), []).append(judge(gold, predicted))
+        depths.setdefault(recursion_depth(gold), []).append(verdict)
     if not groups:
         raise InputError("there is nothing to score", "Give at least one gold form.")
     everything: dict[int, list[Verdict]] = {}

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
+from contextlib import suppress
+from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
-from semgraft.formats.logical import outgoing
+from semgraft.errors import InputError
+from semgraft.formats.logical import cogs, outgoing
 from semgraft.graph import Graph
-from semgraft.scoring.equality import Parts, parts, same_form, weaker_notation
+from semgraft.scoring.equality import Parts, parts, same_form, same_renumbered, weaker_notation
 
 ErrorKind = Literal["missing", "lexicon", "structure", "label"]
 ERROR_KINDS: tuple[ErrorKind, ...] = ("structure", "label", "lexicon", "missing")
@@ -21,12 +24,12 @@ class Verdict(NamedTuple):
     """The share of the right edges that have the right label."""
 
 
-def judge(gold: Graph, predicted: Graph) -> Verdict:
+def judge(gold: Graph, predicted: Graph, renumber: bool = False) -> Verdict:
     """An error is of the first kind that applies: missing, lexicon, structure, label."""
+    if same_form(gold, predicted) or (renumber and same_renumbered(gold, predicted)):
+        return Verdict(None, 1.0, 1.0)
     if not predicted.nodes:
         return Verdict("missing", 0.0, 0.0)
-    if same_form(gold, predicted):
-        return Verdict(None, 1.0, 1.0)
     notation = weaker_notation(gold, predicted)
     wanted, found = parts(gold, notation), parts(predicted, notation)
     wanted_arcs, found_arcs = (Counter(e[:2] for e in p.edges.elements()) for p in (wanted, found))
@@ -51,12 +54,42 @@ def _misread(wanted: Parts, found: Parts, notation: str) -> bool:
     return any(name in names or said not in meanings for name, said in extra)
 
 
+def differences(gold: Graph, predicted: Graph) -> list[list[str]]:
+    """The conjuncts that a prediction lacks, and those that it has too many of."""
+    if gold.kind == "string":
+        ours, theirs = ([node.label or "" for node in graph.nodes] for graph in (gold, predicted))
+        edits = SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes()
+        changed = [(ours[a:b], theirs[c:d]) for edit, a, b, c, d in edits if edit != "equal"]
+        return [[" ".join(edit[side]) for edit in changed if edit[side]] for side in (0, 1)]
+    notation = weaker_notation(gold, predicted)
+    wanted, found = (Counter(_conjuncts(graph, notation)) for graph in (gold, predicted))
+    return [list((wanted - found).elements()), list((found - wanted).elements())]
+
+
+def _conjuncts(graph: Graph, notation: str) -> list[str]:
+    """Where variables are not positions, a node is called by its label."""
+    if notation == "cogs" and graph.nodes:
+        with suppress(InputError):
+            return cogs.conjuncts(graph)
+    nodes, edges = parts(graph, "labels")
+    said = sorted(f"{'* ' if definite else ''}{label}" for label, definite in nodes)
+    return said + [f"{role} ( {source} , {target} )" for source, target, role in edges.elements()]
+
+
 def recursion_depth(graph: Graph) -> int:
     """The most embeddings of one kind on a path from the top.
 
     Every edge embeds, except from an event to its entity. Two embeddings are of one kind if they
-    join the same sorts and their labels agree up to the first dot.
+    join the same sorts and their labels agree up to the first dot. A term's depth is that of its
+    brackets, and a string has none.
     """
+    if graph.kind == "string":
+        return 0
+    if graph.kind == "term":
+        depths = Counter[int]()
+        for edge in sorted(graph.edges, key=lambda edge: edge.target):
+            depths[edge.target] = depths[edge.source] + 1
+        return max(depths.values(), default=0)
     sorts = {node.id: node.get("sort") for node in graph.nodes}
     below, depth = outgoing(graph.edges), 0
     queue: list[tuple[int, dict[tuple[str, str, str], int]]] = [(top, {}) for top in graph.tops]

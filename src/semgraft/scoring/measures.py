@@ -1,27 +1,68 @@
-"""The measure that fits the gold data: whole forms, trees or anchored graphs."""
+"""The measure that fits the gold data's kind: whole forms, or the items of trees and graphs."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
+from typing import TypeVar
 
 from semgraft.errors import InputError
 from semgraft.graph import Graph
-from semgraft.scoring.accuracy import Scores, score_pairs
-from semgraft.scoring.equality import same_form
-from semgraft.scoring.overlap import GraphScores, same_items, score_graphs
+from semgraft.scoring import accuracy, overlap
+from semgraft.scoring.accuracy import Judged, Scores
+from semgraft.scoring.diagnosis import judge
+from semgraft.scoring.equality import FORM_KINDS
+from semgraft.scoring.overlap import Counted, GraphScores, SmatchScores, TreeScores
+from semgraft.scoring.pairing import Passage
+
+Outcome = Judged | Counted
+"""How a system did on one gold sentence."""
+
+_Kept = TypeVar("_Kept", bound=Outcome)
 
 
 def measure(pairs: Iterable[tuple[Graph, Graph]]) -> Scores | GraphScores:
-    """Score (gold, predicted) pairs. The first gold graph that has nodes decides how."""
-    remaining, seen = iter(pairs), []
-    for pair in remaining:
-        seen.append(pair)
-        if pair[0].nodes:
-            scorer = score_pairs if pair[0].kind == "logical" else score_graphs
-            return scorer(chain(seen, remaining))
-    raise InputError("there is nothing to score", "Give at least one gold form.")
+    """Score (gold, predicted) pairs."""
+    return measure_passages(Passage([gold], [predicted]) for gold, predicted in pairs)
 
 
-def is_right(gold: Graph, predicted: Graph) -> bool:
-    return (same_form if gold.kind == "logical" else same_items)(gold, predicted)
+def measure_passages(
+    passages: Iterable[Passage],
+    renumber: bool = False,
+    keep: Callable[[Outcome], object] = lambda outcome: None,
+) -> Scores | GraphScores:
+    """The first gold graph that has nodes decides how. `keep` is shown each sentence's outcome."""
+    remaining, seen = iter(passages), list[Passage]()
+    for passage in remaining:
+        seen.append(passage)
+        if first := next((graph for graph in passage.gold if graph.nodes), None):
+            break
+    else:
+        raise InputError("there is nothing to score", "Give at least one gold form.")
+    if renumber and first.kind != "logical":
+        cause = f"--renumber is for logical forms, and the gold data is of the kind '{first.kind}'"
+        raise InputError(cause, "Leave it out.")
+
+    def kept(outcomes: Iterable[_Kept]) -> Iterator[_Kept]:
+        for outcome in outcomes:
+            keep(outcome)
+            yield outcome
+
+    if first.kind not in FORM_KINDS:
+        return overlap.summarise(kept(overlap.count_items([*seen, *remaining])))
+    pairs = (one_to_one(passage) for passage in chain(seen, remaining))
+    return accuracy.summarise(kept(Judged(*pair, judge(*pair, renumber)) for pair in pairs))
+
+
+def one_to_one(passage: Passage) -> tuple[Graph, Graph]:
+    (gold,) = passage.gold
+    return gold, passage.predicted[0] if passage.predicted else Graph(gold.text)
+
+
+def headline(scores: Scores | GraphScores) -> tuple[str, float]:
+    """The figure that a table of results shows, and its name."""
+    if isinstance(scores, Scores):
+        return "accuracy", scores.accuracy
+    if isinstance(scores, SmatchScores):
+        return scores.metric, scores.f1
+    return "LAS" if isinstance(scores, TreeScores) else "EDM F1", scores.f1

@@ -1,37 +1,46 @@
-"""Scores for real text: UAS and LAS for trees, and EDM for anchored graphs.
-
-Both count the items that two graphs share: a word with its head, or one of EDM's triples.
-"""
+"""Scores that count shared items: UAS and LAS for trees, and EDM or Smatch for graphs."""
 
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import accumulate, compress
+from operator import not_
+from typing import NamedTuple
 
-import numpy as np
 from msgspec import Struct
 
-from semgraft.errors import InputError
-from semgraft.graph import Graph, Span
-from semgraft.scoring.attachment import aligned_words, heads_of, is_treebank
+from semgraft.errors import InputError, log
+from semgraft.graph import Graph
+from semgraft.scoring import smatch
+from semgraft.scoring.attachment import is_treebank
+from semgraft.scoring.items import (
+    ALL,
+    ARC_LENGTHS,
+    Items,
+    band,
+    edm_items,
+    smatch_items,
+    tree_items,
+)
+from semgraft.scoring.pairing import Passage, characters, is_anchored, passages
 
 MAX_SIZE = 5000
 
-_ARC_LENGTHS = {0: "0", 1: "1", 2: "2", 3: "3-6", 7: "7+"}
 _SENTENCE_LENGTHS = {0: "1-10", 11: "11-20", 21: "21-40", 41: "41+"}
-_KINDS = ("words", "unlabelled", "names", "arguments", "properties", "tops")
+_OF_WORDS = ("tokens", "sentences", "words", "upos", "xpos", "features", "lemmas")
 _ORDER = [
-    *_KINDS,
-    "non-crossing arcs",
-    "crossing arcs",
-    *(f"arcs of length {name}" for name in _ARC_LENGTHS.values()),
+    *_OF_WORDS,
+    *("unlabelled", "names", "arguments", "properties", "tops"),
+    *("non-crossing arcs", "crossing arcs"),
+    *(f"arcs of length {name}" for name in ARC_LENGTHS.values()),
     *(f"sentences of length {name}" for name in _SENTENCE_LENGTHS.values()),
 ]
-_ALL = "all"
+_GOLD, _PREDICTED = 0, 1
 
-Item = tuple[Hashable, tuple[str, ...]]
-"""What must match, and the parts of the breakdown that it counts in."""
+Counts = dict[tuple[int, bool, tuple[str, ...]], int]
+"""How many items there are of one side, matched or not, in the same parts of the breakdown."""
 
 
 class Part(Struct, frozen=True):
@@ -45,7 +54,7 @@ class Part(Struct, frozen=True):
 
 
 class GraphScores(Struct, frozen=True):
-    """Percentages. A sentence is `correct` if all its items are."""
+    """Percentages. A sentence is `correct` if all its arcs or triples are."""
 
     total: int
     correct: int
@@ -58,132 +67,204 @@ class GraphScores(Struct, frozen=True):
 
 
 class TreeScores(GraphScores, frozen=True):
+    """The F-scores of the CoNLL 2018 shared task."""
+
     uas: float
     las: float
+    tokens: float = 0.0
+    sentences: float = 0.0
+    words: float = 0.0
+    upos: float = 0.0
+    xpos: float = 0.0
+    features: float = 0.0
+    lemmas: float = 0.0
+
+
+class SmatchScores(GraphScores, frozen=True):
+    metric: str
+    """`Smatch F1`, or `EDM and Smatch F1` if some of the gold frameworks are anchored."""
+    unsolved: int
+    """Pairs of graphs for which the solver reached a limit, and kept the best that it had."""
+    f1_bound: float
+    """The most that `f1` could be without those limits."""
+
+
+class Counted(NamedTuple):
+    """One gold sentence's share of the score."""
+
+    gold: Graph
+    predicted: Sequence[Graph]
+    measure: str
+    counts: Counts
+    unmatched: tuple[list[tuple[object, ...]], list[tuple[object, ...]]]
+    gap: int
+
+    @property
+    def error(self) -> str | None:
+        if self.predicted and not any(self.unmatched):
+            return None
+        return "wrong" if any(graph.nodes for graph in self.predicted) else "missing"
+
+    def share(self) -> tuple[int, int]:
+        """The numerator and the denominator of its F-score."""
+        counts = [(hit, count) for (_, hit, parts), count in self.counts.items() if ALL in parts]
+        return sum(count for hit, count in counts if hit), sum(count for _, count in counts)
+
+    def differences(self) -> list[list[str]]:
+        """The missing items and the extra ones."""
+        return [
+            [f"{name} ( {' , '.join(map(str, arguments))} )" for name, *arguments in side]
+            for side in self.unmatched
+        ]
 
 
 def score_graphs(pairs: Iterable[tuple[Graph, Graph]]) -> GraphScores:
     """Score (gold, predicted) pairs. A missing prediction loses all of its gold items."""
-    whole, categories, anchored = _Tally(), dict[str, _Tally](), False
-    for gold, predicted in pairs:
-        items = _items(gold, predicted)
-        whole.add(*items)
-        if gold.category:
-            categories.setdefault(gold.category, _Tally()).add(*items)
-        anchored = anchored or any(node.anchors for node in gold.nodes)
-    if not anchored:
-        fix = "Give logical forms, trees, or graphs whose nodes are anchored in the text."
-        raise InputError("the gold graphs have no anchors, so they cannot be scored", fix)
-    return whole.scores({name: categories[name].scores({}) for name in sorted(categories)})
+    return summarise(count_items([Passage([gold], [found]) for gold, found in pairs]))
+
+
+def score_trees(gold: Sequence[Graph], system: Sequence[Graph]) -> GraphScores:
+    """Score a system's trees or anchored graphs, wherever it broke the text into sentences."""
+    return summarise(count_items(passages(gold, system)))
 
 
 def same_items(gold: Graph, predicted: Graph) -> bool:
-    tally = _Tally()
-    tally.add(*_items(gold, predicted))
-    return bool(tally.correct)
+    return score_graphs([(gold, predicted)]).correct == 1
 
 
-class _Tally:
-    def __init__(self) -> None:
-        self.total = self.correct = 0
-        self.counts = Counter[str](), Counter[str]()
-        self.matched = Counter[str](), Counter[str]()
-
-    def add(self, gold: list[Item], predicted: list[Item]) -> None:
-        right = bool(predicted)
-        for side, (own, other) in enumerate(((gold, predicted), (predicted, gold))):
-            left = Counter(key for key, _ in other)
-            for key, parts in own:
-                self.counts[side].update(parts)
-                left[key] -= 1
-                if left[key] >= 0:
-                    self.matched[side].update(parts)
-                else:
-                    right = False
-        self.total, self.correct = self.total + 1, self.correct + right
-
-    def scores(self, categories: dict[str, GraphScores]) -> GraphScores:
-        parts = {name: self._part(name) for name in _ORDER if any(c[name] for c in self.counts)}
-        whole, accuracy = self._part(_ALL), 100 * self.correct / self.total
-        shared = self.total, self.correct, accuracy, whole.precision, whole.recall, whole.f1
-        if "unlabelled" in parts:
-            return TreeScores(*shared, parts, categories, parts["unlabelled"].f1, whole.f1)
-        return GraphScores(*shared, parts, categories)
-
-    def _part(self, name: str) -> Part:
-        gold, predicted = (counts[name] for counts in self.counts)
-        recall = 100 * self.matched[0][name] / max(gold, 1)
-        precision = 100 * self.matched[1][name] / max(predicted, 1)
-        f1 = 2 * precision * recall / (precision + recall) if precision else 0.0
-        return Part(gold, predicted, precision, recall, f1)
+def count_items(everything: Sequence[Passage]) -> Iterator[Counted]:
+    measures = _measures([graph for passage in everything for graph in passage.gold])
+    for gold, given in everything:
+        measure = measures[gold[0].origin.framework]
+        if large := next(filter(_too_large, gold), None):
+            cause = f"a gold graph passes the limit of {MAX_SIZE:,} nodes or edges"
+            raise InputError(cause, "Give one graph for each sentence.", excerpt=large.text)
+        found = [graph if _is_usable(graph, measure) else Graph(graph.text) for graph in given]
+        if measure == "Smatch":
+            items = smatch_items(gold[0], found[0] if found else Graph(""))
+        elif measure == "EDM":
+            items = edm_items(Passage(gold, found))
+        else:
+            items = tree_items(Passage(gold, found), enhanced=measure == "DEPS")
+        yield from _by_sentence(Passage(gold, found), measure, items)
 
 
-def _items(gold: Graph, predicted: Graph) -> tuple[list[Item], list[Item]]:
-    if _too_large(gold):
-        cause = f"a gold graph passes the limit of {MAX_SIZE:,} nodes or edges"
-        raise InputError(cause, "Give one graph for each sentence.", excerpt=gold.text)
-    if _too_large(predicted):
-        predicted = Graph(gold.text)
-    if not is_treebank(gold):
-        whole = _sentence_parts(len(gold.text.split()))
-        return [*_triples(gold, whole)], [*_triples(predicted, whole)]
-    whole = _sentence_parts(len(gold.nodes))
-    if any(len(node.anchors) != 1 for node in predicted.nodes):
-        predicted = Graph(gold.text)
-    same = {at: at for at in range(len(gold.nodes))}
-    return [*_words(gold, same, whole)], [*_words(predicted, aligned_words(gold, predicted), whole)]
+def _measures(gold: list[Graph]) -> dict[str, str]:
+    """How each framework is scored: by HEAD, DEPS, EDM or Smatch."""
+    frameworks = defaultdict(list)
+    for graph in gold:
+        frameworks[graph.origin.framework].append(graph)
+    analysed = [graph for graph in gold if graph.nodes]
+    if not analysed or not all(map(is_treebank, analysed)):
+        return {name: "EDM" if is_anchored(own) else "Smatch" for name, own in frameworks.items()}
+    lack_heads = sum(len(tree.edges) + len(tree.tops) < len(tree.nodes) for tree in analysed)
+    if 2 * lack_heads > len(analysed) and any(n.get("deps") for t in analysed for n in t.nodes):
+        log.warning("the gold data's HEAD is empty, so the arcs of DEPS are scored")
+        return dict.fromkeys(frameworks, "DEPS")
+    if not any(tree.edges or tree.tops for tree in analysed):
+        raise InputError("the gold data's HEAD is empty", "Give gold trees that have their heads.")
+    return dict.fromkeys(frameworks, "HEAD")
 
 
 def _too_large(graph: Graph) -> bool:
     return max(len(graph.nodes), len(graph.edges)) > MAX_SIZE
 
 
-def _words(tree: Graph, gold_place: Mapping[int, int], whole: tuple[str, ...]) -> Iterator[Item]:
-    """Relations count without their subtypes."""
-    heads = heads_of(tree)
-    labels = {edge.target: edge.label or "_" for edge in reversed(tree.edges)}
-    ends = [(-1 if head == at else at if head < 0 else head, at) for at, head in enumerate(heads)]
-    for at, (node, parts) in enumerate(zip(tree.nodes, _arc_parts(ends), strict=True)):
-        word, head = (gold_place.get(p, ("unaligned", p)) for p in (at, heads[at]))
-        relation = labels.get(node.id) or node.get("deprel", "root")
-        yield ("word", word), ("words",)
-        yield ("head", word, head), ("unlabelled",)
-        yield (word, head, relation.partition(":")[0]), (*whole, *parts)
+def _is_usable(graph: Graph, measure: str) -> bool:
+    words = (len(n.anchors) == 1 and n.anchors[0][1] <= len(graph.text) for n in graph.nodes)
+    return not _too_large(graph) and (measure in ("EDM", "Smatch") or all(words))
 
 
-def _triples(graph: Graph, whole: tuple[str, ...]) -> Iterator[Item]:
-    """EDM names each node by its anchors (Dridan and Oepen 2011)."""
-    anchors = {node.id: node.anchors for node in graph.nodes}
-    for node in graph.nodes:
-        yield ("name", node.anchors, node.label), (*whole, "names")
-        for name, value in node.properties:
-            yield ("property", node.anchors, name, str(value)), (*whole, "properties")
-    for top in graph.tops:
-        yield ("top", anchors[top]), (*whole, "tops")
-    # An arc runs between the first words of its nodes' anchors.
-    word = {
-        node: len(graph.text[: spans[0][0] + 1].split()) if spans else 0
-        for node, spans in anchors.items()
-    }
-    ends = [(word[edge.source], word[edge.target]) for edge in graph.edges]
-    for edge, parts in zip(graph.edges, _arc_parts(ends), strict=True):
-        key = "argument", anchors[edge.source], edge.label, anchors[edge.target]
-        yield key, (*whole, "arguments", *parts)
+def _by_sentence(passage: Passage, measure: str, items: Items) -> list[Counted]:
+    """Each item counts in the gold sentence in which it starts."""
+    sentences = [
+        Counted(graph, passage.predicted, measure, {}, ([], []), items.gap)
+        for graph in passage.gold
+    ]
+    ends = list(accumulate(len(characters(graph.text)) for graph in passage.gold[:-1]))
+    sides = [[*zip(*own, strict=True)] or [()] * 4 for own in (items.gold, items.predicted)]
+    for side, (starts, keys, parts, shown) in enumerate(sides):
+        places = [bisect_right(ends, start) for start in starts] if ends else [0] * len(starts)
+        hits = _hits(keys, sides[1 - side][1])
+        for (at, hit, names), count in Counter(zip(places, hits, parts, strict=True)).items():
+            sentences[at].counts[side, hit, names] = count
+        for at, words in compress(zip(places, shown, strict=True), map(not_, hits)):
+            if words:
+                sentences[at].unmatched[side].append(words)
+    return sentences
 
 
-def _arc_parts(ends: Sequence[Span]) -> Iterator[tuple[str, ...]]:
-    """An end of -1 is the left margin, from which a tree's root hangs."""
-    left, right = np.sort(np.array(ends, int).reshape(-1, 2), 1).T
-    before = (left[:, None] < left) & (left < right[:, None]) & (right[:, None] < right)
-    for a, b, crosses in zip(left, right, before.any(0) | before.any(1), strict=True):
-        length = () if a < 0 else (f"arcs of length {_band(_ARC_LENGTHS, b - a)}",)
-        yield "crossing arcs" if crosses else "non-crossing arcs", *length
+def _hits(keys: Sequence[Hashable], others: Sequence[Hashable]) -> list[bool]:
+    """Which keys the other side has. Each of its own answers for one at most."""
+    left = Counter(others)
+    if len(set(keys)) == len(keys):
+        return list(map(left.__contains__, keys))
+    hits = []
+    for key in keys:
+        hits.append(left[key] > 0)
+        left[key] -= 1
+    return hits
 
 
-def _sentence_parts(words: int) -> tuple[str, ...]:
-    return _ALL, f"sentences of length {_band(_SENTENCE_LENGTHS, words)}"
+def summarise(sentences: Iterable[Counted]) -> GraphScores:
+    whole, categories = _Tally(), defaultdict[str, _Tally](_Tally)
+    frameworks = defaultdict[str, _Tally](_Tally)
+    for sentence in sentences:
+        whole.add(sentence)
+        if sentence.gold.category:
+            categories[sentence.gold.category].add(sentence)
+        elif sentence.gold.origin.framework:
+            frameworks[sentence.gold.origin.framework].add(sentence)
+    if whole.unsolved:
+        log.warning(
+            "Smatch reached its limit (%g s for each pair) on %d pairs: F1 is a lower bound",
+            *(smatch.TIME_LIMIT, whole.unsolved),
+        )
+    groups = categories | frameworks if len(frameworks) > 1 else categories
+    return whole.scores({name: groups[name].scores({}) for name in sorted(groups)})
 
 
-def _band(bands: dict[int, str], value: int) -> str:
-    starts = list(bands)
-    return bands[starts[bisect_right(starts, value) - 1]]
+class _Tally:
+    def __init__(self) -> None:
+        self.total = self.correct = self.unsolved = self.gap = 0
+        self.measures: set[str] = set()
+        self.counts = defaultdict[str, Counts](lambda: defaultdict(int))
+
+    def add(self, sentence: Counted) -> None:
+        gold, measure = sentence.gold, sentence.measure
+        self.total, self.correct = self.total + 1, self.correct + (sentence.error is None)
+        self.unsolved, self.gap = self.unsolved + bool(sentence.gap), self.gap + sentence.gap
+        self.measures.add(measure)
+        length = len(gold.nodes) if measure in ("HEAD", "DEPS") else len(gold.text.split())
+        counts = self.counts[f"sentences of length {band(_SENTENCE_LENGTHS, length)}"]
+        for key, count in sentence.counts.items():
+            counts[key] += count
+
+    def scores(self, categories: dict[str, GraphScores]) -> GraphScores:
+        totals = Counter[tuple[str, int, bool]]()
+        for length, counts in self.counts.items():
+            for (side, hit, names), count in counts.items():
+                for name in (*names, length) if ALL in names else names:
+                    totals[name, side, hit] += count
+        seen = {name for name, *_ in totals}
+        parts = {name: _part(totals, name) for name in _ORDER if name in seen}
+        accuracy = 100 * self.correct / self.total
+        whole = _part(totals, ALL) if ALL in seen else Part(0, 0, accuracy, accuracy, accuracy)
+        shared = self.total, self.correct, accuracy, whole.precision, whole.recall, whole.f1
+        if self.measures & {"HEAD", "DEPS"}:
+            others = (_part(totals, name).f1 for name in _OF_WORDS)
+            uas = _part(totals, "unlabelled").f1
+            return TreeScores(*shared, parts, categories, uas, whole.f1, *others)
+        if "Smatch" in self.measures:
+            bound = whole.f1 + 200 * self.gap / max(whole.gold + whole.predicted, 1)
+            metric = f"{' and '.join(sorted(self.measures))} F1"
+            return SmatchScores(*shared, parts, categories, metric, self.unsolved, bound)
+        return GraphScores(*shared, parts, categories)
+
+
+def _part(totals: Counter[tuple[str, int, bool]], name: str) -> Part:
+    gold, predicted = (totals[name, side, True] + totals[name, side, False] for side in (0, 1))
+    recall = 100 * totals[name, _GOLD, True] / max(gold, 1)
+    precision = 100 * totals[name, _PREDICTED, True] / max(predicted, 1)
+    f1 = 2 * precision * recall / (precision + recall) if precision else 0.0
+    return Part(gold, predicted, precision, recall, f1)

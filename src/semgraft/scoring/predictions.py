@@ -1,105 +1,214 @@
-"""Any system's prediction file, matched to the gold rows. A broken prediction is only wrong."""
+"""Any system's predictions, matched to the gold data. A broken prediction is only wrong."""
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Hashable, Iterator, Sequence
-from typing import TypeVar
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from semgraft import formats
 from semgraft.errors import InputError, log
-from semgraft.formats.logical.rows import Row, holds_rows, split_rows
 from semgraft.graph import Graph, Remarks
 from semgraft.io.text import Source
-from semgraft.text.tokens import is_punctuation, tidy, words
+from semgraft.scoring.columns import Table
+from semgraft.scoring.equality import FORM_KINDS, same_form
+from semgraft.scoring.measures import one_to_one
+from semgraft.scoring.pairing import Key, Passage, characters, pair_by, passages, plain_words
 
-Answer = TypeVar("Answer")
+_FORMS_TO_RECOGNISE = 300
+
+
+class Matched(NamedTuple):
+    passages: Iterable[Passage]
+    rows: int
+    """How many of the gold sentences the system has a row for, and how many more rows it has."""
 
 
 def read_predictions(gold: Sequence[Graph], source: Source) -> Iterator[Graph]:
     """One graph for each gold row; one with no nodes where the answer is missing or unreadable."""
-    if (notation := formats.recognise(source)) in ("mrp", "conllu") or gold[0].kind != "logical":
-        yield from _read_graphs(gold, source, notation)
-        return
-    forms = _by_sentence(gold, source) if holds_rows(source) else _by_line(gold, source)
-    notation = formats.recognise_forms(forms) or gold[0].origin.notation
-    in_rows = notation in formats.FORMATS and formats.notation(notation).read_form
-    read_form = in_rows or formats.logical_form_reader("cogs")
+    for passage in match_file(gold, source).passages:
+        if len(passage.gold) == 1 and len(passage.predicted) <= 1:
+            yield one_to_one(passage)[1]
+        else:
+            yield from (Graph(graph.text) for graph in passage.gold)
+
+
+def match_file(gold: Sequence[Graph], source: Source, column: str | None = None) -> Matched:
+    notation = formats.recognise(source)
+    if gold[0].kind in FORM_KINDS and formats.notation(notation).read_form:
+        return _match_table(gold, Table(source, gold, column))
+    if column is not None:
+        cause = f"--column is for tables of forms, and this is read as {notation}"
+        raise InputError(cause, "Leave it out.", path=source.name)
+    return match_records(gold, formats.scan(source, notation), source.name)
+
+
+def match_records(
+    gold: Sequence[Graph], records: Iterable[Graph | InputError], name: str
+) -> Matched:
+    """Graphs are found by their text and id. If there is neither to go by, they come in order."""
+    answers = []
+    for record in records:
+        if isinstance(record, InputError):
+            log.warning("%s:%s: counts as wrong: %s", name, record.line, record.cause)
+            record = Graph("", remarks=Remarks(refused=record.cause))
+        answers.append(record)
+    if not answers:
+        raise InputError("the file holds no data", "Check the path.", path=name)
+    readable = [answer for answer in answers if not answer.remarks.refused or answer.text]
+    sides = gold, readable
+    shared = [
+        what
+        for what, has in (("id", lambda graph: graph.id), ("text", lambda graph: graph.text))
+        if all(any(map(has, side)) for side in sides)
+    ]
+    if readable and not shared:
+        places = _in_order(len(gold), len(answers), name, "graphs")
+        log.info("%s: matched %d graphs by their order", name, len(places))
+        found = [Passage([g], [answers[at]] if at in places else []) for at, g in enumerate(gold)]
+        return Matched(map(with_text, found), len(answers))
+    found = passages(gold, readable)
+    answered = sum(len(passage.gold) for passage in found if passage.predicted)
+    used = sum(len(passage.predicted) for passage in found)
+    _report(name, answered, len(gold) - answered, len(readable) - used)
+    how = "across sentence breaks, by their characters"
+    if all(len(passage.gold) == 1 >= len(passage.predicted) for passage in found):
+        how = f"by their {' and '.join(shared)}"
+    log.info("%s: matched %d graphs %s", name, used, how)
+    return Matched(map(with_text, found), answered + len(answers) - used)
+
+
+def with_text(passage: Passage) -> Passage:
+    """The anchors of a prediction that does not repeat its text count in gold's."""
+    text = passage.gold[0].text
+    return Passage(
+        passage.gold, [g if g.text else replace(g, text=text) for g in passage.predicted]
+    )
+
+
+def read_forms(gold: Sequence[Graph], forms: Sequence[str], name: str = "") -> Iterator[Graph]:
+    """Read each gold row's form. Logical forms may be in another notation than gold's.
+
+    If their file has a `name`, a warning counts the unreadable ones.
+    """
+    kind = gold[0].kind
+    sample = sorted(forms)[:: len(forms) // _FORMS_TO_RECOGNISE + 1]
+    names = [formats.recognise_forms(sample), gold[0].origin.notation, *formats.FORMATS]
+    notations = (formats.notation(name) for name in names if name and name in formats.FORMATS)
+    read_form = next(each.read_form for each in notations if each.kind == kind and each.read_form)
     unreadable = 0
     for graph, form in zip(gold, forms, strict=True):
         try:
             yield read_form(form, graph.text) if form else Graph(graph.text)
         except InputError as error:
-            yield Graph(graph.text, remarks=Remarks(refused=error.cause))
             unreadable += 1
-    if unreadable:
-        log.warning("%s: %d unreadable forms count as wrong", source.name, unreadable)
+            yield Graph(graph.text, remarks=Remarks(refused=error.cause, written=form))
+    if unreadable and name:
+        log.warning("%s: %d forms are unreadable", name, unreadable)
 
 
-def _read_graphs(gold: Sequence[Graph], source: Source, notation: str) -> list[Graph]:
-    """A graph is found by its text, or by its id if it has no text."""
-    key = _key if gold[0].kind == "logical" else _characters
-    answers: dict[Hashable, deque[Graph]] = {}
-    for record in formats.scan(source, notation):
-        if isinstance(record, InputError):
-            log.warning("%s:%s: counts as wrong: %s", source.name, record.line, record.cause)
-        elif record.text or record.nodes:
-            name = key(record.text) if record.text else record.id
-            answers.setdefault(name, deque()).append(record)
-    queues = [answers.get(key(graph.text)) or answers.get(graph.id) for graph in gold]
-    return [
-        Graph(graph.text) if found is None else found
-        for graph, found in zip(gold, _deal(queues, answers, source), strict=True)
+def _match_table(gold: Sequence[Graph], table: Table) -> Matched:
+    places, rows, how = _find_rows(gold, table)
+
+    def answers(cells: Sequence[str]) -> list[str]:
+        return [cells[places[at]] if at in places else "" for at in range(len(gold))]
+
+    def is_gold(cells: Sequence[str]) -> bool:
+        pairs = zip(gold, answers(cells), read_forms(gold, answers(cells)), strict=True)
+        return all(same_form(graph, found) for graph, form, found in pairs if form) and any(cells)
+
+    column = table.predictions(is_gold)
+    what = f"column {table.title(column)}" if len(table.columns) > 1 else "one form on each line"
+    log.info("%s: scored %s; matched %d rows by their %s", table.name, what, len(places), how)
+    forms = answers(table.columns[column])
+    if how == "sentence":
+        _settle_twins(gold, forms)
+    found = read_forms(gold, forms, table.name)
+    return Matched((Passage([g], [f]) for g, f in zip(gold, found, strict=True)), rows)
+
+
+def _find_rows(gold: Sequence[Graph], table: Table) -> tuple[dict[int, int], int, str]:
+    """The row of each gold sentence that has one, the number of rows, and how they were found."""
+    filled = [at for at, row in enumerate(zip(*table.columns, strict=True)) if any(row)]
+    texts, ids, categories = (
+        [""] * len(table.columns[0]) if at is None else table.columns[at]
+        for at in (table.sentences, table.named("id"), table.categories)
+    )
+    keys: list[Key] = [
+        lambda row: row.text and row.id and (row.id, row.text),
+        lambda row: row.text and row.category and (row.category, row.text),
+        lambda row: row.text,
+        lambda row: characters(row.text),
+        lambda row: characters(row.text).casefold(),
+        lambda row: plain_words(row.text),
     ]
+    how = "sentence"
+    if table.sentences is None:
+        if not filled or not {ids[at] for at in filled} <= {graph.id for graph in gold} - {""}:
+            _refuse_unknown_rows(table, [ids[at] for at in filled])
+            count = max(min(len(texts), len(gold)), filled[-1] + 1 if filled else 0)
+            return _in_order(len(gold), count, table.name, "forms"), count, "order"
+        keys, how = [lambda row: row.id], "id"
+    rows = [Graph(texts[at], id=ids[at], category=categories[at], kind="text") for at in filled]
+    places = pair_by(keys, gold, rows)
+    _report(table.name, len(places), len(gold) - len(places), len(rows) - len(places))
+    return {at: filled[place] for at, place in places.items()}, len(rows), how
 
 
-def _characters(sentence: str) -> tuple[str, ...]:
-    return ("".join(sentence.split()),)
+def _refuse_unknown_rows(table: Table, ids: list[str]) -> None:
+    """Rows that say which they are may not be taken in order, if that is not what they say."""
+    numbers = [int(name) for name in ids if name.isdecimal()]
+    shuffled = numbers and numbers != list(range(numbers[0], numbers[0] + len(ids)))
+    other_sentences = not any(table.header) and any(
+        " " in cells[0] and not any("(" in cell for cell in cells) for cells in table.columns[:-1]
+    )
+    if shuffled or other_sentences:
+        _report(table.name, 0, 0, 0)
 
 
-def _key(sentence: str) -> tuple[str, ...]:
-    return tuple(word.casefold() for word in words(tidy(sentence)) if not is_punctuation(word))
+def _settle_twins(gold: Sequence[Graph], forms: list[str]) -> None:
+    """Where one sentence has several gold forms, the order of its rows does not say which is
+    meant. Each form takes an answer that equals it, if there is one."""
+    twins = defaultdict(list)
+    for at, graph in enumerate(gold):
+        twins[graph.text].append(at)
+    for places in twins.values():
+        own = [gold[at] for at in places]
+        if len(own) == 1 or len({forms[at] for at in places}) == 1:
+            continue
+        if all(same_form(own[0], other) for other in own):
+            continue
+        spelled = sorted(forms[at] for at in places)
+        left = list(zip(spelled, read_forms(own, spelled), strict=True))
+        wrong = []
+        for at in places:
+            equal = next((answer for answer in left if same_form(gold[at], answer[1])), None)
+            if equal:
+                left.remove(equal)
+                forms[at] = equal[0]
+            else:
+                wrong.append(at)
+        for at, (form, _) in zip(wrong, left, strict=True):
+            forms[at] = form
 
 
-def _by_sentence(gold: Sequence[Graph], source: Source) -> list[str]:
-    """Rows are found by their sentence, so a row that is missing does not shift the others."""
-    answers: dict[Hashable, deque[str]] = {}
-    for row in split_rows(source):
-        if isinstance(row, Row):
-            answers.setdefault(_key(row.sentence), deque()).append(row.form)
-    queues = [answers.get(_key(graph.text)) for graph in gold]
-    return [form or "" for form in _deal(queues, answers, source)]
+def _in_order(wanted: int, found: int, name: str, what: str) -> dict[int, int]:
+    if found > wanted:
+        cause = f"holds {found:,} {what} for {wanted:,} gold rows"
+        fix = "Give one for each gold row, in order, or give each with its sentence."
+        raise InputError(cause, fix, path=name)
+    if absent := wanted - found:
+        log.warning("%s: the last %d answers are missing, and count as wrong", name, absent)
+    return {at: at for at in range(found)}
 
 
-def _deal(
-    queues: list[deque[Answer] | None], answers: dict[Hashable, deque[Answer]], source: Source
-) -> list[Answer | None]:
-    """Each gold row takes the next answer for its sentence."""
-    if not any(queues):
+def _report(name: str, matched: int, absent: int, extra: int) -> None:
+    if not matched:
         fix = "Give the predictions for this gold file, or bare forms, one on each line."
-        raise InputError("none of its sentences is in the gold data", fix, path=source.name)
-    dealt = [queue.popleft() if queue else None for queue in queues]
-    if absent := dealt.count(None):
-        log.warning("%s: %d sentences have no row, and count as wrong", source.name, absent)
-    if extra := sum(map(len, answers.values())):
-        log.warning("%s: %d rows match no gold sentence", source.name, extra)
-    return dealt
-
-
-def _by_line(gold: Sequence[Graph], source: Source) -> list[str]:
-    forms = [_unquoted(text.strip()) for _, text in source]
-    if not forms:
-        raise InputError("the file holds no data", "Check the path.", path=source.name)
-    while len(forms) > len(gold) and not forms[-1]:
-        forms.pop()
-    if len(forms) > len(gold):
-        cause = f"holds {len(forms):,} forms for {len(gold):,} gold rows"
-        fix = "Give one line for each gold row, in order, with no header."
-        raise InputError(cause, fix, path=source.name)
-    if absent := len(gold) - len(forms):
-        log.warning("%s: the last %d answers are missing, and count as wrong", source.name, absent)
-    return forms + [""] * absent
-
-
-def _unquoted(cell: str) -> str:
-    return cell[1:-1] if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell
+        raise InputError("none of its sentences is in the gold data", fix, path=name)
+    if absent:
+        log.warning("%s: %d sentences have no row, and count as wrong", name, absent)
+    if extra:
+        log.warning("%s: %d rows match no gold sentence", name, extra)

@@ -1,0 +1,251 @@
+"""A table of predictions: which column holds the sentences, and which the answers."""
+
+from __future__ import annotations
+
+import csv
+import json
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from itertools import zip_longest
+
+from semgraft.errors import InputError, log, unknown_name
+from semgraft.formats.logical.rows import IN_OUT, split_cells
+from semgraft.graph import Graph
+from semgraft.io.text import Source
+from semgraft.scoring.pairing import plain_words
+
+_SAMPLE = 200
+_NAMES = {
+    "sentence": "sentence sentences text input source src utterance nl question command",
+    "prediction": "prediction predictions predicted pred preds hypothesis hyp generated generation",
+    "gold": "gold reference ref target tgt label expected truth true groundtruth",
+    "form": "form forms logicalform lf mr output meaning parse semantics cogs varfree recogs",
+    "category": "category type gentype generalizationtype generalisationtype distribution",
+    "id": "id sentid",
+}
+_ROLES = {name: role for role, names in _NAMES.items() for name in names.split()}
+_NO_ANSWER = re.compile(r"[-+\d.eE%]*|true|false|yes|no", re.IGNORECASE)
+_AFTER_NOUN = re.compile(r"\([^(),=]*\)\s*;")
+_LOOKS_LIKE = {
+    "logical": re.compile(r"\([^()]*=|[(,]\s*(x\s*_?\s*)?\d+\s*[,)]|LAMBDA\b"),
+    "term": re.compile(r"\w\s*\("),
+}
+
+
+class Table:
+    """A file's cells, by column. A file of bare forms has one column, with its empty lines."""
+
+    def __init__(self, source: Source, gold: Sequence[Graph], column: str | None = None) -> None:
+        self.name, self.gold, self.asked = source.name, gold, column
+        self._texts = {graph.text for graph in gold}
+        lines = [text for _, text in source if not text.startswith("```")]
+        if not lines:
+            raise InputError("the file holds no data", "Check the path.", path=source.name)
+        self.header, rows = self._read(lines)
+        self.columns = list(zip_longest(*rows, self.header, fillvalue=""))
+        self.columns = [cells[: len(rows)] for cells in self.columns]
+        self.header += [""] * (len(self.columns) - len(self.header))
+        self.roles = [_role(name) for name in self.header]
+
+    def title(self, at: int) -> str:
+        return f"'{self.header[at]}'" if self.header[at] else str(at + 1)
+
+    def named(self, role: str) -> int | None:
+        return self.roles.index(role) if role in self.roles else None
+
+    @cached_property
+    def sentences(self) -> int | None:
+        """The column that holds most gold sentences, or that is named as if it did."""
+        if len(self.columns) == 1:
+            return None
+        places = [at for at, role in enumerate(self.roles) if role == "sentence"]
+        places = places or [at for at, role in enumerate(self.roles) if not role]
+        for is_sentence in (self._texts.__contains__, self._is_sentence):
+            counts = {at: sum(map(is_sentence, self.columns[at])) for at in places}
+            # A one-word row may have its word as its form, so a few hits do not settle it.
+            if 2 * max(counts.values(), default=0) > len(self.columns[0]):
+                break
+        return (
+            max(places, key=counts.__getitem__) if any(counts.values()) else self.named("sentence")
+        )
+
+    @cached_property
+    def categories(self) -> int | None:
+        known = {graph.category for graph in self.gold} - {""}
+        found = (
+            at for at, cells in enumerate(self.columns) if set(cells) - {""} <= known and any(cells)
+        )
+        return self.named("category") if "category" in self.roles else next(found, None)
+
+    def predictions(self, is_gold: Callable[[Sequence[str]], bool]) -> int:
+        """The column to score. `is_gold` says whether a column spells the gold forms."""
+        if self.asked is not None:
+            return self._chosen(self.asked)
+        if len(self.columns) == 1:
+            return 0
+        open_ = [
+            at
+            for at, role in enumerate(self.roles)
+            if at not in (self.sentences, self.categories) and role not in ("id", "sentence")
+        ]
+        # Numbers and truth values are scores, unless they are all that there is.
+        open_ = [at for at in open_ if self.roles[at] or not self._is_numeric(at)] or open_
+        forms = [at for at in open_ if self._holds_forms(at)]
+        said = [at for at in open_ if self.roles[at] == "prediction"]
+        # A name such as `pred_category` is no answer, but `t5_pred` is, even if it failed.
+        exact = [at for at in said if _plain(self.header[at]) in _ROLES]
+        said = [at for at in said if at in forms or at in exact]
+        others = [at for at in open_ if self.roles[at] != "gold"]
+        likely = [at for at in others if at in forms] or [at for at in others if self.roles[at]]
+        candidates = said or likely or forms or others or open_
+        if len({self.columns[at] for at in candidates}) != 1:
+            raise self._ambiguous(candidates)
+        chosen, rest = candidates[0], [at for at in open_ if at not in candidates]
+        if not said and (rest or self.roles[chosen] == "gold") and is_gold(self.columns[chosen]):
+            # It may be the gold column, beside a system that wrote nothing like a form.
+            doubtful = self.roles[chosen] == "gold" or self.gold[0].kind == "string"
+            rest = [at for at in rest if self.roles[at] != "gold"]
+            if rest and (doubtful or any(self.roles[at] for at in rest)):
+                raise self._ambiguous(sorted([chosen, *rest]))
+            log.warning(
+                "%s: column %s equals the gold data; if it is a copy, name another with --column",
+                *(self.name, self.title(chosen)),
+            )
+        return chosen
+
+    def _chosen(self, asked: str) -> int:
+        for same in (str, _plain):
+            places = [
+                at for at, name in enumerate(self.header) if name and same(name) == same(asked)
+            ]
+            if len(places) > 1:
+                raise self._ambiguous(places)
+            if places:
+                return places[0]
+        if asked.isdecimal() and 1 <= int(asked) <= len(self.columns):
+            return int(asked) - 1
+        known = [name or str(at) for at, name in enumerate(self.header, 1)]
+        raise unknown_name("--column", asked, known).at(self.name)
+
+    def _ambiguous(self, places: Sequence[int]) -> InputError:
+        listed = ", ".join(map(self.title, places or range(len(self.columns))))
+        cause = f"it is unclear which column holds the predictions: {listed}"
+        return InputError(
+            cause, "Give its name, or its number from 1, with --column.", path=self.name
+        )
+
+    def _is_numeric(self, at: int) -> bool:
+        """An empty column with a name is a system that gave no answers."""
+        cells = self.columns[at]
+        return all(map(_NO_ANSWER.fullmatch, cells)) and (any(cells) or not self.header[at])
+
+    def _holds_forms(self, at: int) -> bool:
+        if pattern := _LOOKS_LIKE.get(self.gold[0].kind):
+            return any(map(pattern.search, self.columns[at]))
+        tokens = {node.label for graph in self.gold for node in graph.nodes}
+        known = Counter(token in tokens for cell in self.columns[at] for token in cell.split())
+        return known[True] > known[False]
+
+    @cached_property
+    def _plain_texts(self) -> set[tuple[str, ...]]:
+        return {plain_words(text) for text in self._texts} - {()}
+
+    def _is_sentence(self, cell: str) -> bool:
+        return cell in self._texts or ("(" not in cell and plain_words(cell) in self._plain_texts)
+
+    def _read(self, lines: list[str]) -> tuple[list[str], list[list[str]]]:
+        """The header, which may be empty, and the rows below it."""
+        sample = [line for line in lines if line.strip()][:_SAMPLE]
+        if 2 * sum(line.lstrip().startswith("{") for line in sample) > len(sample):
+            records = [self._record(*line) for line in enumerate(lines, 1) if line[1].strip()]
+            keys = list(dict.fromkeys(key for record in records for key in record))
+            return keys or [""], [[record.get(key, "") for key in keys] for record in records]
+        if 2 * sum(bool(IN_OUT.fullmatch(line)) for line in sample) > len(sample):
+            pairs = filter(None, map(IN_OUT.fullmatch, lines))
+            return ["input", "output"], [[cell.strip() for cell in p.groups("")] for p in pairs]
+        if delimiter := self._delimiter(sample):
+            lines = [line for line in lines if not _is_remark(line)]
+        for at, line in enumerate(lines[:20]):
+            if self._is_header(cells := _cells(line, delimiter)):
+                # Files that were joined repeat their header.
+                below = (other for other in lines[at + 1 :] if other != line)
+                return cells, [_cells(other, delimiter, len(cells)) for other in below]
+            if (len(cells) == 1 and not delimiter) or any(map(self._is_sentence, cells)):
+                break
+        return [], [_cells(line, delimiter) for line in lines]
+
+    def _is_header(self, cells: list[str]) -> bool:
+        if any(cell in self._texts for cell in cells):
+            return False
+        if len(cells) == 1:
+            is_answer = any(node.label == cells[0] for graph in self.gold for node in graph.nodes)
+            return not is_answer and self._is_name(cells[0])
+        return any(map(self._is_name, cells))
+
+    def _is_name(self, cell: str) -> bool:
+        if cell == self.asked:
+            return not cell.isdecimal()
+        return bool(re.fullmatch(r"#? ?[\w-]+( [\w-]+)?", cell) and _role(cell))
+
+    def _delimiter(self, sample: list[str]) -> str | None:
+        """Forms hold commas and semicolons too, so only a header or sentences show a table."""
+        if 2 * sum("\t" in line.strip() or self._ends_bare(line) for line in sample) > len(sample):
+            return "\t"
+        for is_sentence in (self._texts.__contains__, self._is_sentence):
+            counts = {}
+            for mark in "\t,;|":
+                rows = [cells for line in sample if len(cells := split_cells(line, mark)) > 1]
+                headed = any(self._is_header(row) and "(" not in row[0] for row in rows[:3])
+                counts[mark] = headed * len(sample) + sum(any(map(is_sentence, r)) for r in rows)
+            best = max(counts, key=counts.__getitem__)
+            if 4 * counts[best] > len(sample):
+                return best
+        return None
+
+    def _ends_bare(self, line: str) -> bool:
+        """Whether it is a sentence with an empty answer."""
+        return line.endswith("\t") and line.strip() in self._texts
+
+    def _record(self, number: int, line: str) -> dict[str, str]:
+        try:
+            return {key: _cell(value) for key, value in json.loads(line).items()}
+        except (ValueError, AttributeError, RecursionError):
+            log.warning("%s:%d: counts as wrong: the line is not a JSON object", self.name, number)
+            return {}
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def _role(name: str) -> str:
+    """What a column's name says it holds. `gold_lf` and `predictedForm` are told by one word."""
+    parts = re.split(r"[\W_\d]+|(?<=[a-z])(?=[A-Z])", name)
+    roles = {_ROLES.get(part.casefold()) for part in parts}
+    in_part = next((role for role in ("prediction", "gold") if role in roles), "")
+    return _ROLES.get(_plain(name), in_part)
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, list):
+        return " ".join(map(str, value))
+    return "" if value is None else str(value).strip()
+
+
+def _is_remark(line: str) -> bool:
+    return line.startswith("sep=") or (line.startswith("# ") and "(" not in line)
+
+
+def _cells(line: str, delimiter: str | None, width: int = 0) -> list[str]:
+    """An unquoted form may hold the delimiter. Two forms side by side are still two cells."""
+    if delimiter is None:
+        cell = line.strip()
+        return [cell[1:-1] if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell]
+    if delimiter != "\t" and len(line) < csv.field_size_limit():
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+        balanced = all(cell.count("(") == cell.count(")") for cell in cells)
+        if len(cells) == width or (balanced and not _AFTER_NOUN.search(line)):
+            return [cell.strip() for cell in cells]
+    return split_cells(line, delimiter)

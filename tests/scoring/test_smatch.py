@@ -1,0 +1,77 @@
+import itertools
+import random
+from collections import Counter
+
+import pytest
+from msgspec.structs import replace
+
+import semgraft
+from benchmarks.smatch_speed import damaged, peer_f1, real_amrs
+from semgraft import Edge, Graph, Node
+from semgraft.graph import Origin
+from semgraft.scoring import smatch
+
+
+def random_graph(rng, size, arcs):
+    nodes = tuple(Node(at, rng.choice("ab")) for at in range(size))
+    edges = (Edge(rng.randrange(size), rng.randrange(size), rng.choice("rs")) for _ in range(arcs))
+    return Graph("", nodes, tuple(edges), (0,))
+
+
+def triples(graph, name):
+    found = [(name[node.id], node.label) for node in graph.nodes] + [("top", name[0])]
+    return Counter(found + [(name[e.source], e.label, name[e.target]) for e in graph.edges])
+
+
+def test_smatch_equals_trying_every_pairing():
+    rng = random.Random(0)
+    for _ in range(40):
+        gold, found = random_graph(rng, 5, 7), random_graph(rng, rng.randint(3, 5), 6)
+        wanted = triples(gold, range(5))
+        best = max((wanted & triples(found, p)).total() for p in itertools.permutations(range(5)))
+        scores = semgraft.score([gold], [found])
+        assert scores.recall == pytest.approx(100 * best / wanted.total())
+        assert (scores.unsolved, scores.f1_bound) == (0, scores.f1)
+
+
+def test_smatch_equals_smatchpps_exact_solver(real_data):
+    gold, rng = real_amrs(real_data)[:6], random.Random(0)
+    found = [damaged(graph, rng) for graph in gold[:4]] + gold[:2]
+    ours = semgraft.score(gold, found).f1
+    assert 30 < ours < 90 and ours == pytest.approx(peer_f1(gold, found), abs=0.01)
+
+
+def test_a_limit_gives_bounds_and_says_so(monkeypatch, cli, tmp_path):
+    rng = random.Random(1)
+    files = tmp_path / "gold", tmp_path / "found"
+    for path in files:
+        path.write_text(random_graph(rng, 9, 14).to("penman"))
+    exact = semgraft.score(*files).f1
+    monkeypatch.setattr(smatch, "TIME_LIMIT", 0)
+    scores = semgraft.score(*files)
+    assert scores.unsolved == 1 and scores.f1 <= exact <= scores.f1_bound > scores.f1
+    assert f"at most {scores.f1_bound:.2f}" in cli("score", *files).out
+
+
+def test_variables_case_inversion_and_alignments_do_not_count():
+    gold = '# ::tok Owls hunt\n(h / hunt-01~e.1 :ARG0 (o / owl~e.0 :name "Bo"))'
+    found = "(x / owl :name bo :ARG0-of (y / Hunt-01))"
+    scores = semgraft.score([gold], [found])
+    assert scores.metric == "Smatch F1" and scores.f1 == pytest.approx(80)
+    assert scores.breakdown["tops"].f1 == 0
+
+
+def test_bare_graphs_come_in_order_and_a_broken_one_shifts_nothing(tmp_path, cli):
+    (tmp_path / "gold").write_text("# ::snt Owls\n(a / owl)\n\n# ::snt Mice\n(a / mouse)\n")
+    (tmp_path / "found").write_text("(a / owl :mod (b / big)\n\n(z / mouse)\n")
+    _, out, err = cli("score", tmp_path / "gold", tmp_path / "found")
+    assert "Smatch F1 66.67; 1 of 2" in out and "by their order" in err
+
+
+def test_each_framework_of_a_file_gets_its_own_measure():
+    nodes = Node(0, "owl", ((0, 4),)), Node(1, "hunt", ((5, 9),))
+    eds = Graph("Owls hunt", nodes, (Edge(1, 0, "ARG1"),), (1,), origin=Origin("mrp", "eds"))
+    gold = [eds, replace(eds, origin=Origin("mrp", "amr"))]
+    bare = [replace(graph, nodes=(Node(0, "owl"), Node(1, "hunt"))) for graph in gold]
+    scores = semgraft.score(gold, bare)
+    assert {name: own.f1 for name, own in scores.categories.items()} == {"amr": 100, "eds": 0}
