@@ -12,7 +12,8 @@ from semgraft.errors import InputError, SemgraftError
 from semgraft.graph import Edge, Graph, Node
 from semgraft.io.text import using_encoding
 from semgraft.parsers.answers import answers, parse_file
-from semgraft.parsers.running import parse_all, rules
+from semgraft.parsers.running import parse_all, parse_document, rules
+from semgraft.results.comparison import compare
 
 if TYPE_CHECKING:
     # A package is imported when it is first used; see importing.py.
@@ -28,6 +29,7 @@ __all__ = [
     "SemgraftError",
     "answers",
     "check",
+    "compare",
     "convert",
     "datasets",
     "evaluate",
@@ -36,6 +38,7 @@ __all__ = [
     "load",
     "parse",
     "parse_all",
+    "parse_document",
     "parse_file",
     "parsers",
     "report",

@@ -10,11 +10,12 @@ from semgraft.datasets import Data
 from semgraft.errors import InputError, log
 from semgraft.graph import Graph
 from semgraft.parsers import Parser
-from semgraft.parsers.running import Model, load_parser
+from semgraft.parsers.running import Model, load_parser, model_folder, suggest_english
 from semgraft.parsers.training import train_parser
 from semgraft.results.scores import evaluate as evaluate
 from semgraft.results.scores import score as score
 from semgraft.runs.folder import StoredModel
+from semgraft.runs.settings import with_epochs
 
 if TYPE_CHECKING:
     from semgraft.lm import LanguageModel
@@ -26,7 +27,7 @@ def load(
     """Open a trained model: a parser or a language model, whichever the folder holds.
 
     Args:
-        folder: What `train` or `lm.train` wrote.
+        folder: What `train` or `lm.train` wrote, or a shipped model: en-ud or en-eds.
         device: A torch device, such as cpu or cuda.
         decoder: For a tree parser: projective, mh4, unrestricted or composer.
         int8: For a `neural` parser: run the encoder in 8 bits.
@@ -36,7 +37,7 @@ def load(
         >>> [graph.to("varfree") for graph in semgraft.load("grammar").parse(["A cat slept."])]
         ['sleep ( agent = cat )']
     """
-    if StoredModel(folder).recipe.kind.startswith("lm"):
+    if StoredModel(model_folder(folder)).recipe.kind.startswith("lm"):
         from semgraft import lm
 
         for name, given in {"decoder": decoder, "int8": int8}.items():
@@ -84,9 +85,7 @@ def train(
         >>> semgraft.parse("A cat slept.", parser).to("varfree")
         'sleep ( agent = cat )'
     """
-    overrides = {**(settings or {}), **more_settings}
-    if epochs is not None:
-        overrides["epochs"] = epochs
+    overrides = with_epochs({**(settings or {}), **more_settings}, epochs)
     train_parser(kind, train, dev, out, preset, overrides, seed, limit, threads, device, format)
     return load_parser(out, device)
 
@@ -104,7 +103,9 @@ def parse(sentence: str, model: Model = None) -> Graph:
     """
     if not isinstance(sentence, str):
         raise TypeError("parse() takes one sentence; for many, use parse_all() or a parser's own")
-    (graph,) = load_parser(model).parse([sentence])
+    parser = load_parser(model)
+    (graph,) = parser.parse([sentence])
+    suggest_english(parser, graph)
     if not graph.nodes:
         raise InputError(f"no parse: {graph.remarks.refused}", excerpt=graph.text)
     return graph

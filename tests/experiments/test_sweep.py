@@ -247,7 +247,6 @@ def test_one_failed_run_does_not_stop_the_rest(tmp_path, cli):
         ("epochs = 6", 'epochs = "many"', "epochs"),
         ("epochs = 6", 'slices = "binary"', "only language models"),
         ("epochs = 6", "threads = 100000", "threads"),
-        ("size = 16", "epochs = 5", "disagree"),
         (GRID, "run = []", "is empty"),
         (GRID, "", "missing required field"),
         ("[20, 100]", "[]", "is empty"),

@@ -21,6 +21,7 @@ COMMANDS = {
     "rules": ("parsers:rules", "Print a learned grammar."),
     "evaluate": ("scores:evaluate", "Score a parser on gold data."),
     "score": ("scores:score", "Score any system's predictions."),
+    "compare": ("scores:compare", "Compare systems by category, with paired tests."),
     "convert": ("data:convert", "Print data in another notation."),
     "check": ("data:check", "Audit a data set."),
     "draw": ("data:draw", "Print a graph as SVG."),

@@ -56,7 +56,7 @@ class Training:
 @dataclass(frozen=True, kw_only=True)
 class Running:
     model: str | None = None
-    """A trained parser's folder. Without it, the grammar that ships with semgraft."""
+    """A trained parser's folder, en-ud or en-eds. Without it, the shipped grammar."""
     device: str = "cpu"
     """A torch device, such as cpu or cuda."""
     decoder: str | None = None

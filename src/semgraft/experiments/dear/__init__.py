@@ -5,21 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from importlib.util import find_spec
 from pathlib import Path
+from typing import cast
 
 from msgspec.structs import replace
 
-from semgraft import datasets
 from semgraft.errors import InputError, log, unknown_name
 from semgraft.experiments.dear.document import write_document
 from semgraft.experiments.dear.tables import System
 from semgraft.experiments.sweep import run_jobs
 from semgraft.experiments.sweep.grid import check
 from semgraft.experiments.sweep.jobs import Job
-from semgraft.io.text import open_text
 from semgraft.results import evaluations
+from semgraft.results.scores import score
 from semgraft.runs.folder import StoredModel
-from semgraft.scoring.accuracy import score_pairs
-from semgraft.scoring.predictions import read_predictions
+from semgraft.scoring.accuracy import Scores
 
 __all__ = ["reproduce"]
 
@@ -116,6 +115,4 @@ def _scale(job: Job) -> str:
 
 
 def _outside(name: str, path: str | Path) -> System:
-    gold = datasets.load(_GEN)
-    scores = score_pairs(zip(gold, read_predictions(gold, open_text(path)), strict=True))
-    return System(name, [scores], [], "from a prediction file")
+    return System(name, [cast(Scores, score(_GEN, path))], [], "from a prediction file")

@@ -18,6 +18,7 @@ from semgraft.experiments.sweep.jobs import Job
 from semgraft.io.text import ENCODING, open_text, using_encoding
 from semgraft.parsers import KINDS
 from semgraft.parsers.training import parser_settings
+from semgraft.runs.settings import with_epochs
 
 MAX_RUNS = 10_000
 
@@ -159,11 +160,9 @@ def check(jobs: list[Job]) -> None:
         if job.kind == "lm":
             _check_language_model(job)
         elif job.kind in KINDS:
-            parser_settings(job.kind, job.preset, job.overrides)
+            parser_settings(job.kind, job.preset, with_epochs(job.settings, job.epochs))
         else:
             raise unknown_name("kind", job.kind, [*KINDS, "lm"])
-        if job.epochs and job.settings.get("epochs", job.epochs) != job.epochs:
-            raise InputError("set.epochs and 'epochs' disagree", "Keep one of them.")
         if not job.evaluate and not job.dev:
             log.warning("%s has neither evaluate nor dev, so it is in no table", job.name)
     sets = ((d, job.encoding) for job in jobs for d in (job.train, job.dev, *job.evaluate) if d)

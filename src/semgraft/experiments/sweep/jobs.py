@@ -109,13 +109,9 @@ def _evaluate(job: Job, out: Path) -> None:
 
 
 def _train(job: Job, folder: Path) -> None:
-    if job.kind != "grammar":
-        from semgraft.nn.devices import use_device
-
-        use_device(job.device, job.threads)
     if (folder / MODEL_FILE).exists():
         return
-    shared: dict[str, Any] = {"seed": job.seed, "limit": job.limit, "device": job.device}
+    shared = {key: getattr(job, key) for key in ("seed", "limit", "device", "threads")}
     if job.kind == "lm":
         from semgraft import lm
 
