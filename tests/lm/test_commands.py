@@ -187,7 +187,11 @@ def test_bad_options_are_refused_before_a_folder_is_claimed(learn, tmp_path, arg
 def test_bad_data_and_models_are_explained(cli, tiny, tmp_path):
     amr = tmp_path / "amr.txt"
     amr.write_text("# ::snt A cat.\n(c / cat)")
+    (bare := tmp_path / "bare.amr").write_text("(h / hunt-01 :ARG0 (o / owl))")
     for arguments, error in [
+        (["slices", bare, "--tokenizer", tiny], "bare.amr: the graph has no anchors"),
+        (["slices", bare, "--tokenizer", tiny, "--json"], "has no anchors"),
+        (["lm", "evaluate", bare, "--model", tiny], "has no sentence to score"),
         (["slices", amr, "--tokenizer", tiny], "amr.txt: the graph has no anchors"),
         (["lm", "surprisal", "a", "--model", tmp_path], "the model cannot be read"),
         (["lm", "surprisal", "a", "--model", "no/such/model"], "the model cannot be fetched"),

@@ -39,6 +39,22 @@ def test_each_negative_sample_is_drawn_as_often_as_its_chance_says(output):
     torch.testing.assert_close(words.bincount()[words] / draws, chances, atol=2e-3, rtol=0)
 
 
+def test_negative_samples_are_drawn_on_one_thread_and_the_user_s_count_is_kept(output, monkeypatch):
+    seen, chances, before = [], softmax._chances, torch.get_num_threads()
+
+    def noted(*arguments):
+        seen.append(torch.get_num_threads())
+        return chances(*arguments)
+
+    monkeypatch.setattr(softmax, "_chances", noted)
+    torch.set_num_threads(2)
+    try:
+        draw_negatives(output, torch.randn(2, 6), torch.tensor([1, 2]), torch.rand(2), 8)
+        assert (seen, torch.get_num_threads()) == ([1], 2)
+    finally:
+        torch.set_num_threads(before)
+
+
 def test_the_true_model_is_where_the_sampled_loss_is_flat(output):
     """Negatives drawn from one distribution must not bias the learning of another."""
     small, draws = Output(output.embedding[:30], None), 20_000

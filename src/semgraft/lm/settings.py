@@ -7,13 +7,34 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from semgraft.errors import InputError
-from semgraft.runs.settings import Count, Rate, Share, Width, read_presets, resolve
+from semgraft.errors import InputError, log
+from semgraft.runs.settings import (
+    Count,
+    Rate,
+    Share,
+    Width,
+    only_when,
+    read_presets,
+    resolve,
+    unless,
+)
 
 Mode = Literal["none", "full", "binary", "predicted", "marginal"]
 Control = Literal["none", "wide", "unsupervised", "shuffled"]
 
 _Size = Annotated[int, msgspec.Meta(ge=0, le=8192)]
+_MODELS = {"none", "wide", "binary", "full", "predicted", "marginal", "probe", "noise"}
+_MODEL = "the kind of model"
+
+
+def _only(*models: str) -> object:
+    """Marks a setting that the other built-in models and studies have no use for."""
+    return unless(**{_MODEL: tuple(_MODELS.difference(models))})
+
+
+_NOT_PROBE = unless(**{_MODEL: "probe"})
+_OWN_TAGS = unless(tagged=True)
+_VAE = ("predicted", "probe", "noise")
 
 
 class Design(msgspec.Struct, frozen=True):
@@ -27,48 +48,67 @@ class Design(msgspec.Struct, frozen=True):
 class Settings(msgspec.Struct, frozen=True):
     """Stored models hold every value, so a default may change but a name may not."""
 
-    epochs: Count = 2
+    epochs: Annotated[Count, _NOT_PROBE] = 2
     patience: Count = 2
     batch_size: Count = 24
     """Sentences."""
-    rate: Rate = 4e-4
+    rate: Annotated[Rate, _NOT_PROBE, unless(adapter_width=0)] = 4e-4
     """The adapter's learning rate."""
-    slice_rate: Rate = 3e-3
+    slice_rate: Annotated[Rate, _only("binary", "full", "marginal", *_VAE)] = 3e-3
     """That of every network that reads or predicts slices."""
-    lm_rate: Rate = 1e-6
+    lm_rate: Annotated[Rate, only_when(finetune=True)] = 1e-6
     weight_decay: Rate = 0.1
-    dropout: Share = 0.5
-    slice_dropout: Share = 0.1
-    adapter_width: _Size = 768
-    slice_width: Width = 64
+    dropout: Annotated[Share, _NOT_PROBE, unless(adapter_width=0)] = 0.5
+    slice_dropout: Annotated[Share, _only("full", "marginal", *_VAE), _OWN_TAGS] = 0.1
+    adapter_width: Annotated[_Size, _NOT_PROBE] = 768
+    slice_width: Annotated[Width, _only("binary", "full", "predicted", "noise")] = 64
     """The hidden layer that encodes a binary slice. A full slice's is four times as wide."""
-    rank: Width = 64
+    rank: Annotated[Width, _only("full", "marginal", "wide")] = 64
     """Word embeddings are projected to this width in full slices and in the marginal model."""
-    negative_samples: _Size = msgspec.field(default=64, name="rivals")
+    negative_samples: Annotated[_Size, _NOT_PROBE] = msgspec.field(default=64, name="rivals")
     """Words in the sampled softmax of training. With 0 it is the full softmax."""
 
-    layer: _Size | None = None
+    layer: Annotated[_Size | None, _only("predicted", "marginal", "noise"), _OWN_TAGS] = None
     """The layer that slices are predicted from. By default, two thirds of the way up."""
-    tagger_epochs: Count = 4
-    tagger_width: Width = 256
-    latent_width: Width = 64
-    kl_weight: Rate = 0.01
+    tagger_epochs: Annotated[Count, _only(*_VAE), _OWN_TAGS] = 4
+    tagger_width: Annotated[Width, _only("marginal", "wide", *_VAE), _OWN_TAGS] = 256
+    latent_width: Annotated[Width, _only(*_VAE), _OWN_TAGS] = 64
+    kl_weight: Annotated[Rate, _only(*_VAE), _OWN_TAGS] = 0.01
 
-    codes: _Size = 64
+    codes: Annotated[_Size, _only("marginal", "wide")] = 64
     """The marginal model sums over this many of the most frequent slices."""
-    reach: _Size = 32
+    reach: Annotated[_Size, _only("marginal", "wide")] = 32
     """It sums over attachments to this many earlier tokens."""
-    supervision: Rate = 1.0
+    supervision: Annotated[Rate, _only("marginal"), unless(control="unsupervised")] = 1.0
     """The weight of the gold structure in its loss."""
-    control: Control = "none"
+    control: Annotated[Control, _only(*_MODELS - {"probe", "noise"})] = "none"
     """`wide` has no slices, and an adapter with as many parameters as the marginal model."""
 
 
+Overrides = Mapping[str, Any] | Settings | None
+"""Whole `Settings` are taken as they are."""
+
+
 def choose_settings(
-    overrides: Mapping[str, Any] | None, epochs: int | None, finetune: bool = False
+    overrides: Overrides,
+    epochs: int | None,
+    finetune: bool = False,
+    model: str = "",
+    tagged: bool = False,
+    **flags: Any,
 ) -> Settings:
-    values = {**(overrides or {}), **({} if epochs is None else {"epochs": epochs})}
-    settings = resolve(Settings, values, read_presets(__file__), "finetune" if finetune else None)
+    """Check the overrides, and warn of those that `model` does not use. Flags win over them."""
+    flags = {name: flag for name, flag in {"epochs": epochs, **flags}.items() if flag is not None}
+    if isinstance(overrides, Settings):
+        return resolve(Settings, flags, {"whole": msgspec.structs.asdict(overrides)})
+    for name, value in (overrides or {}).items():
+        if str(flags.get(name, value)) != str(value):
+            log.warning("--set %s=%s is not used, as a flag gives %s", name, value, flags[name])
+    values = {**(overrides or {}), **flags}
+    model = "wide" if values.get("control") == "wide" and model == "none" else model
+    facts = {_MODEL: model, "finetune": finetune, "tagged": tagged}
+    preset = "finetune" if finetune else None
+    settings = resolve(Settings, values, read_presets(__file__), preset, facts if model else {})
     if finetune and settings.negative_samples:
         cause = "negative samples are drawn from a frozen model, so --finetune cannot use them"
         raise InputError(cause, "Leave out --set negative_samples.")

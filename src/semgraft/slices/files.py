@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -15,6 +15,7 @@ from semgraft import datasets
 from semgraft.errors import InputError
 from semgraft.graph import Graph
 from semgraft.io.text import open_text
+from semgraft.runs.arguments import several
 from semgraft.slices.bits import BITS, Codes, Density, bit_matrix, codes_of, pack
 from semgraft.slices.relatives import SLOTS, Slice, slice_graph
 from semgraft.slices.tokens import Tokenizer, Tokens
@@ -25,7 +26,7 @@ _FIX = (
 )
 _Bits = Annotated[list[Literal[0, 1]], msgspec.Meta(min_length=SLOTS, max_length=SLOTS)]
 
-SliceFiles = Sequence[str | Path]
+SliceFiles = str | Path | Iterable[str | Path]
 
 
 def slices(
@@ -170,7 +171,7 @@ class TaggedSlices:
 
 
 def read_tagged(paths: SliceFiles) -> TaggedSlices | None:
-    return TaggedSlices(paths) if paths else None
+    return TaggedSlices(found) if (found := several(paths)) else None
 
 
 def _key(tokens: list[str]) -> bytes:

@@ -78,7 +78,7 @@ def slice_graph(graph: Graph, tokens: Tokens) -> list[Slice]:
 
 def _check(graph: Graph) -> None:
     # A line that a parser refused is text without structure, and no fault of the file.
-    expected = graph.text.strip() and not graph.remarks.refused
+    expected = (graph.text.strip() or graph.nodes) and not graph.remarks.refused
     if expected and not any(node.anchors for node in graph.nodes):
         kind = f" ({graph.origin.framework})" if graph.origin.framework else ""
         raise InputError(

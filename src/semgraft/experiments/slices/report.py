@@ -103,7 +103,9 @@ def _prediction(corpora: Corpora, folder: Path) -> Iterator[str]:
         rows.append([name, layer, *_quality(probe.layers[probe.best_layer])])
         for losses in corpora[title].test.get("predicted", {}).values():
             quality = losses.evaluation.tagging["predicted"]
-            rows.append([f"{title}: final tagger, test", layer, *_quality(quality)])
+            chosen = corpora[title].plan.settings["layer"]
+            used = layer if chosen is None else f"{chosen} (set)"
+            rows.append([f"{title}: final tagger, test", used, *_quality(quality)])
     rows += [
         [f"published {name}, dev", *map(str, row)] for name, row in published.PREDICTION.items()
     ]

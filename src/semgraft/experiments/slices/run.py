@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from semgraft.io.files import write_file
 from semgraft.lm.evaluation.comparison import sentence_losses
 from semgraft.lm.settings import choose_settings
 from semgraft.nn.devices import use_device
+from semgraft.runs.arguments import several
 from semgraft.runs.folder import fingerprint
 from semgraft.slices import Density, Tokenizer, sliced
 
@@ -39,9 +40,9 @@ def reproduce(
     out: str | Path,
     *,
     quick: bool = False,
-    only: Sequence[str] = (),
-    lm: str = "gpt2",
-    corpus: tuple[str, str, str] | None = None,
+    only: str | Iterable[str] = (),
+    lm: str | Path = "gpt2",
+    corpus: tuple[datasets.Data, datasets.Data, datasets.Data] | None = None,
     limit: int | None = None,
     seeds: int | None = None,
     threads: int | None = None,
@@ -62,23 +63,30 @@ def reproduce(
         >>> reproduce("slices", quick=True, only=["marginal"], corpus=("g.mrp",) * 3).name
         'report.md'
     """
+    only = several(only)
     for name in only:
         if name not in (*_CORPORA, *_PARTS):
             raise unknown_name("part", name, [*_CORPORA, *_PARTS])
     seeds = (1 if quick else 3) if seeds is None else seeds
     if seeds < 1:
         raise InputError(f"cannot run {seeds} seeds", "Give --seeds 1 or more.")
+    if "control" in (settings or {}):
+        raise InputError("the reproduction runs every control itself", "Leave out --set control.")
     use_device(device, threads)
     folder = _claim(Path(out))
     parts = [part for part in _PARTS if part in only] or _PARTS
     names = [_OWN] if corpus else [name for name in _CORPORA if name in only] or _CORPORA
+    if unused := [name for name in only if name in _CORPORA and name not in names]:
+        log.warning("--only %s is not used, as you gave a corpus of your own", " ".join(unused))
+    if "marginal" in only and list(names) == ["ewt"]:
+        log.warning("the marginal model is not run on EWT; give EWT as --train, --dev and --test")
     if quick:
         log.warning("--quick is scaled down: it shows the method, and not the results")
     for name in names:
         if name == "ewt" and "paper" not in parts:
             continue
         data = corpus or [f"{name}:{split}" for split in _SPLITS]
-        study = _Study(folder / name, data, lm, quick, limit, device, settings or {})
+        study = _Study(folder / name, data, str(lm), bool(quick), limit, device, settings or {})
         if "paper" in parts:
             study.paper(noise=name != "ewt")
         if "marginal" in parts and name != "ewt":
@@ -104,7 +112,7 @@ class _Study:
     def __init__(
         self,
         folder: Path,
-        data: Sequence[str],
+        data: Sequence[datasets.Data],
         lm: str,
         quick: bool,
         limit: int | None,
@@ -178,7 +186,7 @@ class _Study:
         log.info("== %s: %s", self.folder.name, name)
         place = {"out": self.folder / name, "device": self.device}
         data = {"lm": self.lm, "train": self.train, "dev": self.dev}
-        return place | data | {"settings": settings | self.settings}
+        return place | data | {"settings": choose_settings(settings | self.settings, None)}
 
     def _save(self) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)

@@ -42,12 +42,12 @@ class _Cache:
     task: str
     batch_tokens: int
 
-    def __init__(self, backbone: Backbone, tables: Sequence[str]) -> None:
+    def __init__(self, backbone: Backbone, tables: Sequence[str], token_bytes: int) -> None:
         config = backbone.network.config.to_diff_dict()
         config = {key: value for key, value in config.items() if key not in _BESIDE_THE_POINT}
         described = [backbone.fingerprint, backbone.start, backbone.window, config]
         model = hashlib.sha256(json.dumps(described, sort_keys=True, default=str).encode())
-        self.backbone = backbone
+        self.backbone, self.token_bytes = backbone, token_bytes * len(tables)
         self._tables = [_Table(model.hexdigest(), name) for name in tables]
 
     def fill(self, sentences: Sequence[Ids]) -> None:
@@ -55,7 +55,8 @@ class _Cache:
         if not missing:
             return
         total, done = sum(map(len, missing.values())), 0
-        self._announce(total)
+        size, folder = total * self.token_bytes / 1e6, self._tables[0].path.parent
+        log.info("caching the %s of %d tokens (%.0f MB) in %s", self.task, total, size, folder)
         with progress(self.task, total) as advance:
             for group in in_groups(sorted(missing.values(), key=len), len, self.batch_tokens):
                 self._store(group)
@@ -73,9 +74,6 @@ class _Cache:
             table.write(sentences, [row[number] for row in rows])
         return rows
 
-    def _announce(self, tokens: int) -> None:
-        pass
-
     def _compute(self, sentences: Sequence[Ids]) -> list[list[bytes]]:
         raise NotImplementedError
 
@@ -86,7 +84,8 @@ class StateCache(_Cache):
     task, batch_tokens = "hidden states", BATCH_TOKENS
 
     def __init__(self, backbone: Backbone, layers: Sequence[int] = (LAST,)) -> None:
-        super().__init__(backbone, ["last" if n == LAST else f"layer{n}" for n in layers])
+        names = ["last" if layer == LAST else f"layer{layer}" for layer in layers]
+        super().__init__(backbone, names, 2 * backbone.width)
         self.layers = list(layers)
 
     def states(self, ids: Ids) -> Tensor:
@@ -94,11 +93,6 @@ class StateCache(_Cache):
         halves = torch.from_numpy(np.frombuffer(self._read(ids), np.float16))
         states = halves.view(len(self.layers), len(ids), self.backbone.width)
         return states.to(self.backbone.device, torch.float32)
-
-    def _announce(self, tokens: int) -> None:
-        size = tokens * self.backbone.width * 2 * len(self.layers) / 1e6
-        folder = self._tables[0].path.parent
-        log.info("caching the states of %d tokens (%.0f MB) in %s", tokens, size, folder)
 
     def _compute(self, sentences: Sequence[Ids]) -> list[list[bytes]]:
         computed = self.backbone.states(sentences, self.layers)
@@ -111,7 +105,7 @@ class NegativeCache(_Cache):
     task, batch_tokens = "negative samples", 512
 
     def __init__(self, backbone: Backbone, count: int) -> None:
-        super().__init__(backbone, [f"rivals{count}"])
+        super().__init__(backbone, [f"rivals{count}"], (1 + count) * _NEGATIVE.itemsize)
         self._states, self._count = StateCache(backbone), count
 
     def negatives(self, ids: Ids) -> Negatives:

@@ -103,17 +103,22 @@ def draw_negatives(
     their summed chances, from the token's offset in [0, 1). The result is on the CPU.
     """
     blocks = [output.logits(states * _FLATTEN, block).cpu() for block in output.blocks()]
-    drawn = []
-    for start in range(0, len(states), _ROWS_IN_CACHE):
-        rows = slice(start, start + _ROWS_IN_CACHE)
-        chances = _chances(torch.cat([block[rows] for block in blocks], dim=1), count)
-        steps = offsets[rows, None] + torch.arange(count)
-        negatives = torch.searchsorted(chances.cumsum(-1), steps, right=True)
-        unused = (negatives == chances.shape[1]) | (negatives == targets[rows, None])
-        words = torch.cat([targets[rows, None], negatives.masked_fill(unused, 0)], dim=1)
-        log_chances = chances.gather(1, words).clamp(min=1e-30).log()
-        log_chances[:, 1:].masked_fill_(unused, torch.inf)
-        drawn.append((words, log_chances))
+    drawn, threads = [], torch.get_num_threads()
+    # Threads would meet after each of these small steps, and wait long for one on a busy core.
+    torch.set_num_threads(1)
+    try:
+        for start in range(0, len(states), _ROWS_IN_CACHE):
+            rows = slice(start, start + _ROWS_IN_CACHE)
+            chances = _chances(torch.cat([block[rows] for block in blocks], dim=1), count)
+            steps = offsets[rows, None] + torch.arange(count)
+            negatives = torch.searchsorted(chances.cumsum(-1), steps, right=True)
+            unused = (negatives == chances.shape[1]) | (negatives == targets[rows, None])
+            words = torch.cat([targets[rows, None], negatives.masked_fill(unused, 0)], dim=1)
+            log_chances = chances.gather(1, words).clamp(min=1e-30).log()
+            log_chances[:, 1:].masked_fill_(unused, torch.inf)
+            drawn.append((words, log_chances))
+    finally:
+        torch.set_num_threads(threads)
     return Negatives(*map(torch.cat, zip(*drawn, strict=True)))
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from semgraft.errors import InputError
+from semgraft.errors import InputError, log
 from semgraft.graph import Graph
 from semgraft.slices.attachments import attachments
 from semgraft.slices.bits import Codes, codes_of
@@ -66,6 +66,8 @@ class Reader:
         with naming(source):
             for graph in graphs:
                 tokens = self.tokenizer(graph.text)
+                if graph.nodes and not tokens.ids and not self.gold:
+                    log.warning("graph %s has no sentence to score", graph.id or "without an id")
                 yield graph, tokens, self.sentence(graph, tokens)
 
     def sentence(self, graph: Graph, tokens: Tokens) -> Sentence:

@@ -14,7 +14,7 @@ from semgraft.io.text import Source, open_text
 
 TEXT = "text"
 
-Texts = str | Path | Source | Iterable[Graph | str]
+Texts = str | Path | Source | Graph | Iterable[Graph | str]
 """A file or a named split; or graphs or sentences themselves."""
 
 _LINES_TO_RECOGNISE = 200
@@ -26,13 +26,14 @@ def read_texts(
 ) -> Iterator[Graph]:
     """Stream graphs, or a seeded sample of them. A plain sentence is a graph with no nodes."""
     if limit is not None:
-        return iter(datasets.sample(list(read_texts(data, format)), limit, seed))
+        return iter(datasets.sample(list(read_texts(data, format)), int(limit), seed))
     if isinstance(data, Source):
         source = data
     elif not isinstance(data, str | Path):
-        return (_sentence(item) if isinstance(item, str) else item for item in data)
+        items = [data] if isinstance(data, Graph) else data
+        return (item if isinstance(item, Graph) else _sentence(item) for item in items)
     elif datasets.is_named(data) or profiles.is_profile(data):
-        return datasets.stream(data)
+        return datasets.stream(data, None if format == TEXT else format)
     else:
         source = open_text(data)
     format = format or recognise(source)
@@ -65,6 +66,6 @@ def _lines(source: Source) -> Iterator[Graph]:
 def _sentence(text: str, name: str = "") -> Graph:
     try:
         text.encode()
-    except UnicodeEncodeError:
-        raise InputError(f"{text!a} is not valid text", "Give it as UTF-8.") from None
-    return Graph(text.strip(), id=name, kind="text")
+    except (UnicodeEncodeError, AttributeError):
+        raise InputError(f"{text!a} is not valid text", "Give it as a string in UTF-8.") from None
+    return Graph(str(text).strip(), id=name, kind="text")

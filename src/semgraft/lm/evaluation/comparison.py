@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import msgspec
 import numpy as np
@@ -14,6 +14,7 @@ from semgraft.lm.evaluation.scoring import Evaluation, Scorer
 from semgraft.lm.evaluation.statistics import Ratio, paired_ratio
 from semgraft.lm.models.loading import Model, open_model
 from semgraft.lm.protocol import TextModel
+from semgraft.runs.arguments import several
 
 
 class Losses(msgspec.Struct, frozen=True):
@@ -56,8 +57,8 @@ def compare_losses(models: Sequence[Losses], baselines: Sequence[Losses]) -> Com
 
 
 def compare(
-    models: Sequence[Model],
-    baselines: Sequence[Model],
+    models: Model | Iterable[Model],
+    baselines: Model | Iterable[Model],
     data: Texts,
     *,
     format: str | None = None,
@@ -67,15 +68,16 @@ def compare(
     """A model's perplexity as a share of a baseline's, with a paired 95% interval.
 
     Args:
-        models: The seeds of one model.
+        models: A model, or one for each seed.
         baselines: As many, in the same order, or just one.
         data: Sentences or graphs, or one string that names a file or a split.
         format, threads, device: The data's, if not as recognised; CPU threads; a torch device.
 
     Example:
-        >>> print(semgraft.lm.compare(["gpt2"], ["gpt2"], ["It rained.", "We left."]).ratio)
+        >>> print(semgraft.lm.compare("gpt2", "gpt2", ["It rained.", "We left."]).ratio)
         1.000 [1.000, 1.000]
     """
+    models, baselines = several(models), several(baselines)
     if not models or len(baselines) not in (1, len(models)):
         cause = f"there are {len(baselines)} baselines for {len(models)} models"
         raise InputError(cause, "Give one baseline, or one for each model.")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 import msgspec
@@ -13,6 +13,7 @@ from semgraft.errors import InputError
 from semgraft.lm.data.texts import read_texts
 from semgraft.lm.models.loading import Model, open_model
 from semgraft.lm.protocol import TextModel
+from semgraft.runs.arguments import several
 from semgraft.slices.bits import name_of, parse_code
 
 
@@ -37,7 +38,7 @@ def generate(
     prompt: str = "",
     *,
     tokens: int = 20,
-    slices: Sequence[str] = (),
+    slices: str | Iterable[str] = (),
     temperature: float = 1.0,
     seed: int = 0,
     threads: int | None = None,
@@ -56,6 +57,7 @@ def generate(
         >>> semgraft.lm.generate("gpt2", "The cat", tokens=3).text.startswith("The cat")
         True
     """
+    slices = several(slices)
     if tokens < max(1, len(slices)) or not temperature >= 0:
         fix = "Ask for a token or more, one for each fixed slice, at a temperature of 0 or more."
         raise InputError(f"cannot sample {tokens} tokens at temperature {temperature}", fix)
@@ -64,7 +66,7 @@ def generate(
     fixed = [_number(model.slice_names, name) for name in slices]
     prompt = next(read_texts([prompt])).text
     ids, steps = tokenizer(prompt).ids, list[Step]()
-    generator = torch.Generator().manual_seed(seed % 2**63)
+    generator = torch.Generator().manual_seed(int(seed) % 2**63)
 
     def draw(log_probs: Tensor) -> int:
         if temperature < 1e-4:

@@ -57,7 +57,7 @@ class LanguageModel(nn.Module, TextModel):
 
     @torch.no_grad()
     def score(self, sentences: Sequence[Sentence], cached: bool = False) -> list[TokenScores]:
-        order = [at for at, sentence in enumerate(sentences) if sentence.ids]
+        order = [at for at, sentence in enumerate(sentences) if len(sentence)]
         order.sort(key=lambda at: len(sentences[at]))  # To spare padding.
         loader, found = self.feed(cached), list[TokenScores]()
         loader.prepare(sentences)

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import numpy as np
@@ -20,13 +19,14 @@ from semgraft.lm.data.sentences import Reader, Sentence, present
 from semgraft.lm.data.texts import Texts
 from semgraft.lm.evaluation.statistics import paired_ratio
 from semgraft.lm.protocol import Floats
-from semgraft.lm.settings import choose_settings
+from semgraft.lm.settings import Overrides, choose_settings
 from semgraft.lm.studies import analysis, plots
 from semgraft.lm.studies.conditions import ConditionsLearner
 from semgraft.lm.studies.results import Condition, NoiseStudy, Outcome
 from semgraft.lm.training.job import Job
 from semgraft.lm.training.tagger import train_tagger
 from semgraft.nn.training import Schedule, fit
+from semgraft.runs.arguments import several
 from semgraft.runs.folder import StoredModel
 from semgraft.runs.progress import progress
 from semgraft.slices.bits import Tally, codes_of, token_f1
@@ -48,7 +48,7 @@ def noise(
     train: Texts,
     dev: Texts,
     out: str | Path,
-    p_gold: Sequence[float] = (),
+    p_gold: float | Iterable[float] = (),
     tagged: SliceFiles = (),
     seed: int = 0,
     epochs: int | None = None,
@@ -56,7 +56,7 @@ def noise(
     threads: int | None = None,
     device: str = "cpu",
     format: str | None = None,
-    settings: Mapping[str, Any] | None = None,
+    settings: Overrides = None,
 ) -> NoiseStudy:
     """Train a model on each kind of spoiled slice, and judge it against the baseline on dev.
 
@@ -71,8 +71,9 @@ def noise(
         >>> [outcome.condition.name for outcome in study.outcomes]
         ['gold', 'anchors 0.5', 'bits 0.5', 'predicted']
     """
-    chosen, files = choose_settings(settings, epochs), read_tagged(tagged)
-    conditions = _conditions(p_gold or P_GOLD, files)
+    files = read_tagged(tagged)
+    chosen = choose_settings(settings, epochs, model="noise", tagged=bool(files))
+    conditions = _conditions([*map(float, several(p_gold))] or P_GOLD, files)
     job = Job(lm, (train, dev), chosen, seed, limit, threads, device, format)
     layer = job.backbone.layer(chosen.layer)
     log.info("slicing the graphs under %d conditions", len(conditions))
@@ -91,7 +92,7 @@ def _conditions(p_gold: Sequence[float], tagged: TaggedSlices | None) -> list[Co
     """Gold comes first, and predicted slices last."""
     if not all(0 <= p <= 1 for p in p_gold):
         raise InputError(f"p_gold cannot be {list(p_gold)}", "Give chances from 0 to 1.")
-    levels = sorted({float(p) for p in p_gold}, reverse=True)
+    levels = sorted(set(p_gold), reverse=True)
     noisy = [Condition(kind, p) for kind in ("anchors", "bits") for p in levels]
     last = Condition("tagged" if tagged else "predicted", oracle=bool(tagged and tagged.oracle))
     return [Condition("gold"), *noisy, last]
@@ -159,7 +160,8 @@ def _judge(job: Job, conditions: list[Condition], nats: Floats) -> NoiseStudy:
     codes = np.concatenate([present(sentence.codes) for sentence in job.dev])
     lengths = np.array([*map(len, job.dev)])
     sums = np.add.reduceat(nats, lengths.cumsum() - lengths)
-    perplexities, bits = np.exp(nats.mean(0)).tolist(), nats / math.log(2)
+    perplexities, bits = torch.from_numpy(nats.mean(0)).exp().tolist(), nats / math.log(2)
+    job.check(max(perplexities))
     switched = [condition for condition in conditions if condition.kind == "bits"]
     nearest = min(switched, key=lambda condition: abs(present(condition.p_gold) - _DETAILED_P_GOLD))
     outcomes, details = [], []

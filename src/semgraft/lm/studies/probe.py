@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
@@ -13,11 +12,12 @@ from semgraft.io.tables import rows_of, to_tsv
 from semgraft.lm.backbones.batches import BatchLoader
 from semgraft.lm.data.sentences import Reader
 from semgraft.lm.data.texts import Texts
-from semgraft.lm.settings import choose_settings
+from semgraft.lm.settings import Overrides, choose_settings
 from semgraft.lm.studies import plots
 from semgraft.lm.studies.results import Probe
 from semgraft.lm.training.job import Job
 from semgraft.lm.training.tagger import train_tagger
+from semgraft.runs.arguments import several
 from semgraft.runs.folder import StoredModel
 
 _RESULT_FILE = "probe.json"
@@ -29,14 +29,14 @@ def probe(
     train: Texts,
     dev: Texts,
     out: str | Path,
-    layers: Sequence[int] = (),
+    layers: int | Iterable[int] = (),
     seed: int = 0,
     epochs: int | None = None,
     limit: int | None = None,
     threads: int | None = None,
     device: str = "cpu",
     format: str | None = None,
-    settings: Mapping[str, Any] | None = None,
+    settings: Overrides = None,
 ) -> Probe:
     """Train a slice predictor on each layer, and score it on dev.
 
@@ -49,10 +49,9 @@ def probe(
         >>> semgraft.lm.probe(train=graphs, dev=graphs, out="probe", layers=[1]).best_layer
         1
     """
-    passes = {} if epochs is None else {"tagger_epochs": epochs}
-    chosen = choose_settings({**(settings or {}), **passes}, None)
+    chosen = choose_settings(settings, None, model="probe", tagger_epochs=epochs)
     job = Job(lm, (train, dev), chosen, seed, limit, threads, device, format)
-    numbers = sorted(set(layers or range(job.backbone.depth + 1)))
+    numbers = sorted(set(map(int, several(layers))) or range(job.backbone.depth + 1))
     wanted, reader = [*map(job.backbone.layer, numbers)], Reader(job.backbone.tokenizer, gold=True)
     with job.open(out, "probe", {"layers": numbers}, reader, reader) as run:
         if not run.finished:

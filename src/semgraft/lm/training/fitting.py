@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -18,13 +17,15 @@ from semgraft.lm.data.texts import Texts
 from semgraft.lm.heads import HEADS, head_class
 from semgraft.lm.models.loading import KIND, restore
 from semgraft.lm.models.pretrained import LanguageModel
-from semgraft.lm.settings import Design, Settings, choose_settings
+from semgraft.lm.settings import Design, Overrides, Settings, choose_settings
 from semgraft.lm.training.job import Job
 from semgraft.lm.training.learner import BaseLearner
 from semgraft.lm.training.tagger import train_tagger
 from semgraft.nn.training import Schedule, fit
 from semgraft.runs.folder import StoredModel
 from semgraft.slices.files import SliceFiles, read_tagged
+
+_LARGEST_EXPONENT = 700
 
 
 def train(
@@ -43,7 +44,7 @@ def train(
     threads: int | None = None,
     device: str = "cpu",
     format: str | None = None,
-    settings: Mapping[str, Any] | None = None,
+    settings: Overrides = None,
 ) -> LanguageModel:
     """Train a model into a folder, or resume the run that is there, and return it.
 
@@ -65,10 +66,9 @@ def train(
         >>> list(model.summary["dev"])
         ['perplexity']
     """
-    overrides = {**(settings or {}), **({"control": control} if control else {})}
-    chosen = choose_settings(overrides, epochs, finetune)
-    _check(slices, chosen, finetune, bool(tagged))
     files = read_tagged(tagged)
+    chosen = choose_settings(settings, epochs, finetune, slices, bool(files), control=control)
+    _check(slices, chosen, finetune, bool(files))
     head = head_class(slices, bool(files), chosen.control)
     job = Job(lm, (train, dev), chosen, seed, limit, threads, device, format)
     backbone = job.backbone
@@ -76,12 +76,12 @@ def train(
     labels: dict[str, int] | None = {} if head.reads_labels else None
     reader = Reader(backbone.tokenizer, head.supervised, labels, files, learns_labels=True)
     dev_reader = Reader(backbone.tokenizer, head.oracle or head.has_tagger, labels, files)
-    design = Design(backbone.name, slices, finetune, bool(files))
+    design = Design(backbone.name, slices, bool(finetune), bool(files))
     with job.open(out, KIND, msgspec.to_builtins(design), reader, dev_reader) as run:
         if run.finished:
             return restore(StoredModel(out), backbone)
-        codes, sentences = head.targets(job.train, chosen, seed)
-        torch.manual_seed(seed)
+        codes, sentences = head.targets(job.train, chosen, job.seed)
+        torch.manual_seed(job.seed)
         model = LanguageModel(backbone, design, chosen, Inventory(list(labels or ()), codes))
         model.summary = _fit(model, job, sentences, files.oracle if files else model.oracle)
         run.finish(model.files(), model.summary)
@@ -116,6 +116,7 @@ def _fit(model: LanguageModel, job: Job, train: list[Sentence], oracle: bool) ->
     history = fit(
         learner, job.run, Schedule(settings.epochs, learner.score, True, settings.patience)
     )
+    job.check(history.dev[learner.score])
     return {**history.summary(), **summary, "tokens": sum(map(len, train)), "oracle": oracle}
 
 
@@ -129,4 +130,4 @@ class SliceLearner(BaseLearner[LanguageModel]):
     def validate(self) -> dict[str, float]:
         batches = self.loader.batches(self.dev)
         total = sum(self.module.token_log_probs(batch).sum().item() for batch in batches)
-        return {self.score: math.exp(-total / sum(map(len, self.dev)))}
+        return {self.score: math.exp(min(-total / sum(map(len, self.dev)), _LARGEST_EXPONENT))}

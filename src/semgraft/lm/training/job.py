@@ -10,13 +10,14 @@ from typing import Any
 
 import msgspec
 
-from semgraft.errors import InputError
+from semgraft.errors import InputError, SemgraftError, log
 from semgraft.graph import Graph
 from semgraft.lm.backbones.pretrained import Backbone
 from semgraft.lm.data.sentences import Reader, Sentence
 from semgraft.lm.data.texts import Texts, read_texts
 from semgraft.lm.settings import Settings
 from semgraft.nn.devices import use_device
+from semgraft.nn.optimisers import diverged
 from semgraft.runs.folder import Recipe, Run, fingerprint, open_run
 from semgraft.slices.files import naming
 
@@ -38,8 +39,8 @@ class Job:
         """Bad data fails before the model is loaded, as far as it can."""
         if not 0 <= seed < 2**63:
             raise InputError(f"the seed {seed} is out of range", "Give a --seed of 0 or more.")
-        self.settings, self.seed, self._sources = settings, seed, data
-        self._train_graphs = read_texts(data[0], format, limit, seed)
+        self.settings, self.seed, self._sources = settings, int(seed), data
+        self._train_graphs = read_texts(data[0], format, limit, self.seed)
         self.dev_graphs = list(read_texts(data[1], format))
         self.backbone = Backbone(lm, use_device(device, threads))
         if not self.backbone.linear_output:
@@ -62,6 +63,14 @@ class Job:
             yield self.run
             for folder in self.run.path.glob(f"{TAGGER_FOLDERS}*"):
                 shutil.rmtree(folder)
+
+    def check(self, perplexity: float) -> None:
+        """Guessing evenly gives the vocabulary's size. Twice that loss is no model at all."""
+        if not perplexity < self.backbone.vocabulary**2:
+            cause = f"training has diverged: the dev perplexity is {perplexity:.3g}"
+            raise SemgraftError(cause, diverged().fix)
+        if perplexity > self.backbone.vocabulary:
+            log.warning("a dev perplexity of %.0f is worse than guessing", perplexity)
 
 
 def _read(reader: Reader, graphs: Iterable[Graph], source: Texts) -> tuple[list[Sentence], str]:
