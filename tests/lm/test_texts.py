@@ -5,7 +5,15 @@ from semgraft.lm.data.texts import read_texts
 
 @pytest.mark.parametrize(
     "text",
-    ["(1) The cat slept.", "Smith (2019), and Lee (2020), agree.", "# one", "Let f(x = 1) hold."],
+    [
+        "(1) The cat slept.",
+        "Smith (2019), and Lee (2020), agree.",
+        "# one",
+        "Let f(x = 1) hold.",
+        "max(a, b)",
+        "1.\tIt rained.",
+        "#1 is best.",
+    ],
 )
 def test_sentences_that_look_like_a_notation_are_text(tmp_path, text):
     (tmp_path / "f").write_text(f"{text}\nA dog ran.\n")
@@ -16,6 +24,7 @@ def test_sentences_that_look_like_a_notation_are_text(tmp_path, text):
     "content",
     [
         "Emma slept .\tsleep . agent ( x _ 1 , Emma )\tin_distribution\n",
+        "IN: Emma slept . OUT: SLEEP",
         "# ::snt Emma slept .\n(s / sleep)",
         '{"input": "Emma slept .", "nodes": [{"id": 0}]}',
     ],

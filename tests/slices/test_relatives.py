@@ -131,6 +131,8 @@ def test_a_full_slice_averages_the_relatives_in_a_slot():
 
 
 def test_graphs_that_cannot_be_sliced_say_why():
+    with pytest.raises(InputError, match="has no text"):
+        slice_graph(Graph("", (Node(0, "owl", ((0, 3),)),)), by_word(""))
     with pytest.raises(InputError, match="has no anchors"):
         names(graph("a b", [[], []], [(0, 1)]))
     with pytest.raises(InputError, match="outside the text"):

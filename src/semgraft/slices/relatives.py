@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from semgraft.errors import InputError
-from semgraft.formats.mrp import check
+from semgraft.formats.anchoring import check
 from semgraft.graph import Graph
 from semgraft.slices.tokens import Tokens
 
@@ -87,6 +87,9 @@ def _check(graph: Graph) -> None:
             "UD. Align AMR first, or take such graphs out of the file.",
             excerpt=graph.text,
         )
+    if expected and not graph.text.strip():
+        fix = "Give graphs with their sentences: `input` in MRP, or `# ::snt` in Penman."
+        raise InputError(f"{_name(graph)} has no text for its anchors to lie in", fix)
     if len(graph.nodes) > MAX_NODES:
         cause = f"{_name(graph)} has more nodes than the limit of {MAX_NODES:,}"
         raise InputError(cause, "Give one graph for each sentence.")

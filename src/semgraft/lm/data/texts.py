@@ -45,10 +45,12 @@ def recognise(source: Source) -> str:
     found, head = formats.recognise(source), source.head(_LINES_TO_RECOGNISE)
     if found == "penman":
         return found if any(_PENMAN.match(text.strip()) for _, text in head) else TEXT
+    tabs = any("\t" in text for _, text in head)
+    if found == "string" or (found == "term" and not tabs):
+        return found if any(text.startswith("IN:") for _, text in head) else TEXT
     if formats.notation(found).read_form:
         records = formats.scan(Source(source.name, iter(head)), found)
         parsed = [isinstance(record, Graph) and bool(record.nodes) for record in records]
-        tabs = any("\t" in text for _, text in head)
         return found if sum(parsed) > (0 if tabs else len(parsed) / 2) else TEXT
     return found
 
