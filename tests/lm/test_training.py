@@ -138,8 +138,8 @@ def test_a_hub_model_trains(name, tmp_path):
     assert lm.evaluate(model, dev).perplexity < lm.evaluate(name, dev).perplexity / 2
 
 
-@pytest.mark.parametrize("slices", MODES)
-def test_models_stored_by_the_first_release_still_score_the_same(slices, tmp_path):
+@pytest.mark.parametrize("slices", [*MODES, "v2-marginal"])
+def test_models_stored_by_earlier_releases_still_score_the_same(slices, tmp_path):
     folder = shutil.copytree(SAMPLES, tmp_path / "moved")
     expected = json.loads((folder / "perplexities.json").read_text())[slices]
     result = lm.evaluate(folder / slices, folder / "graphs.mrp")

@@ -19,7 +19,6 @@ from semgraft.runs.settings import (
     unless,
 )
 
-Mode = Literal["none", "full", "binary", "predicted", "marginal"]
 Control = Literal["none", "wide", "unsupervised", "shuffled"]
 
 _Size = Annotated[int, msgspec.Meta(ge=0, le=8192)]

@@ -152,7 +152,9 @@ def _train_and_score(job: Job) -> Floats:
         for batch in loader.batches(job.dev, _SCORING_TOKENS):
             found.append(-learner.module.log_probs(batch, job.backbone.output).cpu().numpy())
             advance(sum(map(len, found)), "")
-    return np.concatenate(found, dtype=np.float64)
+    nats = np.concatenate(found, dtype=np.float64)
+    learner.perplexity(nats.mean(0).max())  # Refuses a condition that has diverged.
+    return nats
 
 
 def _judge(job: Job, conditions: list[Condition], nats: Floats) -> NoiseStudy:
@@ -160,8 +162,7 @@ def _judge(job: Job, conditions: list[Condition], nats: Floats) -> NoiseStudy:
     codes = np.concatenate([present(sentence.codes) for sentence in job.dev])
     lengths = np.array([*map(len, job.dev)])
     sums = np.add.reduceat(nats, lengths.cumsum() - lengths)
-    perplexities, bits = torch.from_numpy(nats.mean(0)).exp().tolist(), nats / math.log(2)
-    job.check(max(perplexities))
+    perplexities, bits = np.exp(nats.mean(0)).tolist(), nats / math.log(2)
     switched = [condition for condition in conditions if condition.kind == "bits"]
     nearest = min(switched, key=lambda condition: abs(present(condition.p_gold) - _DETAILED_P_GOLD))
     outcomes, details = [], []

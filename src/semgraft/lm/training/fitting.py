@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from pathlib import Path
 from typing import Any
 
@@ -24,8 +23,6 @@ from semgraft.lm.training.tagger import train_tagger
 from semgraft.nn.training import Schedule, fit
 from semgraft.runs.folder import StoredModel
 from semgraft.slices.files import SliceFiles, read_tagged
-
-_LARGEST_EXPONENT = 700
 
 
 def train(
@@ -116,7 +113,6 @@ def _fit(model: LanguageModel, job: Job, train: list[Sentence], oracle: bool) ->
     history = fit(
         learner, job.run, Schedule(settings.epochs, learner.score, True, settings.patience)
     )
-    job.check(history.dev[learner.score])
     return {**history.summary(), **summary, "tokens": sum(map(len, train)), "oracle": oracle}
 
 
@@ -130,4 +126,4 @@ class SliceLearner(BaseLearner[LanguageModel]):
     def validate(self) -> dict[str, float]:
         batches = self.loader.batches(self.dev)
         total = sum(self.module.token_log_probs(batch).sum().item() for batch in batches)
-        return {self.score: math.exp(min(-total / sum(map(len, self.dev)), _LARGEST_EXPONENT))}
+        return {self.score: self.perplexity(-total / sum(map(len, self.dev)))}

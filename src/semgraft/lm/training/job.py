@@ -10,15 +10,14 @@ from typing import Any
 
 import msgspec
 
-from semgraft.errors import InputError, SemgraftError, log
+from semgraft.errors import InputError
 from semgraft.graph import Graph
 from semgraft.lm.backbones.pretrained import Backbone
 from semgraft.lm.data.sentences import Reader, Sentence
 from semgraft.lm.data.texts import Texts, read_texts
 from semgraft.lm.settings import Settings
 from semgraft.nn.devices import use_device
-from semgraft.nn.optimisers import diverged
-from semgraft.runs.folder import Recipe, Run, fingerprint, open_run
+from semgraft.runs.folder import MODEL_FILE, Recipe, Run, fingerprint, open_run
 from semgraft.slices.files import naming
 
 TAGGER_FOLDERS = "tagger-layer"
@@ -39,6 +38,9 @@ class Job:
         """Bad data fails before the model is loaded, as far as it can."""
         if not 0 <= seed < 2**63:
             raise InputError(f"the seed {seed} is out of range", "Give a --seed of 0 or more.")
+        if Path(lm, MODEL_FILE).is_file():
+            fix = "Give --lm a pretrained model: a name on the Hugging Face hub, or its folder."
+            raise InputError("holds a model that semgraft trained", fix, path=lm)
         self.settings, self.seed, self._sources = settings, int(seed), data
         self._train_graphs = read_texts(data[0], format, limit, self.seed)
         self.dev_graphs = list(read_texts(data[1], format))
@@ -63,14 +65,6 @@ class Job:
             yield self.run
             for folder in self.run.path.glob(f"{TAGGER_FOLDERS}*"):
                 shutil.rmtree(folder)
-
-    def check(self, perplexity: float) -> None:
-        """Guessing evenly gives the vocabulary's size. Twice that loss is no model at all."""
-        if not perplexity < self.backbone.vocabulary**2:
-            cause = f"training has diverged: the dev perplexity is {perplexity:.3g}"
-            raise SemgraftError(cause, diverged().fix)
-        if perplexity > self.backbone.vocabulary:
-            log.warning("a dev perplexity of %.0f is worse than guessing", perplexity)
 
 
 def _read(reader: Reader, graphs: Iterable[Graph], source: Texts) -> tuple[list[Sentence], str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
@@ -10,6 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from semgraft.errors import SemgraftError, log
 from semgraft.lm.backbones.batches import Batch, BatchLoader
 from semgraft.lm.data.sentences import Sentence
 from semgraft.lm.settings import Settings
@@ -59,6 +61,16 @@ class BaseLearner(Generic[Module]):
     def loss(self, batch: Batch) -> tuple[Tensor, dict[str, Tensor]]:
         """What is minimised, and what the curves show."""
         raise NotImplementedError
+
+    def perplexity(self, nats: float) -> float:
+        """Of a mean dev loss. Twice the loss of guessing evenly is no model at all."""
+        guessing = math.log(self.loader.backbone.vocabulary)
+        if not nats < 2 * guessing:
+            fix = "Train into a new folder with a lower --set rate, slice_rate or lm_rate."
+            raise SemgraftError(f"training has diverged: the dev loss is {nats:.3g} nats", fix)
+        if nats > guessing:
+            log.warning("a dev perplexity of %.0f is worse than guessing", math.exp(nats))
+        return math.exp(nats)
 
     def validate(self) -> dict[str, float]:
         return {}
