@@ -76,6 +76,17 @@ def test_every_preset_trains_and_parses_without_function_words_too(kind, preset,
     assert kind == "transformer" or "see" in [node.label for node in graph.nodes]
 
 
+@pytest.mark.parametrize("kind", ["dear", "lear"])
+def test_absurd_rates_end_in_a_message_or_in_finite_weights(kind, tmp_path):
+    rates = {"composer_rate": 1e6, "solver_rate": 1e6, "weight_decay": 1e6, "entropy": 1e6}
+    try:
+        parser = semgraft.train(kind, "demo:dev", out=tmp_path, limit=64, size=8, **rates)
+    except semgraft.SemgraftError as error:
+        assert "diverged" in str(error) and not (tmp_path / "model.json").exists()
+    else:
+        assert all(weight.isfinite().all() for weight in parser.network.parameters())
+
+
 def test_absurd_threads_are_refused(tmp_path):
     with pytest.raises(InputError, match="from 1 to"):
         semgraft.train("lear", "demo:dev", out=tmp_path, threads=10**10)

@@ -23,6 +23,7 @@ from semgraft.parsers.protocols import (
     as_sentences,
     require,
     takes_words,
+    too_long,
     uses_torch,
 )
 from semgraft.runs.folder import StoredModel
@@ -79,12 +80,8 @@ def _shipped_parser() -> Parser:
 
 def suggest_english(parser: Parser, graph: Graph) -> bool:
     """Name the English models if the shipped grammar has met what it does not know."""
-    remarks = graph.remarks
-    lost = (
-        remarks.guessed
-        or remarks.partial
-        or (remarks.refused and any(map(str.isalpha, graph.text)))
-    )
+    failed = not graph.nodes and any(map(str.isalpha, graph.text)) and not too_long(graph.text)
+    lost = failed or graph.remarks.guessed or graph.remarks.partial
     if not (lost and _shipped_parser.cache_info().currsize and parser is _shipped_parser()):
         return False
     log.warning(

@@ -84,7 +84,7 @@ def _within_memory() -> Iterator[None]:
         yield
     except (MemoryError, RuntimeError) as error:
         # torch has no class of its own for a failed allocation on a CPU.
-        if not isinstance(error, MemoryError) and "memory" not in str(error):
+        if not isinstance(error, MemoryError) and "allocate" not in str(error):
             raise
         fix = "Lower a setting such as size, batch_size or samples."
         raise InputError("training needs more memory than there is", fix) from None
