@@ -64,6 +64,14 @@ def test_dear_shows_its_attachments(cli):
     assert " takes " in out and not err
 
 
+def test_short_sentences_share_a_batch(monkeypatch):
+    parser, sizes = semgraft.load(STORED / "lear"), []
+    parse = parser.parse_batch
+    monkeypatch.setattr(parser, "parse_batch", lambda b: sizes.append(len(b)) or parse(b))
+    parser.parse(["A cat slept."] * 50)
+    assert sizes == [50]
+
+
 def test_only_the_shipped_grammar_names_the_english_models_and_only_once(cli):
     real = "The quick brown fox jumps over the lazy dog."
     assert cli("parse", real, real).err.count("--model en-ud") == 1

@@ -37,7 +37,7 @@ class TaggedParser:
 
     @torch.inference_mode()
     def parse(self, sentences: Sequence[str]) -> list[Graph]:
-        return parse_in_batches(sentences, self._tag, self.parse_batch, _share_of_a_batch, budget=1)
+        return parse_in_batches(sentences, self._tag, self.parse_batch, _cost, budget=_BATCH_WORDS)
 
     def parse_batch(self, batch: list[Tagged]) -> Iterable[Graph]:
         raise NotImplementedError
@@ -49,8 +49,10 @@ class TaggedParser:
         return tagged if tagged.nodes else refused(sentence, "it has no content word")
 
 
-def _share_of_a_batch(tagged: Tagged) -> float:
-    return max(len(tagged.nodes) / _BATCH_WORDS, len(tagged.nodes) ** 2 / _BATCH_PAIRS)
+def _cost(tagged: Tagged) -> float:
+    """In words. A long sentence counts by its pairs of words."""
+    words = len(tagged.nodes)
+    return max(words, words**2 * _BATCH_WORDS / _BATCH_PAIRS)
 
 
 class ReinforceLearner:
