@@ -1,0 +1,130 @@
+"""Targets as trees of productions: pieces of a target with at most two slots each."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from semgraft.parsers.synchronous.pairs import BRACKETS, COMMA, Pair, Tokens
+
+Template = tuple[str | int, ...]
+"""Target tokens, and the numbers of slots."""
+
+
+class Production(Struct, frozen=True):
+    symbol: str
+    """Productions with one symbol, such as `f([1])` and `f(a)`, share what is learned."""
+    template: Template
+    """Empty for a name that is copied from the sentence."""
+
+    @property
+    def slots(self) -> int:
+        return sum(isinstance(part, int) for part in self.template)
+
+
+class Tree(NamedTuple):
+    production: Production
+    children: tuple[Tree, ...] = ()
+    copied: Tokens = ()
+
+    def nodes(self) -> Iterator[Tree]:
+        yield self
+        for child in self.children:
+            yield from child.nodes()
+
+    def tokens(self) -> Tokens:
+        spelled = list(self.copied)
+        for part in self.production.template:
+            spelled += [part] if isinstance(part, str) else self.children[part].tokens()
+        return tuple(spelled)
+
+
+class _Term(NamedTuple):
+    name: Tokens
+    arguments: tuple[_Term, ...]
+
+
+def string_trees(pairs: Sequence[Pair]) -> list[Tree]:
+    """A string is a chain: each token has the rest of the string in its slot."""
+    trees = []
+    for _, (*front, last) in pairs:
+        tree = Tree(Production(last, (last,)))
+        for token in reversed(front):
+            tree = Tree(Production(token, (token, 0)), (tree,))
+        trees.append(tree)
+    return trees
+
+
+def term_trees(pairs: Sequence[Pair]) -> list[Tree]:
+    terms = [_read_term(list(reversed(pair.target))) for pair in pairs]
+    fixed = _fixed_leaves(terms)
+    return [_tree(term, pair.words, fixed, "") for term, pair in zip(terms, pairs, strict=True)]
+
+
+def shared_frame(trees: list[Tree]) -> tuple[list[Production], list[Tree]]:
+    """The productions that wrap every target, outermost first, and what they wrap."""
+    frame = []
+    while len({tree.production for tree in trees}) == 1 and len(trees[0].children) == 1:
+        frame.append(trees[0].production)
+        trees = [tree.children[0] for tree in trees]
+    return frame, trees
+
+
+def occurrences(name: Tokens, words: Tokens) -> list[int]:
+    return [at for at in range(len(words)) if words[at : at + len(name)] == name]
+
+
+def _read_term(stack: list[str]) -> _Term:
+    name, arguments = [], []
+    while stack and stack[-1] not in (*BRACKETS, COMMA):
+        name.append(stack.pop())
+    if stack and stack[-1] == BRACKETS[0]:
+        while stack.pop() != BRACKETS[1]:
+            arguments.append(_read_term(stack))
+    return _Term(tuple(name), tuple(arguments))
+
+
+def _fixed_leaves(terms: list[_Term]) -> set[Tokens]:
+    """Leaves that mostly have no other leaf to compete with. They need no word of their own."""
+    fillers: dict[tuple[Tokens, int], Counter[Tokens]] = defaultdict(Counter)
+    stack = list(terms)
+    while stack:
+        term = stack.pop()
+        stack += term.arguments
+        for place, argument in enumerate(term.arguments):
+            if not argument.arguments:
+                fillers[term.name, place][argument.name] += 1
+    lead: Counter[Tokens] = Counter()
+    for counts in fillers.values():
+        for name, count in counts.items():
+            lead[name] += count if 2 * count > counts.total() else -count
+    return {name for name, balance in lead.items() if balance > 0}
+
+
+def _tree(term: _Term, words: Tokens, fixed: set[Tokens], place: str) -> Tree:
+    symbol = " ".join(term.name)
+    if not term.arguments:
+        if occurrences(term.name, words):
+            return Tree(Production(place, ()), copied=term.name)
+        return Tree(Production(symbol, term.name))
+    parts: list[str | Tree] = []
+    for number, argument in enumerate(term.arguments, 1):
+        if not argument.arguments and argument.name in fixed:
+            parts += [COMMA, *argument.name]
+        else:
+            parts += [COMMA, _tree(argument, words, fixed, f"{symbol}({number})")]
+    return _joined(symbol, [*term.name, BRACKETS[0]], parts[1:], [BRACKETS[1]])
+
+
+def _joined(symbol: str, opening: list[str], parts: list[str | Tree], closing: list[str]) -> Tree:
+    """Past two children, all but the first go into a production of their own."""
+    places = [at for at, part in enumerate(parts) if isinstance(part, Tree)]
+    if len(places) > 2:
+        rest = _joined(symbol + COMMA, [], parts[places[1] :], [])
+        parts, places = [*parts[: places[1]], rest], places[:2]
+    middle = [part if isinstance(part, str) else places.index(at) for at, part in enumerate(parts)]
+    children = tuple(part for part in parts if isinstance(part, Tree))
+    return Tree(Production(symbol, (*opening, *middle, *closing)), children)

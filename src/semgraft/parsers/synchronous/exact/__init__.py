@@ -1,0 +1,1 @@
+"""Rules that account for every word, found by shortening the description of the data."""

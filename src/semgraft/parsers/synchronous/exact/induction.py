@@ -1,0 +1,259 @@
+"""Inducing rules by shortening the description of the data (after Shaw et al. 2021).
+
+Each row starts as a rule. A rule is added when the rules that it makes derivable are longer than
+it is, and those are dropped. So every row stays derivable.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, combinations, islice, product
+
+from semgraft.parsers.synchronous.exact.rules import (
+    CLOSE,
+    OPEN,
+    SEPARATOR,
+    SLOTS,
+    Pieces,
+    Rule,
+    RuleSet,
+    matches,
+    renumbered,
+)
+
+MAX_ABSORBED = 1000
+"""How many rows may become rules. Data that needs more is not regular enough for exact rules."""
+
+_SLOT_COST, _TOKEN_COST = 1, 8
+_STEP_COST = 3
+"""What it costs to derive a rule in two steps in place of one."""
+_BATCH = 100
+_EVIDENCE_ROWS = 2000
+_TRIAL_ROWS = 30
+_MIN_PRECISION = 0.7
+_MIN_SEED_ROWS = 3
+_NEARLY_ALL = 0.95
+_NEW_SLOT = SLOTS[-1]
+
+
+def induce(rows: Sequence[Rule], terms: bool, max_slots: int) -> RuleSet:
+    """Take in the rows that the rules cannot derive yet, in batches, the shortest first."""
+    rows = sorted(rows, key=lambda row: (len(row.source), row))
+    inducer = _Inducer(rows[:: len(rows) // _EVIDENCE_ROWS + 1], terms, max_slots)
+    underived = (row for row in rows if not Pieces(inducer.rules, row).reach_goal())
+    underived_rows = islice(underived, MAX_ABSORBED)
+    while batch := list(islice(underived_rows, _BATCH)):
+        inducer.absorb(batch)
+    # A rule with no word applies everywhere and would hide better ones, so those come last.
+    inducer.absorb([], wordless=True)
+    inducer.absorb([])
+    inducer.prune(rows)
+    inducer.merge_with_wordless(rows)
+    return inducer.rules
+
+
+def cost(rule: Rule) -> int:
+    return sum(_SLOT_COST if c in SLOTS else _TOKEN_COST for c in rule.source + rule.target)
+
+
+class _Inducer:
+    def __init__(self, evidence: Sequence[Rule], terms: bool, max_slots: int) -> None:
+        self.evidence, self.terms, self.max_slots = evidence, terms, max_slots
+        self.rules = RuleSet(self._seeds())
+        self._imprecise: set[Rule] = set()
+
+    def absorb(self, rows: Sequence[Rule], wordless: bool = False) -> None:
+        for row in rows:
+            self.rules.add(row)
+        self._imprecise.clear()
+        while self._shorten(wordless):
+            pass
+
+    def prune(self, rows: Sequence[Rule]) -> None:
+        """Drop the rules that no row needs, the longest first."""
+        for rule in sorted(self.rules, key=cost, reverse=True):
+            if not self._is_needed(rule, rows):
+                self.rules.remove(rule)
+
+    def merge_with_wordless(self, rows: Sequence[Rule]) -> None:
+        """Join a rule to the wordless one in which it always stands, to leave less ambiguity."""
+        for outer, inner in product(self.rules, repeat=2):
+            if _runs(outer.source) or not inner.slots or not _runs(inner.source):
+                continue
+            for slot in SLOTS[: outer.slots]:
+                merged = _composed(outer, slot, inner)
+                if inner in self.rules and merged not in self.rules and self._is_rule(*merged):
+                    self.rules.add(merged)
+                    self.rules.remove(merged if self._is_needed(inner, rows) else inner)
+
+    def _is_needed(self, rule: Rule, rows: Sequence[Rule]) -> bool:
+        return any(
+            not Pieces(self.rules, row, without=rule).reach_goal()
+            and Pieces(self.rules, row).reach_goal()
+            for row in _users(rule, rows)
+        )
+
+    def _shorten(self, wordless: bool) -> bool:
+        """Add the best rule, and any whose gain is still over half as large."""
+        replaces: dict[Rule, list[Rule]] = defaultdict(list)
+        for rule in sorted(self.rules, key=cost, reverse=True):
+            pieces = Pieces(self.rules, rule, without=rule)
+            if pieces.reach_goal():
+                self.rules.remove(rule)
+            else:
+                for part in dict.fromkeys([*self._frames(pieces), *self._fillers(pieces)]):
+                    replaces[part].append(rule)
+
+        def gain(new: Rule) -> int:
+            saved = sum(cost(old) - _STEP_COST for old in replaces[new] if old in self.rules)
+            return saved - cost(new)
+
+        floor = 0.0
+        for new in sorted(replaces, key=gain, reverse=True):
+            expected = gain(new)
+            if expected <= floor or new in self.rules or wordless == bool(_runs(new.source)):
+                continue
+            if self._is_precise(new) and self._replace(replaces[new], new):
+                floor = floor or expected / 2
+        return floor > 0
+
+    def _replace(self, old_rules: list[Rule], new: Rule) -> bool:
+        self.rules.add(new)
+        dropped = False
+        for old in old_rules:
+            if old in self.rules and Pieces(self.rules, old, without=old).reach_goal():
+                self.rules.remove(old)
+                dropped = True
+        if not dropped:
+            self.rules.remove(new)
+        return dropped
+
+    def _frames(self, pieces: Pieces) -> Iterator[Rule]:
+        """The goal with a slot in place of a piece that other rules derive."""
+        source, target = pieces.goal
+        for start, end in combinations(range(len(source) + 1), 2):
+            text = source[start:end]
+            if text == source or (len(text) == 1 and text in SLOTS):
+                continue
+            around = source[:start] + _NEW_SLOT + source[end:]
+            for piece in pieces.of(text):
+                options = [target.replace(piece, _NEW_SLOT)]
+                options += (
+                    target[:at] + _NEW_SLOT + target[at + len(piece) :]
+                    for at in range(len(target))
+                    if target.startswith(piece, at)
+                )
+                yield from (renumbered(around, o) for o in options if self._is_rule(around, o))
+
+    def _fillers(self, pieces: Pieces) -> Iterator[Rule]:
+        """What one slot of another rule would have to hold, for that rule to derive the goal."""
+        source, target = pieces.goal
+        for rule, texts in self.rules.covering(source):
+            if rule == pieces.goal:
+                continue
+            for slot, text in enumerate(texts):
+                options = [
+                    [_NEW_SLOT] if at == slot else pieces.of(t) for at, t in enumerate(texts)
+                ]
+                for filled in product(*options):
+                    frame = rule.fill(filled)
+                    start, repeats = frame.index(_NEW_SLOT), frame.count(_NEW_SLOT)
+                    length = (len(target) - len(frame)) // repeats + 1
+                    piece = target[start : start + max(length, 0)]
+                    if frame.replace(_NEW_SLOT, piece) == target and self._is_rule(text, piece):
+                        yield renumbered(text, piece)
+
+    def _is_rule(self, source: str, target: str) -> bool:
+        slots = set(source).intersection(SLOTS)
+        return (
+            bool(target)
+            and slots == set(target).intersection(SLOTS)
+            and len(slots) <= self.max_slots
+            and (len(source) > 1 or not slots)
+            and (not self.terms or _is_term(target))
+        )
+
+    def _is_precise(self, rule: Rule) -> bool:
+        """Whether, in the rows where it applies, a rule mostly gives a piece of their target."""
+        if rule in self._imprecise:
+            return False
+        runs = _runs(rule.source)
+        rows = [row for row in self.evidence if all(run in row.source for run in runs)]
+        applies = right = 0
+        for row in rows[:: len(rows) // _TRIAL_ROWS + 1]:
+            pieces = Pieces(self.rules, row)
+            outputs = [
+                rule.fill(filled)
+                for start, end in combinations(range(len(row.source) + 1), 2)
+                for texts in matches(rule.source, row.source[start:end])
+                for filled in product(*map(pieces.of, texts))
+            ]
+            applies += bool(outputs)
+            right += any(output in row.target for output in outputs)
+        if right < _MIN_PRECISION * applies:
+            self._imprecise.add(rule)
+        return rule not in self._imprecise
+
+    def _seeds(self) -> Iterator[Rule]:
+        """Each word with itself, or with the longest piece of target that always comes with it."""
+        rows_with: dict[str, list[Rule]] = defaultdict(list)
+        for row in self.evidence:
+            for word in dict.fromkeys(row.source):
+                rows_with[word].append(row)
+        owners: dict[str, list[str]] = defaultdict(list)
+        for word, rows in sorted(rows_with.items(), key=lambda item: -len(item[1])):
+            if all(word in row.target for row in rows) and self._is_rule(word, word):
+                yield Rule(word, word)
+                continue
+            piece = self._companion(word, rows) if len(rows) >= _MIN_SEED_ROWS else ""
+            # A word that always stands beside the piece's own word says nothing about it.
+            if piece and not any(_mostly(o in row.source for row in rows) for o in owners[piece]):
+                owners[piece].append(word)
+                yield Rule(word, piece)
+
+    def _companion(self, word: str, rows: list[Rule]) -> str:
+        shortest = min((row.target for row in rows), key=len)
+        longest = ""
+        for start in range(len(shortest)):
+            for end in range(start + len(longest) + 1, len(shortest) + 1):
+                piece = shortest[start:end]
+                if not _mostly(piece in row.target for row in rows):
+                    break
+                others = (row for row in self.evidence if word not in row.source)
+                if self._is_rule(word, piece) and not _mostly(piece in r.target for r in others):
+                    longest = piece
+        return longest
+
+
+def _composed(outer: Rule, slot: str, inner: Rule) -> Rule:
+    shift = str.maketrans(SLOTS[: inner.slots], SLOTS[outer.slots :][: inner.slots])
+    source, target = (
+        o.replace(slot, i.translate(shift)) for o, i in zip(outer, inner, strict=True)
+    )
+    return renumbered(source, target)
+
+
+def _mostly(facts: Iterable[bool]) -> bool:
+    listed = list(facts)
+    return sum(listed) >= _NEARLY_ALL * len(listed)
+
+
+def _users(rule: Rule, rows: Sequence[Rule]) -> Iterator[Rule]:
+    """The rows in whose derivations a rule could take part."""
+    words, tokens = _runs(rule.source), _runs(rule.target)
+    for row in rows:
+        if all(run in row.source for run in words) and all(run in row.target for run in tokens):
+            yield row
+
+
+def _runs(text: str) -> list[str]:
+    return [run for run in text.translate(dict.fromkeys(map(ord, SLOTS), " ")).split(" ") if run]
+
+
+def _is_term(target: str) -> bool:
+    """Whether it is one whole term, or a name."""
+    depths = list(accumulate((c == OPEN) - (c == CLOSE) for c in target))
+    outside = [c for c, depth in zip(target[:-1], depths, strict=False) if depth <= 0]
+    closed = depths[-1] == 0 and target[0] != OPEN and target[-1] != SEPARATOR
+    return closed and CLOSE not in outside and SEPARATOR not in outside

@@ -1,0 +1,96 @@
+"""A synchronous grammar as a parser."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from semgraft import formats
+from semgraft.errors import InputError
+from semgraft.graph import Graph
+from semgraft.parsers.protocols import as_sentences, refused
+from semgraft.parsers.synchronous import describe
+from semgraft.parsers.synchronous.pairs import Analysis, Grammar, RuleUse
+from semgraft.parsers.synchronous.reading import Reader
+from semgraft.runs.collector import collector_paused
+
+MAX_WORDS = 100
+MAX_BEST = 100
+
+RuleKind = Literal["exact", "anchored"]
+
+
+class Description(Struct, frozen=True):
+    """What is stored for either kind of rule."""
+
+    version: Literal[1]
+    notation: Literal["term", "string"]
+    rules: RuleKind
+    reader: Reader
+    uses: list[RuleUse]
+
+
+class SynchronousParser:
+    """Writes terms or strings. Each graph has its `probability` among the sentence's parses.
+
+    `guessed` lists unknown words. Where exact rules cover only part of a sentence, the graph is
+    marked `partial`, and `left_out` lists the other words.
+    """
+
+    def __init__(self, description: Description, grammar: Grammar) -> None:
+        self.description, self.grammar = description, grammar
+        self.notation: str = description.notation
+        self._read_form = formats.logical_form_reader(self.notation)
+
+    @collector_paused()
+    def parse(self, sentences: Sequence[str]) -> list[Graph]:
+        return [parses[0][0] for parses in self._parse(as_sentences(sentences), 1)]
+
+    def explain(self, sentence: str, count: int = 1) -> list[tuple[Graph, str]]:
+        """Up to `count` parses, the likeliest first, each with its derivation as text."""
+        if not 1 <= count <= MAX_BEST:
+            raise InputError(f"cannot list {count} parses", f"Ask for 1 to {MAX_BEST}.")
+        terms = self.notation == "term"
+        return [
+            (graph, describe.derivation(found.derivation, terms) if found else "")
+            for graph, found in self._parse([sentence], count)[0]
+        ]
+
+    def describe(self) -> str:
+        """The rules with their counts and examples, for a person to read."""
+        about = self.description
+        return describe.rule_book(about.uses, about.rules, self.notation == "term")
+
+    def _parse(
+        self, sentences: Sequence[str], count: int
+    ) -> list[list[tuple[Graph, Analysis | None]]]:
+        cut = [self.description.reader.read(sentence) for sentence in sentences]
+        usable = [words for words in dict.fromkeys(cut) if 0 < len(words) <= MAX_WORDS]
+        analyses = dict(zip(usable, self.grammar.analyse(usable, count), strict=True))
+        return [
+            [(self._graph(sentence, found), found) for found in analyses.get(words, ())]
+            or [(refused(sentence, _why_not(len(words))), None)]
+            for sentence, words in zip(sentences, cut, strict=True)
+        ]
+
+    def _graph(self, sentence: str, found: Analysis) -> Graph:
+        form = " ".join(found.target)
+        try:
+            graph = self._read_form(form, sentence)
+        except InputError as error:
+            reason = f"the rules give no {self.notation}: {error.cause}"
+            return refused(sentence, reason).with_remarks(written=form)
+        return graph.with_remarks(
+            probability=found.probability,
+            guessed=found.guessed,
+            partial=bool(found.left_out),
+            left_out=found.left_out or None,
+        )
+
+
+def _why_not(words: int) -> str:
+    if words > MAX_WORDS:
+        return f"it has {words:,} words, past the limit of {MAX_WORDS}; split it"
+    return "no rules cover it" if words else "it has no word"

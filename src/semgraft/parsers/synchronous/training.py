@@ -1,0 +1,131 @@
+"""From a job to a stored synchronous grammar, and back."""
+
+from __future__ import annotations
+
+import random
+import time
+from collections.abc import Sequence
+from importlib import import_module
+from types import ModuleType
+from typing import get_args
+
+import msgspec
+
+from semgraft.errors import InputError, log
+from semgraft.formats import string
+from semgraft.graph import Graph
+from semgraft.parsers.protocols import Job, dev_scores
+from semgraft.parsers.synchronous.describe import count_uses
+from semgraft.parsers.synchronous.pairs import Learned, Pair
+from semgraft.parsers.synchronous.parser import (
+    MAX_WORDS,
+    Description,
+    RuleKind,
+    SynchronousParser,
+)
+from semgraft.parsers.synchronous.reading import Reader, learn_reader
+from semgraft.parsers.synchronous.settings import Settings
+from semgraft.runs.collector import collector_paused
+from semgraft.runs.folder import StoredModel
+from semgraft.runs.settings import warn_of_unused
+
+DESCRIPTION_FILE = "grammar.json"
+
+_TRIAL_ROWS = 1000
+_REGULAR = 0.95
+"""The held-out accuracy at which exact rules are taken, and anchored ones not tried."""
+_ROWS_TO_SHOW = 10
+
+
+@collector_paused()
+def train(job: Job, settings: Settings) -> None:
+    started, seed = time.monotonic(), job.run.recipe.seed
+    terms = _are_terms(job.train)
+    targets = [tuple(string.tokens(graph)) for graph in job.train]
+    reader = learn_reader([graph.text for graph in job.train], targets)
+    rows = [Pair(reader.read(g.text), target) for g, target in zip(job.train, targets, strict=True)]
+    pairs = [
+        pair for pair in dict.fromkeys(rows) if 0 < len(pair.words) <= MAX_WORDS and pair.target
+    ]
+    if not pairs:
+        cause = f"no training row has a target and a sentence of 1 to {MAX_WORDS} words"
+        raise InputError(cause, "Check that the sentences stand first, and the targets second.")
+    kind, (grammar, derived) = _Trial(terms, settings, seed).best(pairs, _pairs(job.dev, reader))
+    warn_of_unused(settings, {"rules": kind})
+    if not derived:
+        cause = f"{kind} rules derive no training row"
+        raise InputError(cause, "Leave out the setting `rules`, or give it the other kind.")
+    if unexplained := [g.id for g, row in zip(job.train, rows, strict=True) if row not in derived]:
+        listed = ", ".join(unexplained[:_ROWS_TO_SHOW])
+        log.warning(
+            "no rules derive %d of %d rows, such as %s", len(unexplained), len(rows), listed
+        )
+    uses = count_uses(derived[row] for row in rows if row in derived)
+    description = Description(1, "term" if terms else "string", kind, reader, uses)
+    seconds = round(time.monotonic() - started, 1)
+    log.info("learned %d %s rules from %d rows", len(uses), kind, len(rows) - len(unexplained))
+    if dev := dev_scores(SynchronousParser(description, grammar), job.dev):
+        log.info("dev accuracy %.2f", dev["accuracy"])
+    files = {DESCRIPTION_FILE: msgspec.json.encode(description, order="deterministic")}
+    summary = {"rules": kind, "unexplained": len(unexplained), "seconds": seconds, "dev": dev}
+    job.finish(files | grammar.files(), summary)
+
+
+def load(stored: StoredModel, device: str) -> SynchronousParser:
+    description = stored.json(DESCRIPTION_FILE, Description)
+    grammar = _module(description.rules).load(stored, stored.settings(Settings))
+    return SynchronousParser(description, grammar)
+
+
+def _module(kind: RuleKind) -> ModuleType:
+    """Imported on demand, as exact rules have no need of the compiler."""
+    return import_module(f"semgraft.parsers.synchronous.{kind}.grammar")
+
+
+def _are_terms(graphs: list[Graph]) -> bool:
+    kinds = {graph.kind for graph in graphs}
+    if not kinds <= {"term", "string"}:
+        fix = "Give --from term or --from string to read the forms as such, or train a `grammar`."
+        raise InputError("a synchronous grammar learns from terms or strings", fix)
+    return kinds == {"term"}
+
+
+def _pairs(graphs: list[Graph], reader: Reader) -> list[Pair]:
+    pairs = (Pair(reader.read(graph.text), tuple(string.tokens(graph))) for graph in graphs)
+    return [pair for pair in pairs if 0 < len(pair.words) <= MAX_WORDS]
+
+
+class _Trial:
+    """Chooses the kind of rule on dev, or else on a tenth of a sample of the training rows."""
+
+    def __init__(self, terms: bool, settings: Settings, seed: int) -> None:
+        self.terms, self.settings, self.seed = terms, settings, seed
+
+    def best(self, pairs: list[Pair], dev: list[Pair]) -> tuple[RuleKind, Learned]:
+        if self.settings.rules != "auto":
+            return self.settings.rules, self._learn(self.settings.rules, pairs)
+        sample = pairs
+        if not dev or len(pairs) > _TRIAL_ROWS:
+            sample = random.Random(self.seed).sample(pairs, min(len(pairs), _TRIAL_ROWS))
+        if not dev:
+            dev, sample = sample[: len(sample) // 10], sample[len(sample) // 10 :]
+        tried: dict[RuleKind, Learned] = {}
+        scores: dict[RuleKind, float] = {}
+        for kind in get_args(RuleKind) if dev else ():
+            tried[kind] = self._learn(kind, sample)
+            scores[kind] = _accuracy(tried[kind], dev[:_TRIAL_ROWS])
+            log.info("%s rules get %.1f%% of the held-out rows right", kind, 100 * scores[kind])
+            if scores[kind] >= _REGULAR:
+                break
+        kind = max(scores, key=scores.__getitem__, default="exact")
+        return kind, tried[kind] if sample is pairs else self._learn(kind, pairs)
+
+    def _learn(self, kind: RuleKind, pairs: Sequence[Pair]) -> Learned:
+        learned: Learned = _module(kind).learn(pairs, self.terms, self.settings, self.seed)
+        return learned
+
+
+def _accuracy(learned: Learned, dev: list[Pair]) -> float:
+    analyses = learned.grammar.analyse([pair.words for pair in dev], 1)
+    pairs = zip(dev, analyses, strict=True)
+    return sum(bool(found) and found[0].target == pair.target for pair, found in pairs) / len(dev)
