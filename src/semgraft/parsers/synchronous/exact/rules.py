@@ -20,7 +20,7 @@ _FIRST_CODE = 0x100
 
 class Rule(NamedTuple):
     source: str
-    """Its slots are numbered from the left. Each stands once here, and at least once in `target`."""
+    """Its slots are numbered from the left. Each stands once here, and also in `target`."""
     target: str
 
     @property
