@@ -1,5 +1,6 @@
 """From text to semantic graphs, and from graphs to language models."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from semgraft import threads  # noqa: F401  # isort: skip
@@ -15,9 +16,24 @@ from semgraft.parsers.answers import answers, parse_file
 from semgraft.parsers.running import parse_all, parse_document, rules
 from semgraft.results.comparison import compare
 
+# These calls are slow to import, so they wait for their first use, as all subpackages do.
+_LATER = {
+    "divergence": "datasets.splitting",
+    "split": "datasets.splitting",
+    "sweep": "experiments.sweep",
+}
+
 if TYPE_CHECKING:
-    # A package is imported when it is first used; see importing.py.
     from semgraft import datasets, experiments, lm, parsers, report, slices
+    from semgraft.datasets.splitting import divergence, split
+    from semgraft.experiments.sweep import sweep
+else:
+
+    def __getattr__(name):
+        if name not in _LATER:
+            raise AttributeError(f"module 'semgraft' has no attribute {name!r}")
+        return getattr(import_module(f"semgraft.{_LATER[name]}"), name)
+
 
 __version__ = "0.1.0"
 
@@ -32,6 +48,7 @@ __all__ = [
     "compare",
     "convert",
     "datasets",
+    "divergence",
     "evaluate",
     "experiments",
     "lm",
@@ -45,6 +62,8 @@ __all__ = [
     "rules",
     "score",
     "slices",
+    "split",
+    "sweep",
     "train",
     "using_encoding",
 ]

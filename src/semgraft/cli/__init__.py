@@ -24,6 +24,7 @@ COMMANDS = {
     "compare": ("scores:compare", "Compare systems by category, with paired tests."),
     "convert": ("data:convert", "Print data in another notation."),
     "check": ("data:check", "Audit a data set."),
+    "split": ("split:split", "Make a compositional split of a data set."),
     "draw": ("data:draw", "Print a graph as SVG."),
     "slices": ("slices:slices", "Cut graphs into a slice for each token."),
     "lm": ("lm:app", "Train and use graph-slice language models."),
