@@ -33,7 +33,7 @@ def train(
     Parameters
     ----------
     kind
-        grammar, dear, lear, transformer, llm or neural.
+        grammar, synchronous, dear, lear, transformer, llm or neural.
     out
         The model's folder.
     dev

@@ -14,6 +14,7 @@ KINDS = {
     "dear": "semgraft.parsers.dear",
     "lear": "semgraft.parsers.lear",
     "grammar": "semgraft.parsers.grammar",
+    "synchronous": "semgraft.parsers.synchronous",
     "transformer": "semgraft.parsers.transformer",
     "llm": "semgraft.parsers.llm",
     "neural": "semgraft.parsers.neural",

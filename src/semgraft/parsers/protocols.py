@@ -83,7 +83,7 @@ class Quantising(Parser, Protocol):
     def use_int8(self) -> None: ...
 
 
-_GRAMMAR = "a grammar", "Train one with `semgraft train grammar`."
+_GRAMMAR = "a grammar", "Train one with `semgraft train grammar` or `train synchronous`."
 _NEURAL = "a `neural` model", "Leave it out, or train one with `semgraft train neural`."
 _WHO_HAS: dict[object, tuple[str, str]] = {
     Describing: _GRAMMAR,
