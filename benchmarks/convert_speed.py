@@ -27,7 +27,7 @@ def seconds():
     for _ in semgraft.convert(*sys.argv[1:]):
         pass
     return time.process_time() - started
-print(min(seconds() for _ in range(2)))
+print(min(seconds() for _ in range(3)))
 """
 
 

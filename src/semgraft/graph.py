@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Annotated, Any, Literal, TypeVar, cast
 
-from msgspec import Meta, Struct, ValidationError, convert
-from msgspec.structs import astuple, force_setattr, replace
+from msgspec import Meta, Struct, ValidationError, convert, to_builtins
+from msgspec.structs import force_setattr, replace
 
 __all__ = ["Edge", "Graph", "Kind", "Node", "Origin", "Pairs", "Remarks", "Span"]
 
@@ -26,6 +26,11 @@ def lookup(pairs: Pairs, name: str, default: Any = None) -> Any:
         if key == name:
             return value
     return default
+
+
+def plain_number(number: Any) -> Any:
+    """For msgspec, which does not know NumPy's numbers."""
+    return number.item()
 
 
 class Node(Struct, frozen=True, gc=False):
@@ -79,9 +84,7 @@ class Edge(Struct, frozen=True, gc=False):
 class _Part(Struct, frozen=True, gc=False, omit_defaults=True, repr_omit_defaults=True):
     def pairs(self) -> Pairs:
         """The fields that are set, under their names in `Graph.meta`."""
-        names = self.__struct_encode_fields__
-        fields = zip(names, astuple(self), self.__struct_defaults__, strict=True)
-        return tuple((name, value) for name, value, default in fields if value != default)
+        return tuple(to_builtins(self, enc_hook=plain_number).items())
 
 
 class Origin(_Part, frozen=True, rename={"lambdas": "lambda"}):

@@ -2,9 +2,10 @@ import gzip
 import json
 from datetime import datetime
 
+import numpy as np
 import pytest
 
-from semgraft import InputError, datasets, formats
+from semgraft import Graph, InputError, datasets, formats
 from semgraft.formats import mrp
 from semgraft.io.text import from_bytes
 
@@ -140,3 +141,9 @@ def test_a_logical_form_as_the_first_release_wrote_it_keeps_its_category():
 def test_anchors_need_no_input():
     [graph] = read(json.dumps({key: PTG[key] for key in PTG.keys() - {"input"}}))
     assert (graph.text, graph.nodes[1].anchors) == ("", ((4, 8), (12, 14)))
+
+
+@pytest.mark.parametrize("number", [np.float32(0.5), np.float64(0.5)])
+def test_numpy_numbers_are_written_as_numbers(number):
+    graph = Graph("a").with_remarks(confidence=number).with_meta(mine=number)
+    assert '"confidence": 0.5, "mine": 0.5' in graph.to("mrp")

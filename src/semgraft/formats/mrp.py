@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import date
 from typing import Any
 
 import msgspec
@@ -15,7 +15,7 @@ from semgraft.errors import InputError
 from semgraft.formats import keys
 from semgraft.formats.anchoring import check, name_of
 from semgraft.formats.traits import CERTAIN, COMMENTS, Notation, Records, uncommented
-from semgraft.graph import Edge, Graph, Node, Origin, Pairs
+from semgraft.graph import Edge, Graph, Node, Origin, Pairs, plain_number
 from semgraft.io.text import Line, Source
 
 _FIX = "An MRP file holds one JSON graph on each line. Mend this graph or remove it."
@@ -30,6 +30,7 @@ _KEY = re.compile(r'"(nodes|edges|tops|framework|flavor)"\s*:')
 _BETWEEN_GRAPHS = re.compile(r"\s*\[?[\s,\]]*")
 _LINE_SEPARATOR = re.compile("[\x85\u2028\u2029]")
 _HALF_CHARACTER = re.compile(r"\\u[dD]")
+_ENCODER = msgspec.json.Encoder(enc_hook=plain_number)
 _DECODER = json.JSONDecoder()
 
 
@@ -145,8 +146,13 @@ def write(graph: Graph) -> str:
         "nodes": [_node_fields(node) for node in graph.nodes],
         "edges": [_edge_fields(edge) for edge in graph.edges],
     }
+    try:
+        line = msgspec.json.format(_ENCODER.encode(fields), indent=0).decode()
+    except UnicodeEncodeError:
+        raise InputError(f"{graph.text!a} is not valid text", "Give it as UTF-8.") from None
+    if line.isascii():
+        return line
     # Some readers end a line at these too.
-    line = json.dumps(fields, ensure_ascii=False)
     return _LINE_SEPARATOR.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
 
 
@@ -165,7 +171,7 @@ def _heading(graph: Graph) -> dict[str, Any]:
         "flavor": _FLAVORS.get(framework, 1) if flavor is None else flavor,
         "framework": framework,
         "version": 1.1 if origin.version is None else origin.version,
-        "time": origin.time or datetime.now(UTC).date().isoformat(),
+        "time": origin.time or date.today().isoformat(),
     }
 
 

@@ -50,7 +50,7 @@ def _evidence(lines: list[str]) -> float:
     """Rows whose forms have several tokens and no bracket. They count for little."""
     lines = uncommented(lines)
     source = Source("", enumerate(lines, 1))
-    if not holds_rows(source):
+    if 2 * sum("(" in line for line in lines) > len(lines) or not holds_rows(source):
         return 0
     forms = [row.form for row in split_rows(source) if isinstance(row, Row)]
     plain = [form for form in forms if "(" not in form]

@@ -47,6 +47,8 @@ def token_spans(text: str) -> list[Span]:
 
 
 def words(text: str) -> list[str]:
+    if text.endswith(_LONE_AT_END):
+        return _PIECE.findall(text)
     return [text[start:end] for start, end in token_spans(text)]
 
 

@@ -33,12 +33,8 @@ def spaced(label: str | None) -> str:
     return (label or "").replace(".", " . ")
 
 
-def is_logical(graph: Graph) -> bool:
-    return graph.kind == "logical" or not graph.nodes
-
-
 def require_logical(graph: Graph, fix: str = "Write it as mrp or penman.") -> None:
-    if not is_logical(graph):
+    if graph.nodes and graph.kind != "logical":
         cause = f"the graph of '{graph.text[:60]}' is not a logical form"
         raise InputError(cause, fix)
 

@@ -12,7 +12,7 @@ from semgraft.formats.logical import refuse_oversize
 _SEPARATOR = re.compile(r"\)\s*(?:;|AND|[Aa]nd\b|∧)")
 _LAMBDA = re.compile(r"\s*(?:LAMBDA|lambda|λ)\s*([^\s.()]+)\s*\.")
 _CONJUNCT = re.compile(r"(\*?)([^(),;*=]+)\(([^(),;*=]+)(?:,([^(),;*=]+))?")
-_LOOSE_SPACE = re.compile(r"\s*([._*(,])\s*")
+_SPACE_IN_NAME = re.compile(r"[^\s._*(,]\s+[^\s._*(,]")
 
 
 class Conjunct(NamedTuple):
@@ -53,9 +53,8 @@ def parse_conjuncts(form: str) -> list[Conjunct]:
 
 @lru_cache(maxsize=1 << 15)
 def _parse_conjunct(part: str) -> Conjunct | None:
-    compact = _LOOSE_SPACE.sub(r"\1", " ".join(part.split()))
-    found = _CONJUNCT.fullmatch(compact)
-    if not found or " " in compact or "" in found[2].split("."):
+    found = _CONJUNCT.fullmatch("".join(part.split()))
+    if not found or _SPACE_IN_NAME.search(part) or "" in found[2].split("."):
         return None
     return Conjunct(bool(found[1]), found[2], found[3], found[4])
 

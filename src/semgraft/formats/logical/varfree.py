@@ -47,16 +47,15 @@ def read_form(form: str, sentence: str) -> Graph:
 class _TermParser:
     def __init__(self, form: str) -> None:
         self.form = form
-        self.symbols = [(found[0], found.start()) for found in _SYMBOL.finditer(form)]
+        self.symbols: list[str] = [*_SYMBOL.findall(form), ""]
         logical.refuse_oversize(form.count("="))
-        self.symbols.append(("", len(form)))
         self.at = 0
 
     def parse(self) -> list[Term]:
         terms = [self._term(0)]
         while self._take(";"):
             terms.append(self._term(0))
-        if self.symbols[self.at][0]:
+        if self.symbols[self.at]:
             raise self._fault("the end of the form")
         return terms
 
@@ -75,12 +74,12 @@ class _TermParser:
         return Term(label, definite, tuple(arguments))
 
     def _take(self, symbol: str) -> bool:
-        taken = self.symbols[self.at][0] == symbol
+        taken = self.symbols[self.at] == symbol
         self.at += taken
         return taken
 
     def _name(self) -> str:
-        name = self.symbols[self.at][0]
+        name = self.symbols[self.at]
         if name in "(),=*;.":
             raise self._fault("a name")
         self.at += 1
@@ -89,7 +88,8 @@ class _TermParser:
     def _fault(self, expected: str) -> InputError:
         cause = f"the logical form is malformed: expected {expected}"
         fix = "A form is `name ( role = form , role = form )`."
-        return InputError(cause, fix, excerpt=self.form, column=self.symbols[self.at][1])
+        starts = [*(found.start() for found in _SYMBOL.finditer(self.form)), len(self.form)]
+        return InputError(cause, fix, excerpt=self.form, column=starts[self.at])
 
 
 class _GraphBuilder:
@@ -98,12 +98,13 @@ class _GraphBuilder:
     def __init__(self, text: str, terms: list[Term]) -> None:
         self.nodes: dict[int, Node] = {}
         self.edges: list[Edge] = []
-        written, pending = Counter[str](), list(terms)
+        pending = list(terms)
         for term in pending:
-            written[term.label.casefold()] += 1
             pending += [argument for _, argument in term.arguments]
-        said = Counter(word.casefold() for word in words(text))
-        self.surplus = Counter({label: n - max(said[label], 1) for label, n in written.items()})
+        self.surplus = Counter([term.label.casefold() for term in pending])
+        said = Counter(words(text.casefold()))
+        for label in self.surplus:
+            self.surplus[label] -= said.get(label, 1)
         self.count = 0
 
     def add(self, term: Term, gap: tuple[Term, int] | None, shared: dict[Term, int]) -> int:
@@ -151,6 +152,8 @@ class _GraphBuilder:
     @staticmethod
     def _is_event(term: Term) -> bool:
         """Whatever has a plain role is an event, unless that role's clause points back at it."""
+        if not term.arguments:
+            return False
         roles = [(r, t) for r, t in term.arguments if "." not in r and r != logical.QUALITY_LABEL]
         if term.definite or not roles:
             return False
