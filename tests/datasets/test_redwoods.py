@@ -1,10 +1,11 @@
 import csv
+from collections import Counter
 
 import pytest
 from msgspec.structs import replace
 
 from semgraft import Graph, Node, datasets
-from semgraft.datasets import treebanks, wescience
+from semgraft.datasets import redwoods, treebanks
 
 
 @pytest.mark.parametrize(("split", "more"), [("dev", 0), ("test", 3)])
@@ -22,10 +23,18 @@ def test_the_conversion_agrees_with_the_mrp_files(real_data, split, more):
             assert replace(node, anchors=()) == replace(other, anchors=())
 
 
+def test_redwoods_adds_other_domains_to_wescience(real_data):
+    graphs = datasets.load("redwoods:dev")
+    domains = Counter(graph.category for graph in graphs)
+    assert domains == {"wikipedia": 568, "mail": 1494, "guides": 414}
+    assert len({graph.id for graph in graphs}) == len(graphs)
+    assert [replace(g, category="") for g in graphs[:568]] == datasets.load("wescience:dev")
+
+
 def test_anchors_follow_the_text_when_markup_goes():
     text = "⌊=A ⌊>big cat>⌋ ⌊λ /k/¦k¦IPAλ⌋¦2=⌋"
     spans = [(text.index("⌊>"), text.index(" ⌊λ")), (text.index("⌊λ"), text.index("λ"))]
-    graph = wescience.strip_markup(Graph(text, tuple(Node(0, "x", (span,)) for span in spans)))
+    graph = redwoods.strip_markup(Graph(text, tuple(Node(0, "x", (span,)) for span in spans)))
     assert graph.text == "A big cat /k/"
     assert [graph.text[slice(*node.anchors[0])] for node in graph.nodes] == ["big cat", "/k/"]
 
@@ -42,9 +51,10 @@ def test_a_damaged_conversion_is_made_again(real_data, tmp_path, monkeypatch, ca
 def test_downloads_are_pinned_to_the_published_files(real_data):
     with (real_data / "SOURCES.tsv").open() as stream:
         sources = {row["path"]: row for row in csv.DictReader(stream, delimiter="\t")}
-    files = [file for section in range(201, 215) for file in wescience.published(section)]
+    profiles = sorted(folder.name for folder in (real_data / "eds/profiles").iterdir())
+    files = [file for profile in profiles for file in redwoods.published(profile)]
     files += [treebanks.published(c, s) for c in ("ewt", "circse") for s in treebanks.SPLITS]
-    assert len(files) == 62
+    assert len(files) == 4 * 40 + 6
     for file in files:
         row = sources[file.local]
         assert file.upstream == f"{row['upstream_repo']}/{row['commit']}/{row['upstream_path']}"

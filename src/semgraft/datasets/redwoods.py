@@ -1,0 +1,137 @@
+"""Redwoods and its Wikipedia part, WeScience: gold EDS, converted from the ERG's profiles."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Iterator
+from itertools import accumulate
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from semgraft import formats
+from semgraft.datasets.download import Published, cache_folder, locate
+from semgraft.errors import InputError, log
+from semgraft.formats import mrp, profiles
+from semgraft.graph import Graph, Node, Span
+from semgraft.io.files import sha256, write_file
+from semgraft.io.text import open_text
+
+SPLITS = ("train", "dev", "test")
+WIKIPEDIA = "wikipedia"
+
+_PROFILES = {
+    "train": [
+        *(f"ws{section}" for section in range(201, 212)),
+        *("control", "csli", "ecoc", "ecos", "fracas", "hike", "mrs", "ps", "rtc000", "rtc001"),
+        *("sh-spec", "tg", "trec", "vm6", "vm13", "vm31"),
+    ],
+    "dev": ["ws212", "ecpa", "jhu", "tgu", "psu"],
+    "test": ["ws213", "ws214", "vm32", "ecpr", "jhk", "tgk", "psk", "cb"],
+}
+_DOMAINS = {
+    WIKIPEDIA: ("ws",),
+    "dialogue": ("vm",),
+    "mail": ("ec",),
+    "guides": ("jh", "ps", "tg", "hike"),
+    "examples": ("rtc",),
+    "questions": ("trec",),
+    "test suites": ("control", "csli", "fracas", "mrs"),
+    "fiction": ("sh-spec",),
+    "essay": ("cb",),
+}
+"""How the names of each domain's profiles begin."""
+_UPSTREAM = "delph-in/erg/af1a9d13767d7730576c899c74804682879936f6/tsdb/gold"
+_RELATIONS_SHA256 = "d165a03fd737797435e2373a73637d18c1a70c0c5b8bfd730a9beed6ae83385e"
+_CONVERSION_VERSION = 1
+_MARKUP = re.compile(
+    r"""
+      (?<=⌊λ)[ ]+           # space that opens a template
+    | ¦(?:(?!⌊λ).)*?λ⌋      # a template's arguments, which follow its text
+    | ¦[^⌊⌋]*?.⌋            # a heading's level
+    | ⌊. | .⌋               # the brackets, each with the character that names it
+    """,
+    re.VERBOSE,
+)
+
+
+def read_split(corpus: str, split: str) -> Iterator[Graph]:
+    """In `redwoods`, a graph's category is its domain."""
+    for name in _PROFILES[split]:
+        domain = next(domain for domain, starts in _DOMAINS.items() if name.startswith(starts))
+        if corpus == "redwoods":
+            # Only WeScience numbers its items across profiles.
+            prefix = "" if domain == WIKIPEDIA else f"{name}-"
+            yield from (replace(g, id=prefix + g.id, category=domain) for g in _converted(name))
+        elif domain == WIKIPEDIA:
+            yield from _converted(name)
+
+
+def published(profile: str) -> list[Published]:
+    listed = map(str.split, Path(__file__).with_suffix(".sha256").read_text("utf-8").splitlines())
+    hashes = {name: known for known, name in listed if name.startswith(f"{profile}/")}
+    hashes[f"{profile}/relations"] = _RELATIONS_SHA256
+    return [Published(f"eds/profiles/{n}", f"{_UPSTREAM}/{n}", h) for n, h in hashes.items()]
+
+
+def strip_markup(graph: Graph) -> Graph:
+    """Remove the `⌊…⌋` markup and the spare space that it leaves, and move anchors to match."""
+    kept = [True] * len(graph.text)
+    for match in _MARKUP.finditer(graph.text):
+        kept[slice(*match.span())] = [False] * len(match[0])
+    after_space = True
+    for at, character in enumerate(graph.text):
+        if kept[at]:
+            kept[at] = not (after_space and character.isspace())
+            after_space = character.isspace()
+    characters = (" " if c.isspace() else c for c, k in zip(graph.text, kept, strict=True) if k)
+    text = "".join(characters).rstrip()
+    moved = [0, *accumulate(kept)]
+
+    def move(span: Span) -> Span:
+        start, end = span
+        # A formula or template that was parsed as one word is anchored on its bracket alone.
+        if graph.text.endswith("⌊", 0, end):
+            end = max(end, graph.text.find(f"{graph.text[end : end + 1]}⌋", end))
+        piece = text[moved[start] : moved[end]]
+        start = min(len(text), moved[start] + len(piece) - len(piece.lstrip()))
+        return start, start + len(piece.strip())
+
+    nodes = tuple(
+        Node(
+            node.id,
+            node.label and _MARKUP.sub("", node.label),
+            tuple(map(move, node.anchors)),
+            tuple((name, _MARKUP.sub("", value)) for name, value in node.properties),
+        )
+        for node in graph.nodes
+    )
+    return replace(graph, text=text, nodes=nodes)
+
+
+def _converted(name: str) -> Iterator[Graph]:
+    """Conversion takes a while, so its result is cached, under the hash of what it holds."""
+    profile = _folder(name)
+    tables = "".join(map(sha256, sorted(profile.glob("*.gz"))))
+    stem = f"{name}-v{_CONVERSION_VERSION}-{hashlib.sha256(tables.encode()).hexdigest()[:16]}"
+    folder = cache_folder() / "converted"
+    for path in folder.glob(f"{stem}-*.mrp"):
+        if path.stem == f"{stem}-{sha256(path)[:16]}":
+            return formats.read(open_text(path, "utf-8"), "mrp")
+        log.warning("%s is damaged, and is converted again", path)
+        path.unlink(missing_ok=True)
+    log.info("converting the profile %s, once", name)
+    content = "".join(mrp.write_record(strip_markup(g)) for g in profiles.read(profile)).encode()
+    path = folder / f"{stem}-{hashlib.sha256(content).hexdigest()[:16]}.mrp"
+    folder.mkdir(parents=True, exist_ok=True)
+    write_file(path, content)
+    return formats.read(open_text(path, "utf-8"), "mrp")
+
+
+def _folder(profile: str) -> Path:
+    folders = {locate(file).parent for file in published(profile)}
+    if len(folders) > 1:
+        fix = "Complete that folder, or remove it so that all of it is downloaded."
+        raise InputError(f"SEMGRAFT_DATA holds only part of eds/profiles/{profile}", fix)
+    return folders.pop()
