@@ -1,15 +1,28 @@
-"""Any tree with one root (Chu and Liu 1965; Edmonds 1967), in quadratic time."""
+"""Any tree with one root (Chu and Liu 1965; Edmonds 1967), in quadratic time.
+
+This is not compiled: the shipped models need it, and must start at once.
+"""
 
 from __future__ import annotations
 
 import numpy as np
 from numpy.typing import NDArray
 
-from semgraft.decoding.compiling import compiled
 
-
-@compiled
 def best_unrestricted(scores: NDArray[np.float64]) -> NDArray[np.int64]:
+    heads: NDArray[np.int64] = scores.argmax(1)
+    # Each word's best head makes a tree in most sentences.
+    return heads if _is_tree(heads) else _contract(scores)
+
+
+def _is_tree(heads: NDArray[np.int64]) -> bool:
+    above = heads
+    for _ in range(len(heads).bit_length()):
+        above = above[above]
+    return bool(heads[above[0]] == above[0] and (above == above[0]).all())
+
+
+def _contract(scores: NDArray[np.float64]) -> NDArray[np.int64]:
     """Follow best heads and contract each cycle into a group, until one group holds every word.
 
     Only then is a root chosen, so there is exactly one (Gabow and Tarjan 1984).
@@ -18,40 +31,29 @@ def best_unrestricted(scores: NDArray[np.float64]) -> NDArray[np.int64]:
     # For each group and each word outside it: the gain of that word's best arc in, and its end.
     # The last column is for being the root.
     gain, enters = np.zeros((2 * size, size + 1)), np.zeros((2 * size, size + 1), np.int64)
-    for word in range(size):
-        for head in range(size + 1):
-            gain[word, head], enters[word, head] = scores[word, head if head < size else word], word
+    gain[:size, :size], gain[:size, size] = scores, scores.diagonal()
+    enters[:size] = np.arange(size)[:, None]
     group_of, inside = np.arange(size), np.full(2 * size, -1)
-    source, on_path = np.full(2 * size, size), np.zeros(2 * size, np.bool_)
+    source, columns = [size] * (2 * size), np.arange(size + 1)
     path, groups = [0], size
-    while True:
+    while (outside := group_of != path[-1]).any():
         group = path[-1]
-        on_path[group], best = True, -np.inf
-        for head in range(size):
-            if group_of[head] != group and gain[group, head] > best:
-                best, source[group] = gain[group, head], head
-        if source[group] == size:
-            break
-        following = group_of[source[group]]
-        if not on_path[following]:
+        source[group] = int(np.where(outside, gain[group, :size], -np.inf).argmax())
+        following = int(group_of[source[group]])
+        if following not in path:
             path.append(following)
             continue
-        member = -1
-        while member != following:
-            member = path.pop()
-            inside[member] = groups
-            for head in range(size + 1):
-                value = gain[member, head] - gain[member, source[member]]
-                if member == group or value > gain[groups, head]:
-                    gain[groups, head], enters[groups, head] = value, enters[member, head]
-        for word in range(size):
-            if inside[group_of[word]] == groups:
-                group_of[word] = groups
-        path.append(groups)
+        start = path.index(following)
+        cycle, path[start:] = path[start:], [groups]
+        gains = gain[cycle] - gain[cycle, [source[member] for member in cycle]][:, None]
+        best = gains.argmax(0)
+        gain[groups], enters[groups] = gains[best, columns], enters[cycle][best, columns]
+        inside[cycle] = groups
+        group_of[inside[group_of] == groups] = groups
         groups += 1
 
     # A group's arc displaces that of every smaller group around the word that it enters.
-    heads, displaced = np.zeros(size, np.int64), np.zeros(groups, np.bool_)
+    heads, displaced = np.zeros(size, np.int64), [False] * groups
     for group in range(groups - 1, -1, -1):
         if not displaced[group]:
             member = enters[group, source[group]]

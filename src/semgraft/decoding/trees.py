@@ -9,8 +9,6 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from semgraft.decoding.eisner import best_projective
-from semgraft.decoding.mh4 import best_mh4
 from semgraft.decoding.spanning import best_unrestricted
 
 CLASSES = ("projective", "mh4", "unrestricted")
@@ -28,6 +26,10 @@ def best_tree(scores: ArrayLike, kind: str) -> NDArray[np.int64]:
     # The best of all trees is also the best of any class that holds it, which spares most charts.
     if kind == "unrestricted" or is_projective(heads):
         return heads
+    # The charts are compiled, and numba is slow to import.
+    from semgraft.decoding.eisner import best_projective
+    from semgraft.decoding.mh4 import best_mh4
+
     return {"projective": best_projective, "mh4": best_mh4}[kind](finite)
 
 
