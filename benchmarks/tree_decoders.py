@@ -32,17 +32,17 @@ def main(model, data):
     torch.set_num_threads(1)
     parser, gold = semgraft.load(model), datasets.load(data)
     trees = [np.array(heads_of(tree)) for tree in gold]
-    decode, parse = parser.scorer.decode, parser.parse_words
+    decode, parse = parser.decoder.heads, parser.parse_words
     print(
         "decoder | expresses | LAS | crossing: recall, precision | decoding ms | share of parsing"
     )
-    for name in (*CLASSES, *["composer"] * (parser.scorer.composer is not None)):
+    for name in (*CLASSES, *["composer"] * (parser.decoder.compose is not None)):
         parser.use_decoder(name)
         # The Composer can build any tree.
         held = np.mean([name == "composer" or expresses(tree, name) for tree in trees])
-        parser.scorer.decode, parser.parse_words = Stopwatch(decode), Stopwatch(parse)
+        parser.decoder.heads, parser.parse_words = Stopwatch(decode), Stopwatch(parse)
         scores = semgraft.evaluate(parser, gold)
-        crossing, seconds = scores.breakdown["crossing arcs"], parser.scorer.decode.seconds
+        crossing, seconds = scores.breakdown["crossing arcs"], parser.decoder.heads.seconds
         print(
             f"{name} | {100 * held:.1f} | {scores.las:.2f} | {crossing.recall:.1f}, "
             f"{crossing.precision:.1f} | {1000 * seconds:.0f} | "

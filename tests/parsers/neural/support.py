@@ -25,7 +25,7 @@ TINY = {
 }
 
 
-def save_encoder(folder, width=32, window=32):
+def save_encoder(folder, width=32, window=32, layers=1):
     letters = "abcdefghijklmnopqrstuvwxyz"
     pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", *NOUNS, *VERBS, *map(str.lower, NAMES)]
     pieces += ["the", "alone", ".", *letters, *(f"##{letter}" for letter in letters)]
@@ -39,7 +39,7 @@ def save_encoder(folder, width=32, window=32):
     config = BertConfig(
         vocab_size=len(pieces),
         hidden_size=width,
-        num_hidden_layers=1,
+        num_hidden_layers=layers,
         num_attention_heads=2,
         intermediate_size=width,
         max_position_embeddings=window,
@@ -61,7 +61,11 @@ def _clause(rng):
 def tree(rng):
     text, words, spans, (subject, verb, taken) = _clause(rng)
     words, spans = [*words, "."], [*spans, (len(text) - 1, len(text))]
-    nodes = tuple(Node(at + 1, word, (spans[at],)) for at, word in enumerate(words))
+    inflected = (("lemma", words[verb][:-1]), ("upos", "VERB"), ("feats", "Number=Sing"))
+    nodes = tuple(
+        Node(at + 1, word, (spans[at],), inflected if at == verb else (("upos", "X"),))
+        for at, word in enumerate(words)
+    )
     arcs = [(verb, subject, "nsubj"), (verb, taken, "obj"), (verb, len(words) - 1, "punct")]
     arcs += [(at + 1, at, "det") for at, word in enumerate(words) if word == "the"]
     arcs += [(subject, at, "advmod:emph") for at, word in enumerate(words) if word == "alone"]

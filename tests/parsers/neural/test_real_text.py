@@ -9,9 +9,10 @@ import torch
 import semgraft
 from semgraft import InputError, datasets
 from semgraft.decoding.trees import expresses
-from semgraft.parsers.neural.encoder import Encoder, windows
-from semgraft.parsers.neural.segmenter import units
+from semgraft.parsers.neural.encoder import Encoder
 from semgraft.parsers.neural.settings import Settings
+from semgraft.parsers.realtext.characters import units
+from semgraft.parsers.realtext.pieces import windows
 from semgraft.scoring.attachment import heads_of, is_well_formed
 from semgraft.text.lemmas import Speller
 from semgraft.text.words import Words
@@ -78,11 +79,30 @@ def test_a_parse_does_not_depend_on_its_batch(model):
     assert parser.parse(texts) == [parser.parse([text])[0] for text in texts]
 
 
-def test_eight_bits_change_little(model):
-    gold = TREES if semgraft.load(model).notation == "conllu" else GRAPHS
-    parser = semgraft.load(model, int8=True)
-    assert not any(type(part) is torch.nn.Linear for part in parser.encoder.model.modules())
-    assert semgraft.evaluate(parser, gold).f1 > 95
+def test_eight_bits_change_the_states_a_little(tree_model):
+    plain, rounded = (semgraft.load(tree_model, int8=int8) for int8 in (False, True))
+    inputs = plain.reader.inputs([*map(Words.of_tree, TREES)])
+    (exact,), (near,) = (parser.stages("encode", *inputs) for parser in (plain, rounded))
+    assert 1e-4 < np.abs(exact - near).mean() < 0.05
+    assert semgraft.evaluate(rounded, TREES).las > 95
+
+
+def test_an_exported_model_parses_as_its_source_does(graph_model, tmp_path, cli):
+    dev = saved(tmp_path / "dev.mrp", GRAPHS)
+    assert cli("export", graph_model, "--dev", dev, "--out", tmp_path / "fast").status == 0
+    texts = [gold.text for gold in corpus(eds, 40, 2)] + ["Zoe", "the cat likes the dog " * 12]
+    source, exported = (semgraft.load(m).parse(texts) for m in (graph_model, tmp_path / "fast"))
+    assert semgraft.score(source[:40], exported[:40]).f1 > 99
+    assert all(graph.nodes and 0 <= graph.remarks.confidence <= 1 for graph in exported)
+    for model, data, cause in [(tmp_path / "fast", dev, "Only"), (graph_model, TREES, "trees")]:
+        with pytest.raises(InputError, match=cause):
+            semgraft.export(model, data, out=tmp_path / "other")
+
+
+def test_morphology_is_learned_and_lemmas_are_spelled(train):
+    model = train(corpus(tree, 400, 0), morphology=True, by_units=True, epochs=4)
+    verb = semgraft.parse("Emma follows the goat.", model).nodes[1]
+    assert verb.properties == (("lemma", "follow"), ("upos", "VERB"), ("feats", "Number=Sing"))
 
 
 def test_awkward_lines_keep_the_output_in_step(model, tmp_path, cli):
@@ -144,20 +164,22 @@ def test_given_tokens_are_kept(tree_model, tmp_path, cli):
 def test_a_sentence_past_the_window_is_parsed_whole(tree_model):
     parser = semgraft.load(tree_model, decoder="unrestricted")
     (found,) = parser.parse(["the cat likes the dog " * 40])
-    assert parser.encoder.window < 200 == len(found.nodes) and is_well_formed(found)
+    assert parser.reader.window < 200 == len(found.nodes) and is_well_formed(found)
 
 
 def test_each_word_is_read_in_the_window_where_it_is_most_central(tree_model):
-    encoder = semgraft.load(tree_model).encoder
+    encoder = semgraft.load(tree_model).network.encoder
     forms = [str(word) for word in np.random.default_rng(0).choice(["cat", "the", "dog"], 70)]
-    starts, chosen = windows(len(forms), encoder.window)
+    starts, chosen = windows(len(forms), encoder.reader.window)
     with torch.no_grad():
         whole = encoder([Words.of_tokens(["cat"]), Words.of_tokens(forms)]).states[1]
         for at, start in enumerate(starts[chosen]):
-            alone = encoder([Words.of_tokens(forms[start : start + encoder.window])]).states[0]
+            alone = encoder([Words.of_tokens(forms[start : start + encoder.reader.window])]).states[
+                0
+            ]
             assert torch.allclose(whole[at], alone[at - start], atol=1e-5)
-            margin = min(at - start, start + encoder.window - 1 - at)
-            assert margin >= min(at, len(forms) - 1 - at, encoder.window // 4 - 1)
+            margin = min(at - start, start + encoder.reader.window - 1 - at)
+            assert margin >= min(at, len(forms) - 1 - at, encoder.reader.window // 4 - 1)
 
 
 def test_a_hub_encoder_gives_its_own_states():
@@ -167,7 +189,7 @@ def test_a_hub_encoder_gives_its_own_states():
     inputs = AutoTokenizer.from_pretrained(name)(" ".join(words), return_tensors="pt")
     with torch.no_grad():
         pieces = AutoModel.from_pretrained(name)(**inputs)[0][0]
-        ours = Encoder.pretrained(Settings(), False).eval()([Words.of_tokens(words)]).states[0]
+        ours = Encoder.pretrained(Settings(), True).eval()([Words.of_tokens(words)]).states[0]
     for word in range(3):
         assert torch.allclose(
             ours[word], pieces[slice(*inputs.word_to_tokens(word))].mean(0), atol=1e-4

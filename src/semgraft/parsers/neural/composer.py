@@ -12,7 +12,7 @@ from semgraft.decoding.forest import Forest, choose
 from semgraft.nn.composition import Composition
 from semgraft.nn.tensors import Ints, log_sum_exp, rows
 from semgraft.nn.tree_lstm import State, TreeLSTM
-from semgraft.parsers.neural.encoder import Encoded
+from semgraft.parsers.neural.encoder import WordStates
 from semgraft.parsers.neural.settings import Settings
 
 
@@ -26,7 +26,7 @@ class Composer(nn.Module):
         self.tree_lstm = TreeLSTM(settings.composer_size)
         self.query = nn.Parameter(torch.randn(settings.composer_size))
 
-    def loss(self, encoded: Encoded, arcs: Tensor, gold: Ints) -> Tensor:
+    def loss(self, encoded: WordStates, arcs: Tensor, gold: Ints) -> Tensor:
         """The oracle allows any gold arc that leaves the rest of the tree within reach.
 
         `gold` holds each word's head within its sentence. The best-scoring such arc is followed.
@@ -45,19 +45,19 @@ class Composer(nn.Module):
             composition.add_states(forest.attach(allowed[best]))
         return loss
 
-    def decode(self, encoded: Encoded, arcs: Tensor) -> list[Ints]:
+    def decode(self, encoded: WordStates, arcs: Tensor) -> list[Ints]:
         forest = self._forest(encoded)
         for composition, scores, owners in self._steps(forest, encoded, arcs):
             composition.add_states(forest.attach(choose(scores.cpu().numpy(), owners, None)))
         heads = np.where(forest.parent < 0, forest.place, forest.place[forest.parent])
         return np.split(heads, np.cumsum(forest.sizes)[:-1])
 
-    def _forest(self, encoded: Encoded) -> Forest:
+    def _forest(self, encoded: WordStates) -> Forest:
         sizes = encoded.present.sum(1).cpu().numpy()
         return Forest(sizes, np.arange(len(sizes)), self.attached_heads)
 
     def _steps(
-        self, forest: Forest, encoded: Encoded, arcs: Tensor
+        self, forest: Forest, encoded: WordStates, arcs: Tensor
     ) -> Iterator[tuple[Composition, Tensor, Ints]]:
         """The score of each open arc, and which of the unfinished sentences it is in."""
         hidden, cell = self.leaf(encoded.states[encoded.present]).chunk(2, 1)

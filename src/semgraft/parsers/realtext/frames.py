@@ -56,13 +56,14 @@ class GraphTables(Struct, frozen=True, tag="graphs"):
     """Whether a node can have each role twice."""
     speller: Speller
     meta: dict[str, Any]
+    connected: bool = False
+    """Whether the training graphs are, nearly always. Then every parse is."""
 
-    def node(self, number: int, frame: Frame, text: str, span: Span) -> Node:
-        form, label = core(text, span), frame.label
-        if frame.around is not None:
-            label = self.lemma(frame, form).join(frame.around)
+    def spell(self, frame: Frame, form: str) -> tuple[str | None, Pairs]:
+        """The label and the properties of a node with this frame on this word."""
+        label = frame.label if frame.around is None else self.lemma(frame, form).join(frame.around)
         copied = [(n, self.speller.spell(*frame.property_slot(n), form)) for n in frame.copied]
-        return Node(number, label, (span,), (*frame.fixed, *copied))
+        return label, (*frame.fixed, *copied)
 
     def lemma(self, frame: Frame, form: str) -> str:
         return self.speller.spell(*frame.lemma_slot, _lemma_form(frame, form))
@@ -122,7 +123,7 @@ def learn_roles(graphs: list[Graph]) -> tuple[list[Role], list[bool]]:
 
 
 def shared_meta(graph: Graph) -> dict[str, Any]:
-    return {key: value for key, value in graph.meta if key in _SHARED_META}
+    return {key: value for key, value in graph.origin.pairs() if key in _SHARED_META}
 
 
 def _frame(node: Node, form: str, marked: bool, closed: set[tuple[str, str]]) -> tuple[Frame, str]:

@@ -1,0 +1,70 @@
+"""A `neural` model as one that runs in 8 bits on ONNX Runtime."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from semgraft import datasets
+from semgraft.errors import InputError
+from semgraft.graph import Graph
+from semgraft.parsers.neural.parser import NeuralParser
+from semgraft.parsers.neural.tracing import record_calls, trace
+from semgraft.parsers.onnx.quantising import measure_ranges, quantise
+from semgraft.parsers.onnx.sessions import Sessions
+from semgraft.parsers.onnx.settings import Settings
+from semgraft.parsers.realtext.parser import RealTextParser
+from semgraft.parsers.realtext.pieces import TOKENIZER_FILE
+from semgraft.runs.folder import Recipe, fingerprint, open_run
+from semgraft.scoring.overlap import score_graphs
+
+_RANGE_SENTENCES = 300
+
+
+def export_parsers(
+    parsers: Mapping[Path, tuple[NeuralParser, Sequence[Graph]]],
+    source: Mapping[str, str],
+    decoder: str = "unrestricted",
+    encoder_folder: str = "",
+) -> None:
+    """Store each parser in its folder. They share one network, and each has its own dev set.
+
+    Args:
+        source: Checksums that tell this network from another.
+        encoder_folder: Where the encoder goes, from each parser's folder.
+    """
+    calls = {
+        out: record_calls(parser, [g.text for g in datasets.sample([*dev], _RANGE_SENTENCES, 0)])
+        for out, (parser, dev) in parsers.items()
+    }
+    if not all("encode" in own for own in calls.values()):
+        raise InputError("no sentence of the dev set can be parsed", "Give other dev data.")
+    encoder: dict[str, bytes] = {}
+    for out, (parser, dev) in parsers.items():
+        settings = msgspec.to_builtins(Settings(parser.reader.reading, decoder))
+        with open_run(out, Recipe("onnx", settings, 0, {**source, "dev": fingerprint(dev)})) as run:
+            if run.finished:
+                continue
+            if not encoder:
+                batches = [batch for own in calls.values() for batch in own["encode"]]
+                encoder = {"encode": _in_8_bits(parser, "encode", batches)}
+            own = calls[out].items()
+            stages = {name: _in_8_bits(parser, name, c) for name, c in own if name != "encode"}
+            exported = RealTextParser(parser.reader, Sessions(encoder | stages), parser.tables)
+            exported.breaks = parser.breaks
+            exported.calibrate(dev)
+            files = exported.files() | {f"{name}.onnx": model for name, model in stages.items()}
+            files[f"{encoder_folder}encode.onnx"] = encoder["encode"]
+            files[encoder_folder + TOKENIZER_FILE] = parser.reader.tokenizer.to_str().encode()
+            (out / encoder_folder).mkdir(exist_ok=True)
+            found = exported.parse([graph.text for graph in dev])
+            f1 = score_graphs(zip(dev, found, strict=True)).f1
+            run.finish(files, {"dev": {"las" if parser.notation == "conllu" else "f1": f1}})
+
+
+def _in_8_bits(parser: NeuralParser, stage: str, batches: Sequence[Any]) -> bytes:
+    model = trace(parser.network, parser.task, stage, parser)
+    return quantise(model, measure_ranges(model, batches)).SerializeToString()

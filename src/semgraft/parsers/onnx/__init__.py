@@ -1,0 +1,9 @@
+"""Exported real-text parsers, in 8 bits on ONNX Runtime. Running one imports no torch."""
+
+from semgraft.parsers.onnx.settings import Settings
+from semgraft.parsers.protocols import deferred
+
+SETTINGS = Settings
+PRESETS: dict[str, dict[str, object]] = {"default": {}}
+USES_TORCH = False
+load = deferred(f"{__name__}.parser:OnnxParser.load")

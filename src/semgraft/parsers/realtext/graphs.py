@@ -1,0 +1,111 @@
+"""Decoding anchored graphs: which stretches carry nodes, which nodes, and their edges."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from semgraft.errors import InputError
+from semgraft.graph import Edge, Graph, Node, Pairs, Remarks
+from semgraft.parsers.protocols import MAX_TOKENS
+from semgraft.parsers.realtext import frames
+from semgraft.parsers.realtext.characters import units
+from semgraft.parsers.realtext.confidence import Analysis
+from semgraft.parsers.realtext.edges import best_edges
+from semgraft.parsers.realtext.frames import GraphTables
+from semgraft.parsers.realtext.graph_examples import GraphExample, node_table
+from semgraft.parsers.realtext.stages import Array, Encoded, Stages, numbered
+from semgraft.text.words import Words
+
+_UNATTESTED = 3.0
+"""What a bundle loses for a label that training lacks, when another spells one that it has."""
+_STRETCHES_PER_WORD = 2
+"""More than any framework needs, and a bound on an untrained model's output."""
+
+
+class GraphDecoder:
+    longest = MAX_TOKENS
+
+    def __init__(self, tables: GraphTables, stages: Stages) -> None:
+        self.tables, self.stages = tables, stages
+        self._like = Graph("", meta=tuple(tables.meta.items()))
+        in_rows = self._like.kind == "logical"
+        self.notation = self._like.origin.notation if in_rows else "mrp"
+        self._spelled = lru_cache(30_000)(self._spell)
+
+    def use_search(self, name: str) -> None:
+        raise InputError("this model parses graphs, not trees", "Leave out --decoder.")
+
+    def split(self, texts: Sequence[str]) -> list[Words]:
+        return [units(text) for text in texts]
+
+    def analyse(self, encoded: Encoded, sentences: Sequence[Words]) -> list[Analysis[GraphExample]]:
+        """An edge rests on its own choice, and on the anchor and the bundle of each of its ends."""
+        (anchors,) = self.stages("anchor_scores", *encoded)
+        found = [*map(_best_stretches, anchors, sentences)]
+        table = numbered(found)
+        candidates, chances, states = self.stages("best_bundles", encoded.states, table)
+        offers = map(zip, candidates.tolist(), chances.tolist())
+        stretches = [
+            [(a, b, self._choose(dict(next(offers)), words, a, b)) for a, b in own]
+            for own, words in zip(found, sentences, strict=True)
+        ]
+        nodes = node_table(stretches, self.tables)
+        scores, tops = self.stages("edge_scores", states, nodes)
+        sureness = np.stack([-np.logaddexp(0, -anchors[tuple(table.T)]), chances[:, 0]], 1)
+        all_nodes = np.bincount(table[:, 0], sureness.sum(1)) - np.logaddexp(0, -tops.max(1))
+        analyses = []
+        for at, (words, own) in enumerate(zip(sentences, stretches, strict=True)):
+            ends = sureness[nodes[at, nodes[at, :, 0] >= 0, 0]]
+            edges, chosen = best_edges(scores[at, :, : len(ends), : len(ends)], self.tables)
+            evidence = np.column_stack([chosen, ends[edges[:, 1]], ends[edges[:, 2]]])
+            graph = GraphExample(
+                words, own, [*map(tuple, edges.tolist())], [int(tops[at].argmax())]
+            )
+            analyses.append(Analysis(graph, evidence, all_nodes[at]))
+        return analyses
+
+    def graph(self, found: GraphExample, attributes: Iterator[Pairs], remarks: Remarks) -> Graph:
+        (text, spans, _), roles = found.words, self.tables.roles
+        nodes: list[Node] = []
+        for first, last, bundle in found.stretches:
+            span = spans[first][0], spans[last][1]
+            for label, properties in self._spelled(bundle, text[slice(*span)]):
+                nodes.append(Node(len(nodes), label, (span,), properties))
+        edges = tuple(
+            Edge(source, target, roles[role].label, roles[role].attributes + next(attributes))
+            for role, source, target in found.edges
+        )
+        parts, like = (tuple(nodes), edges, tuple(found.tops)), self._like
+        return Graph(text, *parts, kind=like.kind, origin=like.origin, remarks=remarks)
+
+    def _spell(self, bundle: int, stretch: str) -> list[tuple[str | None, Pairs]]:
+        form, tables = frames.core(stretch, (0, len(stretch))), self.tables
+        return [tables.spell(tables.frames[frame], form) for frame in tables.bundles[bundle]]
+
+    def _choose(self, offers: dict[int, float], words: Words, first: int, last: int) -> int:
+        leader, *others = offers
+        if not others or offers[leader] - offers[others[0]] > _UNATTESTED:
+            return leader
+        form = frames.core(words.text, (words.spans[first][0], words.spans[last][1]))
+        attested = {
+            bundle: [
+                self.tables.is_attested(frame, form)
+                for number in self.tables.bundles[bundle]
+                if (frame := self.tables.frames[number]).around
+            ]
+            for bundle in offers
+        }
+        if not any(map(any, attested.values())):
+            return leader
+        return max(offers, key=lambda b: offers[b] - _UNATTESTED * (not all(attested[b])))
+
+
+def _best_stretches(scores: Array, words: Words) -> list[tuple[int, int]]:
+    """Those that score above 0, and at least one."""
+    size = len(words.spans)
+    flat = scores[:size, :size].ravel()
+    count = max(1, min(int((flat > 0).sum()), _STRETCHES_PER_WORD * size))
+    return sorted(divmod(at, size) for at in np.argpartition(-flat, count - 1)[:count].tolist())

@@ -1,0 +1,49 @@
+"""The network as decoding sees it: named functions from arrays to arrays.
+
+With B sentences of up to W words, states of width D, and N words or stretches in all:
+
+    encode         pieces, shapes, places, pooling (see `Inputs`) -> states [B, W, D]
+    word_starts    characters [L, 2] -> scores [L]
+    arc_scores     states, present [B, W] -> log-probabilities [B, dependent, head]
+    label_scores   dependents [N, D], heads [N, D] -> log-probabilities of relations and taggings
+    anchor_scores  states, present -> scores [B, first, last]
+    best_bundles   states, stretches [N, 3] -> candidates, their log-probabilities, and
+                   the stretches' own states
+    edge_scores    those states, nodes [B, M, 4] -> scores [B, role, source, target], tops [B, M]
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+BARRED = -1e9
+
+
+class Stages(Protocol):
+    def __call__(self, name: str, *inputs: Array) -> Sequence[Array]: ...
+
+
+class Encoded(NamedTuple):
+    states: Array
+    """`[sentences, words, width]`"""
+    present: Array
+    """`[sentences, words]`, false in the padding."""
+
+
+def stacked(rows: Sequence[Sequence[Any]], filler: int, *inner: int) -> Array:
+    """`[rows, longest, *inner]` whole numbers, filled out on the right."""
+    table = np.full((len(rows), max(map(len, rows)), *inner), filler, np.int64)
+    for own, row in zip(table, rows, strict=True):
+        own[: len(row)] = row
+    return table
+
+
+def numbered(groups: Sequence[Sequence[tuple[int, ...]]]) -> Array:
+    """The groups' rows, each after its group's number."""
+    return np.array([(at, *row) for at, group in enumerate(groups) for row in group], np.int64)
