@@ -18,6 +18,7 @@ KINDS = {
     "transformer": "semgraft.parsers.transformer",
     "llm": "semgraft.parsers.llm",
     "neural": "semgraft.parsers.neural",
+    "onnx": "semgraft.parsers.onnx",
 }
 
 
