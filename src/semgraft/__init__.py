@@ -13,6 +13,7 @@ from semgraft.errors import InputError, SemgraftError
 from semgraft.graph import Edge, Graph, Node
 from semgraft.io.text import using_encoding
 from semgraft.parsers.answers import answers, parse_file
+from semgraft.parsers.exporting import export
 from semgraft.parsers.running import parse_all, parse_document, rules
 from semgraft.results.comparison import compare
 
@@ -51,6 +52,7 @@ __all__ = [
     "divergence",
     "evaluate",
     "experiments",
+    "export",
     "lm",
     "load",
     "parse",

@@ -3,6 +3,7 @@
 # A row moves a module, "old": "new", or one name, "old:name": "new:name".
 MOVED = {
     "api:convert": "datasets.conversion:convert",
+    "datasets.wescience": "datasets.redwoods",
     "evaluations": "results.evaluations",
     "experiments.tabular": "io.tables",
     "formats.alignment": "formats.logical.alignment",
@@ -47,6 +48,7 @@ MOVED = {
     "parsers.gold": "parsers.logical.gold",
     "parsers.lexicon": "parsers.logical.lexicon",
     "parsers.loading": "parsers.running",
+    "parsers.neural.frames": "parsers.realtext.frames",
     "parsers.neural.spelling": "text.lemmas",
     "parsers.sequences": "parsers.logical.seq2seq",
     "parsers.stand_ins": "parsers.logical.stand_ins",

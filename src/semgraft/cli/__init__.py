@@ -18,6 +18,7 @@ COMMANDS = {
     "demo": ("parsers:demo", "Train and compare two parsers on the built-in corpus."),
     "parse": ("parse:parse", "Print the meaning of each sentence."),
     "train": ("parsers:train", "Train a parser, or resume its training."),
+    "export": ("exporting:export", "Store a neural parser in 8 bits for ONNX Runtime."),
     "rules": ("parsers:rules", "Print a learned grammar."),
     "evaluate": ("scores:evaluate", "Score a parser on gold data."),
     "score": ("scores:score", "Score any system's predictions."),
