@@ -67,4 +67,4 @@ def export_parsers(
 
 def _in_8_bits(parser: NeuralParser, stage: str, batches: Sequence[Any]) -> bytes:
     model = trace(parser.network, parser.task, stage, parser)
-    return quantise(model, measure_ranges(model, batches)).SerializeToString()
+    return bytes(quantise(model, measure_ranges(model, batches)).SerializeToString())

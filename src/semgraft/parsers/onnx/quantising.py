@@ -42,7 +42,7 @@ def quantise(model: ModelProto, ranges: Mapping[str, Range] | None = None) -> Mo
     """Rewrite the model in place. Without `ranges`, each batch gives its own."""
     rewriter = _Rewriter(model, ranges)
     products = {node.output[0] for node in _products(model)}
-    nodes = []
+    nodes: list[NodeProto] = []
     for node in model.graph.node:
         if node.output[0] in products:
             nodes += rewriter.product(node)
