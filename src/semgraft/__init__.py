@@ -12,9 +12,10 @@ from semgraft.draw.svg import to_svg
 from semgraft.errors import InputError, SemgraftError
 from semgraft.graph import Edge, Graph, Node
 from semgraft.io.text import using_encoding
+from semgraft.lm.bench import parsing
 from semgraft.parsers.answers import answers, parse_file
 from semgraft.parsers.exporting import export
-from semgraft.parsers.running import parse_all, parse_document, rules
+from semgraft.parsers.running import load_parser, parse_all, parse_document, rules
 from semgraft.results.comparison import compare
 
 # These calls are slow to import, so they wait for their first use, as all subpackages do.
@@ -71,4 +72,5 @@ __all__ = [
 ]
 
 graph.render_with(formats.write, to_svg)
+parsing.open_parsers_with(load_parser)
 importing.install()

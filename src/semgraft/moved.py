@@ -36,7 +36,7 @@ MOVED = {
     "lm.scoring": "lm.evaluation.scoring",
     "lm.softmax": "lm.backbones.softmax",
     "lm.statistics": "lm.evaluation.statistics",
-    "lm.surprisals": "lm.evaluation.surprisal",
+    "lm.surprisals": "lm.bench.surprisal",
     "lm.sweep": "lm.studies.noise",
     "lm.tables": "io.tables",
     "lm.tagger": "lm.heads.predicted",

@@ -20,6 +20,8 @@ app = App(name="lm", help="Train, score and analyse language models with graph s
 app.command(
     "semgraft.cli.surprisal:surprisal", name="surprisal", help="Surprisal in bits, as a table."
 )
+app.command("semgraft.cli.bench:judge", name="judge", help="Accuracy on minimal pairs and suites.")
+app.command("semgraft.cli.bench:reading", name="reading", help="What predicts reading times.")
 
 _ORACLE = "it read the gold graph of each word that it predicted"
 _QUALITY = ("macro-accuracy", "micro-accuracy", "precision", "recall", "F")

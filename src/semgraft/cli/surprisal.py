@@ -8,7 +8,8 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from semgraft import lm
-from semgraft.cli.lm_options import CPU, Hardware, Model, Tagged, TextFormat
+from semgraft.cli.bench import Boundary, Plot, Products
+from semgraft.cli.lm_options import CPU, Hardware, Model, Repeated, Tagged
 from semgraft.cli.options import JsonFlag, print_json
 from semgraft.errors import InputError
 from semgraft.io.tables import rows_of, write_delimited
@@ -19,24 +20,61 @@ def surprisal(
     model: Model,
     file: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
     by: Literal["word", "token"] = "word",
+    column: str | None = None,
+    group: Repeated = (),
+    boundary: Boundary = False,
+    entropy: bool = False,
+    plot: Plot = None,
+    across: str | None = None,
+    lines: Repeated = (),
     tagged: Tagged = (),
-    format: TextFormat = None,
+    format: Annotated[str | None, Parameter(name="--from")] = None,
+    precision: Products = "float32",
     json: JsonFlag = False,
     hardware: Hardware = CPU,
 ) -> None:
-    """Surprisal in bits, as a tab-separated table.
+    """Surprisal in bits, as a tab-separated table. A table comes back with new columns.
 
-    Args:
-        sentences: Each is scored alone, after the model's start token.
-        file: Text with a sentence on each line, graphs, or a named split. `-` is standard input.
-        by: What each row of the table is. JSON has both.
+    Parameters
+    ----------
+    sentences
+        Each is scored alone, after the model's start token.
+    file
+        A table, text with a sentence on each line, graphs, or a named split. `-` is standard input.
+    by
+        For sentences: what each row of the result is. JSON has both.
+    column
+        A table's column of text, if it is not `sentence`, `text` or `word`.
+    group
+        Rows that agree in this column are one text, joined by spaces. May repeat.
+    entropy
+        Add the entropy of the next token, before the word or row is seen.
+    across
+        The column for the chart's x axis, if it is not `region`.
+    lines
+        The column that tells the chart's lines apart, if it is not `condition`. May repeat.
+    format
+        The file's format, or `text` or `table`, if not as recognised.
     """
     if bool(sentences) == (file is not None):
         raise InputError("give either sentences or --file", 'For example: "The cat slept."')
-    from semgraft.lm.evaluation.surprisal import table_rows
+    from semgraft.lm.bench.surprisal import table_rows
 
-    data = sentences if file is None else file
-    records = lm.surprisal(model, data, tagged=tagged, format=format, **vars(hardware))
+    records = lm.surprisal(
+        model,
+        sentences if file is None else file,
+        column=column,
+        group=group,
+        boundary=boundary,
+        entropy=entropy,
+        plot=plot,
+        across=across,
+        lines=lines,
+        tagged=tagged,
+        format=format,
+        precision=precision,
+        **vars(hardware),
+    )
     if json:
         for record in records:
             print_json(record)

@@ -13,19 +13,23 @@ _HOMES = {
     "compare": "evaluation.comparison",
     "evaluate": "evaluation.scoring",
     "generate": "evaluation.generation",
+    "judge": "bench.judging",
     "load": "models.loading",
     "noise": "studies.noise",
     "probe": "studies.probe",
-    "surprisal": "evaluation.surprisal",
+    "reading": "bench.reading_times",
+    "surprisal": "bench.surprisal",
     "train": "training.fitting",
 }
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
+    from semgraft.lm.bench.judging import judge as judge
+    from semgraft.lm.bench.reading_times import reading as reading
+    from semgraft.lm.bench.surprisal import surprisal as surprisal
     from semgraft.lm.evaluation.comparison import compare as compare
     from semgraft.lm.evaluation.generation import generate as generate
     from semgraft.lm.evaluation.scoring import evaluate as evaluate
-    from semgraft.lm.evaluation.surprisal import surprisal as surprisal
     from semgraft.lm.models.loading import load as load
     from semgraft.lm.models.pretrained import LanguageModel as LanguageModel
     from semgraft.lm.protocol import TextModel as TextModel

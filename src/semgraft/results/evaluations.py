@@ -13,11 +13,14 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from semgraft import datasets
 from semgraft.errors import InputError
 from semgraft.graph import Graph
 from semgraft.io.files import write_file, write_json
+from semgraft.io.tables import rows_of, to_tsv
+from semgraft.lm.bench import tasks
 from semgraft.parsers.running import load_parser, predict_all
 from semgraft.runs.folder import StoredModel, read_versioned
 from semgraft.scoring.accuracy import Scores
@@ -37,11 +40,15 @@ class Result(Struct, frozen=True):
     limit: int | None
     """The size of the seeded sample that was scored, if it was not all of the data."""
     metric: str
-    """`accuracy`, `LAS`, `EDM F1`, `Smatch F1`, `perplexity` or `oracle perplexity`."""
+    """Such as `accuracy`, `LAS`, `EDM F1`, `oracle perplexity` or `surprisal gain`."""
     value: float
     scores: Scores | None = None
     correct: str = ""
     """A 1 or a 0 for each example, for paired tests."""
+    parts: dict[str, tasks.Part] = {}
+    """For a test of a language model: its phenomena or its predictors."""
+    rows: list[dict[str, Any]] = []
+    """Its items or words. They are stored as a table beside the result, and not read back."""
 
     @property
     def title(self) -> str:
@@ -59,6 +66,9 @@ Evaluation = tuple[Result, list[Example]]
 
 
 def evaluate(folder: Path, data: str, limit: int | None = None, device: str = "cpu") -> Evaluation:
+    if tasks.is_task(data):
+        found = tasks.run(folder, data, limit, device)
+        return Result(FORMAT_VERSION, data, **found._asdict()), []
     everything = datasets.load(data)
     gold = datasets.sample(everything, limit, seed=0)
     limit = limit if len(gold) < len(everything) else None
@@ -103,7 +113,10 @@ def _of_language_model(
 
 def place(folder: Path, data: str, limit: int | None) -> Path:
     """Where a result is kept. A data file that has changed gets a new place."""
-    digest = hashlib.sha256(f"{datasets.identity(data)} {limit}".encode()).hexdigest()[:8]
+    command, source = tasks.split(data)
+    digest = hashlib.sha256(f"{command}{datasets.identity(source)} {limit}".encode()).hexdigest()[
+        :8
+    ]
     name = re.sub(r"\W+", "-", Path(data).name, flags=re.ASCII)[:40]
     return folder / FOLDER / f"{name}-{digest}.json"
 
@@ -113,7 +126,9 @@ def store(path: Path, evaluation: Evaluation) -> None:
     benchmark's sentences out of plain view."""
     path.parent.mkdir(exist_ok=True)
     write_file(_examples_path(path), gzip.compress(msgspec.json.encode(evaluation[1]), 1, mtime=0))
-    write_json(path, evaluation[0])
+    if rows := evaluation[0].rows:
+        write_file(path.with_suffix(".tsv"), to_tsv(rows_of(rows)))
+    write_json(path, replace(evaluation[0], rows=[]))
 
 
 def stored_in(folder: Path) -> list[Path]:

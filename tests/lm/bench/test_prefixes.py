@@ -1,0 +1,89 @@
+"""The trie and the quick products give what transformers alone gives."""
+
+import math
+import random
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from transformers import AutoModelForCausalLM
+
+from semgraft import lm
+from semgraft.lm.bench.measuring import Meter
+from semgraft.lm.bench.prefixes import PrefixScorer
+from semgraft.lm.bench.summaries import Summariser
+from semgraft.lm.bench.tries import pack
+from semgraft.nn.devices import computes_in_bfloat16
+from tests.lm.support import corpus, direct_bits, save_tiny_model
+
+TEXTS = [graph.text for graph in corpus(60, 3)]
+
+
+@given(st.lists(st.lists(st.integers(0, 2), min_size=1, max_size=8)), st.integers(1, 20))
+def test_a_node_sees_its_own_prefix_and_nothing_else(sequences, limit):
+    tries = list(pack(sequences, limit))
+    assert sorted(number for trie in tries for number in trie.paths) == [*range(len(sequences))]
+    for trie in tries:
+        assert len(trie.tokens) <= limit or not trie.branches
+        own = [sequences[number] for number in trie.paths]
+        assert len(trie.tokens) == len({tuple(s[: n + 1]) for s in own for n in range(len(s))})
+        for number, path in trie.paths.items():
+            for depth, node in enumerate(path):
+                seen = [trie.tokens[at] for at in trie.ancestry()[node].nonzero()[0]]
+                assert seen == sequences[number][: depth + 1] and trie.depths[node] == depth
+
+
+@pytest.mark.parametrize(
+    "kind, config, shares",
+    [
+        ("gpt2", {}, True),
+        ("llama", {"intermediate_size": 16}, True),
+        ("phi", {"intermediate_size": 16}, True),
+        ("granite", {"intermediate_size": 16, "logits_scaling": 4.0}, True),
+        ("mistral", {"intermediate_size": 16, "num_key_value_heads": 1, "sliding_window": 9}, True),
+        ("bloom", {}, False),
+        ("mamba", {"state_size": 4}, False),
+    ],
+)
+def test_every_architecture_equals_transformers(tmp_path, kind, config, shares):
+    folder = save_tiny_model(tmp_path, kind, **config)
+    network, meter = AutoModelForCausalLM.from_pretrained(folder), Meter(folder)
+    assert (PrefixScorer.open(meter.model.backbone, torch.float32) is not None) == shares
+    cuts = [meter.model.tokenizer(text[:n]) for text in TEXTS for n in (9, 30)]
+    assert sum(len(cut.ids) for cut in cuts) > 500
+    for cut, scores in list(zip(cuts, meter.tokens(cuts), strict=True))[::7]:
+        expected = direct_bits(network, cut.ids, 0)
+        assert -scores.log_probs / math.log(2) == pytest.approx(expected, abs=1e-3)
+
+
+def test_texts_past_the_window_slide_as_they_do_one_by_one(tiny):
+    model, rng = lm.load(tiny), random.Random(0)
+    story = [rng.randrange(1, 290) for _ in range(100)]
+    sentences = [story, story[:32], story[:33], [], [*story[:70], 5, 6], story[:1], story]
+    summariser, scorer = Summariser(model.tokenizer), PrefixScorer.open(model.backbone, torch.float)
+    for summarise in (None, summariser):
+        found = scorer.score(sentences, summarise, lambda share: None)
+        for ids, plain, own in zip(sentences, model.score_tokens(sentences), found, strict=True):
+            assert own[0] == pytest.approx(plain.log_probs, abs=1e-4)
+            if summarise:
+                expected = summariser(torch.cat([*model.distributions(ids)])).numpy()
+                assert own[1] == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.skipif(not computes_in_bfloat16(torch.device("cpu")), reason="needs bfloat16")
+def test_bfloat16_is_close_and_leaves_the_model_as_it_was(tiny):
+    model = lm.load(tiny)
+
+    def totals(precision):
+        texts = [[text] for text in TEXTS]
+        return [own.surprisal for [own] in Meter(model, precision).regions(texts)]
+
+    exact, quick = totals("float32"), totals("bfloat16")
+    assert quick != pytest.approx(exact, abs=1e-3) and quick == pytest.approx(exact, abs=0.3)
+    assert totals("float32") == exact
+
+
+def test_a_model_with_a_head_says_that_it_stays_in_float32(trained, caplog):
+    assert Meter(trained("marginal"), "bfloat16").precision == "float32"
+    assert "using float32" in caplog.text
