@@ -184,3 +184,25 @@ def test_gold_trees_without_heads_are_refused():
     words = [replace(graph, edges=(), tops=()) for graph in corpus(tree, 2, 0)]
     with pytest.raises(InputError, match="HEAD is empty"):
         semgraft.score(words, words)
+
+
+class LineByLine:
+    """A parser of running text that knows each sentence, and ends one only at a paragraph."""
+
+    def __init__(self, trees):
+        self.trees = {each.text: each for each in trees}
+
+    def parse(self, sentences):
+        return [self.trees.get(text, Graph(text)) for text in sentences]
+
+    def parse_document(self, pieces):
+        return iter(self.parse(filter(None, map(str.strip, "".join(pieces).split("\n\n")))))
+
+
+def test_a_document_shows_its_paragraphs_and_hides_its_sentences():
+    gold = datasets.load(Path(__file__).parent / "cases/other-sentence-split.gold.conllu")
+    gold[2] = replace(gold[2], origin=replace(gold[2].origin, comments=("# newpar id = 2",)))
+    scores = semgraft.evaluate(LineByLine(gold), gold, document=True)
+    assert (scores.correct, scores.recall, scores.sentences) == (1, 20, 40)
+    with pytest.raises(InputError, match="--limit"):
+        semgraft.evaluate(LineByLine(gold), gold, limit=1, document=True)

@@ -61,6 +61,8 @@ def scored(cli, tmp_path, content, *flags, gold=CASES / "one-row.gold.tsv"):
         ('Results\n\nid;reference;hyp;source\n7;"{right}";"{wrong}";{s}', "'hyp'"),
         ('{{"src": "{s}", "label": "{right}", "response": "{wrong}"}}', "'response'"),
         ('{{"sentence": "{s}", "gold": "{right}", "prediction": null}}', "'prediction'"),
+        ('[\n {{"text": "{s}",\n "gold": "{right}", "pred": "{wrong}"}}\n]', "'pred'"),
+        ('{{"input": "{s}", "pred": "{wrong}", "nodes": 2}}', "'pred'"),
         ("0.9\t{wrong}\t{s}", "column 2"),
         ("prediction\n{wrong}", "one form on each line"),
         ("{s}\t{right}\t{wrong}", None),
@@ -75,6 +77,10 @@ def test_a_gold_column_is_never_scored_for_the_prediction(cli, tmp_path, content
     accuracy, err = scored(cli, tmp_path, content)
     assert accuracy == (0 if column else None)
     assert (column or "--column") in err
+
+
+def test_a_quoted_answer_may_hold_line_breaks(cli, tmp_path):
+    assert scored(cli, tmp_path, 'prediction,sentence\n"\n{right}\n",{s}\n')[0] == 100
 
 
 def test_a_column_is_chosen_by_name_or_number(cli, tmp_path):
@@ -92,6 +98,12 @@ def test_rows_with_ids_alone_are_matched_by_them_or_refused(cli, tmp_path):
     assert accuracy == 100 and "by their id" in err
     assert scored(cli, tmp_path, "id\tpred\n8\t{wrong}\n7\t{right}", gold=gold)[0] is None
     assert scored(cli, tmp_path, "Bo ran .\t{right}\nBo sat .\t{wrong}", gold=gold)[0] is None
+
+
+@pytest.mark.parametrize("lines", ["( oops\n{right}\nZed", "f ( 1 )\t-2\n{right}\t-3\nZed\t-1"])
+def test_odd_bare_forms_stay_in_order(cli, tmp_path, lines):
+    (gold := tmp_path / "gold.tsv").write_text(f"Zoe cried .\t{CRIED}\n{ZOE}\t{SMILED}\nZed\tZed\n")
+    assert scored(cli, tmp_path, lines, gold=gold)[0] == pytest.approx(200 / 3)
 
 
 def test_one_sentence_with_two_gold_forms_takes_its_rows_in_any_order():

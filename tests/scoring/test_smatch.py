@@ -66,6 +66,8 @@ def test_bare_graphs_come_in_order_and_a_broken_one_shifts_nothing(tmp_path, cli
     (tmp_path / "found").write_text("(a / owl :mod (b / big)\n\n(z / mouse)\n")
     _, out, err = cli("score", tmp_path / "gold", tmp_path / "found")
     assert "Smatch F1 66.67; 1 of 2" in out and "by their order" in err
+    (tmp_path / "found").write_text("\n(z / mouse)\n")
+    assert "Smatch F1 66.67; 1 of 2" in cli("score", tmp_path / "gold", tmp_path / "found").out
 
 
 def test_each_framework_of_a_file_gets_its_own_measure():

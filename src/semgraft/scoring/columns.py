@@ -7,6 +7,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import zip_longest
 
@@ -30,7 +31,7 @@ _NO_ANSWER = re.compile(r"[-+\d.eE%]*|true|false|yes|no", re.IGNORECASE)
 _AFTER_NOUN = re.compile(r"\([^(),=]*\)\s*;")
 _LOOKS_LIKE = {
     "logical": re.compile(r"\([^()]*=|[(,]\s*(x\s*_?\s*)?\d+\s*[,)]|LAMBDA\b"),
-    "term": re.compile(r"\w\s*\("),
+    "term": re.compile(r"^[^\s(]+\s*\("),
 }
 
 
@@ -64,12 +65,14 @@ class Table:
         places = places or [at for at, role in enumerate(self.roles) if not role]
         for is_sentence in (self._texts.__contains__, self._is_sentence):
             counts = {at: sum(map(is_sentence, self.columns[at])) for at in places}
-            # A one-word row may have its word as its form, so a few hits do not settle it.
             if 2 * max(counts.values(), default=0) > len(self.columns[0]):
                 break
-        return (
-            max(places, key=counts.__getitem__) if any(counts.values()) else self.named("sentence")
-        )
+        # A one-word row may have its word as its form, so a column of forms has a few too.
+        places = [at for at in places if counts[at] and counts[at] > self._bracketed(at)]
+        return max(places, key=counts.__getitem__, default=self.named("sentence"))
+
+    def _bracketed(self, at: int) -> int:
+        return sum("(" in cell and cell not in self._texts for cell in self.columns[at])
 
     @cached_property
     def categories(self) -> int | None:
@@ -157,6 +160,7 @@ class Table:
 
     def _read(self, lines: list[str]) -> tuple[list[str], list[list[str]]]:
         """The header, which may be empty, and the rows below it."""
+        lines = _array_as_lines(lines)
         sample = [line for line in lines if line.strip()][:_SAMPLE]
         if 2 * sum(line.lstrip().startswith("{") for line in sample) > len(sample):
             records = [self._record(*line) for line in enumerate(lines, 1) if line[1].strip()]
@@ -170,7 +174,8 @@ class Table:
         for at, line in enumerate(lines[:20]):
             if self._is_header(cells := _cells(line, delimiter)):
                 # Files that were joined repeat their header.
-                below = (other for other in lines[at + 1 :] if other != line)
+                below = [other for other in lines[at + 1 :] if other != line]
+                below = _rejoined(below, delimiter or ",", len(cells))
                 return cells, [_cells(other, delimiter, len(cells)) for other in below]
             if (len(cells) == 1 and not delimiter) or any(map(self._is_sentence, cells)):
                 break
@@ -216,6 +221,29 @@ class Table:
             return {}
 
 
+def _array_as_lines(lines: list[str]) -> list[str]:
+    """A file that is one JSON array holds a record or a form in each item."""
+    if lines[0].lstrip().startswith("["):
+        with suppress(ValueError, RecursionError):
+            items = json.loads("\n".join(lines))
+            return [json.dumps(i) if isinstance(i, dict) else _cell(i) for i in items] or [""]
+    return lines
+
+
+def _rejoined(lines: list[str], delimiter: str, width: int) -> list[str]:
+    """A quoted cell may hold line breaks. A quote that opens no such cell joins nothing."""
+    rows, at = [], 0
+    while at < len(lines):
+        taken = 1
+        if lines[at].count('"') % 2:
+            reader = csv.reader(lines[at : at + _SAMPLE], delimiter=delimiter, strict=True)
+            with suppress(csv.Error):
+                taken = reader.line_num if len(next(reader)) == width else 1
+        rows.append(" ".join(lines[at : at + taken]))
+        at += taken
+    return rows
+
+
 def _plain(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
@@ -242,7 +270,7 @@ def _cells(line: str, delimiter: str | None, width: int = 0) -> list[str]:
     """An unquoted form may hold the delimiter. Two forms side by side are still two cells."""
     if delimiter is None:
         cell = line.strip()
-        return [cell[1:-1] if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell]
+        return [cell[1:-1].strip() if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell]
     if delimiter != "\t" and len(line) < csv.field_size_limit():
         cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
         balanced = all(cell.count("(") == cell.count(")") for cell in cells)

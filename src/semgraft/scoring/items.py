@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -164,12 +164,13 @@ def _edm_triples(
     graph: Graph, anchors: Mapping[int, tuple[Span, ...]], start: int
 ) -> Iterator[Item]:
     at = {node: spans[0][0] if spans else start for node, spans in anchors.items()}
-    said, word = {}, defaultdict[int, int](int)
+    word_starts = [match.start() for match in re.finditer(r"\S+", graph.text)]
+    said, word = {}, {}
     for node in graph.nodes:
         place, name = at[node.id], anchors[node.id]
-        said[node.id] = text = " ".join(graph.text[a:b] for a, b in node.anchors)
-        if node.anchors:
-            word[node.id] = len(graph.text[: node.anchors[0][0] + 1].split())
+        first, last = (node.anchors[0][0], node.anchors[-1][1]) if node.anchors else (-1, -1)
+        said[node.id] = text = graph.text[first:last]
+        word[node.id] = bisect_right(word_starts, first)
         yield place, ("name", name, node.label), (ALL, "names"), (node.label, text)
         for key, value in node.properties:
             yield (

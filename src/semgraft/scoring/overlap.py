@@ -183,9 +183,13 @@ def _by_sentence(passage: Passage, measure: str, items: Items) -> list[Counted]:
     ]
     ends = list(accumulate(len(characters(graph.text)) for graph in passage.gold[:-1]))
     sides = [[*zip(*own, strict=True)] or [()] * 4 for own in (items.gold, items.predicted)]
+    distinct = [set(keys) for _, keys, _, _ in sides]
     for side, (starts, keys, parts, shown) in enumerate(sides):
         places = [bisect_right(ends, start) for start in starts] if ends else [0] * len(starts)
-        hits = _hits(keys, sides[1 - side][1])
+        if len(distinct[side]) == len(keys):
+            hits = list(map(distinct[1 - side].__contains__, keys))
+        else:
+            hits = _hits(keys, sides[1 - side][1])
         for (at, hit, names), count in Counter(zip(places, hits, parts, strict=True)).items():
             sentences[at].counts[side, hit, names] = count
         for at, words in compress(zip(places, shown, strict=True), map(not_, hits)):
@@ -196,10 +200,7 @@ def _by_sentence(passage: Passage, measure: str, items: Items) -> list[Counted]:
 
 def _hits(keys: Sequence[Hashable], others: Sequence[Hashable]) -> list[bool]:
     """Which keys the other side has. Each of its own answers for one at most."""
-    left = Counter(others)
-    if len(set(keys)) == len(keys):
-        return list(map(left.__contains__, keys))
-    hits = []
+    left, hits = Counter(others), []
     for key in keys:
         hits.append(left[key] > 0)
         left[key] -= 1

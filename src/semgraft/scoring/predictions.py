@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from semgraft import formats
 from semgraft.errors import InputError, log
 from semgraft.graph import Graph, Remarks
-from semgraft.io.text import Source
+from semgraft.io.text import Line, Source
 from semgraft.scoring.columns import Table
 from semgraft.scoring.equality import FORM_KINDS, same_form
 from semgraft.scoring.measures import one_to_one
@@ -36,13 +36,31 @@ def read_predictions(gold: Sequence[Graph], source: Source) -> Iterator[Graph]:
 
 
 def match_file(gold: Sequence[Graph], source: Source, column: str | None = None) -> Matched:
-    notation = formats.recognise(source)
-    if gold[0].kind in FORM_KINDS and formats.notation(notation).read_form:
-        return _match_table(gold, Table(source, gold, column))
+    lines = list(source)
+
+    def again(part: list[Line]) -> Source:
+        return Source(source.name, iter(part))
+
+    name = formats.recognise(again(lines))
+    notation, of_forms = formats.notation(name), gold[0].kind in FORM_KINDS
+    records = [] if of_forms and notation.read_form else list(notation.scan(again(lines)))
+    graphs = (record for record in records if isinstance(record, Graph))
+    # A broken first form can look like Penman, and a table's keys like MRP's.
+    if of_forms and not any(graph.kind in FORM_KINDS or graph.text for graph in graphs):
+        return _match_table(gold, Table(again(lines), gold, column))
     if column is not None:
-        cause = f"--column is for tables of forms, and this is read as {notation}"
+        cause = f"--column is for tables of forms, and this is read as {name}"
         raise InputError(cause, "Leave it out.", path=source.name)
-    return match_records(gold, formats.scan(source, notation), source.name)
+    if name == "penman" and len(records) != len(gold) == len(lines) and _one_on_each(lines):
+        empty = Graph("", remarks=Remarks(refused="its line is empty"))
+        records = [next(notation.scan(again([line])), empty) for line in lines]
+    return match_records(gold, records, source.name)
+
+
+def _one_on_each(lines: list[Line]) -> bool:
+    """Whether each line is a graph or a missing one, rather than empty lines parting graphs."""
+    starts = "".join(text[:1].strip() or ("_" if text.strip() else " ") for _, text in lines)
+    return not set(starts) & set("#_") and ("((" in starts or starts.startswith(" "))
 
 
 def match_records(
@@ -200,7 +218,7 @@ def _in_order(wanted: int, found: int, name: str, what: str) -> dict[int, int]:
         fix = "Give one for each gold row, in order, or give each with its sentence."
         raise InputError(cause, fix, path=name)
     if absent := wanted - found:
-        log.warning("%s: the last %d answers are missing, and count as wrong", name, absent)
+        log.warning("%s: taken in order, the last %d answers are missing, and wrong", name, absent)
     return {at: at for at in range(found)}
 
 
