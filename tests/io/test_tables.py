@@ -7,8 +7,8 @@ from semgraft.io.tables import Bold, rows_of, to_csv, to_latex, to_markdown, to_
 
 
 def test_text_is_aligned():
-    assert to_text([["", "n"], ["long name", 1.0], ["b", None]]) == (
-        "              n\nlong name  1.00\nb\n"
+    assert to_text([["", "n"], ["long name", 1.0], ["b", None], ["c", 0.0042]]) == (
+        "                n\nlong name    1.00\nb\nc          0.0042\n"
     )
 
 

@@ -108,5 +108,5 @@ def write_table(table: Table, stem: Path) -> None:
 
 def _shown(cell: Cell) -> str:
     if isinstance(cell, float):
-        return f"{cell:.2f}"
+        return f"{cell:.2g}" if 1e-6 < abs(cell) < 0.1 else f"{cell:.2f}"
     return "" if cell is None else " ".join(str(cell).split())

@@ -216,7 +216,7 @@ def _seeds(systems: Mapping[str, Any] | Iterable[str] | str) -> dict[str, list[A
         given = [(str(name), value) for name, value in systems.items()]
     else:
         given = [_named(str(each)) for each in ([systems] if _is_path(systems) else systems)]
-    seeds = defaultdict(list)
+    seeds = defaultdict[str, list[Any]](list)
     for name, value in given:
         values = [value] if _is_path(value) else list(value)
         if values and all(isinstance(each, Graph) for each in values):

@@ -45,8 +45,7 @@ class Table:
         if not lines:
             raise InputError("the file holds no data", "Check the path.", path=source.name)
         self.header, rows = self._read(lines)
-        self.columns = list(zip_longest(*rows, self.header, fillvalue=""))
-        self.columns = [cells[: len(rows)] for cells in self.columns]
+        self.columns = [cells[1:] for cells in zip_longest(self.header, *rows, fillvalue="")]
         self.header += [""] * (len(self.columns) - len(self.header))
         self.roles = [_role(name) for name in self.header]
 
@@ -88,45 +87,49 @@ class Table:
             return self._chosen(self.asked)
         if len(self.columns) == 1:
             return 0
-        open_ = [
+        free = self._free_columns()
+        forms = [at for at in free if self._holds_forms(at)]
+        # `pred_category` is no answer, but `pred` is, even if the system wrote nothing like a form.
+        named = [
             at
-            for at, role in enumerate(self.roles)
-            if at not in (self.sentences, self.categories) and role not in ("id", "sentence")
+            for at in free
+            if self.roles[at] == "prediction" and (at in forms or _plain(self.header[at]) in _ROLES)
         ]
-        # Numbers and truth values are scores, unless they are all that there is.
-        open_ = [at for at in open_ if self.roles[at] or not self._is_numeric(at)] or open_
-        forms = [at for at in open_ if self._holds_forms(at)]
-        said = [at for at in open_ if self.roles[at] == "prediction"]
-        # A name such as `pred_category` is no answer, but `t5_pred` is, even if it failed.
-        exact = [at for at in said if _plain(self.header[at]) in _ROLES]
-        said = [at for at in said if at in forms or at in exact]
-        others = [at for at in open_ if self.roles[at] != "gold"]
-        likely = [at for at in others if at in forms] or [at for at in others if self.roles[at]]
-        candidates = said or likely or forms or others or open_
-        if len({self.columns[at] for at in candidates}) != 1:
-            raise self._ambiguous(candidates)
-        chosen, rest = candidates[0], [at for at in open_ if at not in candidates]
-        if not said and (rest or self.roles[chosen] == "gold") and is_gold(self.columns[chosen]):
-            # It may be the gold column, beside a system that wrote nothing like a form.
-            doubtful = self.roles[chosen] == "gold" or self.gold[0].kind == "string"
-            rest = [at for at in rest if self.roles[at] != "gold"]
-            if rest and (doubtful or any(self.roles[at] for at in rest)):
-                raise self._ambiguous(sorted([chosen, *rest]))
+        if named:
+            return self._only(named)
+        not_gold = [at for at in free if self.roles[at] != "gold"]
+        likely = [at for at in not_gold if at in forms] or [at for at in not_gold if self.roles[at]]
+        chosen = self._only(likely or free)
+        rivals = [at for at in not_gold if self.columns[at] != self.columns[chosen]]
+        # It may be a copy of the gold forms, beside a system that wrote nothing like a form.
+        if (rivals or self.roles[chosen] == "gold") and is_gold(self.columns[chosen]):
+            if any(self.roles[at] or self.gold[0].kind == "string" for at in rivals):
+                raise self._ambiguous(sorted([chosen, *rivals]))
             log.warning(
                 "%s: column %s equals the gold data; if it is a copy, name another with --column",
                 *(self.name, self.title(chosen)),
             )
         return chosen
 
+    def _free_columns(self) -> list[int]:
+        """Those not known to hold something else. Numbers are scores, unless there is no more."""
+        taken = self.sentences, self.categories
+        roles = enumerate(self.roles)
+        free = [at for at, role in roles if at not in taken and role not in ("id", "sentence")]
+        return [at for at in free if self.roles[at] or not self._is_numeric(at)] or free
+
+    def _only(self, places: list[int]) -> int:
+        if len({self.columns[at] for at in places}) != 1:
+            raise self._ambiguous(places)
+        return places[0]
+
     def _chosen(self, asked: str) -> int:
         for same in (str, _plain):
             places = [
                 at for at, name in enumerate(self.header) if name and same(name) == same(asked)
             ]
-            if len(places) > 1:
-                raise self._ambiguous(places)
             if places:
-                return places[0]
+                return self._only(places)
         if asked.isdecimal() and 1 <= int(asked) <= len(self.columns):
             return int(asked) - 1
         known = [name or str(at) for at, name in enumerate(self.header, 1)]

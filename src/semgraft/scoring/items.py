@@ -199,6 +199,7 @@ def smatch_items(gold: Graph, predicted: Graph) -> Items:
     for graph, triples, name in zip((gold, predicted), (wanted, found), names, strict=True):
         labels = [node.label for node in graph.nodes]
         items: list[Item] = []
+        shown: tuple[object, ...]
         for node, part, role, value in triples.facts:
             shown = (role, labels[node], value) if part == "properties" else (role, labels[node])
             items.append((0, (part, name[node], role, value), (ALL, part), shown))

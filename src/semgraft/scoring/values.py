@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from semgraft import formats
 from semgraft.errors import InputError, log
 from semgraft.graph import Graph
@@ -98,7 +100,7 @@ def _source(items: list[Any], name: str) -> Source:
 def _record(item: Any) -> Mapping[str, Any]:
     if isinstance(item, Mapping):
         return item
-    if (isinstance(item, Sequence) or getattr(item, "ndim", 0)) and len(item) in (2, 3):
+    if isinstance(item, Sequence | np.ndarray) and len(item) in (2, 3):
         return dict(zip(("sentence", "form", "category"), item, strict=False))
     fix = "Give graphs, forms as strings, (sentence, form) pairs or records, but not a mixture."
     raise InputError(f"cannot score {item!r:.60}", fix)
