@@ -23,7 +23,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     """The share of a sentence's features that each training step hides."""
     types: Annotated[int, Meta(ge=0, le=64), _ANCHORED] = 6
     """How many argument types to learn. With 0, a slot takes only the symbols seen in it."""
-    coverage: Annotated[float, Meta(ge=0, le=10), _ANCHORED] = 1.0
+    coverage: Annotated[float, Meta(ge=0, le=10), _ANCHORED] = 0.5
     """How much a parse gains from each word that it uses, after training."""
     samples: Annotated[int, Meta(ge=0, le=1000), _ANCHORED] = 20
     """How many derivations to draw, to find targets that are likelier than the best one's."""
