@@ -243,6 +243,7 @@ def test_one_failed_run_does_not_stop_the_rest(tmp_path, cli):
         ("samples", "smaples", "Did you mean 'samples'"),
         ('"grammar"', '"grammer"', "Did you mean 'grammar'"),
         ("demo:gen", "demo:gem", "Did you mean 'demo:gen'"),
+        ("demo:gen", "blimp", "only scores a language model"),
         ("demo:gen", "absent.tsv", "absent.tsv: cannot be read"),
         ("epochs = 6", 'epochs = "many"', "epochs"),
         ("epochs = 6", 'slices = "binary"', "only language models"),

@@ -1,119 +1,119 @@
-"""The report, in real Chromium."""
+"""The report's tables and charts, and the kinds of run that it takes in."""
 
-import os
+import base64
+import re
 import shutil
+import statistics
+from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from msgspec.structs import replace
+from playwright.sync_api import expect
 
 import semgraft
 from semgraft import datasets
-from semgraft.cli import run
-from semgraft.formats.logical import cogs
+from semgraft.report import write_report
+from semgraft.report.words import words
 from tests.helpers import write_rows
 from tests.lm.support import corpus, save_tiny_model, write_corpus
+from tests.report.support import choose, sentences
 
-HOSTILE = "=1+1 </script><img/src=x/onerror=window.hacked=1> Emma slept ."
-
-
-@pytest.fixture(scope="module")
-def open_page():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH")
-    with sync_playwright() as playwright:
-        # No name resolves, so the browser itself reaches for no host either.
-        offline = ["--host-resolver-rules=MAP * ~NOTFOUND", "--disable-background-networking"]
-        browser = playwright.chromium.launch(executable_path=chromium, args=offline)
-        problems = []
-
-        def opened(path):
-            page = browser.new_context(offline=True).new_page()
-            page.on("pageerror", problems.append)
-            page.on(
-                "request",
-                lambda r: r.url.startswith(("file:", "data:", "blob:")) or problems.append(r.url),
-            )
-            page.goto(path.as_uri())
-            expect(page.locator("#count")).to_contain_text(" of ")
-            return page
-
-        yield opened
-        assert not problems
+NEURAL = Path(__file__).parent.parent / "parsers/neural/stored/v1"
 
 
-@pytest.fixture(scope="module")
-def report(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("report")
-    hostile = cogs.read_form("sleep.agent(x_3,Emma)", HOSTILE).with_meta(category="<i>odd</i>")
-    write_rows(folder / "gold.tsv", [*datasets.load("demo:gen"), hostile])
-    semgraft.train("grammar", "demo:dev", out=folder / "grammar")
-    for kind in ("dear", "lear"):
-        semgraft.train(kind, "demo:dev", out=folder / kind, size=16, epochs=2)
-    models = [str(folder / kind) for kind in ("dear", "grammar", "lear")]
-    assert (
-        run(
-            ["report", *models, "--data", str(folder / "gold.tsv"), "--out", str(folder / "r.html")]
-        )
-        == 0
-    )
-    return folder / "r.html"
-
-
-def test_scores_and_charts_are_shown(open_page, report):
-    page, scores = (
-        open_page(report),
-        semgraft.evaluate(report.parent / "dear", report.parent / "gold.tsv"),
-    )
+def test_scores_are_shown_and_depths_are_counted_within_a_category(open_page, report):
+    page = open_page(report)
+    scores = semgraft.evaluate(report.parent / "dear", report.parent / "gold.tsv")
     expect(page.locator("#runs tr").nth(1)).to_contain_text(f"{scores.accuracy:.2f}")
     expect(page.locator(".categories tr")).to_have_count(len(scores.categories) + 2)
-    assert (
-        page.evaluate("[...document.images].map(image => image.naturalWidth > 100)") == [True] * 2
+    figures = page.locator(".depths").all()
+    assert len(figures) > 1
+    for figure in figures:
+        depths = scores.categories[figure.locator("figcaption").inner_text()].depths
+        rows = [row.locator("> *").all_text_contents()[:3] for row in figure.locator("tr").all()]
+        assert rows[1:] == [[str(d), str(s.total), f"{s.accuracy:.1f}"] for d, s in depths.items()]
+
+
+def test_a_run_has_one_colour_in_every_chart(open_page, report):
+    page, colours = open_page(report), {}
+    for figure in page.locator("figure").all():
+        svg = base64.b64decode(figure.locator("img").get_attribute("src").partition(",")[2])
+        drawn = dict.fromkeys(re.findall(r"stroke: (#\w+); stroke-width: 1.5", svg.decode()))
+        for key, colour in zip(figure.locator(".key li").all(), drawn, strict=True):
+            assert colour in key.locator(".glyph").get_attribute("style")
+            colours.setdefault(key.inner_text(), set()).add(colour)
+    assert [len(own) for own in colours.values()] == [1, 1, 1]
+
+
+def test_the_page_fits_a_phone(open_page, report):
+    page = open_page(report, width=375)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    scales = page.evaluate("[...document.images].map(image => image.width / image.naturalWidth)")
+    assert scales and min(scales) > 0.9
+
+
+def test_seeds_outside_systems_and_runs_with_no_score(open_page, report, tmp_path, cli):
+    (tmp_path / "grid.toml").write_text(
+        "kind = 'grammar'\nname = '<b>mine</b>'\ntrain = 'demo:dev'\nlimit = 20\nseed = [0, 1]\n"
+        "evaluate = 'demo:dev'"
     )
+    (row,) = semgraft.experiments.sweep.sweep(tmp_path / "grid.toml", tmp_path / "out").rows
+    gold = datasets.load("demo:dev")
+    forms = [graph.to("cogs") if at % 4 else "" for at, graph in enumerate(gold)]
+    (tmp_path / "theirs.txt").write_text("\n".join(forms))
+    semgraft.train("grammar", gold[:20], out=tmp_path / "bare")
+    shutil.copytree(tmp_path / "bare", tmp_path / "cut")
+    (tmp_path / "cut/model.json").unlink()
+    folders = [tmp_path / name for name in ("out", "bare", "cut")]
+    outside = "--predictions", f"Theirs={tmp_path / 'theirs.txt'}"
+    status, _, err = cli("report", *folders, *outside, "--out", tmp_path / "r.html")
+    assert status == 0 and err.count("is not evaluated") == 2
+    page = open_page(tmp_path / "r.html")
+    spread = f"{statistics.mean(row.values):.2f} ± {statistics.stdev(row.values):.2f}"
+    shown = [f"<b>mine</b>.*{spread}", "bare.*not eval", "cut.*not eval", "Theirs.*75.00.* for 75,"]
+    expect(page.locator("#runs tr:has(td)")).to_contain_text([re.compile(s, re.S) for s in shown])
+    choose(page, run="Theirs on demo:dev", error="missing")
+    assert sentences(page) == [graph.text for graph in gold[:40:4]]
+    assert page.locator("#run option").count() == 3 and not page.locator("b").count()
 
 
-def test_filters_agree_with_the_scores_and_wrong_arcs_are_marked(open_page, report):
-    page, scores = (
-        open_page(report),
-        semgraft.evaluate(report.parent / "dear", report.parent / "gold.tsv"),
-    )
-    page.select_option("#category", "long_question")
-    page.select_option("#error", "structure")
-    wrong = scores.categories["long_question"].errors["structure"]
-    expect(page.locator("#count")).to_have_text(f"1–10 of {wrong}")
-    assert all(article.locator(".arc.wrong").count() for article in page.locator("article").all())
-    page.click("#next")
-    expect(page.locator("#count")).to_have_text(f"11–20 of {wrong}")
-    page.select_option("#run", index=1)
-    expect(page.locator("#count")).not_to_have_text("loading")
-    page.select_option("#error", "correct")
-    assert page.locator("article").count() == 10 and not page.locator(".arc.wrong").count()
-    assert page.locator(".arc.crossing").count() >= 10
+def test_a_refusal_gives_its_reason(open_page, report, tmp_path):
+    first, second, *_ = datasets.load("demo:dev")
+    write_rows(tmp_path / "gold.tsv", [replace(first, text=first.text + " and" * 700), second])
+    write_report(report.parent / "grammar", tmp_path / "r.html", tmp_path / "gold.tsv")
+    page = open_page(tmp_path / "r.html")
+    expect(page.locator("article").first).to_contain_text(re.compile("refused: .* past the limit"))
 
 
-@pytest.mark.parametrize(("number", "caption"), [(0, "takes"), (1, "takes"), (2, "merge")])
-def test_a_derivation_can_be_stepped_through(open_page, report, number, caption):
-    page = open_page(report)
-    page.select_option("#run", index=number)
-    expect(page.locator("#count")).to_contain_text(" of ")
-    article = page.locator("article").first
-    arcs, slider = article.locator("svg").last.locator(".arc:not(.later)"), article.locator("input")
-    total = arcs.count()
-    slider.fill("0")
-    assert arcs.count() == 0 < total
-    slider.fill("1")
-    expect(article.locator(".caption")).to_contain_text(caption)
-    slider.fill(slider.get_attribute("max"))
-    assert arcs.count() == total
+@pytest.mark.parametrize(
+    ("data", "shown"), [("trees.conllu", "✗ dep"), ("graphs.mrp", "✗ dep 0.25")]
+)
+def test_trees_and_graphs_are_drawn_with_their_confidence(open_page, tmp_path, data, shown):
+    first, *others = datasets.load(NEURAL / data)
+    unsure = replace(first.edges[0], label="dep", attributes=(("confidence", 0.25),))
+    first, theirs = replace(first, edges=(unsure, *first.edges[1:])), tmp_path / data
+    theirs.write_text("".join(semgraft.convert([first, *others], theirs.suffix[1:])), "utf-8")
+    write_report([], tmp_path / "r.html", NEURAL / data, predictions={"theirs": theirs})
+    page, scores = open_page(tmp_path / "r.html"), semgraft.score(NEURAL / data, theirs)
+    expect(page.locator("#runs")).to_contain_text(f"{scores.f1:.2f}")
+    expect(page.locator("svg[aria-label^=predicted] .arc.wrong text")).to_contain_text([shown])
 
 
-def test_markup_in_a_sentence_stays_text(open_page, report):
-    page = open_page(report)
-    page.select_option("#category", "<i>odd</i>")
-    expect(page.locator("article h3")).to_have_text(HOSTILE)
-    assert page.evaluate("window.hacked") is None and not page.locator("article img, td i").count()
+@pytest.mark.parametrize(
+    ("gold", "theirs"),
+    [("answer(city(all))", "answer(river(all))"), ("I_WALK city I_JUMP", "I_WALK river I_JUMP")],
+)
+def test_terms_and_strings_are_written_out_with_what_differs(open_page, tmp_path, gold, theirs):
+    for name, form in (("gold.tsv", gold), ("theirs.tsv", theirs)):
+        (tmp_path / name).write_text(f"name the cities\t{form}\n")
+    predictions = {"theirs": tmp_path / "theirs.tsv"}
+    write_report([], tmp_path / "r.html", tmp_path / "gold.tsv", predictions=predictions)
+    page = open_page(tmp_path / "r.html")
+    expect(page.locator(".symbols")).to_have_text([gold, theirs])
+    expect(page.locator(".symbols .wrong")).to_have_text(["city", "river"])
 
 
-def test_a_language_model_sweep_is_marked_oracle_and_shows_a_tokens_slice(open_page, tmp_path, cli):
+def test_a_language_models_example_is_read_in_words(open_page, tmp_path, cli):
     write_corpus(tmp_path / "graphs.mrp", corpus(40, 0))
     (tmp_path / "grid.toml").write_text(
         f"kind = 'lm'\nlm = '{save_tiny_model(tmp_path / 'tiny')}'\nslices = ['binary', 'none']\n"
@@ -124,10 +124,51 @@ def test_a_language_model_sweep_is_marked_oracle_and_shows_a_tokens_slice(open_p
     assert cli("report", tmp_path / "out", "--out", tmp_path / "lm.html").status == 0
     page = open_page(tmp_path / "lm.html")
     expect(page.locator("#runs")).to_contain_text("oracle perplexity")
+    expect(page.locator("#oracle")).to_contain_text("cannot be compared")
+    expect(page.locator("#word-key")).to_be_visible()
     article = page.locator("article").first
-    article.locator(".token").nth(-2).click()
+    tokens = article.locator(".token")
+    assert tokens.all_text_contents() == sentences(page)[0].split()
+    assert page.locator(".token[tabindex='0']").count() == 10
+    tokens.first.press("ArrowRight")
+    expect(tokens.nth(1)).to_be_focused()
     expect(article.locator(".slice")).to_contain_text("surprisal (oracle)")
-    assert article.locator(".slice tr").count()
+    tokens.nth(1).press("End")
+    expect(article.locator(".slice th").first).to_have_text("relative")
+    assert all(article.locator(".slice td").all_text_contents())
+
+
+def test_judgements_are_shown_by_phenomenon(open_page, tmp_path):
+    write_corpus(tmp_path / "graphs.mrp", corpus(20, 0))
+    pairs = ["good,bad", "The cat sleeps.,The cat sleep.", "Dogs bark.,Dogs barks."]
+    (tmp_path / "pairs.csv").write_text("\n".join(pairs))
+    (tmp_path / "grid.toml").write_text(
+        f"kind = 'lm'\nlm = '{save_tiny_model(tmp_path / 'tiny')}'\nepochs = 1\n"
+        "train = 'graphs.mrp'\ndev = 'graphs.mrp'\nevaluate = ['graphs.mrp', 'judge:pairs.csv']"
+    )
+    assert not semgraft.sweep(tmp_path / "grid.toml", tmp_path / "out").failures
+    (model,) = (tmp_path / "out/runs").iterdir()
+    ((name, part),) = semgraft.lm.judge(model, tmp_path / "pairs.csv").parts.items()
+    assert f",{name},{part.accuracy}," in (tmp_path / "out/categories.csv").read_text()
+    write_report(tmp_path / "out", tmp_path / "r.html")
+    shown = "{:.1f} [{:.1f}, {:.1f}]".format(part.accuracy, *part.interval)
+    expect(open_page(tmp_path / "r.html").locator(".parts td")).to_have_text(shown)
+
+
+@pytest.mark.parametrize(
+    "tokens",
+    [
+        ["Big", "Ġmod", "els", "ĠâĢ", "ľ", "go"],
+        ["▁Big", "▁mod", "els", "▁", "<0xE2>", "<0x80>", "<0x9C>", "go"],
+    ],
+)
+def test_tokens_are_shown_as_they_were_written(tokens):
+    relative = {"slot": "parent2", "label": "ARG1", "tokens": [1, 2]}
+    scored = [{"token": token, "surprisal": 1.0, "slice": [relative]} for token in tokens[3:]]
+    start = [{"token": token, "surprisal": 1.0, "slice": []} for token in tokens[:3]]
+    found = words("Big models “go", start + scored)
+    assert [word["text"].strip() for word in found] == ["Big", "models", "“go"]
+    assert found[2]["tokens"][-1] == ["go", 1.0, [["another parent", "ARG1", [1]]]]
 
 
 @pytest.mark.parametrize("name", ["gold.tsv", "dear/model.json", "dear"])

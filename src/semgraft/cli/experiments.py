@@ -76,7 +76,13 @@ def reproduce_dear(
     _fail_if_any(failures)
 
 
-def report(*folders: str, out: str, data: str | None = None, limit: int | None = None) -> None:
+def report(
+    *folders: str,
+    out: str,
+    data: str | None = None,
+    limit: int | None = None,
+    predictions: _Repeated = (),
+) -> None:
     """Write one HTML file about models and sweeps, with an example browser.
 
     Parameters
@@ -87,10 +93,12 @@ def report(*folders: str, out: str, data: str | None = None, limit: int | None =
         Evaluate on this. The default is what a sweep stored, or the corpus's gen or dev set.
     limit
         Evaluate on a seeded sample of this many sentences.
+    predictions
+        NAME=FILE, an outside system's output for all of the data. May be repeated.
     """
     from semgraft.report import write_report
 
-    write_report(folders, out, data, limit)
+    write_report(folders, out, data, limit, _named_files(predictions))
     log.info("the report is in %s", out)
 
 

@@ -1,55 +1,88 @@
-"""The report's tables and charts."""
+"""Charts small enough for a phone. A run has one colour and one marker throughout the page."""
 
 from __future__ import annotations
 
 import base64
-from statistics import fmean
+import io
+from collections.abc import Mapping
+from itertools import cycle
 from typing import NamedTuple
 
-from semgraft.draw.charts import Points, lines
-from semgraft.report.collect import Run
-from semgraft.scoring.accuracy import Scores
+from semgraft.draw.charts import Points
+from semgraft.report.collect import Groups
 
 _NOT_CURVES = ("epoch", "examples")
+# Eight colours and seven markers give 56 different pairs.
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#000000", "#56b4e9", "#7c3aed")
+_MARKERS = {"o": "●", "s": "■", "^": "▲", "D": "◆", "v": "▼", "*": "★", "P": "✚"}
+_MOST_COUNTS = 12
 
 
-class Section(NamedTuple):
-    """All parsers on one data set. Each figure is a mean over a configuration's seeds."""
+class Style(NamedTuple):
+    colour: str
+    marker: str
+    glyph: str
+    """The marker as a character."""
+    oracle: bool
+
+
+class Chart(NamedTuple):
+    """The title and the legend are left to the page, where they wrap and stay text."""
 
     title: str
-    systems: list[str]
-    categories: dict[str, list[float]]
-    depth_chart: str
+    names: list[str]
+    address: str
 
 
-def section(title: str, systems: dict[str, list[Scores]]) -> Section:
-    first = next(iter(systems.values()))[0]
-    categories = {
-        name: [fmean(s.categories[name].accuracy for s in seeds) for seeds in systems.values()]
-        for name in first.categories
-        if all(name in s.categories for seeds in systems.values() for s in seeds)
-    }
-    categories["overall"] = [fmean(s.accuracy for s in seeds) for seeds in systems.values()]
-    by_depth: dict[str, Points] = {
-        name: [(depth, fmean(s.depths[depth].accuracy for s in seeds)) for depth in seeds[0].depths]
-        for name, seeds in systems.items()
-    }
-    chart = lines({"accuracy by recursion depth": by_depth}, "depth", "svg")
-    return Section(title, list(systems), categories, _address(chart))
+def styles(groups: Groups) -> dict[str, Style]:
+    found = {}
+    for group, colour, marker in zip(groups, cycle(_COLOURS), cycle(_MARKERS)):
+        oracle = any(r.model.manifest.summary.get("oracle") for r in groups[group] if r.model)
+        found[group] = Style(colour, marker, _MARKERS[marker], oracle)
+    return found
 
 
-def curves(runs: list[Run]) -> str:
-    """One chart of everything that training logged, for the first seed of each configuration."""
+def curves(groups: Groups, styles: dict[str, Style]) -> list[Chart]:
+    """A chart of each thing that training logged, for the first seed of each configuration."""
     panels: dict[str, dict[str, list[tuple[float, float]]]] = {}
-    for run in {run.group: run for run in reversed(runs)}.values():
-        oracle = " (oracle)" if run.model.manifest.summary.get("oracle") else ""
-        for record in run.model.metrics():
+    for group, runs in groups.items():
+        for record in next((run.model.metrics() for run in runs if run.model), []):
             for name, value in record.items():
                 if name not in _NOT_CURVES and value is not None:
                     series = panels.setdefault(name.replace("_", " "), {})
-                    series.setdefault(run.group + oracle, []).append((record["examples"], value))
-    return _address(lines(panels, "examples seen", "svg")) if panels else ""
+                    series.setdefault(group, []).append((record["examples"], value))
+    return [line_chart(title, series, styles, "examples seen") for title, series in panels.items()]
 
 
-def _address(svg: bytes) -> str:
-    return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
+def line_chart(
+    title: str,
+    series: Mapping[str, Points],
+    styles: dict[str, Style],
+    x_label: str,
+    counts: dict[int, int] | None = None,
+) -> Chart:
+    """With `counts`, the points are accuracies, each over so many sentences."""
+    from matplotlib.figure import Figure
+
+    figure = Figure((3.6, 2.5), layout="constrained")
+    axes = figure.add_subplot()
+    for name, points in series.items():
+        colour, marker, *_ = styles[name]
+        xs, ys = zip(*points, strict=True)
+        axes.plot(xs, ys, color=colour, marker=marker, markevery=len(xs) // 16 + 1, markersize=5)
+    axes.locator_params(axis="x", nbins=4, integer=True)
+    if counts:
+        axes.set(ylim=(-5, 105), ylabel="accuracy")
+    if counts and len(counts) <= _MOST_COUNTS:
+        axes.set_xticks(list(counts))
+        below = axes.secondary_xaxis(-0.12)
+        below.set_xticks(list(counts), list(map(str, counts.values())), fontsize=8, rotation=45)
+        below.tick_params(length=0)
+        below.spines["bottom"].set_visible(False)
+        below.set_xlabel(f"{x_label}, with its number of sentences")
+    else:
+        axes.set_xlabel(x_label)
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(svg := io.BytesIO(), format="svg")
+    address = "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+    return Chart(title, list(series), address)

@@ -17,6 +17,7 @@ from semgraft.experiments.sweep.grid import check
 from semgraft.experiments.sweep.jobs import Job
 from semgraft.results import evaluations
 from semgraft.results.scores import score
+from semgraft.runs.arguments import several
 from semgraft.runs.folder import StoredModel
 from semgraft.scoring.accuracy import Scores
 
@@ -71,7 +72,7 @@ def reproduce(
         semgraft.errors.InputError: unknown system 'deer'
         Did you mean 'dear'? ...
     """
-    jobs = _jobs([systems] if isinstance(systems, str) else list(systems), seeds, quick)
+    jobs = _jobs(several(systems), seeds, quick)
     check(jobs)
     outside = [_outside(name, path) for name, path in (predictions or {}).items()]
     out = Path(out)

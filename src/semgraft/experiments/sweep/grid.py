@@ -16,6 +16,7 @@ from semgraft import datasets
 from semgraft.errors import InputError, log, unknown_name
 from semgraft.experiments.sweep.jobs import Job
 from semgraft.io.text import ENCODING, open_text, using_encoding
+from semgraft.lm.bench import tasks
 from semgraft.parsers import KINDS
 from semgraft.parsers.training import parser_settings
 from semgraft.runs.settings import with_epochs
@@ -107,7 +108,9 @@ def _job(point: dict[str, Any], beside: Path) -> Job:
         raise InputError(f"only language models take '{misplaced[0]}'", fix)
 
     def located(data: str) -> str:
-        return str((beside / data).resolve()) if (beside / data).exists() else data
+        command, name = tasks.split(data)
+        path = str((beside / name).resolve()) if (beside / name).exists() else name
+        return f"{command}:{path}" if command else path
 
     return replace(
         job,
@@ -163,12 +166,20 @@ def check(jobs: list[Job]) -> None:
             parser_settings(job.kind, job.preset, with_epochs(job.settings, job.epochs))
         else:
             raise unknown_name("kind", job.kind, [*KINDS, "lm"])
+        for data in filter(tasks.is_task, (job.train, job.dev or "", *job.evaluate)):
+            if job.kind != "lm" or data in (job.train, job.dev):
+                raise InputError(
+                    f"'{data}' only scores a language model", "List it in an lm run's evaluate."
+                )
         if not job.evaluate and not job.dev:
             log.warning("%s has neither evaluate nor dev, so it is in no table", job.name)
     sets = ((d, job.encoding) for job in jobs for d in (job.train, job.dev, *job.evaluate) if d)
     for data, encoding in dict.fromkeys(sets):
         with using_encoding(encoding):
-            next(datasets.stream(data), None)
+            if tasks.is_task(data):
+                tasks.check(data)
+            else:
+                next(datasets.stream(data), None)
 
 
 def _check_language_model(job: Job) -> None:

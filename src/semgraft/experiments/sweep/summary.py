@@ -62,11 +62,17 @@ def results_table(rows: Sequence[Row]) -> Table:
 def categories_table(rows: Sequence[Row]) -> Table:
     table: Table = [["run", "data", "category", "mean", "deviation"]]
     for row in rows:
-        scores = [result.scores for result in row.results.values() if result.scores]
-        for category in scores[0].categories if scores else ():
-            values = [each.categories[category].accuracy for each in scores]
+        seeds = [_by_category(result) for result in row.results.values()]
+        for category in seeds[0] if seeds else ():
+            values = [each[category] for each in seeds]
             table.append([row.name, row.data, category, *mean_and_deviation(values)])
     return table
+
+
+def _by_category(result: Result) -> dict[str, float]:
+    if result.scores:
+        return {name: each.accuracy for name, each in result.scores.categories.items()}
+    return {name: part.value for name, part in result.parts.items()}
 
 
 def comparisons_table(rows: Sequence[Row]) -> Table:

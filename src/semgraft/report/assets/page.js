@@ -1,156 +1,177 @@
-"use strict";
-// Users' text only ever enters the page through textContent.
+// The example browser. The address holds the whole view, so reloading, Back and links all work.
 
-const PAGE_SIZE = 10, LETTER = 8, GAP = 30, LEVEL = 26;
-const SVG = "http://www.w3.org/2000/svg";
-const byId = (id) => document.getElementById(id);
-const unpacked = new Map();
-let run = { items: [] }, matches = [], first = 0;
+const PAGE_SIZE = 10, ANY_ERROR = "any error";
+const CONTROLS = { run: "run", beside: "beside", category: "category", outcome: "error", words: "search" };
+const titles = [...byId("run").options].map((option) => option.value);
+const payloads = document.querySelectorAll(".payload"), corpora = document.querySelectorAll(".corpus");
 
-function add(parent, tag, className = "", text = "") {
-  const element = parent.appendChild(document.createElement(tag));
-  element.className = className;
-  element.textContent = text;
-  return element;
+// The view is the values of CONTROLS, and `from`: the number of the page's first example.
+let view = {}, run, matches = [], first = 0, latest = 0;
+
+function address(values) {
+  return "#" + new URLSearchParams(Object.entries(values).filter(([, value]) => value));
 }
 
-function addShape(parent, tag, attributes, text = "") {
-  const shape = parent.appendChild(document.createElementNS(SVG, tag));
-  for (const [name, value] of Object.entries(attributes)) shape.setAttribute(name, value);
-  shape.textContent = text;
-  return shape;
+function viewInAddress() {
+  const asked = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+  if (!titles.includes(asked.run)) return { run: titles[0] };
+  const values = Object.fromEntries(Object.keys(CONTROLS).map((key) => [key, asked[key]]));
+  return { ...values, from: Math.trunc(asked.from) || 0 };
 }
 
-async function unpack(number) {
-  const letters = atob(document.querySelectorAll(".payload")[number].textContent);
-  const bytes = new Uint8Array(letters.length);
-  for (let at = 0; at < letters.length; at++) bytes[at] = letters.charCodeAt(at);
-  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
-  const found = await new Response(stream).json();
-  for (const item of found.items) item.folded = item.text.toLowerCase();
-  return found;
+const corpusOf = (title) => payloads[titles.indexOf(title)].dataset.corpus;
+
+async function openRun(title) {
+  const scripts = [payloads[titles.indexOf(title)], corpora[corpusOf(title)]];
+  const [{ oracle, answers }, sentences] = await Promise.all(scripts.map(unpack));
+  return { title, oracle, answers, sentences };
 }
 
-function drawGraph(parent, title, { columns, arcs }) {
-  add(parent, "div", "side", title);
-  const widths = columns.map(([word, label]) => LETTER * Math.max(word.length, label.length) + GAP);
-  for (const [source, target, label] of arcs) {
-    if (Math.abs(source - target) !== 1) continue;
-    for (const end of [source, target]) widths[end] = Math.max(widths[end], 7 * label.length + GAP);
+function hasOutcome({ outcome }, wanted) {
+  return !wanted || outcome === wanted || (wanted === ANY_ERROR && OUTCOMES.has(outcome));
+}
+
+// Show a view, less whatever in it makes no sense. Returns false if a later call overtook this one.
+async function show(asked) {
+  const turn = ++latest;
+  const peers = titles.filter((title) => title !== asked.run && corpusOf(title) === corpusOf(asked.run));
+  if (asked.run !== run?.title) byId("count").textContent = "loading";
+  const [opened, beside] = await Promise.all([openRun(asked.run), peers.includes(asked.beside) && openRun(asked.beside)]);
+  if (turn !== latest) return false;
+  run = opened;
+  const { sentences, answers } = run, parses = "outcome" in answers[0];
+  const categories = [...new Set(sentences.map(({ category }) => category))].filter(Boolean).sort();
+  view = { ...asked, beside: beside.title };
+  if (!categories.includes(view.category)) view.category = "";
+  if (!parses || !["correct", ANY_ERROR, ...OUTCOMES.keys()].includes(view.outcome)) view.outcome = "";
+
+  const words = searchWords(view.words ?? "");
+  const found = [...sentences.keys()].filter((at) =>
+    (!view.category || sentences[at].category === view.category) && hasWords(sentences[at], words));
+  matches = found.filter((at) => hasOutcome(answers[at], view.outcome));
+  first = Math.max(0, matches.findIndex((at) => at + 1 >= view.from));
+
+  offer("beside", "no other run", peers.map((title) => [title, title]));
+  offer("category", "all", categories.map((name) => [name, name]));
+  offer("error", "all", parses ? outcomeChoices(found.map((at) => answers[at])) : []);
+  for (const [key, id] of Object.entries(CONTROLS)) {
+    if (byId(id).value !== (view[key] ?? "")) byId(id).value = view[key] ?? "";
   }
-  let width = 0;
-  const centres = widths.map((own) => (width += own) - own / 2);
-  const base = LEVEL * Math.max(0, ...arcs.map((arc) => arc[3])) + 16;
-  const svg = addShape(add(parent, "div", "picture"), "svg", { width, height: base + 44 });
-  for (const [source, target, label, level, crossing, wrong] of arcs) {
-    const side = target > source ? 1 : -1, inset = side * Math.max(2, 14 - 3 * level);
-    const from = centres[source] + inset, to = centres[target] - inset, top = base - LEVEL * level;
-    const bend = to > from ? 8 : -8;
-    const arc = addShape(svg, "g", { class: `arc${crossing ? " crossing" : ""}${wrong ? " wrong" : ""}` });
-    const line = `M${from} ${base}V${top + 8}q0 -8 ${bend} -8H${to - bend}q${bend} 0 ${bend} 8V${base}`;
-    addShape(arc, "path", { class: "line", d: line });
-    addShape(arc, "path", { class: "tip", d: `M${to} ${base}l-4 -8h8z` });
-    addShape(arc, "text", { x: (from + to) / 2, y: top - 4 }, label);
-  }
-  columns.forEach(([word, label], at) => {
-    addShape(svg, "text", { class: "word", x: centres[at], y: base + 18 }, word);
-    addShape(svg, "text", { class: "label", x: centres[at], y: base + 36 }, label);
-  });
-  return svg;
+  byId("parse-key").hidden = !parses;
+  byId("word-key").hidden = parses;
+  showPage([run, beside].filter(Boolean), words);
+  return true;
 }
 
-function addSteps(parent, svg, { steps, madeAt, predicted }) {
-  const row = add(parent, "label", "steps about", "Derivation");
-  const slider = Object.assign(add(row, "input"), { type: "range", min: 0, max: steps.length, value: steps.length });
-  const caption = add(row, "span", "caption", `${steps.length} steps`);
-  const words = predicted.columns.map(([word]) => word);
-  slider.oninput = () => {
-    const step = Number(slider.value), [a, b, how] = steps[step - 1] ?? [];
-    const active = (at) => (how === "span" ? a <= at && at <= b : how === "arc" && (at === a || at === b));
-    svg.querySelectorAll(".arc").forEach((arc, at) => arc.classList.toggle("later", madeAt[at] > step));
-    svg.querySelectorAll(".word").forEach((word, at) => word.classList.toggle("active", active(at)));
-    const said = { arc: `${words[a]} takes ${words[b]}`, shared: "gaps and shared arguments are filled" };
-    said.span = `merge: ${words.slice(a, b + 1).join(" ")}`;
-    caption.textContent = step ? `${step}. ${said[how]}` : "before the first step";
-  };
+function offer(id, nothing, choices) {
+  byId(id).replaceChildren(...[["", nothing], ...choices].map(([value, text]) => new Option(text, value)));
+  byId(id).disabled = !choices.length;
 }
 
-function addTokens(parent, tokens) {
-  add(parent, "div", "side", `Tokens, shaded by ${run.surprisal}. Choose one to see its gold slice.`);
-  const row = add(parent, "div"), details = add(parent, "div", "slice");
-  const buttons = tokens.map(({ token, surprisal, slice }, number) => {
-    const button = add(row, "button", "token", token);
-    button.style.setProperty("--heat", Math.min(1, surprisal / 20));
-    button.onclick = () => {
-      const related = new Set(slice.flatMap((relative) => relative.tokens));
-      buttons.forEach((other, at) => {
-        other.classList.toggle("chosen", at === number);
-        other.classList.toggle("relative", related.has(at));
-      });
-      details.replaceChildren();
-      add(details, "p", "", `${run.surprisal}: ${surprisal.toFixed(2)} bits${slice.length ? "" : "; the slice is empty"}`);
-      const table = add(details, "table");
-      for (const { slot, label, tokens: own } of slice) {
-        const line = add(table, "tr");
-        for (const cell of [slot, label ?? "", own.map((at) => tokens[at].token).join("")]) add(line, "td", "", cell);
-      }
-    };
-    return button;
+function outcomeChoices(answers) {
+  return ["correct", ANY_ERROR, ...OUTCOMES.keys()].flatMap((outcome) => {
+    const count = answers.filter((answer) => hasOutcome(answer, outcome)).length;
+    const meaning = OUTCOMES.has(outcome) ? `: ${OUTCOMES.get(outcome)}` : "";
+    return count || outcome === view.outcome ? [[outcome, `${outcome} (${count.toLocaleString("en")})${meaning}`]] : [];
   });
 }
 
-function showExample(item) {
-  const article = add(byId("examples"), "article");
-  add(article, "h3", "", item.text);
-  const facts = [item.category, item.depth != null && `depth ${item.depth}`, item.error, item.note];
-  add(article, "div", "about", facts.filter(Boolean).join(" · "));
-  drawGraph(article, "gold", item.gold);
-  if (item.tokens) addTokens(article, item.tokens);
-  if (!item.predicted) return;
-  const svg = drawGraph(article, "predicted", item.predicted);
-  if (item.steps.length) addSteps(article, svg, item);
-}
-
-function showPage(start) {
-  first = start;
-  const shown = matches.slice(first, first + PAGE_SIZE), total = matches.length.toLocaleString("en");
+function showPage(runs, words) {
+  const shown = matches.slice(first, first + PAGE_SIZE);
   byId("examples").replaceChildren();
-  shown.forEach(showExample);
-  byId("count").textContent = shown.length ? `${first + 1}–${first + shown.length} of ${total}` : "no match";
-  byId("previous").disabled = first === 0;
-  byId("next").disabled = first + PAGE_SIZE >= matches.length;
+  for (const at of shown) showExample(at, runs, words);
+  const [start, end, total] = [first + 1, first + shown.length, matches.length].map((n) => n.toLocaleString("en"));
+  byId("count").textContent = shown.length ? `${start}–${end} of ${total}` : "no match";
+  // A button that is really disabled would drop the keyboard's focus.
+  for (const button of document.querySelectorAll(".pager button")) {
+    const atEnd = button.className === "next" ? first + PAGE_SIZE >= matches.length : first === 0;
+    button.setAttribute("aria-disabled", atEnd);
+  }
 }
 
-function filter() {
-  const category = byId("category").value, error = byId("error").value;
-  const words = byId("search").value.trim().toLowerCase();
-  matches = run.items.filter((item) =>
-    (!category || item.category === category) && (!error || item.error === error) && item.folded.includes(words));
-  showPage(0);
+function showExample(at, runs, words) {
+  const { text, category, depth, gold } = run.sentences[at], own = run.answers[at];
+  const article = add(byId("examples"), "article"), heading = add(article, "h3");
+  article.dataset.at = at;
+  heading.tabIndex = -1;
+  addHighlighted(heading, text, words);
+  const about = add(article, "div", "about");
+  add(about, "a", "", `Example ${at + 1}`).href = address({ ...view, from: at + 1 });
+  about.append(["", ...[category, depth != null && `depth ${depth}`, own.outcome].filter(Boolean)].join(" · "));
+
+  const parsers = runs.filter(({ answers }) => answers[at].outcome);
+  const predictions = parsers.map(({ title, answers }) => {
+    const { picture, extra, outcome, notes } = answers[at];
+    const name = runs.length > 1 ? `${title}: ${outcome}` : "predicted";
+    const said = picture || notes.length ? notes : ["no answer"];
+    return { title: [name, ...said].join(" · "), picture, marks: extra, fault: "wrong" };
+  });
+  for (const { title, answers, oracle } of runs.filter((each) => !parsers.includes(each))) {
+    addWords(article, title, answers[at].words, oracle);
+  }
+  const goldSide = { title: "gold", picture: gold, marks: own.missed, fault: "missed" };
+  const { frame, drawings } = addPictures(article, [goldSide, ...predictions]);
+  if (own.picture?.steps?.length) addSteps(article, frame, drawings[1], own.picture);
 }
 
-function offer(key) {
-  const select = byId(key), before = select.value;
-  const values = [...new Set(run.items.map((item) => item[key]))].filter(Boolean).sort();
-  select.replaceChildren(new Option("all", ""), ...values.map((value) => new Option(value, value)));
-  select.value = values.includes(before) ? before : "";
+async function go(changes, { replace = false } = {}) {
+  view = { ...view, ...changes };
+  if (!(await show(view))) return;
+  if (location.hash !== address(view)) history[replace ? "replaceState" : "pushState"](null, "", address(view));
 }
 
-async function chooseRun() {
-  const number = byId("run").selectedIndex;
+// Where the filters stick to the window, scroll back to the first example under them.
+function backToTop() {
+  if (byId("examples").getBoundingClientRect().top < byId("filters").getBoundingClientRect().bottom) {
+    byId("examples").scrollIntoView();
+  }
+}
+
+async function turnPage(button) {
+  if (button.getAttribute("aria-disabled") === "true") return;
+  const start = Math.max(0, first + (button.className === "next" ? PAGE_SIZE : -PAGE_SIZE));
+  await go({ from: matches[start] + 1 });
+  if (!byId("bottom").contains(button)) return backToTop();
+  byId("examples").querySelector("h3").focus({ preventScroll: true });
+  byId("examples").scrollIntoView();
+}
+
+// Keep the sentence that is being read, and each filter that it still passes.
+async function changeRun(changes) {
+  const bar = Math.max(0, byId("filters").getBoundingClientRect().bottom), articles = [...byId("examples").children];
+  const read = articles.find((article) => article.getBoundingClientRect().bottom > bar + 40) ?? articles.at(-1);
+  const before = run, was = Number(read?.dataset.at), turn = ++latest;
+  view = { ...view, ...changes };
   byId("count").textContent = "loading";
-  if (!unpacked.has(number)) unpacked.set(number, unpack(number));
-  const found = await unpacked.get(number);
-  if (number !== byId("run").selectedIndex) return;
-  run = found;
-  offer("category");
-  offer("error");
-  filter();
+  const { sentences, answers } = await openRun(view.run);
+  if (turn !== latest) return;
+  const sameText = ({ text }) => text === before?.sentences[was]?.text;
+  const at = sentences === before?.sentences ? was : sentences.findIndex(sameText);
+  const outcome = at >= 0 && !hasOutcome(answers[at], view.outcome) ? "" : view.outcome;
+  await go({ outcome, from: at + 1 });
+  backToTop();
+}
+
+async function showAddress() {
+  if ((await show(viewInAddress())) && location.hash) byId("browser").scrollIntoView();
 }
 
 byId("filters").onsubmit = (event) => event.preventDefault();
-byId("run").onchange = chooseRun;
-byId("category").onchange = byId("error").onchange = byId("search").oninput = filter;
-byId("previous").onclick = () => showPage(first - PAGE_SIZE);
-byId("next").onclick = () => showPage(first + PAGE_SIZE);
-chooseRun();
+byId("run").onchange = ({ target: { value } }) =>
+  changeRun({ run: value, beside: value === view.beside ? view.run : view.beside });
+byId("beside").onchange = ({ target }) => changeRun({ beside: target.value });
+byId("category").onchange = ({ target }) => go({ category: target.value, from: 0 }).then(backToTop);
+byId("error").onchange = ({ target }) => go({ outcome: target.value, from: 0 }).then(backToTop);
+byId("search").oninput = ({ target }) => go({ words: target.value, from: 0 }, { replace: true }).then(backToTop);
+for (const button of document.querySelectorAll(".pager button")) button.onclick = () => turnPage(button);
+
+// Whatever is scrolled into view must clear the filters, while they stick to the window's top.
+new ResizeObserver(([{ target }]) => {
+  const height = getComputedStyle(target).position === "sticky" ? target.offsetHeight : 0;
+  document.documentElement.style.setProperty("--bar", `${height}px`);
+}).observe(byId("filters"));
+
+if (location.hash) history.scrollRestoration = "manual";
+addEventListener("hashchange", showAddress);
+view = viewInAddress();
+showAddress();
