@@ -32,3 +32,10 @@ def test_sentences_that_look_like_a_notation_are_text(tmp_path, text):
 def test_a_file_of_graphs_gives_their_sentences(tmp_path, content):
     (tmp_path / "f").write_text(content)
     assert [graph.text for graph in read_texts(tmp_path / "f")] == ["Emma slept ."]
+
+
+def test_commas_part_a_sentence_from_a_form_but_not_from_a_word(tmp_path):
+    (tmp_path / "text").write_text("Well, yes, it is.\nNo, sir, never.\n")
+    (tmp_path / "rows").write_text('Emma slept .,"sleep . agent ( x _ 1 , Emma )"\n')
+    assert next(read_texts(tmp_path / "text")).text == "Well, yes, it is."
+    assert next(read_texts(tmp_path / "rows")).text == "Emma slept ."

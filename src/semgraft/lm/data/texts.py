@@ -49,9 +49,12 @@ def recognise(source: Source) -> str:
     if found == "string" or (found == "term" and not tabs):
         return found if any(text.startswith("IN:") for _, text in head) else TEXT
     if formats.notation(found).read_form:
-        records = formats.scan(Source(source.name, iter(head)), found)
-        parsed = [isinstance(record, Graph) and bool(record.nodes) for record in records]
-        return found if sum(parsed) > (0 if tabs else len(parsed) / 2) else TEXT
+        records = list(formats.scan(Source(source.name, iter(head)), found))
+        graphs = [record for record in records if isinstance(record, Graph) and record.nodes]
+        # After a comma or a stray tab, any one word would pass for a form.
+        linked = [graph for graph in graphs if graph.edges]
+        most = len(graphs if tabs else linked) > len(records) / 2
+        return found if most or (tabs and linked) else TEXT
     return found
 
 
