@@ -15,7 +15,7 @@ from semgraft.errors import SemgraftError, log
 from semgraft.lm.backbones.batches import Batch, BatchLoader
 from semgraft.lm.data.sentences import Sentence
 from semgraft.lm.settings import Settings
-from semgraft.nn.optimisers import take_step
+from semgraft.nn.optimisers import diverged, take_step
 from semgraft.nn.training import length_batches
 
 _WARM_UP = 0.03
@@ -54,6 +54,8 @@ class BaseLearner(Generic[Module]):
     def step(self, batch: Sequence[int], rng: np.random.Generator, done: float) -> dict[str, float]:
         """The rate warms up, then falls evenly to zero."""
         loss, shown = self.loss(self.loader.batch([self.train[at] for at in batch], training=True))
+        if not loss.isfinite():
+            raise diverged()
         loss.backward()
         take_step(self.optimiser, min(0.1 + done / _WARM_UP, 1 - done))
         return {name: value.item() for name, value in shown.items()}
