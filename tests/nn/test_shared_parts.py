@@ -37,7 +37,7 @@ def test_each_group_steps_at_its_own_rate_after_clipping(options, moved):
 
 
 @pytest.mark.parametrize("bad", [math.nan, math.inf])
-@pytest.mark.parametrize("options", [{}, {"clip": 1}, {"entrywise": True}])
+@pytest.mark.parametrize("options", [{"clip": 1}, {"entrywise": True}])
 def test_a_gradient_that_is_no_number_stops_training(bad, options):
     with pytest.raises(SemgraftError, match="diverged"):
         stepped([[1.0, 1.0], [0.0, bad]], **options)

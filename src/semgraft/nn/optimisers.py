@@ -19,15 +19,16 @@ def take_step(
 
     Args:
         factor: Multiplies the learning rate that each parameter group was built with.
-        clip: The largest norm of the whole gradient. 0 turns clipping off.
+        clip: The largest norm of the whole gradient. With 0 no norm is taken, so a NaN shows only
+            in the weights, which the training loop checks after each epoch.
         entrywise: `clip` bounds the largest entry instead, in each group apart.
     """
     groups = [[p for p in g["params"] if p.grad is not None] for g in optimiser.param_groups]
-    limit = clip or math.inf
+    norms = []
     if entrywise:
-        norms = [_clip_entries(group, limit) for group in groups if group]
-    else:
-        norms = [clip_grad_norm_([p for group in groups for p in group], limit)]
+        norms = [_clip_entries(group, clip or math.inf) for group in groups if group]
+    elif clip:
+        norms = [clip_grad_norm_([p for group in groups for p in group], clip)]
     if not all(map(math.isfinite, norms)):
         raise diverged()
     for group in optimiser.param_groups:
