@@ -135,6 +135,7 @@ class Remarks(_Part, frozen=True):
         left_out: The words that a partial parse skips.
         derivation: Each step's head and dependent, as node ids.
         merges: Where each step of a latent tree joined two neighbours.
+        offset: Where the sentence starts in its document, in characters.
 
     Example:
         >>> Graph("", remarks=Remarks(refused="it has no words")).remarks.refused
@@ -150,6 +151,7 @@ class Remarks(_Part, frozen=True):
     left_out: tuple[str, ...] | None = None
     derivation: tuple[tuple[int, int], ...] | None = None
     merges: tuple[int, ...] | None = None
+    offset: int | None = None
 
 
 class _Fields(Struct, frozen=True, gc=False, omit_defaults=True, repr_omit_defaults=True):

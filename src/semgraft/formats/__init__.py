@@ -24,7 +24,6 @@ FORMATS = {
     "term": "semgraft.formats.term",
     "string": "semgraft.formats.string",
 }
-LOGICAL_FORMS = ("cogs", "varfree", "recogs")
 
 _LINES_TO_RECOGNISE = 200
 

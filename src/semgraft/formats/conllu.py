@@ -284,6 +284,8 @@ def _comments(graph: Graph, kept: bool) -> list[str]:
     if (confidence := graph.remarks.confidence) is not None:
         lines = [line for line in lines if not line.startswith("# confidence =")]
         lines.append(f"# confidence = {round(confidence, 4)}")
+    if graph.remarks.offset is not None:
+        lines.append(f"# offset = {graph.remarks.offset}")
     return lines
 
 

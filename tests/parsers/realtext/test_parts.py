@@ -40,12 +40,25 @@ def test_any_scores_give_a_connected_graph_with_each_role_once(seed):
     rng = np.random.default_rng(seed)
     size = int(rng.integers(3, 12))
     scores = rng.normal(-6, 3, (len(TABLES.roles), size, size))
-    loose = {*map(tuple, best_edges(scores, replace(TABLES, connected=False))[0].tolist())}
-    edges, chances = best_edges(scores, TABLES)
-    assert len(set(components(size, edges.tolist()))) == 1 and (chances < 0).all()
+    sure, needed = np.zeros(size), rng.random(size) < 0.7
+    needed[0] = True
+    loose = best_edges(scores, sure, needed, replace(TABLES, connected=False)).edges.tolist()
+    edges, chances, dropped = best_edges(scores, sure, needed, TABLES)
+    assert dropped == {*np.flatnonzero(~needed)} - {node for _, *ends in loose for node in ends}
+    assert len(set(components(size, edges.tolist()))) == 1 + len(dropped) and (chances < 0).all()
     assert len({(role, source) for role, source, _ in edges}) == len(edges)
-    assert loose <= {*map(tuple, edges.tolist())}
-    assert len(edges) - len(loose) == len(set(components(size, loose))) - 1
+    assert all(edge in edges.tolist() for edge in loose)
+    assert len(edges) - len(loose) == len(set(components(size, loose))) - 1 - len(dropped)
+
+
+def test_a_noun_keeps_the_surer_of_two_quantifiers():
+    tables = learn_graphs(corpus(eds, 400, 0))[0]
+    bound = [role.label for role in tables.roles].index("BV")
+    assert tables.exclusive == [bound]
+    scores = np.full((len(tables.roles), 3, 3), -9.0)
+    scores[bound, :2, 2] = 5
+    choice = best_edges(scores, np.log([0.6, 0.9, 1]), np.array([False, False, True]), tables)
+    assert choice.edges.tolist() == [[bound, 1, 2]] and choice.dropped == {0}
 
 
 def test_logistic_regression_recovers_the_weights_that_drew_the_data():

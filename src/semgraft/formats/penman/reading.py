@@ -150,7 +150,7 @@ def _graph(tree: Tree, said: dict[str, str], place: str) -> Graph:
 
 def _with_keys(graph: Graph, said: dict[str, str]) -> Graph:
     names, values = keys.marked(said), dict[str, Any](said)
-    for key in {"confidence", "probability", "flavor"}.intersection(names, said):
+    for key in {"confidence", "probability", "offset", "flavor"}.intersection(names, said):
         values[key] = _json(said[key], said[key])
     # The first release numbered its variables as we do, but wrote no marker.
     own = [] if names or graph.origin.variables else ["framework", "time"]

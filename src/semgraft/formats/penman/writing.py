@@ -17,7 +17,7 @@ from semgraft.graph import Edge, Graph, Node, Pairs
 _SYMBOL = re.compile(r'[^\s"()/:~#][^\s"()/:~]*')
 _BARE_VALUE = re.compile(r"[-+]|-?\d+(\.\d+)?|imperative|expressive|interrogative")
 _OWN_KEYS = ("category", "layout", "lambda", "framework", "flavor", "time")
-_REMARKS = ("refused", "written", "probability", "confidence")
+_REMARKS = ("refused", "written", "probability", "confidence", "offset")
 
 
 def write(graph: Graph) -> str:

@@ -27,13 +27,15 @@ ONLY_TASK = "scorer"
 
 
 class NeuralParser(RealTextParser):
-    def __init__(self, network: Network, task: str = ONLY_TASK, search: str = "") -> None:
+    def __init__(
+        self, network: Network, task: str = ONLY_TASK, search: str = "unrestricted"
+    ) -> None:
         scorer = network.scorers[task]
         super().__init__(network.encoder.reader, partial(network.run, task), scorer.tables)
         self.network, self.task = network, task
         if scorer.composer is not None:
             cast(TreeDecoder, self.decoder).compose = partial(_compose, scorer.composer)
-        if search not in ("", "unrestricted"):
+        if search != Settings().decoder:
             self.use_decoder(search)
 
     @classmethod

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,11 +11,22 @@ from semgraft.parsers.realtext.frames import GraphTables
 from semgraft.parsers.realtext.stages import BARRED, Array
 
 
-def best_edges(scores: Array, tables: GraphTables) -> tuple[Array, Array]:
-    """Rows of role, source and target, and the log-probability of each.
+class Choice(NamedTuple):
+    edges: Array
+    """Rows of role, source and target."""
+    chances: Array
+    """The log-probability of each."""
+    dropped: set[int]
+    """The nodes that are left out."""
 
-    `scores` is `[role, source, target]`, where no edge scores 0. A role that never repeats goes
-    to its best target, if its targets together beat none.
+
+def best_edges(scores: Array, sureness: Array, needed: Array, tables: GraphTables) -> Choice:
+    """A role that never repeats goes to its best target, if its targets together beat none.
+
+    Args:
+        scores: `[role, source, target]`, where having no edge scores 0.
+        sureness: The log-probability of each node.
+        needed: The nodes that stay in a connected graph even if no edge wants them.
     """
     size = scores.shape[1]
     best = scores.max(2, keepdims=True)
@@ -26,10 +38,16 @@ def best_edges(scores: Array, tables: GraphTables) -> tuple[Array, Array]:
         taken[repeats] |= scores[repeats] > 0
         chances[repeats] = -np.logaddexp(0, -scores[repeats])
     taken[:, np.arange(size), np.arange(size)] = False
+    for role in tables.exclusive:
+        claims = np.where(taken[role], chances[role] + sureness[:, None], BARRED)
+        taken[role] &= np.arange(size)[:, None] == claims.argmax(0)
+    kept = np.ones(size, bool)
     if tables.connected:
-        _connect(taken, chances, tables.repeated)
+        kept = needed | taken.any((0, 1)) | taken.any((0, 2))
+        _connect(taken, chances, kept, tables.repeated)
     source, role, target = taken.swapaxes(0, 1).nonzero()
-    return np.stack([role, source, target], 1), chances[role, source, target]
+    edges = np.stack([role, source, target], 1)
+    return Choice(edges, chances[role, source, target], {*np.flatnonzero(~kept).tolist()})
 
 
 def components(size: int, edges: Iterable[Sequence[int]]) -> list[int]:
@@ -47,10 +65,10 @@ def components(size: int, edges: Iterable[Sequence[int]]) -> list[int]:
     return [*map(top, range(size))]
 
 
-def _connect(taken: Array, chances: Array, repeated: list[bool]) -> None:
+def _connect(taken: Array, chances: Array, kept: Array, repeated: list[bool]) -> None:
     """Join the pieces by the likeliest edges whose roles are still free."""
     piece = np.array(components(taken.shape[1], np.argwhere(taken).tolist()))
-    while (apart := piece[:, None] != piece).any():
+    while (apart := (piece[:, None] != piece) & kept[:, None] & kept).any():
         free = ~taken.any(2, keepdims=True) | np.array(repeated)[:, None, None]
         if not (allowed := free & apart).any():
             return

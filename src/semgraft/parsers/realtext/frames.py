@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import msgspec
@@ -22,6 +22,7 @@ _SURFACE_LABEL = re.compile(r"_([^_/]+)([_/].*)")
 _CORE = re.compile(r"\w(.*\w)?", re.DOTALL)
 _CLOSED_VALUES = 20
 """A value that this many nodes have without spelling it is a class, not a copy."""
+_RARELY = 0.002
 _SHARED_META = ("notation", "framework", "flavor", "version")
 
 
@@ -58,6 +59,8 @@ class GraphTables(Struct, frozen=True, tag="graphs"):
     meta: dict[str, Any]
     connected: bool = False
     """Whether the training graphs are, nearly always. Then every parse is."""
+    exclusive: list[int] = []
+    """The roles by which a node is hardly ever entered twice, as a noun has one quantifier."""
 
     def spell(self, frame: Frame, form: str) -> tuple[str | None, Pairs]:
         """The label and the properties of a node with this frame on this word."""
@@ -120,6 +123,16 @@ def learn_roles(graphs: list[Graph]) -> tuple[list[Role], list[bool]]:
         for (_, role), count in counts.items():
             uses[role].append(count)
     return [*uses] or [Role(None, ())], [max(counts) > 1 for counts in uses.values()] or [False]
+
+
+def exclusive_roles(edges: Sequence[Sequence[tuple[int, int, int]]]) -> list[int]:
+    """From each graph's role, source and target."""
+    uses, again = Counter[int](), Counter[int]()
+    for own in edges:
+        for (role, _), count in Counter((role, target) for role, _, target in own).items():
+            uses[role] += count
+            again[role] += count - 1
+    return sorted(role for role, count in uses.items() if again[role] + 1 < _RARELY * count)
 
 
 def shared_meta(graph: Graph) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import count
 from typing import NamedTuple
 
@@ -31,6 +31,8 @@ class GraphExample(NamedTuple):
     edges: list[tuple[int, int, int]]
     """Role, source and target."""
     tops: list[int]
+    dropped: Container[int] = ()
+    """Nodes that a bundle brought, and that no edge wants."""
 
 
 def learn_graphs(graphs: list[Graph]) -> tuple[GraphTables, list[GraphExample]]:
@@ -61,7 +63,9 @@ def learn_graphs(graphs: list[Graph]) -> tuple[GraphTables, list[GraphExample]]:
         log.warning("%d training nodes have no anchor, and are not learned", loose)
     meta = frames.shared_meta(graphs[0])
     connected = whole >= _CONNECTED * len(examples)
-    return GraphTables(known, [*bundles], roles, repeated, speller, meta, connected), examples
+    exclusive = frames.exclusive_roles([example.edges for example in examples])
+    tables = GraphTables(known, [*bundles], roles, repeated, speller, meta, connected, exclusive)
+    return tables, examples
 
 
 def _units_of(span: Span, words: Words) -> tuple[int, int]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 import numpy as np
+from msgspec.structs import replace
 
 from semgraft.errors import InputError
 from semgraft.graph import Edge, Graph, Node, Pairs, Remarks
@@ -33,10 +34,14 @@ class GraphDecoder:
         self._like = Graph("", meta=tuple(tables.meta.items()))
         in_rows = self._like.kind == "logical"
         self.notation = self._like.origin.notation if in_rows else "mrp"
+        self._spells = np.array([bool(frame.around or frame.copied) for frame in tables.frames])
         self._spelled = lru_cache(30_000)(self._spell)
 
     def use_search(self, name: str) -> None:
-        raise InputError("this model parses graphs, not trees", "Leave out --decoder.")
+        if name not in ("connected", "unrestricted"):
+            fix = "Leave out --decoder, or choose connected or unrestricted."
+            raise InputError("this model parses graphs, not trees", fix)
+        self.tables = replace(self.tables, connected=name == "connected")
 
     def split(self, texts: Sequence[str]) -> list[Words]:
         return [units(text) for text in texts]
@@ -58,12 +63,13 @@ class GraphDecoder:
         all_nodes = np.bincount(table[:, 0], sureness.sum(1)) - np.logaddexp(0, -tops.max(1))
         analyses = []
         for at, (words, own) in enumerate(zip(sentences, stretches, strict=True)):
-            ends = sureness[nodes[at, nodes[at, :, 0] >= 0, 0]]
-            edges, chosen = best_edges(scores[at, :, : len(ends), : len(ends)], self.tables)
+            stretch, frame = nodes[at, nodes[at, :, 0] >= 0, :2].T
+            ends, needed, top = sureness[stretch], self._spells[frame], int(tops[at].argmax())
+            needed[top] = True
+            own_scores = scores[at, :, : len(ends), : len(ends)]
+            edges, chosen, dropped = best_edges(own_scores, ends.sum(1), needed, self.tables)
             evidence = np.column_stack([chosen, ends[edges[:, 1]], ends[edges[:, 2]]])
-            graph = GraphExample(
-                words, own, [*map(tuple, edges.tolist())], [int(tops[at].argmax())]
-            )
+            graph = GraphExample(words, own, [*map(tuple, edges.tolist())], [top], dropped)
             analyses.append(Analysis(graph, evidence, all_nodes[at]))
         return analyses
 
@@ -78,7 +84,8 @@ class GraphDecoder:
             Edge(source, target, roles[role].label, roles[role].attributes + next(attributes))
             for role, source, target in found.edges
         )
-        parts, like = (tuple(nodes), edges, tuple(found.tops)), self._like
+        kept = tuple(node for node in nodes if node.id not in found.dropped)
+        parts, like = (kept, edges, tuple(found.tops)), self._like
         return Graph(text, *parts, kind=like.kind, origin=like.origin, remarks=remarks)
 
     def _spell(self, bundle: int, stretch: str) -> list[tuple[str | None, Pairs]]:

@@ -25,7 +25,7 @@ from semgraft.text.words import Words
 
 MAX_CHARACTERS = 20_000
 
-Search = Literal["projective", "mh4", "unrestricted", "composer"]
+Search = Literal["projective", "mh4", "unrestricted", "composer", "connected"]
 Tables = TreeTables | GraphTables
 
 _BATCH_PIECES = 400
@@ -88,7 +88,7 @@ class RealTextParser:
             self.calibration = stored.json(CONFIDENCE_FILE, Calibration)
 
     def use_decoder(self, name: str) -> None:
-        """Choose among projective, mh4, unrestricted and composer."""
+        """Choose how trees or graphs are searched for, among `Search`."""
         if name not in get_args(Search):
             raise unknown_name("decoder", name, [*get_args(Search)])
         self.decoder.use_search(name)

@@ -39,7 +39,8 @@ class TreeDecoder:
         if name == "composer" and self.compose is None:
             fix = "Train with --set decoder=composer, and do not export the model."
             raise InputError("this model has no Composer", fix)
-        self.search = name
+        # Every tree is connected.
+        self.search = "unrestricted" if name == "connected" else name
 
     def split(self, texts: Sequence[str]) -> list[Words]:
         features, places = characters.laid_out(texts)
