@@ -30,3 +30,19 @@ def test_a_sweeps_workers_read_in_the_encoding(cli, rows):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_command_offers_the_flag(cli, command):
     assert "--encoding" in cli(command, "--help").out
+
+
+@pytest.mark.parametrize("number", [-1, 10**30])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "draw --data demo:dev --row",
+        "train dear --train demo:dev --out run --threads",
+        "train grammar --train demo:dev --out run --seed",
+        "lm surprisal --model gpt2 Rain --threads",
+    ],
+)
+def test_an_absurd_number_is_refused(cli, tmp_path, monkeypatch, command, number):
+    monkeypatch.chdir(tmp_path)
+    status, _, err = cli(*command.split(), number)
+    assert status == 2 and str(number) in err

@@ -221,6 +221,17 @@ def test_a_runs_warnings_reach_the_user(tmp_path, cli):
     assert status == 0 and "unexplained" in err and "neither evaluate nor dev" in err
 
 
+def test_terms_are_swept_and_reported_with_python_users_values(tmp_path):
+    things = ("city", "river", "lake")
+    (tmp_path / "rows.tsv").write_text("".join(f"name a {x}\tanswer({x}(all))\n" for x in things))
+    grid, out, page = (tmp_path / name for name in ("grid.toml", "out", "r.html"))
+    grid.write_text('kind = "synchronous"\ntrain = "rows.tsv"\nevaluate = "rows.tsv"')
+    (row,) = sweep(grid, out, workers=np.int64(1)).rows
+    assert (row.metric, row.values) == ("accuracy", [100.0])
+    semgraft.report.write_report(str(out), page, tmp_path / "rows.tsv", np.int64(2))
+    assert "(sample of 2)" in page.read_text("utf-8")
+
+
 def test_one_failed_run_does_not_stop_the_rest(tmp_path, cli):
     write_rows(tmp_path / "good.tsv", datasets.load("demo:dev"))
     (tmp_path / "bad.tsv").write_text(
