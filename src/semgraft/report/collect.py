@@ -50,7 +50,7 @@ def collect(
         raise InputError(f"cannot use {limit} examples", "Give --limit 1 or more.")
     folders = list(dict.fromkeys(folders))
     sweeps = [folder for folder in folders if (folder / SWEEP_FILE).exists()]
-    found = []
+    found: list[tuple[str, str, Path]] = []
     for folder in folders:
         if folder in sweeps:
             found += _of_sweep(folder, f"{folder}: " if len(sweeps) > 1 else "")
