@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Protocol, cast
 
 from semgraft import formats
+from semgraft.datasets.languages.switches import PRESETS as LANGUAGES
 from semgraft.errors import InputError, log, unknown_name
 from semgraft.formats import profiles
 from semgraft.graph import Graph
@@ -37,6 +38,7 @@ CORPORA = {
     "geo-question": "semgraft.datasets.geoquery",
     "geo-query": "semgraft.datasets.geoquery",
     "geo-length": "semgraft.datasets.geoquery",
+    **{f"lang-{name}": "semgraft.datasets.languages" for name in LANGUAGES},
 }
 
 

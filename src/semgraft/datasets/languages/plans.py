@@ -1,0 +1,174 @@
+"""What each sentence is to hold: shallow plans for training, and a harder one for each category."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+
+from semgraft.datasets.languages.switches import Switches
+
+ROLES = {
+    "intransitive": ("agent",),
+    "transitive": ("agent", "theme"),
+    "ditransitive": ("agent", "recipient", "theme"),
+    "complement": ("agent",),
+    "control": ("agent",),
+    "serial": ("agent",),
+}
+_SIMPLE = ("intransitive", "transitive", "ditransitive")
+
+
+@dataclass
+class Noun:
+    adjectives: int = 0
+    conjuncts: int = 1
+    relative: Clause | None = None
+    extraposed: bool = False
+    reflexive: bool = False
+    is_name: bool = False
+    moved: bool = False
+    """Its place is empty: it is the noun of a relative clause, or the topic."""
+
+
+@dataclass
+class Clause:
+    frame: str
+    nouns: dict[str, Noun] = field(default_factory=dict)
+    inner: Clause | None = None
+    passive: bool = False
+    negated: bool = False
+    modal: bool = False
+    adverbs: int = 0
+    adverb_first: bool = False
+    others: list[Clause] = field(default_factory=list)
+    """Further verb phrases with the same subject."""
+    new_order: bool = False
+    topic: bool = False
+
+
+class Planner:
+    def __init__(self, switches: Switches, rng: random.Random) -> None:
+        self.on, self.rng = switches, rng
+
+    def simple(self, *frames: str, **values: object) -> Clause:
+        return replace(Clause(self.rng.choice(frames or _SIMPLE)), **values)  # type: ignore[arg-type]
+
+    def with_noun(self, noun: Noun, *roles: str) -> Clause:
+        """A simple clause in which the noun has one of these roles."""
+        role = self.rng.choice(roles or ROLES["ditransitive"])
+        return self.simple(*(f for f in _SIMPLE if role in ROLES[f]), nouns={role: noun})
+
+    def relative(self) -> Noun:
+        return Noun(relative=Clause("transitive", {"theme": Noun(moved=True)}))
+
+    @staticmethod
+    def under(frame: str, inner: Clause, depth: int = 1) -> Clause:
+        for _ in range(depth):
+            inner = Clause(frame, inner=inner)
+        return inner
+
+    def training(self) -> Clause:
+        """Half are plain sentences. The others have one construction, in the main clause."""
+        rng, plain, marked = self.rng, self._plain(), list(self._constructions())
+        return rng.choice(marked if marked and rng.random() < 0.5 else plain)()
+
+    def _plain(self) -> list[Callable[[], Clause]]:
+        return [
+            *[self.simple] * 4,
+            lambda: self.under("complement", self.simple(), self.rng.choice((1, 1, 2))),
+            lambda: self.under("control", self.simple("intransitive", "transitive")),
+            lambda: self.with_noun(self.relative(), "theme"),
+        ]
+
+    def _constructions(self) -> Iterator[Callable[[], Clause]]:
+        on, rng = self.on, self.rng
+        if on.passive != "none":
+            yield lambda: Clause("transitive", passive=True)
+        if on.coordination != "none":
+            yield lambda: self.with_noun(Noun(conjuncts=rng.randint(2, 3)), "agent", "theme")
+            yield lambda: self._verb_phrases(rng.randint(2, 3))
+        if on.modifiers != "none":
+            yield lambda: self.with_noun(Noun(adjectives=rng.randint(1, 2)), "theme")
+            yield lambda: self.simple("intransitive", "transitive", adverbs=1)
+            yield lambda: Clause("intransitive", adverbs=1, adverb_first=True)
+        if on.negation != "none":
+            yield self._negated
+        if on.reflexives != "none":
+            yield lambda: Clause("transitive", {"theme": Noun(reflexive=True)})
+        if on.topics != "none":
+            yield lambda: replace(self.with_noun(Noun(moved=True), "theme"), topic=True)
+        if on.extraposition and on.relatives == "after":
+            yield lambda: Clause("intransitive", {"agent": self._extraposed()})
+        if on.cross_serial != "none":
+            yield lambda: self._serial(rng.randint(1, 2))
+
+    def _verb_phrases(self, count: int) -> Clause:
+        first, *others = (self.simple("intransitive", "transitive") for _ in range(count))
+        return replace(first, others=others)
+
+    def _negated(self, *frames: str) -> Clause:
+        negated, modal = self.rng.choice([(True, False), (False, True), (True, True)])
+        frames = frames or ("intransitive", "transitive")
+        return self.simple(*frames, negated=negated, modal=modal)
+
+    def _extraposed(self) -> Noun:
+        return replace(self.relative(), extraposed=True)
+
+    def _serial(self, depth: int) -> Clause:
+        return self.under("serial", self.simple("intransitive", "transitive"), depth)
+
+    def _topic(self, depth: int) -> Clause:
+        inner = self.with_noun(Noun(moved=True), "theme")
+        return replace(self.under("complement", inner, depth), topic=True)
+
+    def categories(self) -> dict[str, Callable[[], Clause]]:
+        """Each lifts one limit of training."""
+        on, rng, under = self.on, self.rng, self.under
+        found: dict[str, Callable[[], Clause]] = {
+            "deep_complements": lambda: under("complement", self.simple(), rng.randint(3, 5)),
+            "modified_subject": lambda: self.with_noun(self.relative(), "agent"),
+        }
+        if on.scrambling:
+            found["unseen_order"] = lambda: Clause("ditransitive", new_order=True)
+        if on.passive != "none":
+            found["embedded_passive"] = lambda: under(
+                "complement", Clause("transitive", passive=True)
+            )
+        if on.coordination != "none":
+            found["more_conjuncts"] = lambda: self.with_noun(Noun(conjuncts=rng.randint(4, 5)))
+            found["more_verb_phrases"] = lambda: self._verb_phrases(rng.randint(4, 5))
+            found["embedded_verb_phrases"] = lambda: under("complement", self._verb_phrases(2))
+            found["coordinated_controllers"] = lambda: Clause(
+                "control", {"agent": Noun(conjuncts=2)}, self.simple("intransitive")
+            )
+        if on.modifiers != "none":
+            found["more_adjectives"] = lambda: self.with_noun(Noun(adjectives=rng.randint(3, 5)))
+            found["adverb_in_a_new_place"] = lambda: self.simple(
+                "transitive", "ditransitive", adverbs=1, adverb_first=True
+            )
+            found["embedded_adverbs"] = lambda: under("complement", self.simple(adverbs=2))
+        if on.negation != "none":
+            found["embedded_negation"] = lambda: under("complement", self._negated(*_SIMPLE))
+            found["negated_control"] = lambda: replace(
+                self._negated("control"), inner=self.simple("intransitive")
+            )
+        if on.reflexives != "none":
+            found["embedded_reflexive"] = lambda: under(
+                rng.choice(("complement", "control")),
+                Clause("transitive", {"theme": Noun(reflexive=True)}),
+            )
+        if on.reflexives == "word":
+            found["reflexive_recipient"] = lambda: self.with_noun(Noun(reflexive=True), "recipient")
+        if on.topics != "none":
+            found["long_topic"] = lambda: self._topic(rng.randint(1, 3))
+        if on.extraposition and on.relatives == "after":
+            found["extraposed_over_object"] = lambda: Clause(
+                "transitive", {"agent": self._extraposed(), "theme": Noun(is_name=True)}
+            )
+            found["embedded_extraposition"] = lambda: under(
+                "complement", Clause("intransitive", {"agent": self._extraposed()})
+            )
+        if on.cross_serial != "none":
+            found["deep_cross_serial"] = lambda: self._serial(rng.randint(3, 7))
+        return found

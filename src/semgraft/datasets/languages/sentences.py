@@ -1,0 +1,317 @@
+"""A plan spelled out as a sentence with its logical form. It shares no code with any learner."""
+
+from __future__ import annotations
+
+import random
+from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
+
+from semgraft.datasets.languages.plans import ROLES, Clause, Noun
+from semgraft.datasets.languages.switches import Switches
+from semgraft.datasets.languages.vocabulary import Vocabulary
+from semgraft.formats import logical
+from semgraft.graph import Edge, Graph, Node, Pairs
+
+_NAME_SHARE = 0.25
+_CASES = {"agent": "nominative", "theme": "accusative", "recipient": "dative"}
+_UNSEEN_ORDERS = (("theme", "recipient", "agent"), ("recipient", "theme", "agent"))
+
+
+@dataclass(eq=False)
+class Word:
+    """A token, a node, or both."""
+
+    token: str
+    label: str | None = None
+    properties: Pairs = logical.EVENT
+    edges: list[tuple[str, Word]] = field(default_factory=list)
+
+    def takes(self, role: str, fillers: list[Word]) -> Word:
+        self.edges += [(role, filler) for filler in fillers]
+        return self
+
+
+@dataclass
+class Phrase:
+    words: list[Word]
+    roots: list[Word]
+    later: list[Word] = field(default_factory=list)
+    """Words that come at the end of the clause: an extraposed clause, or serial verbs."""
+
+
+class Speaker:
+    def __init__(self, switches: Switches, vocabulary: Vocabulary, rng: random.Random) -> None:
+        self.on, self.vocabulary, self.rng = switches, vocabulary, rng
+        self._base_order = {"ovs": "svo", "vos": "sov", "osv": "vso"}.get(
+            switches.order, switches.order
+        )
+        self._names: list[str] = []
+
+    def say(self, plan: Clause) -> Graph:
+        names = self.vocabulary.stems["name"]
+        # COGS cannot tell two mentions of a name apart, so no sentence repeats one.
+        self._names = self.rng.sample(names, len(names))
+        if plan.topic:
+            marked = self.on.topics == "particle"
+            topic = self._noun(Noun(), "" if marked else "accusative")
+            clause = self._clause(plan, topic.roots)
+            pause = [self._marker("topic")] if marked else [Word(",")] * (self.on.topics != "bare")
+            clause.words[:0] = topic.words + pause
+            if self.on.topics == "edge":
+                clause.roots[0].takes("topic", topic.roots)
+        else:
+            clause = self._clause(plan, [])
+        mirrored = self._base_order != self.on.order
+        return _graph(
+            [*(clause.words[::-1] if mirrored else clause.words), Word(".")], clause.roots
+        )
+
+    def _marker(self, meaning: str) -> Word:
+        return Word(self.vocabulary.marker(meaning))
+
+    def _word(self, kind: str, properties: Pairs) -> Word:
+        stem = self.rng.choice(self.vocabulary.stems[kind])
+        return Word(stem, self.vocabulary.labels[stem], properties)
+
+    def _noun(self, plan: Noun, case: str) -> Phrase:
+        phrase = self._coordinate([self._one_noun(plan, case) for _ in range(plan.conjuncts)])
+        return self._with_case_particle(phrase, case)
+
+    def _with_case_particle(self, phrase: Phrase, case: str) -> Phrase:
+        if case and self.on.case == "particle":
+            phrase.words.append(self._marker(case))
+        elif case and (self.on.case == "preposition" or self._needs_adposition(case)):
+            phrase.words.insert(0, self._marker(case))
+        return phrase
+
+    def _needs_adposition(self, case: str) -> bool:
+        return self.on.case == "none" and case in ("dative", "oblique")
+
+    def _inflect(self, word: Word, case: str) -> list[Word]:
+        if case and self.on.case == "suffix":
+            word.token += self.vocabulary.marker(case)
+        elif case and self.on.case == "prefix":
+            word.token = self.vocabulary.marker(case) + word.token
+        return [word]
+
+    def _one_noun(self, plan: Noun, case: str) -> Phrase:
+        on, rng = self.on, self.rng
+        may_be_name = not (plan.adjectives or plan.relative) and rng.random() < _NAME_SHARE
+        if self._names and (plan.is_name or may_be_name) and on.case != "article":
+            name = self._names.pop()
+            noun = Word(name, name, logical.CONSTANT)
+            return Phrase(self._inflect(noun, case), [noun])
+        articles = on.articles or on.case == "article"
+        definite = articles and rng.random() < 0.5
+        noun = self._word("noun", logical.ENTITY + logical.DEFINITE * definite)
+        words, later = self._inflect(noun, case), []
+        for adjective in self._modifiers("adjective", plan.adjectives, noun, "mod"):
+            words.insert(0 if on.adjectives == "before" else len(words), adjective)
+        if articles:
+            words.insert(0, self._marker(f"article {definite} {case * (on.case == 'article')}"))
+        if plan.relative:
+            clause = self._clause(plan.relative, [noun])
+            noun.takes("nmod", clause.roots)
+            if on.relatives == "before":
+                words[:0] = [*clause.words, self._marker("relative")]
+            else:
+                (later if plan.extraposed else words).extend(
+                    [self._marker("relative"), *clause.words]
+                )
+        return Phrase(words, [noun], later)
+
+    def _modifiers(self, kind: str, count: int, head: Word, role: str) -> list[Word]:
+        is_predicate = self.on.modifiers == "predicate"
+        properties = logical.QUALITY if is_predicate else logical.ENTITY
+        stems = self.rng.sample(self.vocabulary.stems[kind], count)
+        words = [Word(stem, self.vocabulary.labels[stem], properties) for stem in stems]
+        head.takes(logical.QUALITY_LABEL if is_predicate else role, words)
+        return words
+
+    def _coordinate(self, conjuncts: list[Phrase]) -> Phrase:
+        if len(conjuncts) == 1:
+            return conjuncts[0]
+        style, spelling = self.on.coordination, self.vocabulary.marker("and")
+        joints = [Word("," if self.on.commas else spelling) for _ in conjuncts[2:]] + [
+            Word(spelling)
+        ]
+        words = conjuncts[0].words.copy()
+        for joint, conjunct in zip(joints, conjuncts[1:], strict=True):
+            words += [joint, *conjunct.words]
+        roots = [root for conjunct in conjuncts for root in conjunct.roots]
+        if style == "chain":
+            for first, second in pairwise(roots):
+                first.takes("conj", [second])
+            roots = roots[:1]
+        elif style in ("node", "numbered"):
+            joints[-1].label = spelling
+            for number, root in enumerate(roots, 1):
+                joints[-1].takes("conj" if style == "node" else f"op{number}", [root])
+            roots = joints[-1:]
+        elif style != "roles":
+            while joints:
+                at = 0 if style == "left" else len(joints) - 1
+                joint = joints.pop(at)
+                joint.token = joint.label = spelling
+                roots[at : at + 2] = [
+                    joint.takes("left", [roots[at]]).takes("right", [roots[at + 1]])
+                ]
+        return Phrase(words, roots)
+
+    def _clause(
+        self,
+        plan: Clause,
+        moved: list[Word],
+        subject: list[Word] | None = None,
+        finite: bool = True,
+    ) -> Phrase:
+        """`moved` fills the clause's gap. With a `subject`, the clause does not say its own."""
+        if plan.frame == "serial":
+            phrase = self._serial(plan, subject, finite)
+            return Phrase(phrase.words + phrase.later, phrase.roots)
+        verb = self._word(plan.frame, logical.EVENT)
+        nouns = self._arguments(plan, verb, moved, subject)
+        agent = [filler for role, filler in verb.edges if role == "agent"]
+        first = nouns.pop("theme" if plan.passive else "agent", Phrase([], []))
+        objects = {role: phrase.words for role, phrase in nouns.items()}
+        if plan.inner is not None:
+            role = "xcomp" if plan.frame == "control" else "ccomp"
+            controller = agent if plan.frame == "control" else None
+            inner = self._clause(plan.inner, moved, controller, finite=controller is None)
+            verb.takes(role, inner.roots)
+            inner.words.insert(len(inner.words) * (self._base_order == "sov"), self._marker(role))
+            objects[role] = inner.words
+        group = self._verb_group(plan, verb, finite)
+        words = group.later + self._order(plan, first.words, objects, group.words)
+        words += [word for phrase in (first, *nouns.values()) for word in phrase.later]
+        others = [self._clause(other, moved, agent, finite) for other in plan.others]
+        return self._coordinate([Phrase(words, group.roots), *others])
+
+    def _arguments(
+        self, plan: Clause, verb: Word, moved: list[Word], subject: list[Word] | None
+    ) -> dict[str, Phrase]:
+        cases = {"theme": "nominative", "agent": "oblique"} if plan.passive else _CASES
+        said: dict[str, Phrase] = {}
+        for role in ROLES[plan.frame]:
+            noun = plan.nouns.get(role, Noun())
+            if role == "agent" and subject is not None:
+                verb.takes(role, subject)
+            elif noun.moved:
+                verb.takes(role, moved)
+            elif noun.reflexive:
+                verb.takes(role, [filler for name, filler in verb.edges if name == "agent"])
+                if self.on.reflexives == "word":
+                    case = cases[role]
+                    words = [self._marker(f"self {case * (self.on.case == 'article')}")]
+                    pronoun = Phrase(self._inflect(words[0], case), [])
+                    said[role] = self._with_case_particle(pronoun, case)
+            else:
+                said[role] = self._noun(noun, cases[role])
+                verb.takes(role, said[role].roots)
+        return said
+
+    def _order(
+        self, plan: Clause, subject: list[Word], objects: dict[str, list[Word]], verb: list[Word]
+    ) -> list[Word]:
+        slots = {"theme" if plan.passive else "agent": subject, **objects}
+        roles = tuple(slots)
+        if plan.new_order:
+            roles = self.rng.choice(_UNSEEN_ORDERS)
+        elif self.on.scrambling and plan.inner is None and all(slots.values()):
+            # A noun with a relative clause stays put: that clause might take the next noun.
+            while not any(noun.relative for noun in plan.nouns.values()):
+                if (roles := tuple(self.rng.sample(roles, len(roles)))) not in _UNSEEN_ORDERS:
+                    break
+        parts = [slots[role] for role in roles]
+        parts.insert({"vso": 0, "svo": 1, "sov": len(parts)}[self._base_order], verb)
+        return [word for part in parts for word in part]
+
+    def _verb_group(self, plan: Clause, verb: Word, finite: bool) -> Phrase:
+        """The verb with what stands beside it. `later` holds adverbs that open the clause."""
+        on, marker = self.on, self.vocabulary.marker
+        root, helpers, stem = verb, list[Word](), verb.token
+        if on.reflexives == "affix" and any(noun.reflexive for noun in plan.nouns.values()):
+            verb.token += marker("self")
+        if plan.passive and on.passive == "affix":
+            verb.token += marker("passive")
+        elif plan.passive:
+            helpers.append(self._marker("passive"))
+        if on.modifiers == "operator":
+            adverbs = [self._word("adverb", logical.EVENT) for _ in range(plan.adverbs)]
+            for adverb in adverbs:
+                root = adverb.takes("arg", [root])
+        else:
+            adverbs = self._modifiers("adverb", plan.adverbs, verb, "manner")
+        helpers += adverbs * (not plan.adverb_first)
+        if plan.negated and on.negation == "operator":
+            helpers.append(root := Word(marker("not"), marker("not")).takes("arg", [root]))
+        elif plan.negated:
+            verb.takes("polarity", [Word("", "Negative", logical.CONSTANT)])
+            verb.token += marker("not") * (on.negation == "affix")
+            helpers += [self._marker("not")] * (on.negation == "feature")
+        if plan.modal and on.negation == "feature":
+            helpers.append(modal := self._word("modal", logical.ENTITY))
+            verb.takes("modality", [modal])
+        elif plan.modal:
+            helpers.append(root := self._word("modal", logical.EVENT).takes("arg", [root]))
+        if finite and on.tense != "none":
+            root = self._tense(verb, stem, root, helpers)
+        words = [*helpers[::-1], verb] if on.auxiliaries == "before" else [verb, *helpers]
+        return Phrase(words, [root], adverbs * plan.adverb_first)
+
+    def _tense(self, verb: Word, stem: str, root: Word, helpers: list[Word]) -> Word:
+        tense, marking = self.rng.choice(("past", "present", "future")), self.on.tense_marking
+        if marking == "particle" or (marking, tense) == ("mixed", "future"):
+            helpers.append(self._marker(tense))
+        elif (marking, tense) == ("mixed", "past") and verb.token in self.vocabulary.irregular:
+            verb.token = self.vocabulary.irregular[stem]
+        else:
+            verb.token += self.vocabulary.marker(tense)
+        if self.on.tense == "operator" and self.on.notation != "cogs":
+            return Word("", tense).takes("arg", [root])
+        if self.on.tense == "constant":
+            verb.takes("tense", [Word("", tense.capitalize(), logical.CONSTANT)])
+        else:
+            verb.takes(logical.QUALITY_LABEL, [Word("", tense, logical.QUALITY)])
+        return root
+
+    def _serial(self, plan: Clause, subject: list[Word] | None, finite: bool) -> Phrase:
+        """All the nouns in `words`, and all the verbs in `later`, both from the top down."""
+        verb = self._word(plan.frame, logical.EVENT)
+        nouns = self._arguments(plan, verb, [], subject)
+        words = [word for noun in nouns.values() for word in noun.words]
+        group = self._verb_group(plan, verb, finite)
+        if plan.inner is None:
+            return Phrase(words, group.roots, group.words)
+        shared = None
+        if self.on.cross_serial == "control":
+            theme = self._noun(Noun(), "accusative")
+            words, shared = words + theme.words, theme.roots
+            verb.takes("theme", shared)
+        inner = self._serial(plan.inner, shared, finite=False)
+        verb.takes("vcomp", inner.roots)
+        return Phrase(words + inner.words, group.roots, group.words + inner.later)
+
+
+def _graph(words: list[Word], roots: list[Word]) -> Graph:
+    ends = accumulate(len(word.token) + 1 for word in words)
+    spans = {
+        word: (end - len(word.token) - 1, end - 1) for word, end in zip(words, ends, strict=True)
+    }
+    nodes = roots.copy()
+    for node in nodes:
+        nodes += dict.fromkeys(target for _, target in node.edges if target not in nodes)
+    return Graph(
+        " ".join(word.token for word in words),
+        tuple(
+            Node(number, node.label, (spans[node],) if node in spans else (), node.properties)
+            for number, node in enumerate(nodes)
+        ),
+        tuple(
+            Edge(number, nodes.index(target), role)
+            for number, node in enumerate(nodes)
+            for role, target in node.edges
+        ),
+        tuple(range(len(roots))),
+        kind="logical",
+    )
