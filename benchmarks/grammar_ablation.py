@@ -14,7 +14,7 @@ if __name__ == "__main__":
         "free": (datasets.load("demo:train"), [free_graph(seed) for seed in range(2000)]),
     }
     print("| switched off |", " | ".join(tasks), "|")
-    for part in (None, *Settings.__struct_fields__):
+    for part in (None, *(name for name in Settings.__struct_fields__ if name != "check_rows")):
         settings, scores = Settings(**{part: False} if part else {}), []
         for train, test in tasks.values():
             parser = GrammarParser(learn_grammar(train, settings)[0], settings)

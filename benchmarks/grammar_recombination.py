@@ -18,8 +18,8 @@ if __name__ == "__main__":
         train, gen = datasets.load(f"{corpus}:train"), datasets.load(f"{corpus}:gen")
         for change in (respelled, mirrored):
             scores = semgraft.evaluate(learn([*map(change, train)]), map(change, gen))
-            print(f"{corpus}, {change.__name__}: {scores.accuracy:.2f}")
-    parser, free = learn("demo:train"), [free_graph(seed) for seed in range(10_000)]
+            print(f"{corpus}, {change.__name__}: {scores.accuracy:.2f}", flush=True)
+    parser, free = learn("demo:train"), [free_graph(seed) for seed in range(2000)]
     first = sum(map(same_form, free, parser.parse([graph.text for graph in free])))
     listed = sum(any(same_form(g, found) for found in parser.best(g.text, 10)) for g in free)
-    print(f"free recombinations: {first / 100:.2f} at best, {listed / 100:.2f} among the ten best")
+    print(f"free recombinations: {first / 20:.2f} at best, {listed / 20:.2f} among the ten best")

@@ -21,14 +21,19 @@ from semgraft.results.comparison import compare
 # These calls are slow to import, so they wait for their first use, as all subpackages do.
 _LATER = {
     "divergence": "datasets.splitting",
+    "language": "datasets.languages",
+    "realise": "parsers.grammar.generation",
+    "sample": "parsers.grammar.generation",
     "split": "datasets.splitting",
     "sweep": "experiments.sweep",
 }
 
 if TYPE_CHECKING:
     from semgraft import datasets, experiments, lm, parsers, report, slices
+    from semgraft.datasets.languages import language
     from semgraft.datasets.splitting import divergence, split
     from semgraft.experiments.sweep import sweep
+    from semgraft.parsers.grammar.generation import realise, sample
 else:
 
     def __getattr__(name):
@@ -54,6 +59,7 @@ __all__ = [
     "evaluate",
     "experiments",
     "export",
+    "language",
     "lm",
     "load",
     "parse",
@@ -61,8 +67,10 @@ __all__ = [
     "parse_document",
     "parse_file",
     "parsers",
+    "realise",
     "report",
     "rules",
+    "sample",
     "score",
     "slices",
     "split",

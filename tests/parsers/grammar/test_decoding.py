@@ -1,10 +1,15 @@
 import math
 import subprocess
 import sys
+from functools import cache
+from itertools import product
 
 import pytest
 
 import semgraft
+from semgraft.datasets.languages import language
+from semgraft.parsers.grammar import GrammarParser, Settings, chart, learn_grammar
+from semgraft.parsers.grammar.derivations import walk
 from semgraft.parsers.grammar.productions import Category, expand
 from semgraft.parsers.grammar.rules import HEAD, SENTENCE, Slot
 from semgraft.parsers.grammar.weights import Weights
@@ -76,6 +81,85 @@ def test_the_n_best_and_their_probabilities_equal_enumeration(parser):
             assert found == pytest.approx([w / sum(weights) for w in weights[:count]], rel=1e-6)
         ambiguous += len(weights) > 1
     assert ambiguous >= 10
+
+
+def count_derivations(search, tokens):
+    """By trying every production, with every cut of the text, and a run at every boundary."""
+    by_category = {}
+    for production in search.productions:
+        by_category.setdefault(production.category, []).append(production)
+
+    @cache
+    def ways(category, spans):
+        """Each derivation's set of parts, if the category is a run."""
+        found = []
+        for production in by_category.get(category, ()):
+            layouts = map(cuts, production.pieces(), spans)
+            for steps in product(*layouts):
+                found += readings(production, [step for piece in steps for step in piece])
+        return found
+
+    def cuts(piece, span, after_run=False):
+        start, end = span
+        found = [[]] * (start == end and not piece)
+        for stop in range(start + 1, end + 1):
+            if not after_run and (piece or stop == end) and stop + len(piece) <= end:
+                found += [[(None, (start, stop)), *r] for r in cuts(piece, (stop, end), True)]
+            if piece:
+                found += [[(piece[0], (start, stop)), *r] for r in cuts(piece[1:], (stop, end))]
+        return found
+
+    def readings(production, steps):
+        spans, runs, count = {}, [], 1
+        for symbol, span in steps:
+            if symbol is None:
+                before = [each for each, other in steps if each and other < span]
+                runs.append((sum(not landed for _, landed in before), span))
+            else:
+                spans.setdefault(symbol[0], []).append(span)
+        for at, symbol in enumerate(production.symbols):
+            (start, end), *_ = spans[at]
+            if symbol == HEAD:
+                words = search.weights.readings(tokens[start]) if end == start + 1 else ()
+                count *= sum(production.number in word.rules for word in words)
+            elif not isinstance(symbol, Slot):
+                count *= tokens[start:end] == [symbol]
+        for at in production.places:
+            count = count and count * len(ways(production.needs(at), tuple(spans[at])))
+        held = [{production.number}] * count
+        for boundary, span in runs:
+            is_allowed = held and search.weights.takes_parts(production, boundary)
+            options = (
+                ways(Category(production.rule.type, is_run=True), (span,)) if is_allowed else []
+            )
+            weigh = search.weights.site_weight
+            fit = [o for o in options if None not in [weigh(p, production, boundary) for p in o]]
+            held = [own | parts for own in held for parts in fit]
+        return held
+
+    return len(ways(Category(SENTENCE), ((0, len(tokens)),)))
+
+
+def test_the_chart_finds_every_derivation_with_parts_and_two_pieces():
+    switches = {"articles": False, "modifiers": "role", "rows": 150, "category_rows": 4}
+    splits = language("serial", settings=switches)
+    search = GrammarParser(learn_grammar(splits["train"], Settings())[0], Settings()).seen
+    sentences = [graph.text.casefold().split()[:-1] for graph in splits["dev"] + splits["train"]]
+    used = set()
+    for tokens in [tokens for tokens in sentences if len(tokens) <= 5][:20]:
+        found = search.whole(tokens, range(len(tokens)), 1000)
+        assert len(found) == count_derivations(search, tokens)
+        for _, _, phrase in walk(found[0].pieces):
+            used |= {"part"} if phrase.runs else {phrase.production.category.far}
+    assert used >= {"part", "left"}
+
+
+def test_a_chart_past_the_limit_is_refused(monkeypatch):
+    splits = language("coordination", settings={"rows": 100, "category_rows": 1})
+    parser = GrammarParser(learn_grammar(splits["train"], Settings())[0], Settings())
+    text = next(graph.text for graph in splits["gen"] if graph.category == "more_verb_phrases")
+    monkeypatch.setattr(chart, "MAX_STEPS", 20)
+    assert "too many analyses" in parser.parse([text])[0].remarks.refused
 
 
 def test_real_ambiguity_shows_as_two_likely_parses(parser):

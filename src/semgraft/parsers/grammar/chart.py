@@ -1,11 +1,12 @@
 """The chart: every way in which the productions cover a sentence, before any is scored.
 
 It runs over a lattice, so that one algorithm serves a plain sentence and one with words to skip.
+A phrase's two pieces are found apart, as if the grammar were context-free. `forest` pairs them.
 """
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -20,7 +21,9 @@ EDGE = 1
 ANYTHING = -1
 
 Item = tuple[int, int, int]
-"""A category's symbol, and the lattice states at which the phrase starts and ends."""
+"""A category's symbol, and the lattice states at which the piece starts and ends."""
+Runs = tuple[tuple[int, int], ...]
+"""The steps of a match that read a run of parts, each with the run's symbol."""
 
 
 class TooAmbiguous(Exception):
@@ -30,21 +33,27 @@ class TooAmbiguous(Exception):
 class Shape(NamedTuple):
     """The productions that look alike to the chart, and differ only in their roles."""
 
-    category: int
     head: int
     """The head's place among the symbols, or -1."""
     slots: tuple[tuple[int, int], ...]
     """Each slot's place among the symbols, and its category's symbol."""
+    pieces: list[list[tuple[int, bool]]]
+    is_split: bool
+    """It, or the phrase in one of its slots, is in two pieces."""
+    run: int
+    """The symbol of the parts that it may hold."""
     productions: list[tuple[Production, tuple[Slot, ...]]]
 
 
 class _Branch(NamedTuple):
     children: dict[int, _Branch]
-    shapes: list[Shape]
+    shapes: list[tuple[int, Shape]]
+    """What ends here, and the symbol that it makes."""
 
 
-Forest = dict[Item, list[tuple[Shape, tuple[int, ...]]]]
-"""How each item is built: a shape, and the states at which its symbols start and end."""
+Match = tuple[Shape, tuple[int, ...], Runs]
+"""A shape, and the states at which the steps of one of its pieces start and end."""
+Matches = dict[Item, list[Match]]
 
 
 class Lattice(NamedTuple):
@@ -55,19 +64,32 @@ class Lattice(NamedTuple):
     after: list[int]
     """The terminals that leave each state, as bits."""
     before: list[int]
-    tokens: list[int]
-    """The token that was read on the way into each state."""
 
 
 class Chart:
-    def __init__(self, productions: Iterable[Production]) -> None:
+    def __init__(
+        self, productions: Iterable[Production], takes_parts: Callable[[Production, int], bool]
+    ) -> None:
+        """`takes_parts` says whether any part may stand before one of a production's symbols."""
         self._symbols: dict[Hashable, int] = {None: 0}
         self.goal = self._number(Category(SENTENCE))
         self._trie = _Branch({}, [])
-        spelled = {self._add(production) for production in productions}
+        self._shapes: dict[Hashable, Shape] = {}
+        self._spelled: set[tuple[int, tuple[int, ...]]] = set()
+        self._detours: dict[int, tuple[_Branch, set[int]]] = {}
+        for production in productions:
+            self._add(production, takes_parts)
         self.categories = {n: key for key, n in self._symbols.items() if isinstance(key, Category)}
-        self._follows = self._neighbours(spelled)
-        self._precedes = self._neighbours({(left, right[::-1]) for left, right in spelled})
+        self.far = {n: self._far(key) for n, key in self.categories.items() if key.far}
+        self.runs = frozenset(n for n, key in self.categories.items() if key.is_run)
+        self._phrases = {*self.categories, *self.far.values()}
+        for branch, runs in self._detours.values():
+            # After a run, the match goes on as if it had not been there.
+            branch.children.update(
+                dict.fromkeys(runs, _Branch(branch.children.copy(), branch.shapes))
+            )
+        self._follows = self._neighbours(self._spelled)
+        self._precedes = self._neighbours({(left, right[::-1]) for left, right in self._spelled})
 
     def function_word(self, word: str) -> int | None:
         return self._symbols.get(word)
@@ -78,45 +100,71 @@ class Chart:
     def _number(self, key: Hashable) -> int:
         return self._symbols.setdefault(key, len(self._symbols))
 
-    def _add(self, production: Production) -> tuple[int, tuple[int, ...]]:
-        branch, symbols, slots, head = self._trie, [], {}, -1
-        for at, symbol in enumerate(production.symbols):
-            if isinstance(symbol, Slot):
-                number = self._number(production.needs(at))
-                slots[at, number] = symbol
-            elif symbol == HEAD:
-                number, head = self._number((HEAD, production.rule.head_class)), at
-            else:
-                number = self._number(symbol)
-            symbols.append(number)
-            branch = branch.children.setdefault(number, _Branch({}, []))
-        category = self._number(production.category)
-        shape = next((shape for shape in branch.shapes if shape.category == category), None)
-        if shape is None:
-            branch.shapes.append(shape := Shape(category, head, tuple(slots), []))
-        shape.productions.append((production, tuple(slots.values())))
-        return category, tuple(symbols)
+    def _far(self, category: Category) -> int:
+        """The symbol of the piece without the head. The other piece has the category's."""
+        return self._number((category, "far"))
+
+    def _symbol(self, production: Production, at: int, landed: bool) -> int:
+        symbol = production.symbols[at]
+        if isinstance(symbol, Slot):
+            return (self._far if landed else self._number)(production.needs(at))
+        return self._number((HEAD, production.rule.head_class) if symbol == HEAD else symbol)
+
+    def _add(self, production: Production, takes_parts: Callable[[Production, int], bool]) -> None:
+        category, symbols, pieces = production.category, production.symbols, production.pieces()
+        spelled = [tuple(self._symbol(production, *each) for each in piece) for piece in pieces]
+        made = [self._number(category)]
+        if category.far:
+            made.insert(category.far == "right", self._far(category))
+        key = category, production.landing, *spelled
+        if is_new := key not in self._shapes:
+            self._shapes[key] = Shape(
+                symbols.index(HEAD) if HEAD in symbols else -1,
+                tuple((at, self._symbol(production, at, False)) for at in production.places),
+                pieces,
+                bool(category.far or production.landing),
+                self._number(Category(category.type, is_run=True)),
+                [],
+            )
+        shape = self._shapes[key]
+        shape.productions.append((production, tuple(s for s in symbols if isinstance(s, Slot))))
+        boundary = 0
+        for symbol, piece, numbers in zip(made, pieces, spelled, strict=True):
+            branch = self._trie
+            self._spelled.add((symbol, numbers))
+            for step in range(len(piece) + 1):
+                if takes_parts(production, boundary):
+                    self._detours.setdefault(id(branch), (branch, set()))[1].add(shape.run)
+                    self._spelled.add((symbol, (*numbers[:step], shape.run, *numbers[step:])))
+                if step < len(piece):
+                    branch = branch.children.setdefault(numbers[step], _Branch({}, []))
+                    boundary += not piece[step][1]
+            if is_new:
+                branch.shapes.append((symbol, shape))
 
     def _neighbours(self, spelled: set[tuple[int, tuple[int, ...]]]) -> list[int]:
         """The terminals that can follow each symbol in some sentence, as bits."""
-        first = [0 if n in self.categories else 1 << n for n in range(len(self._symbols))]
+        first = [0 if n in self._phrases else 1 << n for n in range(len(self._symbols))]
         follows = [EDGE * (n == self.goal) for n in range(len(first))]
+        ends = {(category, symbols[0], symbols[-1]) for category, symbols in spelled}
+        pairs = {pair for _, symbols in spelled for pair in pairwise(symbols)}
         while True:
             known = first + follows
-            for category, symbols in spelled:
-                first[category] |= first[symbols[0]]
-                follows[symbols[-1]] |= follows[category]
-                for symbol, following in pairwise(symbols):
-                    follows[symbol] |= first[following]
+            for category, opening, closing in ends:
+                first[category] |= first[opening]
+                follows[closing] |= follows[category]
+            for symbol, following in pairs:
+                follows[symbol] |= first[following]
             if known == first + follows:
                 return follows
 
-    def fill(self, lattice: Lattice) -> Forest:
-        """Build every phrase that the words around it allow, from the last state to the first."""
-        arcs, after, before, _ = lattice
+    def fill(self, lattice: Lattice) -> Matches:
+        """Build every piece that the words around it allow, from the last state to the first."""
+        arcs, after, before = lattice
         follows, precedes, starts = self._follows, self._precedes, self._trie.children
+        is_run = self.runs
         ends: list[dict[int, list[int]]] = [{} for _ in arcs]
-        forest: Forest = {}
+        found: Matches = {}
         steps = 0
         for start in range(len(arcs) - 1, -1, -1):
             agenda, here, left = arcs[start].copy(), ends[start], before[start]
@@ -124,25 +172,28 @@ class Chart:
                 here.setdefault(symbol, []).append(end)
                 if symbol not in starts:
                     continue
-                matches: list[tuple[_Branch, tuple[int, ...]]] = [(starts[symbol], (start, end))]
-                for (children, shapes), cuts in matches:
+                runs: Runs = ((0, symbol),) if symbol in is_run else ()
+                matches: list[tuple[_Branch, tuple[int, ...], Runs]]
+                matches = [(starts[symbol], (start, end), runs)]
+                for (children, shapes), cuts, runs in matches:
                     reached = cuts[-1]
-                    for shape in shapes:
-                        category = shape[0]
+                    for category, shape in shapes:
                         if follows[category] & after[reached] and precedes[category] & left:
-                            ways = forest.setdefault((category, start, reached), [])
+                            ways = found.setdefault((category, start, reached), [])
                             if not ways:
                                 agenda.append((category, reached))
-                            ways.append((shape, cuts))
+                            ways.append((shape, cuts, runs))
                     if children:
                         for following, further in ends[reached].items():
                             if following in children:
-                                branch = children[following]
+                                branch, read = children[following], runs
+                                if following in is_run:
+                                    read += ((len(cuts) - 1, following),)
                                 for stop in further:
-                                    matches.append((branch, (*cuts, stop)))
+                                    matches.append((branch, (*cuts, stop), read))
                         if len(matches) > MAX_STEPS:
                             raise TooAmbiguous
                 steps += len(matches)
                 if steps > MAX_STEPS:
                     raise TooAmbiguous
-        return forest
+        return found

@@ -2,59 +2,181 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from itertools import groupby
+from collections.abc import Iterator, Sequence
 
+from semgraft.parsers.grammar import frames
+from semgraft.parsers.grammar.derivations import Context, Derivation, walk
 from semgraft.parsers.grammar.productions import Production
-from semgraft.parsers.grammar.rules import HEAD, SENTENCE, Grammar, Rule, Slot
+from semgraft.parsers.grammar.rules import (
+    CONJUNCT,
+    SENTENCE,
+    Addition,
+    Grammar,
+    Part,
+    Rule,
+    Slot,
+    Symbols,
+    is_anaphor,
+)
 from semgraft.parsers.grammar.search import Analysis
-from semgraft.parsers.grammar.semantics import walk
+from semgraft.parsers.grammar.semantics import additions
 
 _EXAMPLE_HEADS = 4
 _LEGEND = """\
 HEAD is the head word, and [role: type] a slot for any phrase of that type.
 type/gap is a phrase with a gap, which the head or the filler fills.
 a=b says that the phrase's role a is filled by the head's role b."""
+_MORE_LEGEND = {
+    " of: ": "[role of: type] is a phrase that has the head in that role, as a negation may.",
+    "[conjunct": "A conjunct fills the same role as the head beside it.",
+    "…": "a1… is each of the roles a1, a2 and so on, counted from that end of the text.",
+    "→": "n(a)→b is the role b of a wordless node n, which has the head in its role a.",
+    " ~": "~ is a word's stem, and ~(x)y a stem that loses x and gains y.",
+}
 
 
 def show_rule(rule: Rule, head: str = "HEAD", used: Production | None = None) -> str:
-    parts = [_show_slot(s, used) if isinstance(s, Slot) else s or head for s in rule.symbols]
     marks = ", ".join(
         name if value is True else f"{name}={value}" for name, value in rule.properties
     )
-    return " ".join(parts) + (f"  ({marks})" if marks else "")
+    return _show(rule.symbols, head, used) + (f"  ({marks})" if marks else "")
+
+
+def _show(symbols: Symbols, head: str = "HEAD", used: Production | None = None) -> str:
+    return " ".join(_show_slot(s, used) if isinstance(s, Slot) else s or head for s in symbols)
+
+
+def _role_name(slot: Slot) -> str:
+    if slot.is_filler:
+        restricted = f" for {slot.fills}" * bool(slot.fills)
+        return f"filler{restricted}" + f" and {slot.role}" * bool(slot.role)
+    if slot.role == CONJUNCT:
+        return "conjunct"
+    return f"{slot.role} of" if slot.inverse else slot.role
 
 
 def _show_slot(slot: Slot, used: Production | None) -> str:
-    role = "filler" if slot.is_filler else f"{slot.role} of" if slot.inverse else slot.role
     content = slot.type + ("/gap" if slot.binds else "")
-    content += f", {slot.lacks}={slot.shares}" if slot.lacks else ""
+    content += "".join(f", {lacked}={shared}" for lacked, shared in slot.lacks)
     if slot.only:
         content = f"{slot.only} only"
-    if used is not None and slot in (used.gap, used.controlled):
+    if used is not None and slot in (used.gap, *used.controlled):
         content = "GAP" if slot == used.gap else "SHARED"
-    return f"[{role}: {content}]" if role else f"[{content}]"
+    return f"[{role}: {content}]" if (role := _role_name(slot)) else f"[{content}]"
 
 
 def rule_book(grammar: Grammar) -> str:
-    lines = [_LEGEND]
-    numbered = enumerate(grammar.rules)
-    for head_class, members in groupby(numbered, key=lambda pair: pair[1].head_class):
+    shown = " ".join(_show(each.symbols) for each in (*grammar.rules, *grammar.parts))
+    shown += " ~" * bool(grammar.marks or grammar.form_rules or grammar.decisions)
+    sections = {
+        "Parts, which any rule of their type may hold, any number of times": _parts(grammar, False),
+        "Optional parts, for a sentence that fits no rule": _parts(grammar, True),
+        "Marks that choose roles": _marks(grammar),
+        "Phrases in two pieces": _splits(grammar),
+        "Nodes with no word. In each list, the first line that fits decides": _decisions(grammar),
+        "Avoided where a sentence has another parse": _avoided(grammar),
+    }
+    lines = [_LEGEND, *(text for sign, text in _MORE_LEGEND.items() if sign in shown)]
+    for head_class in sorted({rule.head_class for rule in grammar.rules}):
         lines += ["", f"Rules headed by: {head_class}" if head_class else "Whole sentences"]
-        for number, rule in members:
-            counts = grammar.counts[number]
-            lines.append(f"{counts.total:>8}  {show_rule(rule)}")
-            notes = [f"e.g. {_example(grammar, number)}"]
-            if heads := _heads(grammar, number):
-                notes.append(f"heads: {', '.join(heads[:_EXAMPLE_HEADS])}")
-            notes += [f"{role} is the gap {n} times" for role, n in counts.gap.items()]
-            notes += [f"{role} is controlled {n} times" for role, n in counts.control.items()]
-            lines.append(f"{'':>12}{'; '.join(notes)}")
+        for number, rule in enumerate(grammar.rules):
+            lines += _rule(grammar, number) if rule.head_class == head_class else ()
+    for title, section in sections.items():
+        if found := list(section):
+            lines += ["", title, *found]
     lexicon = grammar.lexicon
     lines += ["", f"Content words: {len(lexicon.readings)}"]
     lines.append(f"Function words: {' '.join(lexicon.function_words)}")
     lines += [f"'{word}' stands for {label}" for word, label in lexicon.stand_ins.items()]
+    lines += [
+        f"'{word}' stands for the {label[1:]} of its verb"
+        for word, readings in lexicon.readings.items()
+        for label, _ in readings
+        if is_anaphor(label)
+    ]
     return "\n".join(lines)
+
+
+def _counted(count: int | str, text: str, notes: Sequence[str] = ()) -> list[str]:
+    return [f"{count:>8}  {text}", *[f"{'':>12}{'; '.join(notes)}"] * bool(notes)]
+
+
+def _rule(grammar: Grammar, number: int) -> list[str]:
+    rule, counts = grammar.rules[number], grammar.counts[number]
+    heads = _heads(grammar, number)
+    notes = [f"e.g. {_example(grammar, rule.symbols, heads[0] if heads else '')}"]
+    notes += [f"heads: {', '.join(heads[:_EXAMPLE_HEADS])}"] * bool(heads)
+    notes += [f"{role} is the gap {n} times" for role, n in counts.gap.items()]
+    notes += [f"{role} is controlled {n} times" for role, n in counts.control.items()]
+    notes += ["inferred from rules that front a phrase"] * counts.inferred
+    notes += [
+        f"chosen by {a}" for a, rules in grammar.form_rules.items() if rules.get(number, 0) > 0
+    ]
+    if rule.type in grammar.free_order and len(rule.slots) > 1:
+        units = frames.units(rule.symbols, grammar.markers)
+        notes += ["its slots may come in any order"] * (not frames.unmarked(units, grammar.marks))
+    return _counted(counts.total, show_rule(rule), notes)
+
+
+def _show_part(part: Part) -> str:
+    return f"{part.host}: {_show(part.symbols)}"
+
+
+def _show_sites(sites: Sequence[str]) -> str:
+    """Each side of the head once, with the neighbours that were seen there."""
+    sides: dict[str, list[str]] = {}
+    for site in sites:
+        side, _, neighbour = site.partition(", ")
+        sides.setdefault(side, []).append(neighbour)
+    return "; ".join(f"on the {side}: {', '.join(found)}" for side, found in sides.items())
+
+
+def _parts(grammar: Grammar, loose: bool) -> Iterator[str]:
+    for part in grammar.parts:
+        if part.loose == loose:
+            notes = [f"e.g. {_example(grammar, part.symbols, '')}", _show_sites(part.sites)]
+            yield from _counted(part.total, _show_part(part), notes)
+
+
+def _marks(grammar: Grammar) -> Iterator[str]:
+    for type, marks in grammar.marks.items():
+        for mark, roles in marks.items():
+            ranked = sorted(roles, key=lambda role: -roles[role])
+            shown = ", ".join(f"{role or 'top'} {roles[role]}" for role in ranked)
+            yield from _counted(sum(roles.values()), f"{type} {mark.strip()}: {shown}")
+
+
+def _splits(grammar: Grammar) -> Iterator[str]:
+    for split in grammar.splits:
+        text = f"{split.type}, as {' or '.join(split.roles)}, has a piece to its {split.side}"
+        yield from _counted(sum(split.roles.values()), text)
+        yield f"{'':>12}it breaks {_show_sites(split.breaks)}"
+        for host, sites in split.landings.items():
+            yield f"{'':>12}in the {host or 'sentence'} above, it lands {_show_sites(sites)}"
+
+
+def _show_addition(addition: Addition) -> str:
+    role, label, _, scopes = addition
+    if scopes:
+        return f"{label} ( {role} = HEAD )"
+    return f"{role} = its {label[1:]}" if is_anaphor(label) else f"{role} = {label}"
+
+
+def _decisions(grammar: Grammar) -> Iterator[str]:
+    for type, lists in grammar.decisions.items():
+        for number, lines in enumerate(lists, 1):
+            yield f"  {type}, list {number}"
+            for cues, adds, total in lines:
+                added = ", ".join(map(_show_addition, adds)) or "nothing"
+                yield from _counted(total, f"{' and '.join(cues) or 'otherwise'}: {added}")
+
+
+def _avoided(grammar: Grammar) -> Iterator[str]:
+    shown = {f"part {number}": _show_part(part) for number, part in enumerate(grammar.parts)}
+    shown |= {f"rule {number}": show_rule(rule) for number, rule in enumerate(grammar.rules)}
+    for tag, roles in grammar.avoided.items():
+        places = " or ".join(role or "top" for role in roles)
+        yield from _counted("", f"{shown.get(tag, f'a {tag}')}  in the role {places}")
 
 
 def _heads(grammar: Grammar, number: int) -> list[str]:
@@ -62,15 +184,11 @@ def _heads(grammar: Grammar, number: int) -> list[str]:
     return sorted((w for w in words if number in words[w]), key=lambda w: -words[w][number])
 
 
-def _example(grammar: Grammar, number: int) -> str:
-    """The rule filled with its commonest lemmas. No training sentence is stored."""
-    parts = []
-    for symbol in grammar.rules[number].symbols:
-        if isinstance(symbol, Slot):
-            parts.append(_example_phrase(grammar, symbol))
-        else:
-            parts.append(symbol or _heads(grammar, number)[0])
-    return " ".join(parts)
+def _example(grammar: Grammar, symbols: Symbols, head: str) -> str:
+    """The symbols filled with their commonest lemmas. No training sentence is stored."""
+    return " ".join(
+        _example_phrase(grammar, s) if isinstance(s, Slot) else s or head for s in symbols
+    )
 
 
 def _example_phrase(grammar: Grammar, slot: Slot) -> str:
@@ -84,18 +202,30 @@ def _example_phrase(grammar: Grammar, slot: Slot) -> str:
     if not options:
         return "_" if slot.only else "..."
     _, rule, word = max(options, key=lambda option: option[0])
-    return " ".join(word if symbol == HEAD else str(symbol) for symbol in rule.symbols)
+    return _example(grammar, rule.symbols, word)
 
 
-def derivation(analysis: Analysis, tokens: Sequence[str], seen_rules: int) -> str:
+def derivation(
+    grammar: Grammar, analysis: Analysis, tokens: Sequence[str], ends: tuple[str, str]
+) -> str:
     """One line for each phrase, indented under the phrase whose slot it fills."""
     lines = []
-    for depth, slot, (production, word, position, _, _) in walk(analysis.pieces):
-        name = "filler" if slot and slot.is_filler else slot.role if slot else ""
-        head = "" if production.rule.type == SENTENCE else tokens[position].upper()
-        notes = ["guessed word"] * word.guessed + ["new rule"] * (production.number >= seen_rules)
-        notes += ["a gap passes through"] * (production.passes >= 0)
+    for depth, context, phrase in walk(analysis.pieces, ends):
+        production, slot = phrase.production, context.slot
+        name = "filler" if slot and slot.is_filler else _role_name(slot) if slot else ""
+        head = "" if production.rule.type == SENTENCE else tokens[phrase.position].upper()
         line = f"{name or production.rule.type or 'sentence'}: "
         line += show_rule(production.rule, head, production)
-        lines.append("  " * depth + line + (f"  <{', '.join(notes)}>" if notes else ""))
+        line += "".join(f"  + {_show(part.production.symbols)}" for _, part in phrase.parts())
+        notes = ", ".join(_notes(grammar, phrase, context))
+        lines.append("  " * depth + line + (f"  <{notes}>" if notes else ""))
     return "\n".join(lines)
+
+
+def _notes(grammar: Grammar, phrase: Derivation, context: Context) -> list[str]:
+    production = phrase.production
+    notes = ["guessed word"] * phrase.word.guessed
+    notes += ["new rule"] * (production.rule not in grammar.rules)
+    notes += ["a gap passes through"] * (production.passes >= 0)
+    notes += ["in two pieces"] * bool(production.category.far)
+    return notes + [f"adds {_show_addition(each)}" for each in additions(grammar, phrase, context)]

@@ -11,9 +11,10 @@ from semgraft.errors import InputError
 from semgraft.graph import Graph, Node, Remarks, Span
 from semgraft.parsers.grammar import describe
 from semgraft.parsers.grammar.chart import TooAmbiguous
+from semgraft.parsers.grammar.derivations import walk
 from semgraft.parsers.grammar.rules import HEAD, Grammar
 from semgraft.parsers.grammar.search import Analysis, Search
-from semgraft.parsers.grammar.semantics import interpret, walk
+from semgraft.parsers.grammar.semantics import interpret
 from semgraft.parsers.grammar.settings import Settings
 from semgraft.parsers.protocols import as_sentences, refused, too_long
 from semgraft.runs.collector import collector_paused
@@ -22,14 +23,23 @@ from semgraft.text.tokens import is_punctuation, tidy, token_spans
 
 MAX_SKIPS = 3
 MAX_BEST = 1000
+_MORE_TO_TRY = 10
 
 
-class _Sentence(NamedTuple):
+class Sentence(NamedTuple):
     text: str
     spans: list[Span]
     tokens: list[str]
     kept: Sequence[int]
     """All but the punctuation at either end."""
+    ends: tuple[str, str]
+    """That punctuation."""
+
+
+class Parse(NamedTuple):
+    sentence: Sentence
+    analysis: Analysis
+    graph: Graph
 
 
 class GrammarParser:
@@ -41,11 +51,21 @@ class GrammarParser:
 
     def __init__(self, grammar: Grammar, settings: Settings) -> None:
         self.grammar, self.settings = grammar, settings
-        self._seen = Search(grammar, settings, recombined=False)
+
+    @property
+    def notation(self) -> str:
+        """COGS, unless the grammar has wordless nodes: COGS has no variable for those."""
+        has_joints = any(production.has_joints for production in self.seen.productions)
+        return self.grammar.notation if self.grammar.decisions or has_joints else "cogs"
+
+    @cached_property
+    def seen(self) -> Search:
+        """The search over the rules that training gave, without those made up for a misfit."""
+        return Search(self.grammar, self.settings, loose=False)
 
     @cached_property
     def _loose(self) -> Search:
-        return Search(self.grammar, self.settings, True) if self.settings.recombine else self._seen
+        return Search(self.grammar, self.settings, True) if self.settings.recombine else self.seen
 
     @collector_paused()
     def parse(self, sentences: Sequence[str]) -> list[Graph]:
@@ -57,26 +77,41 @@ class GrammarParser:
 
     def explain(self, sentence: str, count: int = 1) -> list[tuple[Graph, str]]:
         """The same parses, each with its derivation as text."""
-        tokens = self._read(sentence).tokens
+        read = self._read(sentence)
         return [
-            (graph, describe.derivation(found, tokens, len(self.grammar.rules)) if found else "")
+            (
+                graph,
+                describe.derivation(self.grammar, found, read.tokens, read.ends) if found else "",
+            )
             for graph, found in self._parse(sentence, count)
         ]
 
     def derives(self, graph: Graph) -> bool:
         """Whether this graph is the best parse of its text, by seen rules alone."""
-        sentence = self._read(graph.text)
+        return any(same_form(graph, each.graph) for each in self.whole_parses(graph.text, 1))
+
+    def whole_parses(self, text: str, count: int) -> list[Parse]:
+        """The best parses of all of a text by seen rules alone, with their derivations."""
         try:
-            found = self._seen.whole(sentence.tokens, sentence.kept, 1)
+            return [] if too_long(text) else self._whole(self.seen, self._read(text), count)
         except TooAmbiguous:
-            return False
-        return any(same_form(graph, self._graph(sentence, each, partial=False)) for each in found)
+            return []
+
+    def _whole(self, search: Search, sentence: Sentence, count: int) -> list[Parse]:
+        """An analysis in which an open slot finds no filler gives way to the next."""
+        for wanted in (count, count + _MORE_TO_TRY):
+            found = search.whole(sentence.tokens, sentence.kept, wanted)
+            parses = [Parse(sentence, each, self._graph(sentence, each, False)) for each in found]
+            sound = [parse for parse in parses if not parse.graph.remarks.partial]
+            if len(sound) == len(parses):
+                break
+        return sound[:count]
 
     def describe(self) -> str:
         """The rules with their counts and examples, for a person to read."""
         return describe.rule_book(self.grammar)
 
-    def _read(self, sentence: str) -> _Sentence:
+    def _read(self, sentence: str) -> Sentence:
         text = tidy(sentence)
         spans = token_spans(text)
         tokens = [text[start:end] for start, end in spans]
@@ -85,7 +120,13 @@ class GrammarParser:
             end -= 1
         while start < end and is_punctuation(tokens[start]) and tokens[start] not in readings:
             start += 1
-        return _Sentence(text, spans, tokens, range(start, end))
+        return Sentence(
+            text,
+            spans,
+            tokens,
+            range(start, end),
+            (" ".join(tokens[:start]), " ".join(tokens[end:])),
+        )
 
     def _parse(self, text: str, count: int) -> list[tuple[Graph, Analysis | None]]:
         if not 1 <= count <= MAX_BEST:
@@ -94,21 +135,20 @@ class GrammarParser:
             return [(refusal, None)]
         sentence = self._read(text)
         try:
-            found = self._seen.whole(sentence.tokens, sentence.kept, count)
-            found = found or self._loose.whole(sentence.tokens, sentence.kept, count)
-            if found:
-                return [(self._graph(sentence, each, partial=False), each) for each in found]
+            whole = self._whole(self.seen, sentence, count)
+            if whole := whole or self._whole(self._loose, sentence, count):
+                return _distinct(whole)
             found = self._partial(sentence, count)
         except TooAmbiguous:
             return [(refused(text, "it has too many analyses to search; split it"), None)]
         graphs = [self._graph(sentence, each, partial=True) for each in found]
-        if len(graphs[0].remarks.guessed) == len(graphs[0].nodes):
+        if len(graphs[0].remarks.guessed) == sum(bool(node.anchors) for node in graphs[0].nodes):
             return [(self._lone_word(sentence), None)]
         return list(zip(graphs, found, strict=True))
 
-    def _partial(self, sentence: _Sentence, count: int) -> list[Analysis]:
+    def _partial(self, sentence: Sentence, count: int) -> list[Analysis]:
         """Leave out as few words as possible, unless separate phrases cover more."""
-        _, _, tokens, kept = sentence
+        tokens, kept = sentence.tokens, sentence.kept
         pieces, cost = self._loose.pieces(tokens, kept)
         # A piece that rests on a guessed word is no better than leaving that word out.
         cost = max(1, cost + sum(phrase.word.guessed for _, _, phrase in walk(pieces.pieces)))
@@ -124,28 +164,33 @@ class GrammarParser:
             return found
         return [pieces]
 
-    def _graph(self, sentence: _Sentence, analysis: Analysis, partial: bool) -> Graph:
-        nodes, edges, tops = interpret(analysis.pieces, sentence.spans)
+    def _graph(self, sentence: Sentence, analysis: Analysis, partial: bool) -> Graph:
+        nodes, edges, tops, is_sound = interpret(
+            self.grammar, analysis.pieces, sentence.spans, sentence.ends
+        )
         tokens, lexicon = sentence.tokens, self.grammar.lexicon
-        guessed = [tokens[n.id] for n in nodes if not lexicon.knows(tokens[n.id].casefold())]
+        guessed = [
+            tokens[n.id] for n in nodes if n.anchors and not lexicon.knows(tokens[n.id].casefold())
+        ]
         left_out = None
         if partial:
             used = {
                 at
                 for _, _, phrase in walk(analysis.pieces)
-                for symbol, end in zip(phrase.production.symbols, phrase.cuts[1:], strict=True)
-                if symbol in (HEAD, tokens[at := analysis.lattice.tokens[end]].casefold())
+                for each in (phrase, *(part for _, part in phrase.parts()))
+                for symbol, end in zip(each.production.symbols, each.ends, strict=True)
+                if symbol in (HEAD, tokens[at := analysis.tokens[end]].casefold())
             }
             left_out = self._left_out(sentence, used)
         remarks = Remarks(
             probability=analysis.probability,
             guessed=tuple(guessed),
-            partial=partial,
+            partial=partial or not is_sound,
             left_out=left_out,
         )
         return Graph(sentence.text, nodes, edges, tops, kind="logical", remarks=remarks)
 
-    def _lone_word(self, sentence: _Sentence) -> Graph:
+    def _lone_word(self, sentence: Sentence) -> Graph:
         """With no phrase of known words, the first word that can stand as an argument by itself."""
         fillers = {rule.type for rule in self.grammar.rules if not rule.slots}
         for at in sentence.kept:
@@ -159,5 +204,17 @@ class GrammarParser:
         return refused(sentence.text, "no part of it fits the grammar")
 
     @staticmethod
-    def _left_out(sentence: _Sentence, used: set[int]) -> tuple[str, ...]:
+    def _left_out(sentence: Sentence, used: set[int]) -> tuple[str, ...]:
         return tuple(sentence.tokens[at] for at in sentence.kept if at not in used)
+
+
+def _distinct(parses: list[Parse]) -> list[tuple[Graph, Analysis | None]]:
+    """Derivations of one graph are one parse, with the sum of their probabilities."""
+    found: dict[object, tuple[Graph, Analysis | None]] = {}
+    for _, analysis, graph in parses:
+        key = len(parses) > 1 and (graph.nodes, frozenset(graph.edges))
+        first, derived = found.setdefault(key, (graph, analysis))
+        if first is not graph:
+            total = min(1.0, (first.remarks.probability or 0) + analysis.probability)
+            found[key] = first.with_remarks(probability=total), derived
+    return sorted(found.values(), key=lambda parse: -(parse[0].remarks.probability or 0))

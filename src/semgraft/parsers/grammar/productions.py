@@ -1,19 +1,24 @@
-"""Rules spelled out for the chart: each with every slot that may be a gap or be controlled.
+"""Rules spelled out for the chart: in each order, with each slot that may be open, and each break.
 
-This is the grammar's one built-in bias. A slot takes any phrase of its type, wherever it stands,
-and one gap may be threaded through any clauses between a slot and its filler.
+This is the grammar's built-in bias. A slot takes any phrase of its type, wherever it stands, and
+what was seen to happen at one site of one rule may happen at that site of any rule of its type.
 """
 
 from __future__ import annotations
 
-from collections import Counter
+import math
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import product
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from semgraft.graph import Pairs
+from semgraft.parsers.grammar import frames, roles
 from semgraft.parsers.grammar.rules import (
+    CONJUNCT,
+    GAP,
     HEAD,
+    OPERATOR,
     Absence,
     Grammar,
     Rule,
@@ -21,148 +26,268 @@ from semgraft.parsers.grammar.rules import (
     Side,
     Slot,
     Symbols,
+    slots_of,
     without,
+    words_of,
 )
 from semgraft.parsers.grammar.settings import Settings
+
+_TWO_PIECES = math.log(0.3)
+_UNSEEN_ROLE = math.log(0.1)
+_LOOSE = math.log(1e-3)
 
 
 class Category(NamedTuple):
     type: str
-    lacks: str = ""
-    """The role that the phrase takes from the head above it."""
+    lacks: tuple[str, ...] = ()
+    """The roles that the phrase takes from the head above it."""
     gap: str = ""
     """The type of the gap that it holds."""
+    far: Side | Literal[""] = ""
+    """The side on which it has a second piece."""
+    is_run: bool = False
+    """It is no phrase, but parts in a row for a phrase of this type."""
 
 
-class Production(NamedTuple):
+class Landing(NamedTuple):
+    """The second piece of the phrase at `symbols[slot]` stands before `symbols[boundary]`."""
+
+    slot: int
+    boundary: int
+
+
+@dataclass(frozen=True, eq=False)
+class Production:
     category: Category
     rule: Rule
     number: int
-    """The rule's number; past the grammar's own rules, it is a recombined one."""
+    """The rule's or the part's number. Past the grammar's own rules, it is a recombined one."""
     symbols: Symbols
     """What is left of the rule's symbols."""
-    gap: Slot | None
-    controlled: Slot | None
-    passes: int
-    """The symbol through which a gap passes up, or -1."""
+    gap: Slot | None = None
+    controlled: tuple[Slot, ...] = ()
+    passes: int = -1
+    """The symbol through which a gap passes up."""
+    landing: Landing | None = None
+    breaks: int = -1
+    """The boundary between its own two pieces."""
+    weight: float = 0.0
 
     def needs(self, at: int) -> Category:
         slot = self.symbols[at]
         assert isinstance(slot, Slot)
-        return Category(
-            slot.type, slot.lacks, self.category.gap if at == self.passes else slot.binds
-        )
+        gap = self.category.gap if at == self.passes else slot.binds
+        category = Category(slot.type, tuple(role for role, _ in slot.lacks), gap)
+        if self.landing is None or self.landing.slot != at:
+            return category
+        return category._replace(far="left" if self.landing.boundary <= at else "right")
+
+    @cached_property
+    def tag(self) -> str:
+        return f"{'part' if self.category.is_run else 'rule'} {self.number}"
+
+    @cached_property
+    def words(self) -> list[str]:
+        return words_of(self.symbols)
+
+    @cached_property
+    def has_joints(self) -> bool:
+        """Whether one of its roles runs through a wordless node."""
+        return any(roles.split_through(slot.role) for slot in self.rule.slots)
+
+    @cached_property
+    def places(self) -> list[int]:
+        """The symbols that are slots."""
+        return [at for at, symbol in enumerate(self.symbols) if isinstance(symbol, Slot)]
+
+    @cached_property
+    def arguments(self) -> list[tuple[int, Slot, int | Absence]]:
+        """The rule's slots in order, each with its place, and its child or why it has none."""
+        found: list[tuple[int, Slot, int | Absence]] = []
+        said, boundary = iter(enumerate(self.places)), 0
+        for slot in self.rule.slots:
+            if slot == self.gap or slot in self.controlled:
+                found.append((boundary, slot, "gap" if slot == self.gap else "control"))
+            else:
+                child, boundary = next(said)
+                found.append((boundary, slot, child))
+        return found
+
+    def pieces(self) -> list[list[tuple[int, bool]]]:
+        """Each piece from left to right: its symbols' places, and which is a landed piece."""
+        spelled = [(at, False) for at in range(len(self.symbols))]
+        cut = self.breaks
+        if self.landing is not None:
+            slot, boundary = self.landing
+            spelled.insert(boundary, (slot, True))
+            # What lands at the break belongs to the piece without the head.
+            cut += boundary < cut or (boundary == cut and self.category.far == "left")
+        return [spelled[:cut], spelled[cut:]] if self.category.far else [spelled]
 
 
-def expand(grammar: Grammar, settings: Settings, extra: list[Rule]) -> list[Production]:
-    bound = sorted({(s.type, s.binds) for rule in grammar.rules for s in rule.slots if s.binds})
-    clauses = {clause for clause, _ in bound}
-    sites = {
-        _site(rule, slot)
-        for rule, counts in zip(grammar.rules, grammar.counts, strict=True)
-        for slot in rule.slots
-        if slot.role in counts.control and not slot.only
-    }
-    found = []
-    counted = zip(grammar.rules + extra, grammar.counts + [RuleCounts()] * len(extra), strict=True)
-    for number, (rule, counts) in enumerate(counted):
-        gap_types = [gap for clause, gap in bound if clause == rule.type]
+def expand(
+    grammar: Grammar, settings: Settings, extra: list[Rule], loose: bool = False
+) -> list[Production]:
+    """The productions of the grammar's rules and parts, and of `extra` rules."""
+    return _Expansion(grammar, settings, extra, loose).productions()
+
+
+class _Expansion:
+    def __init__(
+        self, grammar: Grammar, settings: Settings, extra: list[Rule], loose: bool
+    ) -> None:
+        self.grammar, self.settings, self.loose = grammar, settings, loose
+        self.counts = grammar.counts + [RuleCounts()] * len(extra)
+        self.subjects = sorted({counts.subject for counts in grammar.counts} - {""})
+        self.rules = [
+            (number, variant, weight + change)
+            for number, rule, weight in self._rules(extra)
+            for variant, change in self._with_any_subject(rule, rule.head_class == OPERATOR)
+        ]
+        self.parts = [
+            (number, variant, math.log(part.chance) + _LOOSE * part.loose + change)
+            for number, part in enumerate(grammar.parts)
+            if loose or not part.loose
+            for variant, change in self._with_any_subject(Rule(part.host, "", (), part.symbols))
+        ]
+        slots = [slot for _, rule, _ in self.rules + self.parts for slot in rule.slots]
+        self.bound = sorted({(slot.type, slot.binds) for slot in slots if slot.binds})
+        self.lacking = sorted({(s.type, tuple(r for r, _ in s.lacks)) for s in slots if s.lacks})
+        self.control_sites = {
+            _control_site(rule, slot)
+            for rule, counts in zip(grammar.rules, grammar.counts, strict=True)
+            for slot in rule.slots
+            if slot.role in counts.control and not slot.only
+        }
+
+    def productions(self) -> list[Production]:
+        found: dict[tuple[object, ...], Production] = {}
+        for number, rule, weight in self.rules:
+            for each in self._opened(number, rule, weight):
+                key = number, each.category, each.symbols, each.gap, each.controlled, each.passes
+                found.setdefault(key, each)
+        whole = list(found.values())
+        landed = whole + [each for production in whole for each in self._landed(production)]
+        broken = [each for production in landed for each in self._broken(production)]
+        parts = [
+            Production(Category(rule.type, is_run=True), rule, number, rule.symbols, weight=weight)
+            for number, rule, weight in self.parts
+        ]
+        return landed + broken + parts
+
+    def _rules(self, extra: list[Rule]) -> Iterator[tuple[int, Rule, float]]:
+        """Each rule, and then its marked slots in unseen orders, as uses of its commonest order."""
+        grammar = self.grammar
+        yield from ((number, rule, 0.0) for number, rule in enumerate(grammar.rules + extra))
+        free = [
+            (number, rule, frames.units(rule.symbols, grammar.markers))
+            for number, rule in enumerate(grammar.rules)
+            if rule.type in grammar.free_order and not any(slot.only for slot in rule.slots)
+        ]
+        seen = set(grammar.rules)
+        for loose in (False, True)[: 1 + self.loose]:
+            for number, rule, units in free:
+                if frames.unmarked(units, grammar.marks):
+                    continue
+                places = {frames.head_place(u) for _, other, u in free if other.type == rule.type}
+                weight = math.log(grammar.free_order[rule.type]) + _LOOSE * loose
+                for symbols in frames.orders(units, None if loose else places):
+                    if (reordered := rule._replace(symbols=symbols)) not in seen:
+                        seen.add(reordered)
+                        yield number, reordered, weight
+
+    def _with_any_subject(self, rule: Rule, joins: bool = False) -> Iterator[tuple[Rule, float]]:
+        """A conjunct that leaves its subject open may do so whatever role its subject has."""
+        yield rule, 0.0
+        for at, slot in enumerate(rule.symbols):
+            if isinstance(slot, Slot) and len(slot.lacks) == 1 and (joins or slot.role == CONJUNCT):
+                ((lacked, shared),) = slot.lacks
+                for role in self.subjects if lacked in self.subjects else ():
+                    if role != lacked:
+                        other = slot._replace(lacks=((role, shared),))
+                        symbols = (*rule.symbols[:at], other, *rule.symbols[at + 1 :])
+                        yield rule._replace(symbols=symbols), _UNSEEN_ROLE
+
+    def _opened(self, number: int, rule: Rule, weight: float) -> Iterator[Production]:
+        """The rule with each choice of a gap and of controlled slots."""
+        counts, threads = self.counts[number], self.settings.thread_gaps
+        gap_types = [gap for clause, gap in self.bound if clause == rule.type]
         plain = [s for s in rule.slots if not (s.binds or s.lacks or s.inverse)]
-        gaps = [
-            s
-            for s in plain
-            if s.role in counts.gap or (settings.thread_gaps and s.type in gap_types)
-        ]
+        gaps = [s for s in plain if s.role in counts.gap or (threads and s.type in gap_types)]
+        open_ = {s.role: s for s in plain if self._may_be_controlled(rule, s, counts)}
         controls = [
-            s
-            for s in plain
-            if s.role in counts.control or (settings.free_control and _site(rule, s) in sites)
+            tuple(open_[role] for role in lacked)
+            for type, lacked in self.lacking
+            if type == rule.type and open_.keys() >= set(lacked)
         ]
-        for gap, controlled in product([None, *gaps], [None, *controls]):
+        for gap, controlled in product([None, *gaps], [(), *controls]):
             category = Category(
-                rule.type, controlled.role if controlled else "", gap.type if gap else ""
+                rule.type, tuple(s.role for s in controlled), gap.type if gap else ""
             )
-            for symbols in dict.fromkeys(_reduce(grammar, rule, gap, controlled)):
-                found.append(Production(category, rule, number, symbols, gap, controlled, -1))
-                if gap is None and settings.thread_gaps:
-                    found += _passing(found[-1], gap_types, clauses)
-    return list(dict.fromkeys(found))
+            for symbols in _reduce(self.grammar, rule, gap, controlled):
+                own = weight + self.grammar.avoided.get(GAP, {}).get(gap.role, 0) if gap else weight
+                found = Production(category, rule, number, symbols, gap, controlled, weight=own)
+                yield found
+                if gap is None and threads:
+                    yield from self._passing(found, gap_types)
+
+    def _may_be_controlled(self, rule: Rule, slot: Slot, counts: RuleCounts) -> bool:
+        by_analogy = slot.role == counts.subject or _control_site(rule, slot) in self.control_sites
+        return slot.role in counts.control or (self.settings.free_control and by_analogy)
+
+    def _passing(self, production: Production, gap_types: list[str]) -> Iterator[Production]:
+        clauses = {clause for clause, _ in self.bound}
+        for gap, (at, slot) in product(gap_types, enumerate(production.symbols)):
+            if isinstance(slot, Slot) and slot.type in clauses and not slot.binds:
+                yield replace(production, category=production.category._replace(gap=gap), passes=at)
+
+    def _landed(self, production: Production) -> Iterator[Production]:
+        symbols = production.symbols
+        for split, (at, slot) in product(self.grammar.splits, enumerate(symbols)):
+            if not isinstance(slot, Slot) or slot.type != split.type:
+                continue
+            sites = split.landings.get(production.rule.type, ())
+            own = production.weight + _TWO_PIECES + _UNSEEN_ROLE * (slot.role not in split.roles)
+            for boundary in (
+                range(at + 1) if split.side == "left" else range(at + 1, len(symbols) + 1)
+            ):
+                if (weight := frames.site_weight(symbols, boundary, sites)) is not None:
+                    yield replace(production, landing=Landing(at, boundary), weight=own + weight)
+
+    def _broken(self, production: Production) -> Iterator[Production]:
+        symbols = production.symbols
+        for split in self.grammar.splits:
+            if split.type != production.rule.type:
+                continue
+            head, category = symbols.index(HEAD), production.category._replace(far=split.side)
+            for cut in (
+                range(head + 1) if split.side == "left" else range(head + 1, len(symbols) + 1)
+            ):
+                if (weight := frames.site_weight(symbols, cut, split.breaks)) is not None:
+                    weight += production.weight
+                    broken = replace(production, category=category, breaks=cut, weight=weight)
+                    if all(broken.pieces()):
+                        yield broken
 
 
-def _site(rule: Rule, slot: Slot) -> tuple[str, Slot, bool]:
+def _control_site(rule: Rule, slot: Slot) -> tuple[str, Slot, bool]:
     before_head = HEAD in rule.symbols[rule.symbols.index(slot) :]
     return rule.type, slot, before_head
 
 
 def _reduce(
-    grammar: Grammar, rule: Rule, gap: Slot | None, controlled: Slot | None
+    grammar: Grammar, rule: Rule, gap: Slot | None, controlled: tuple[Slot, ...]
 ) -> Iterator[Symbols]:
-    if gap is not None and gap == controlled:
+    if gap in controlled:
         return
     options: list[Symbols] = [rule.symbols]
-    missing: tuple[tuple[Absence, Slot | None], ...] = (("gap", gap), ("control", controlled))
+    missing: list[tuple[Absence, Slot]] = [("gap", gap)] if gap else []
+    missing += [("control", slot) for slot in controlled]
     for absence, slot in missing:
-        if slot is None:
-            continue
-        if slot.only not in (None, absence):
+        if slot.only not in (None, absence) or rule.symbols.count(slot) > 1:
             return
         sides: list[Side | None] = [None]
         sides += [side for kind, side in grammar.vanishing if kind == absence and not slot.only]
         shorter = (without(symbols, slot, side) for symbols in options for side in sides)
         options = [symbols for symbols in shorter if symbols is not None]
-    for symbols in options:
-        if not any(isinstance(symbol, Slot) and symbol.only for symbol in symbols):
-            yield symbols
-
-
-def _passing(production: Production, gap_types: list[str], clauses: set[str]) -> list[Production]:
-    return [
-        production._replace(category=production.category._replace(gap=gap), passes=at)
-        for gap in gap_types
-        for at, slot in enumerate(production.symbols)
-        if isinstance(slot, Slot) and slot.type in clauses and not slot.binds
-    ]
-
-
-def recombine(grammar: Grammar) -> dict[Rule, float]:
-    """Unseen rules made of the left half of one rule and the right half of another.
-
-    Each comes with the product of its halves' shares. A class may borrow a half that has a slot
-    from another class of its type.
-    """
-    halves: dict[tuple[str, str], tuple[Counter[Symbols], Counter[Symbols]]] = {}
-    marks: dict[tuple[str, int, Symbols], Counter[Pairs]] = {}
-    for rule, counts in zip(grammar.rules, grammar.counts, strict=True):
-        if HEAD in rule.symbols and not any(slot.only for slot in rule.slots):
-            at = rule.symbols.index(HEAD)
-            for side, half in enumerate((rule.symbols[:at], rule.symbols[at + 1 :])):
-                halves.setdefault(rule[:2], (Counter(), Counter()))[side][half] += counts.total
-                marks.setdefault((rule.head_class, side, half), Counter())[rule.properties] += 1
-    found: dict[Rule, float] = {}
-    for (type, head_class), own in halves.items():
-        # Properties come from the side whose halves predict them better.
-        marking = min((0, 1), key=lambda side: _doubt(marks, head_class, side))
-        kin = [other for (other_type, _), other in halves.items() if other_type == type]
-        lefts, rights = (_with_borrowed(own[side], [k[side] for k in kin]) for side in (0, 1))
-        for pair in product(lefts, rights):
-            votes = marks.get((head_class, marking, pair[marking]), Counter({(): 1}))
-            rule = Rule(type, head_class, votes.most_common(1)[0][0], (*pair[0], HEAD, *pair[1]))
-            if rule not in grammar.rules and _coherent(rule):
-                found[rule] = lefts[pair[0]] / lefts.total() * rights[pair[1]] / rights.total()
-    return found
-
-
-def _doubt(
-    marks: dict[tuple[str, int, Symbols], Counter[Pairs]], head_class: str, side: int
-) -> int:
-    return sum(len(votes) - 1 for key, votes in marks.items() if key[:2] == (head_class, side))
-
-
-def _with_borrowed(own: Counter[Symbols], kin: list[Counter[Symbols]]) -> Counter[Symbols]:
-    borrowed = (half for other in kin for half in other if any(isinstance(s, Slot) for s in half))
-    return Counter(dict.fromkeys(borrowed, 1)) | own
-
-
-def _coherent(rule: Rule) -> bool:
-    roles = [slot.role for slot in rule.slots]
-    return len(set(roles)) == len(roles) and all(s.shares in roles for s in rule.slots if s.lacks)
+    yield from (symbols for symbols in options if not any(s.only for s in slots_of(symbols)))

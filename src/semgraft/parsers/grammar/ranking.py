@@ -3,29 +3,19 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import product
 from operator import itemgetter
-from typing import NamedTuple
 
-from semgraft.parsers.grammar.chart import MAX_STEPS, Forest, Item, Lattice, TooAmbiguous
-from semgraft.parsers.grammar.productions import Production
-from semgraft.parsers.grammar.weights import Word
+from semgraft.parsers.grammar.chart import MAX_STEPS, TooAmbiguous
+from semgraft.parsers.grammar.derivations import Derivation
+from semgraft.parsers.grammar.forest import Forest, Phrase
+from semgraft.parsers.grammar.weights import Weights, Word
 
 LOW_ATTACHMENT = 1e-9
 """Exact ties go to the parse with longer inner phrases, which reads the same in a mirror."""
 
 _SCORE = itemgetter(0)
-
-
-class Derivation(NamedTuple):
-    production: Production
-    word: Word
-    position: int
-    """The head's token, or -1 for a whole sentence."""
-    cuts: tuple[int, ...]
-    children: tuple[Derivation, ...]
-
 
 Ranked = list[tuple[float, Derivation]]
 
@@ -44,34 +34,34 @@ def log_add(first: float, second: float) -> float:
 
 
 def rank(
-    forest: Forest,
-    goals: Iterable[Item],
-    lattice: Lattice,
-    words: Sequence[Sequence[Word]],
-    sentence: Word,
-    count: int,
-) -> dict[Item, list[Cell]]:
-    """The cells of the goals and of all below them, each with its `count` best derivations."""
-    table: dict[Item, list[Cell]] = {}
-    steps = 0
-    for item in _bottom_up(forest, goals):
+    forest: Forest, tokens: list[int], words: Sequence[Sequence[Word]], weights: Weights, count: int
+) -> dict[Phrase, list[Cell]]:
+    """The cells of each phrase of the forest, each with its `count` best derivations.
+
+    `tokens` gives the token that leads into each state, and `words` each token's readings.
+    """
+    table: dict[Phrase, list[Cell]] = {}
+    steps, tagged = 0, weights.has_tags
+    for phrase, length, ways in forest.phrases:
         cells: dict[tuple[Word, str | None], Cell] = {}
-        tie = LOW_ATTACHMENT * (item[2] - item[1])
-        for (_, head, slots, productions), cuts in forest[item]:
-            below = [table[category, cuts[at], cuts[at + 1]] for at, category in slots]
-            position = lattice.tokens[cuts[head + 1]] if head >= 0 else -1
-            for word in words[position] if head >= 0 else (sentence,):
-                for production, filled in productions:
+        tie = LOW_ATTACHMENT * length
+        headless = (weights.sentence if length else weights.run,)
+        for shape, ends, below, runs in ways:
+            options = [table[each] for each in below]
+            position = tokens[ends[shape.head]] if shape.head >= 0 else -1
+            for word in words[position] if position >= 0 else headless:
+                for production, filled in shape.productions:
                     weight = word.rules.get(production.number)
                     if weight is None:
                         continue
-                    for children in product(*below):
+                    for children in product(*options):
                         steps += 1
-                        own, filler, bound = weight + tie, word, None
+                        own, seen_as = weight + production.weight + tie, word
+                        fit, bound, wanted = word.gap_fit, None, ""
                         gap_role = production.gap.role if production.gap else None
-                        for slot, child in zip(filled, children, strict=True):
+                        for slot, child in zip(filled, children, strict=False):
                             if slot.is_filler:
-                                filler = child.word
+                                fit, wanted = child.word.fit, slot.fills
                                 continue
                             own += child.word.fit[slot.role]
                             if slot.binds:
@@ -79,20 +69,28 @@ def rank(
                             elif child.gap_role is not None:
                                 gap_role = child.gap_role
                         if bound is not None:
-                            own += filler.fit[bound]
+                            if wanted and wanted != bound:
+                                continue
+                            own += fit[bound]
+                        if runs or tagged or not length:
+                            held = tuple([child.word for child in children[len(filled) :]])
+                            change, seen_as = weights.with_parts(word, production, runs, held)
+                            if change is None:
+                                continue
+                            own += change
                         total, choices = _combine(own, children, count)
                         best = [
-                            (score, Derivation(production, word, position, cuts, chosen))
+                            (score, Derivation(production, word, position, ends, chosen, runs))
                             for score, chosen in choices
                         ]
-                        if cell := cells.get((word, gap_role)):
+                        if cell := cells.get((seen_as, gap_role)):
                             cell.total = log_add(cell.total, total)
                             cell.best = sorted(cell.best + best, key=_SCORE, reverse=True)[:count]
                         else:
-                            cells[word, gap_role] = Cell(word, gap_role, total, best)
+                            cells[seen_as, gap_role] = Cell(seen_as, gap_role, total, best)
             if steps > MAX_STEPS:
                 raise TooAmbiguous
-        table[item] = list(cells.values())
+        table[phrase] = list(cells.values())
     return table
 
 
@@ -101,26 +99,16 @@ def _combine(
 ) -> tuple[float, list[tuple[float, tuple[Derivation, ...]]]]:
     """The total weight of a phrase over these children, and the best choices of them."""
     total = own
+    if count == 1:
+        chosen = []
+        for child in children:
+            score, derivation = child.best[0]
+            own, total = own + score, total + child.total
+            chosen.append(derivation)
+        return total, [(own, tuple(chosen))]
     choices: list[tuple[float, tuple[Derivation, ...]]] = [(own, ())]
     for child in children:
         total += child.total
-        choices = [(a + b, (*chosen, last)) for a, chosen in choices for b, last in child.best]
-        if len(choices) > 1:
-            choices = sorted(choices, key=_SCORE, reverse=True)[:count]
+        choices = [(a + b, (*others, last)) for a, others in choices for b, last in child.best]
+        choices = sorted(choices, key=_SCORE, reverse=True)[:count]
     return total, choices
-
-
-def _bottom_up(forest: Forest, goals: Iterable[Item]) -> list[Item]:
-    """The items that the goals are built from, each after its parts."""
-    order: dict[Item, None] = {}
-    pending = [(goal, False) for goal in goals]
-    while pending:
-        item, ready = pending.pop()
-        if ready:
-            order[item] = None
-        elif item not in order:
-            pending.append((item, True))
-            for shape, cuts in forest[item]:
-                for at, category in shape.slots:
-                    pending.append(((category, cuts[at], cuts[at + 1]), False))
-    return list(order)

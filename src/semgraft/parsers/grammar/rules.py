@@ -1,19 +1,36 @@
-"""The grammar as it is stored: flat rules, and how often each word used them."""
+"""The grammar as it is stored.
+
+A phrase is one head word with a *rule*, which lists its slots and function words in order, and any
+number of *parts* between the rule's symbols. A slot may be left *open*, to be filled from above,
+and a phrase may be said in two pieces.
+"""
 
 from __future__ import annotations
 
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from semgraft.graph import Pairs
-from semgraft.parsers.logical.lexicon import Lexicon, WordClass
+from semgraft.parsers.logical.lexicon import Lexicon, Reading
+
+VERSION = 2
 
 HEAD = ""
 """The head word's place among a rule's symbols. No function word is empty."""
 SENTENCE = ""
 """The type, and the head class, of the rules for a whole sentence."""
+CONJUNCT = "&"
+"""The role of a phrase that fills whatever its head fills."""
+SAME_AS = "="
+"""Opens the label of an anaphor: a node that is whatever fills the role after the sign."""
+GAP = "gap"
+"""Among the tags of rules and parts, that of any phrase's gap."""
+OPERATOR = "operator"
+"""The head class of words that take the phrase which they stand in, and become its root."""
+MODIFIER = "modifier"
+"""The type of words that take the phrase which they stand in, and leave it its root."""
 
 Absence = Literal["gap", "control"]
 Side = Literal["left", "right"]
@@ -28,15 +45,26 @@ class Slot(NamedTuple):
     """The edge runs from the phrase to the head."""
     binds: str = ""
     """The phrase has a gap of this type, which the head or the sentence's filler fills."""
-    lacks: str = ""
-    """The phrase lacks this role, which is filled by the head's role `shares`."""
-    shares: str = ""
+    lacks: tuple[tuple[str, str], ...] = ()
+    """Each role that the phrase leaves open, with the head's role whose filler it shares."""
     is_filler: bool = False
     only: Absence | None = None
     """Seen only as a gap or under control, so its place in the rule is unknown."""
+    scopes: bool = False
+    """The phrase is an operator."""
+    fills: str = ""
+    """The only role in which this filler's gap may be."""
 
 
 Symbols = tuple[str | Slot, ...]
+
+
+def slots_of(symbols: Symbols) -> list[Slot]:
+    return [symbol for symbol in symbols if isinstance(symbol, Slot)]
+
+
+def words_of(symbols: Symbols) -> list[str]:
+    return [symbol for symbol in symbols if isinstance(symbol, str) and symbol != HEAD]
 
 
 class Rule(NamedTuple):
@@ -49,17 +77,83 @@ class Rule(NamedTuple):
 
     @property
     def slots(self) -> list[Slot]:
-        return [symbol for symbol in self.symbols if isinstance(symbol, Slot)]
+        return slots_of(self.symbols)
 
 
-class RuleCounts(Struct):
+class RuleCounts(Struct, omit_defaults=True):
     total: int = 0
     gap: dict[str, int] = {}
     """How often each role was the gap."""
     control: dict[str, int] = {}
+    subject: str = ""
+    """The role that stands where a verb's only argument does."""
+    inferred: bool = False
+    """No row uses it: it fronts what other rules were seen to front within their clause."""
 
 
-class Grammar(Struct, frozen=True):
+class Part(Struct, frozen=True):
+    """Function words with at most one slot, which any rule of a type may hold, and repeat."""
+
+    host: str
+    symbols: Symbols
+    total: int
+    chance: float
+    again: float
+    """What is left of its `chance` beside another copy of it. Only an operator's is below 1."""
+    sites: list[str]
+    """What it was seen beside, in the terms of `frames.site`."""
+    loose: bool = False
+    """It never repeated, so it is tried only where the rules that hold it do not fit."""
+
+
+class Split(Struct):
+    """Phrases of a type may have a second piece, on one side of the piece with the head."""
+
+    type: str
+    side: Side
+    breaks: list[str] = []
+    """The sites at which a rule breaks."""
+    landings: dict[str, list[str]] = {}
+    """By the type of the head above, the sites at which the second piece stands."""
+    roles: dict[str, int] = {}
+
+
+class Addition(NamedTuple):
+    """A node with no word, and its edge."""
+
+    role: str
+    label: str
+    properties: Pairs
+    scopes: bool = False
+    """The edge runs from the node to the phrase, whose root it becomes."""
+
+
+class Decision(NamedTuple):
+    """One line of a decision list: what a phrase with all of these cues adds."""
+
+    cues: tuple[str, ...]
+    adds: tuple[Addition, ...]
+    total: int
+
+
+class Style(Struct, frozen=True):
+    """What only the writing of sentences needs."""
+
+    forms: dict[str, dict[str, dict[str, int]]] = {}
+    """Head class, then affix, then cue, to count."""
+    sites: dict[str, dict[str, int]] = {}
+    """Where parts stood: by a part's number, alone or with its dependent's label."""
+    helpers: dict[str, dict[str, dict[str, int]]] = {}
+    """Type, then role, then the numbers of a phrase's parts that have no slot, to count."""
+    gaps: dict[int, tuple[int, int]] = {}
+    """For a sentence rule, how often its gap was the subject of the main clause, and was not."""
+    ends: dict[int, list[tuple[str, str]]] = {}
+    """For a sentence rule, the punctuation before and after, commonest first."""
+    capitalised: bool = False
+
+
+class Grammar(Struct, frozen=True, omit_defaults=True):
+    version: int
     lexicon: Lexicon
     rules: list[Rule]
     counts: list[RuleCounts]
@@ -68,10 +162,53 @@ class Grammar(Struct, frozen=True):
     word_rules: dict[str, dict[str, dict[int, float]]]
     """Head class, then word, then rule number, to count."""
     word_roles: dict[str, dict[str, dict[str, float]]]
+    same_rules: list[str] = []
+    """The head classes whose words differ in their rules only by chance."""
+    same_roles: list[str] = []
+    types: dict[str, dict[str, str]] = {}
+    """By sort, the labels whose type is not their sort."""
+    parts: list[Part] = []
+    splits: list[Split] = []
+    scope: dict[str, bool] = {}
+    """Whether the first of two operators is the outer one, in the terms of `scope.pair_keys`."""
+    markers: dict[str, Side] = {}
+    """Function words that mark a slot, with the side on which it stands."""
+    free_order: dict[str, float] = {}
+    """The types whose slots are told apart by marks, with the weight of an unseen order."""
+    marks: dict[str, dict[str, dict[str, int]]] = {}
+    """Type, then an affix or article that predicts the phrase's role, then role, to count."""
+    form_rules: dict[str, dict[int, float]] = {}
+    """For an affix that chooses among rules that look alike, the log-weight of each."""
+    alternates: list[tuple[str, str]] = []
+    """Function words of which one may stand for the other."""
+    avoided: dict[str, dict[str, float]] = {}
+    """For a rule, a part or the `GAP`, log-weights of roles in which it is to be avoided."""
+    decisions: dict[str, list[list[Decision]]] = {}
+    """By type, the lists that add nodes with no word. The first line that fits decides."""
+    innermost: list[str] = []
+    """The wordless operators that scope below those with words."""
+    notation: str = "cogs"
+    """That of its training rows."""
+    style: Style = field(default_factory=Style)
+
+    def type_of(self, reading: Reading) -> str:
+        sort = reading.word_class.sort
+        return self.types.get(sort, {}).get(reading.label, sort)
 
 
-def class_name(word_class: WordClass, stands_in: bool) -> str:
-    return f"{word_class.sort} stand-in" if stands_in else str(word_class)
+def class_name(type: str, reading: Reading, stands_in: bool = False) -> str:
+    """Words of one class share their rules."""
+    if type == OPERATOR:
+        return type
+    if stands_in:
+        return f"{type} stand-in"
+    if is_anaphor(reading.label):
+        return f"{type} anaphor"
+    return f"{type} constant" if reading.word_class.constant else type
+
+
+def is_anaphor(label: str) -> bool:
+    return len(label) > 1 and label[0] == SAME_AS
 
 
 @lru_cache(maxsize=1 << 14)

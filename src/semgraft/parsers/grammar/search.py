@@ -8,39 +8,48 @@ from functools import lru_cache, reduce
 from typing import NamedTuple
 
 from semgraft.parsers.grammar.chart import ANYTHING, EDGE, Chart, Item, Lattice
-from semgraft.parsers.grammar.productions import Category, expand, recombine
-from semgraft.parsers.grammar.ranking import Derivation, log_add, rank
+from semgraft.parsers.grammar.derivations import Derivation
+from semgraft.parsers.grammar.forest import Forest, build_forest
+from semgraft.parsers.grammar.productions import Category, expand
+from semgraft.parsers.grammar.ranking import log_add, rank
+from semgraft.parsers.grammar.recombination import unseen_rules
 from semgraft.parsers.grammar.rules import SENTENCE, Grammar
 from semgraft.parsers.grammar.settings import Settings
-from semgraft.parsers.grammar.weights import Weights
+from semgraft.parsers.grammar.weights import Weights, find_articles
 from semgraft.text.tokens import is_word
 
 _CACHED_WORDS = 1 << 15
+_CACHED_FORESTS = 1 << 11
+_LONGEST_CACHED = 24
+
+Terminals = tuple[tuple[int, ...], int]
+"""Symbols of the chart, listed and as bits."""
 
 
 class Analysis(NamedTuple):
     pieces: tuple[Derivation, ...]
     """One for a whole sentence; several where only separate phrases were found."""
     probability: float
-    lattice: Lattice
+    tokens: list[int]
+    """The token that was read on the way into each state of the lattice."""
 
 
 class Search:
-    """One set of productions, with the seen rules only or with recombined ones too."""
+    """One set of productions, with the seen rules only or, if `loose`, with new ones too."""
 
-    def __init__(self, grammar: Grammar, settings: Settings, recombined: bool) -> None:
-        extra = recombine(grammar) if recombined else {}
+    def __init__(self, grammar: Grammar, settings: Settings, loose: bool) -> None:
+        extra = unseen_rules(grammar) if loose else {}
         self.lexicon = grammar.lexicon
         # Only words of rules with no slots, like articles: any other would make up an edge.
-        self._replaceable = sorted(
-            {str(s) for rule in grammar.rules if not rule.slots for s in rule.symbols if s}
-        )
-        self.chart = Chart(expand(grammar, settings, list(extra)))
-        self.weights = Weights(grammar, settings, extra)
+        self._replaceable = sorted(find_articles(grammar.rules))
+        self.weights = Weights(grammar, settings, extra, loose)
+        self.productions = expand(grammar, settings, list(extra), loose)
+        self.chart = Chart(self.productions, self.weights.takes_parts)
+        self._cached_forest = lru_cache(_CACHED_FORESTS)(self._plain_forest)
         self._terminals = lru_cache(_CACHED_WORDS)(self._find_terminals)
 
-    def _find_terminals(self, token: str, replacing: bool = False) -> tuple[list[int], int]:
-        """What a token can be in the chart, as a list and as bits."""
+    def _find_terminals(self, token: str, replacing: bool = False) -> Terminals:
+        """What a token can be in the chart."""
         if not replacing:
             found = [self.chart.head(word.head_class) for word in self.weights.readings(token)]
             found.append(self.chart.function_word(token.casefold()))
@@ -48,13 +57,22 @@ class Search:
             found = []
         else:
             found = [self.chart.function_word(word) for word in self._replaceable]
-        symbols = [symbol for symbol in dict.fromkeys(found) if symbol is not None]
+        symbols = tuple(symbol for symbol in dict.fromkeys(found) if symbol is not None)
         return symbols, sum(1 << symbol for symbol in symbols)
 
     def whole(self, tokens: Sequence[str], kept: Sequence[int], count: int) -> list[Analysis]:
         """The best analyses of all the `kept` tokens."""
-        lattice = self._path(tokens, kept)
-        return self._best(tokens, lattice, [len(kept)], count)
+        terminals = tuple([self._terminals(tokens[at]) for at in kept])
+        find = self._cached_forest if len(kept) <= _LONGEST_CACHED else self._plain_forest
+        return self._best(tokens, [-1, *kept], find(terminals), count)
+
+    def _plain_forest(self, terminals: Sequence[Terminals]) -> Forest:
+        return self._forest(_path(terminals), [len(terminals)])
+
+    def _forest(self, lattice: Lattice, finals: list[int]) -> Forest:
+        matches = self.chart.fill(lattice)
+        goals = [goal for final in finals if (goal := (self.chart.goal, 0, final)) in matches]
+        return build_forest(self.chart, matches, goals)
 
     def skipping(
         self, tokens: Sequence[str], kept: Sequence[int], skips: int, replace: bool, count: int
@@ -66,7 +84,7 @@ class Search:
         width = skips + 1
         states = (len(kept) + 1) * width
         origin = [-1 if state < width else kept[state // width - 1] for state in range(states)]
-        lattice = Lattice([[] for _ in range(states)], [0] * states, [0] * states, origin)
+        lattice = Lattice([[] for _ in range(states)], [0] * states, [0] * states)
         lattice.before[0] = EDGE
         for state in range(states - width):
             read, skipped = divmod(state, width)
@@ -82,16 +100,16 @@ class Search:
         ]
         for final in finals:
             lattice.after[final] |= EDGE
-        return self._best(tokens, lattice, finals, count)
+        return self._best(tokens, origin, self._forest(lattice, finals), count)
 
     def pieces(self, tokens: Sequence[str], kept: Sequence[int]) -> tuple[Analysis, float]:
         """The complete phrases that cover most, and their cost in words left out and breaks."""
         anywhere = [ANYTHING] * (len(kept) + 1)
-        lattice = self._path(tokens, kept)._replace(after=anywhere, before=anywhere)
-        forest = self.chart.fill(lattice)
+        path = _path([self._terminals(tokens[at]) for at in kept])
+        matches = self.chart.fill(path._replace(after=anywhere, before=anywhere))
         ending: dict[int, list[Item]] = {}
-        for item in forest:
-            category = self.chart.categories[item[0]]
+        for item in matches:
+            category = self.chart.categories.get(item[0], Category(SENTENCE))
             if category == Category(category.type) and category.type != SENTENCE:
                 ending.setdefault(item[2], []).append(item)
         # A break costs a little less than a word, so two clauses beat one with words left out.
@@ -101,30 +119,29 @@ class Search:
             covers.append(min([*options, (covers[-1][0] + 1, covers[-1][1])], key=lambda c: c[0]))
         cost, items = covers[-1]
         words = [self.weights.readings(token) for token in tokens]
-        table = rank(forest, items, lattice, words, self.weights.sentence, 1)
+        origin = [-1, *kept]
+        table = rank(build_forest(self.chart, matches, items), origin, words, self.weights, 1)
         cells = [table[item] for item in items if table[item]]
         best = [max((cell.best[0] for cell in found), key=lambda b: b[0]) for found in cells]
         totals = [reduce(log_add, (cell.total for cell in found)) for found in cells]
         probability = math.exp(sum(score for score, _ in best) - sum(totals))
-        analysis = Analysis(tuple(piece for _, piece in best), probability, lattice)
+        analysis = Analysis(tuple(piece for _, piece in best), probability, origin)
         return analysis, cost - 0.9 * bool(items)
 
-    def _path(self, tokens: Sequence[str], kept: Sequence[int]) -> Lattice:
-        terminals = [self._terminals(tokens[at]) for at in kept]
-        arcs = [[(s, end) for s in symbols] for end, (symbols, _) in enumerate(terminals, 1)]
-        bits = [bits for _, bits in terminals]
-        return Lattice([*arcs, []], [*bits, EDGE], [EDGE, *bits], [-1, *kept])
-
     def _best(
-        self, tokens: Sequence[str], lattice: Lattice, finals: list[int], count: int
+        self, tokens: Sequence[str], origin: list[int], forest: Forest, count: int
     ) -> list[Analysis]:
-        forest = self.chart.fill(lattice)
-        goals = [goal for final in finals if (goal := (self.chart.goal, 0, final)) in forest]
         words = [self.weights.readings(token) for token in tokens]
-        table = rank(forest, goals, lattice, words, self.weights.sentence, count)
-        cells = [cell for goal in goals for cell in table[goal]]
+        table = rank(forest, origin, words, self.weights, count)
+        cells = [cell for goal in forest.goals for cell in table[goal]]
         if not cells:
             return []
         total = reduce(log_add, [cell.total for cell in cells])
         best = sorted([found for cell in cells for found in cell.best], key=lambda b: -b[0])
-        return [Analysis((d,), min(1.0, math.exp(s - total)), lattice) for s, d in best[:count]]
+        return [Analysis((d,), min(1.0, math.exp(s - total)), origin) for s, d in best[:count]]
+
+
+def _path(terminals: Sequence[Terminals]) -> Lattice:
+    arcs = [[(s, end) for s in symbols] for end, (symbols, _) in enumerate(terminals, 1)]
+    bits = [bits for _, bits in terminals]
+    return Lattice([*arcs, []], [*bits, EDGE], [EDGE, *bits])

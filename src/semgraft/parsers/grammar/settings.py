@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from msgspec import Struct
 
-from semgraft.runs.settings import Rate
+from semgraft.runs.settings import Rate, Whole
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -26,3 +26,15 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     """Where no seen rules fit, join the left half of one rule to the right half of another."""
     drop_outliers: bool = True
     """Drop rare rules whose own rows are mostly parsed otherwise."""
+    open_slots: bool = True
+    """Operators and conjuncts join the phrase that they stand in, and may share its arguments."""
+    repeat_parts: bool = True
+    """What leaves the rest of its rule unchanged gets a rule of its own, which may repeat."""
+    marked_roles: bool = True
+    """Particles and affixes choose roles, and marked slots may come in any order."""
+    wordless_nodes: bool = True
+    """A form or a function word may add a node, such as a tense."""
+    two_pieces: bool = True
+    """A phrase may be said in two pieces, and a topic may leave any clause."""
+    check_rows: Whole = 2000
+    """The most training rows that are parsed again for the report. With 0, all are."""

@@ -7,25 +7,32 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from semgraft.parsers.grammar.rules import Absence, Rule, Side, Slot, Symbols, without
+from semgraft.parsers.grammar.rules import Absence, Rule, Side, Slot, Symbols, slots_of, without
 
 _MARKERS: tuple[Side | None, ...] = (None, "left", "right")
 
 Vanished = tuple[tuple[Absence, Side], ...]
 
 
+class Piece(NamedTuple):
+    """Where a rule breaks in two, or where the second piece of the phrase in a `slot` stands."""
+
+    boundary: int
+    side: Side
+    slot: Slot | None
+
+
 class Use(NamedTuple):
     seen: Rule
-    gap: Slot | None
-    controlled: Slot | None
+    missing: tuple[tuple[Absence, Slot], ...] = ()
+    pieces: tuple[Piece, ...] = ()
 
-    @property
-    def missing(self) -> tuple[tuple[Absence, Slot], ...]:
-        both: tuple[tuple[Absence, Slot | None], ...] = (
-            ("gap", self.gap),
-            ("control", self.controlled),
-        )
-        return tuple((absence, slot) for absence, slot in both if slot is not None)
+    def fixed_roles(self) -> Iterator[str]:
+        """Roles that must stay in the rule: no part can be open, split or in a second piece."""
+        yield from (slot.role for _, slot in self.missing)
+        for boundary, side, slot in self.pieces:
+            far = self.seen.symbols[:boundary] if side == "left" else self.seen.symbols[boundary:]
+            yield from (each.role for each in ([slot] if slot else slots_of(far)))
 
 
 class Inventory:

@@ -9,15 +9,18 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import get_args
 
+from semgraft.parsers.grammar.learning.skeleton import Policies, Policy, Skeleton
+from semgraft.parsers.grammar.learning.uses import Inventory, Use
 from semgraft.parsers.grammar.rules import Side
-from semgraft.parsers.grammar.skeleton import Policies, Policy, Skeleton
-from semgraft.parsers.grammar.uses import Inventory, Use
 
 _SAMPLE = 60
 _SAMPLE_FOR_EACH_WORD = 12
+_PREDICTS = 0.88
+_TELLING = 0.7
+"""A feature that more of a class has goes with any word."""
 _ROUNDS = 4
 _BITS_FOR_A_SYMBOL = 6
 
@@ -30,7 +33,7 @@ def assign_function_words(skeletons: Sequence[Skeleton], learn: bool) -> list[di
     if learn:
         inventory = Inventory(Counter(use for found in uses for use in found.values()))
         for skeleton, owned, found in zip(skeletons, owners, uses, strict=True):
-            if any(use.missing for use in found.values()):
+            if any(use.missing or use.pieces for use in found.values()):
                 _move_single_words(skeleton, owned, found, inventory)
     return uses
 
@@ -53,33 +56,63 @@ class _PolicySearch:
         holding = _by_word(skeletons)
         sample = _spread(skeletons, _SAMPLE)
         sample += [s for found in holding.values() for s in _spread(found, _SAMPLE_FOR_EACH_WORD)]
-        self.owners = {skeleton: skeleton.owners({}) for skeleton in sample}
+        self.holding = _by_word(list(dict.fromkeys(sample)))
+        self.options = {word: self._options(word) for word in self.holding}
+        self.policies: Policies = {}
+        self._place_features()
+        self.owners = {skeleton: skeleton.owners(self.policies) for skeleton in sample}
         self.uses = {skeleton: skeleton.uses(owned) for skeleton, owned in self.owners.items()}
         self.counts = Counter(use for found in self.uses.values() for use in found.values())
         self.length = description_length(self.counts)
-        self.holding = _by_word(list(self.owners))
-        self.policies: Policies = {}
 
     def run(self) -> Policies:
         words = sorted(self.holding, key=lambda word: -len(self.holding[word]))
-        options = {word: self._options(word) for word in words}
         settled = 0
         for word in words * _ROUNDS:
-            improved = [self._try(word, option) for option in options[word]]
+            improved = [self._try(word, option) for option in self.options[word]]
             settled = 1 if any(improved) else settled + 1
             if settled == len(words):
                 break
         return self.policies
 
+    def _place_features(self) -> None:
+        """A word that predicts a feature of its neighbour, as an article does, belongs to that.
+
+        Moving one word at a time would not find this where articles also show case.
+        """
+        nodes, having = Counter[str](), Counter[tuple[str, Hashable]]()
+        for skeleton in dict.fromkeys(s for found in self.holding.values() for s in found):
+            for node, features in skeleton.features.items():
+                nodes[skeleton.tree[node].head_class] += 1
+                having.update((skeleton.tree[node].head_class, each) for each in features)
+        for word, skeletons in self.holding.items():
+            merits = {}
+            for option in self.options[word]:
+                owners = [(s, *place) for s in skeletons for place in s.places(word, option)]
+                shown = Counter(
+                    (s.tree[node].head_class, feature)
+                    for s, node, _ in owners
+                    for feature in s.features.get(node, ())
+                )
+                telling = [n for key, n in shown.items() if having[key] < _TELLING * nodes[key[0]]]
+                if 2 * sum(is_beside for *_, is_beside in owners) >= len(owners):
+                    merits[option] = max(telling, default=0) / (len(owners) + 1)
+            if max(merits.values(), default=0) >= _PREDICTS:
+                self.policies[word] = max(merits, key=merits.__getitem__)
+                self.options[word] = []
+
     def _options(self, word: str) -> list[Policy | None]:
         """One policy for each different way of placing this word."""
         skeletons, sides = self.holding[word], get_args(Side)
-        types = dict.fromkeys(head.type for s in skeletons for head in s.tree.values() if head.type)
-        distinct: dict[tuple[int, ...], Policy | None] = {}
-        for option in [
-            None,
-            *(Policy(s, t, h) for h in (False, True) for t in types for s in sides),
-        ]:
+        heads = [head for skeleton in skeletons for head in skeleton.tree.values() if head.type]
+        types, roles = dict.fromkeys(h.type for h in heads), Counter(h.slot.role for h in heads)
+        policies = [Policy(side, type, "lowest") for type in types for side in sides]
+        policies += [policy._replace(choice="highest") for policy in policies]
+        # A role's marker is in no more sentences than the role.
+        marked = [role for role, count in roles.items() if role and 2 * count > len(skeletons)]
+        policies += [Policy(side, role, "role") for role in marked for side in sides]
+        distinct: dict[Hashable, Policy | None] = {}
+        for option in [None, *policies]:
             places = (place for skeleton in skeletons for place in skeleton.places(word, option))
             distinct.setdefault(tuple(places), option)
         return list(distinct.values())
@@ -126,7 +159,7 @@ def _move_single_words(
     while improved:
         improved = False
         for at, owner in skeleton.moves(owners):
-            if not uses[owner].missing and not uses[owners[at]].missing:
+            if not any(uses[node].missing or uses[node].pieces for node in (owner, owners[at])):
                 continue
             trial = owners | {at: owner}
             changed = {node: skeleton.use(node, trial) for node in (owner, owners[at])}

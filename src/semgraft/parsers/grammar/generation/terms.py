@@ -1,0 +1,162 @@
+"""A graph unfolded for realising: each phrase's head, with what its rule and parts must say."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field, replace
+
+from semgraft.errors import InputError
+from semgraft.formats import logical
+from semgraft.formats.logical import varfree
+from semgraft.graph import Graph
+from semgraft.parsers.grammar import roles
+from semgraft.parsers.grammar.rules import CONJUNCT, MODIFIER, OPERATOR, Grammar, Side, slots_of
+from semgraft.parsers.logical.gold import role_of
+
+
+@dataclass(eq=False)
+class Term:
+    label: str
+    is_definite: bool = False
+    identity: Hashable = None
+    """Its node, if the notation tells it from another of the same spelling."""
+    arguments: dict[str, list[Term]] = field(default_factory=dict)
+    modifiers: list[tuple[str, Term]] = field(default_factory=list)
+    """Terms that point at it, by their role."""
+
+    def spelling(self) -> Hashable:
+        below = frozenset(
+            (r, *(t.spelling() for t in terms)) for r, terms in self.arguments.items()
+        )
+        return self.label, self.is_definite, below
+
+    def below(self) -> list[Term]:
+        found = [self]
+        for term in found:
+            found += [each for terms in term.arguments.values() for each in terms]
+        return found
+
+    def may_be(self, other: Term) -> bool:
+        """A gap is written as the bare noun."""
+        if self.identity is not None or (self.label, self.is_definite) != (
+            other.label,
+            other.is_definite,
+        ):
+            return self.identity is not None and self.identity == other.identity
+        return not self.arguments or self.spelling() == other.spelling()
+
+
+def are_same(terms: list[Term], others: list[Term]) -> bool:
+    return len(terms) == len(others) and all(any(map(t.may_be, others)) for t in terms)
+
+
+def form_of(graph: Graph) -> list[str]:
+    """What two graphs of different sentences must share to have one meaning."""
+    return sorted(varfree.spell(term, sort=True) for term in varfree.unfold(graph))
+
+
+@dataclass
+class Peeled:
+    head: Term
+    wrappers: list[tuple[str, list[Term]]]
+    """Its operators and its further conjuncts, by role, from the outermost inwards."""
+    wordless: list[tuple[str, str]]
+    """The role and label of each node with no word."""
+
+
+class Unfolder:
+    def __init__(self, grammar: Grammar) -> None:
+        self.grammar = grammar
+        lines = [line for lists in grammar.decisions.values() for each in lists for line in each]
+        self.wordless = {addition.label for line in lines for addition in line.adds}
+        holders = [each.symbols for each in (*grammar.rules, *grammar.parts)]
+        self.roles = {slot.role for symbols in holders for slot in slots_of(symbols)}
+        self.joints = {j[0]: j[1] for role in self.roles if (j := roles.split_through(role))}
+        self.kinds = {x: type for labels in grammar.types.values() for x, type in labels.items()}
+        self.sides: dict[tuple[str, str], Side] = {}
+        """By type and role, the side on which an operator or a conjunct stands."""
+        for part in grammar.parts:
+            for slot in (s for s in slots_of(part.symbols) if s.scopes or s.role == CONJUNCT):
+                side: Side = "left" if part.sites[0].startswith("left") else "right"
+                self.sides.setdefault((part.host, slot.role), side)
+
+    def unfold(self, graph: Graph) -> list[Term]:
+        form_of(graph)  # Refuses what is no logical form, or is too large to unfold.
+        if any(node.label is None for node in graph.nodes):
+            raise InputError("it has a variable that nothing fills")
+        nodes, below = {node.id: node for node in graph.nodes}, logical.outgoing(graph.edges)
+        counting = {roles.stem(role): role for role in self.roles if roles.is_counting(role)}
+
+        def term(number: int, ancestors: frozenset[int]) -> Term:
+            node = nodes[number]
+            is_named = graph.origin.notation == "varfree" or node.get("constant")
+            found = Term(node.label or "", bool(node.get("definite")), None if is_named else number)
+            for edge in () if number in ancestors else below.get(number, ()):
+                role, child = role_of(edge), term(edge.target, ancestors | {number})
+                role = role if role in self.roles else counting.get(roles.stem(role), role)
+                found.arguments.setdefault(role, []).append(child)
+            for role in filter(roles.counts_leftwards, found.arguments):
+                found.arguments[role].reverse()
+            return found
+
+        tops = [
+            term(top, frozenset())
+            for top in graph.tops or logical.find_tops(graph.nodes, graph.edges)
+        ]
+        main = [top for top in tops if self.kinds.get(top.label) != MODIFIER]
+        for top in (top for top in tops if top not in main):
+            role, (modified, *_) = next(iter(top.arguments.items()))
+            del top.arguments[role]
+            hosts = [each for other in main for each in other.below() if each.may_be(modified)]
+            main += [modified] * (not hosts)
+            (hosts or [modified])[0].modifiers.append((role, top))
+        return main
+
+    def peel(self, terms: list[Term], type: str) -> Peeled | None:
+        """Take conjuncts, operators and wordless nodes off, down to the phrase's own head."""
+        found = Peeled(terms[0], [], [])
+        while True:
+            if len(terms) > 1:
+                if (type, CONJUNCT) not in self.sides:
+                    return None
+                head, others = self._split(terms, type, CONJUNCT)
+                terms = [head]
+                found.wrappers.append((CONJUNCT, others))
+            (term,) = terms
+            role = next((r for r in term.arguments if (type, r) in self.sides), None)
+            if self.kinds.get(term.label) == OPERATOR and role is not None:
+                head, others = self._split(term.arguments[role], type, role)
+                rest = {r: each for r, each in (term.arguments | {role: others}).items() if each}
+                terms = [head]
+                found.wrappers.append((role, [replace(term, arguments=rest)]))
+            elif self.joints.get(term.label) in term.arguments:
+                terms = [self._contract(term)]
+            elif term.label in self.wordless and len(term.arguments) == 1:
+                ((role, terms),) = term.arguments.items()
+                found.wordless.append((role, term.label))
+            else:
+                break
+        said = {
+            r: [t for t in each if t.label not in self.wordless or t.arguments]
+            for r, each in term.arguments.items()
+        }
+        found.wordless += [
+            (r, t.label) for r, each in term.arguments.items() for t in each if t not in said[r]
+        ]
+        found.head = replace(term, arguments={role: each for role, each in said.items() if each})
+        return found
+
+    def _split(self, terms: list[Term], type: str, role: str) -> tuple[Term, list[Term]]:
+        return (
+            (terms[-1], terms[:-1]) if self.sides[type, role] == "left" else (terms[0], terms[1:])
+        )
+
+    def _contract(self, term: Term) -> Term:
+        main = self.joints[term.label]
+        head, *others = term.arguments[main]
+        moved = {
+            roles.through(term.label, main, r): each
+            for r, each in (term.arguments | {main: others}).items()
+            if each
+        }
+        return replace(head, arguments=head.arguments | moved)

@@ -1,0 +1,238 @@
+"""What sampling and realising share: the weights of choices, word forms, and spelling out."""
+
+from __future__ import annotations
+
+import math
+import random
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import cache
+from itertools import accumulate, count
+from typing import NamedTuple, TypeVar
+
+from semgraft.graph import Span
+from semgraft.parsers.grammar import frames
+from semgraft.parsers.grammar.derivations import Context, Derivation, form_cues
+from semgraft.parsers.grammar.parser import GrammarParser
+from semgraft.parsers.grammar.productions import Category, Production
+from semgraft.parsers.grammar.rules import HEAD, Slot
+from semgraft.parsers.grammar.weights import Word
+
+_UNSEEN_SHARE = 0.04
+"""The share of a rule's uses that are taken to have had each gap or open slot that was not seen."""
+_PASSES_A_GAP = 0.2
+_SMOOTHING = 0.03
+_NEW_FORM = -2.0
+_NEVER = -99.0
+_SAME_FORM = 3.0
+
+Item = TypeVar("Item")
+Token = tuple[str, int]
+"""A word, and the position that its phrase has for now, or -1."""
+
+
+class Written(NamedTuple):
+    text: str
+    spans: list[Span]
+    ends: tuple[str, str]
+    derivation: Derivation
+    """With the true positions of its words."""
+
+
+class Writer:
+    def __init__(self, parser: GrammarParser, seed: int) -> None:
+        self.parser, self.grammar, self.weights = parser, parser.grammar, parser.seen.weights
+        self.rng, self._serial = random.Random(seed), count()
+        self._role_uses = Counter[str]()
+        for words in self.grammar.word_roles.values():
+            for roles in words.values():
+                self._role_uses.update(roles)
+        self.productions: dict[Category, dict[Production, float]] = {}
+        """With the chance of each, up to a constant."""
+        for each in parser.seen.productions:
+            self.productions.setdefault(each.category, {})[each] = self._chance(each)
+        self.words: dict[tuple[str, str], list[Word]] = {}
+        """The known forms of each head class and label."""
+        for word in self.grammar.lexicon.readings:
+            for each_word in self.weights.readings(word):
+                if each_word.reading is not None and each_word.rules:
+                    key = each_word.head_class, each_word.reading.label
+                    self.words.setdefault(key, []).append(each_word)
+        self.forms = cache(self._find_forms)
+        self._cue_shares = cache(self._find_cue_shares)
+
+    def _chance(self, production: Production) -> float:
+        chance = math.exp(production.weight)
+        if production.category.is_run:
+            return chance
+        counts = self.grammar.counts[production.number]
+        missing = [counts.gap.get(production.gap.role, 0)] if production.gap else []
+        missing += [counts.control.get(slot.role, 0) for slot in production.controlled]
+        chance *= counts.total * math.prod(n / counts.total + _UNSEEN_SHARE for n in missing)
+        for at in production.places:
+            slot, is_split = production.symbols[at], bool(production.needs(at).far)
+            assert isinstance(slot, Slot)
+            splits = sum(
+                s.roles.get(slot.role, 0) for s in self.grammar.splits if s.type == slot.type
+            )
+            share = min(1.0, splits / max(1, self._role_uses[slot.role]))
+            chance *= 1e-6 + (share if is_split else 1 - share)
+        return chance * (_PASSES_A_GAP if production.passes >= 0 else 1)
+
+    def draw(self, chances: Mapping[Item, float]) -> Item:
+        return self.rng.choices(list(chances), list(chances.values()))[0]
+
+    def parts_for(self, type: str) -> dict[Production, float]:
+        return self.productions.get(Category(type, is_run=True), {})
+
+    def helpers(self, type: str, context: Context) -> dict[tuple[Production, ...], float]:
+        """The sets of parts with no slot that were seen together, above all in this role."""
+        parts = {str(part.number): part for part in self.parts_for(type)}
+        role = context.slot.role if context.slot else ""
+        found: dict[tuple[Production, ...], float] = {(): 1e-9}
+        for seen_role, sets in self.grammar.style.helpers.get(type, {}).items():
+            for numbers, uses in sets.items():
+                key = tuple(parts[number] for number in numbers.split())
+                found[key] = found.get(key, 0) + uses * (1 if seen_role == role else 1e-6)
+        return found
+
+    def boundaries(self, part: Production, host: Production, label: str = "") -> dict[int, float]:
+        """Where a part can stand in a production, by how often it stood at such sites."""
+        sites = self.grammar.style.sites
+        seen = sites.get(f"{part.number} {label}") or sites.get(str(part.number), {})
+        return {
+            at: math.prod(seen.get(site, 0) + 0.01 for site in frames.site(host.symbols, at))
+            for at in range(len(host.symbols) + 1)
+            if self.weights.site_weight(part.number, host, at) is not None
+        }
+
+    def phrase(
+        self, production: Production, word: Word, parts: Sequence[tuple[int, Derivation]]
+    ) -> Derivation:
+        """A phrase with its parts, whose own slots are yet to be filled."""
+        position = next(self._serial) if HEAD in production.symbols else -1
+        runs = tuple(boundary for boundary, _ in parts)
+        return Derivation(production, word, position, (), tuple(part for _, part in parts), runs)
+
+    def _find_cue_shares(self, head_class: str, cue: str) -> tuple[float, float]:
+        """A cue's share of all cues in a class, and the share of its commonest form."""
+        forms = self.grammar.style.forms.get(head_class, {}).values()
+        if not (counts := [seen[cue] for seen in forms if cue in seen]):
+            return 0.0, 0.0
+        return sum(counts) / sum(sum(seen.values()) for seen in forms), max(counts) / sum(counts)
+
+    def form_scores(
+        self, phrase: Derivation, context: Context, words: Sequence[Word], like: Word | None
+    ) -> dict[Word, float]:
+        """log P(cue | form) / P(cue), summed with the most weight on cues that go with one form.
+
+        A conjunct also tends to have the form of the word `like` it.
+        """
+        cues, number = form_cues(phrase, context), phrase.production.number
+        best_for_rule, scores = max(word.rules.get(number, _NEVER) for word in words), {}
+        for word in words:
+            seen = self.grammar.style.forms.get(word.head_class, {}).get(word.affixes[0], {})
+            score = word.rules.get(number, _NEVER) - best_for_rule
+            for cue in cues:
+                share, weight = self._cue_shares(word.head_class, cue)
+                found, expected = seen.get(cue, 0), share * sum(seen.values())
+                score += weight * math.log(
+                    max(_SMOOTHING, (found + _SMOOTHING) / (expected + _SMOOTHING))
+                )
+            scores[word] = score + _SAME_FORM * (like is not None and like.affixes == word.affixes)
+        return scores
+
+    def _find_forms(self, head_class: str, label: str) -> dict[Word, float]:
+        """A lemma's known forms, and at a cost those that regular affixes would give it."""
+        known, morphology = self.words[head_class, label], self.weights.morphology
+        reading, forms = known[0].reading, dict.fromkeys(known, 0.0)
+        assert reading is not None
+        stem = morphology.stem(reading)
+        rhyming = {
+            morphology.affix(word, other)
+            for other, words in morphology.forms.items()
+            for word in (words if morphology.stem(other)[-1:] == stem[-1:] else ())
+        }
+        for affix in sorted(morphology.regular[reading.word_class.sort]):
+            if (form := affix.on(stem)) and not self.grammar.lexicon.knows(form):
+                for word in self.weights.readings(form):
+                    if (word.reading, word.head_class) == (reading, head_class):
+                        forms[word] = _NEW_FORM * (1 if affix in rhyming else 2)
+        return forms
+
+    def write(self, sentence: Derivation) -> Written:
+        style = self.grammar.style
+        ends = self._ends(sentence)
+        (tokens,) = _pieces(sentence)
+        tokens = [
+            *((mark, -1) for mark in ends[0].split()),
+            *tokens,
+            *((mark, -1) for mark in ends[1].split()),
+        ]
+        text = " ".join(word for word, _ in tokens)
+        if style.capitalised and len(text[0].upper()) == 1:
+            text = text[0].upper() + text[1:]
+        stops = accumulate(len(word) + 1 for word, _ in tokens)
+        spans = [
+            (stop - 1 - len(word), stop - 1) for (word, _), stop in zip(tokens, stops, strict=True)
+        ]
+        positions = {serial: at for at, (_, serial) in enumerate(tokens)} | {-1: -1}
+        return Written(text, spans, ends, _placed(sentence, positions))
+
+    def _ends(self, sentence: Derivation) -> tuple[str, str]:
+        """The usual punctuation, unless that can add a node."""
+        seen = self.grammar.style.ends.get(sentence.production.number, [("", "")])
+        if sentence.production.number not in self.grammar.style.ends and self.grammar.style.ends:
+            seen = next(iter(self.grammar.style.ends.values()))
+        return self.rng.choice(seen) if self.grammar.decisions else seen[0]
+
+    def suits_its_gap(self, sentence: Production, main: Derivation) -> bool:
+        """Whether such sentences are seen with a gap where this one has it: as subject or not."""
+        as_subject, elsewhere = self.grammar.style.gaps.get(sentence.number, (1, 1))
+        return bool(as_subject if main.lacks_its_subject(self.grammar) else elsewhere)
+
+
+def gap_role(phrase: Derivation) -> str:
+    """The role of the gap that a phrase holds, however deep."""
+    while phrase.production.gap is None:
+        phrase = phrase.children[phrase.production.places.index(phrase.production.passes)]
+    return phrase.production.gap.role
+
+
+def _spelling(word: Word) -> str:
+    """Words are stored in lower case, and labels as they were written."""
+    label = word.reading.label if word.reading else ""
+    return (
+        label + word.spelling[len(label) :]
+        if word.spelling.startswith(label.casefold())
+        else word.spelling
+    )
+
+
+def _pieces(phrase: Derivation) -> list[list[Token]]:
+    production, parts = phrase.production, phrase.parts()
+    below = dict(zip(production.places, map(_pieces, phrase.children), strict=False))
+    found: list[list[Token]] = []
+    for piece in production.pieces():
+        found.append(tokens := [])
+        for at, landed in piece:
+            while not landed and parts and parts[0][0] <= at:
+                tokens += _pieces(parts.pop(0)[1])[0]
+            symbol = production.symbols[at]
+            if isinstance(symbol, Slot):
+                far = production.needs(at).far
+                tokens += below[at][bool(far) and landed == (far == "right")]
+            else:
+                tokens.append((symbol, -1) if symbol else (_spelling(phrase.word), phrase.position))
+    last = (
+        0
+        if production.category.far == "right" and production.breaks == len(production.symbols)
+        else -1
+    )
+    found[last] += [token for _, part in parts for token in _pieces(part)[0]]
+    return found
+
+
+def _placed(phrase: Derivation, positions: dict[int, int]) -> Derivation:
+    children = tuple(_placed(child, positions) for child in phrase.children)
+    return phrase._replace(position=positions[phrase.position], children=children)

@@ -1,0 +1,152 @@
+"""A node that fills two roles of one head is said once. An anaphor stands in the other role."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from itertools import combinations, permutations
+
+from msgspec.structs import replace
+
+from semgraft.formats import logical
+from semgraft.graph import Edge, Graph, Node, Span
+from semgraft.parsers.grammar.rules import SAME_AS, is_anaphor
+from semgraft.text.tokens import is_punctuation, token_spans
+
+_MOSTLY = 0.75
+_SOMETIMES = 0.5
+
+Doubled = tuple[int, str, str]
+"""A head, and two of its roles that have the same fillers."""
+
+
+def topic_roles(graphs: Sequence[Graph]) -> set[str]:
+    """Roles by which a sentence's top points at a phrase that has its real role elsewhere."""
+    again = Counter[str | None]()
+    for graph in graphs:
+        if len(graph.edges) >= len(graph.nodes):
+            targets = [edge.target for edge in graph.edges]
+            again.update(
+                e.label
+                for e in graph.edges
+                if e.source in graph.tops and targets.count(e.target) > 1
+            )
+    uses = Counter([edge.label for graph in graphs for edge in graph.edges] if again else [])
+    return {role for role, count in again.items() if role and count >= 0.9 * uses[role]}
+
+
+def add_anaphors(graphs: Sequence[Graph], topics: Collection[str]) -> list[Graph]:
+    """An anaphor is on the word that goes with doubled roles, if there is one."""
+    doubled = {at: found for at, g in enumerate(graphs) if (found := _doubled(g, topics))}
+    if not doubled:
+        return list(graphs)
+    loose = [_loose_words(graph) for graph in graphs]
+    here = Counter(word for at in doubled for word in {*loose[at].values()})
+    # The same word may also stand for an argument of a head further up.
+    shares = (len(graph.edges) >= len(graph.nodes) for graph in graphs)
+    elsewhere = Counter(
+        w for said, s in zip(loose, shares, strict=True) if not s for w in {*said.values()}
+    )
+    anywhere = Counter(word for said in loose for word in {*said.values()})
+    pronouns = {
+        word
+        for word, count in here.items()
+        if count >= _SOMETIMES * anywhere[word] and elsewhere[word] <= (1 - _MOSTLY) * count
+    }
+    spans = {at: [s for s, word in loose[at].items() if word in pronouns] for at in doubled}
+    antecedents = _antecedents(graphs, doubled, spans)
+    return [
+        _with_anaphors(graph, doubled[at], spans[at], antecedents) if at in doubled else graph
+        for at, graph in enumerate(graphs)
+    ]
+
+
+def _fillers(graph: Graph) -> dict[tuple[int, str], set[int]]:
+    found: dict[tuple[int, str], set[int]] = {}
+    for edge in graph.edges:
+        found.setdefault((edge.source, edge.label or ""), set()).add(edge.target)
+    return found
+
+
+def _doubled(graph: Graph, topics: Collection[str]) -> list[Doubled]:
+    edges = graph.edges
+    if len(edges) < len(graph.nodes) or len({(e.source, e.target) for e in edges}) == len(edges):
+        return []
+    fillers = {key: found for key, found in _fillers(graph).items() if key[1] not in topics}
+    return [
+        (one[0], one[1], other[1])
+        for one, other in combinations(sorted(fillers), 2)
+        if one[0] == other[0] and fillers[one] == fillers[other]
+    ]
+
+
+def _loose_words(graph: Graph) -> dict[Span, str]:
+    taken = {span for node in graph.nodes for span in node.anchors}
+    said = {span: graph.text[span[0] : span[1]].casefold() for span in token_spans(graph.text)}
+    return {s: word for s, word in said.items() if s not in taken and not is_punctuation(word)}
+
+
+def _antecedents(
+    graphs: Sequence[Graph], doubled: dict[int, list[Doubled]], spans: dict[int, list[Span]]
+) -> dict[tuple[str, str], str]:
+    """Of two roles, the noun's own: by their usual order, or else the commoner."""
+    precedes, uses = Counter[tuple[str, str]](), Counter[str]()
+    for graph in graphs:
+        places = logical.positions(graph)
+        said = [
+            (s, role, places[min(t)])
+            for (s, role), t in _fillers(graph).items()
+            if min(t) in places
+        ]
+        uses.update(role for _, role, _ in said)
+        precedes.update(
+            (a[1], b[1]) for a, b in permutations(said, 2) if a[0] == b[0] and a[2] < b[2]
+        )
+    noun_first: dict[tuple[str, str], list[bool]] = {}
+    for at, found in doubled.items():
+        anchors = {node.id: node.anchors for node in graphs[at].nodes}
+        for head, one, other in found:
+            noun = anchors[min(_fillers(graphs[at])[head, one])]
+            noun_first.setdefault((one, other), []).extend(noun < (span,) for span in spans[at][:1])
+    chosen = {}
+    for pair, votes in noun_first.items():
+        chosen[pair] = max(pair, key=uses.__getitem__)
+        for first, second in permutations(pair):
+            if precedes[first, second] > _MOSTLY * (precedes[pair] + precedes[pair[::-1]]):
+                for role, count in ((first, sum(votes)), (second, votes.count(False))):
+                    chosen[pair] = role if count > _MOSTLY * len(votes) else chosen[pair]
+    return chosen
+
+
+def _with_anaphors(
+    graph: Graph, doubled: list[Doubled], spans: list[Span], antecedents: dict[tuple[str, str], str]
+) -> Graph:
+    nodes, edges, free = {node.id: node for node in graph.nodes}, list(graph.edges), spans.copy()
+    for head, one, other in doubled:
+        antecedent = antecedents[one, other]
+        role, start = other if antecedent == one else one, (*nodes[head].anchors, (0, 0))[0][0]
+        span = min(free, key=lambda span: abs(span[0] - start), default=None)
+        free = [each for each in free if each != span]
+        sort = nodes[min(_fillers(graph)[head, role])].properties[:1]
+        node = Node(max(nodes) + 1, SAME_AS + antecedent, (span,) if span else (), sort)
+        nodes[node.id] = node
+        edges = [e for e in edges if (e.source, e.label) != (head, role)] + [
+            Edge(head, node.id, role)
+        ]
+    return replace(graph, nodes=tuple(nodes.values()), edges=tuple(edges))
+
+
+def without_anaphors(graph: Graph) -> Graph:
+    anaphors = {
+        node.id: node.label[1:] for node in graph.nodes if node.label and is_anaphor(node.label)
+    }
+    if not anaphors:
+        return graph
+    fillers = _fillers(graph)
+    edges = [
+        replace(edge, target=target)
+        for edge in graph.edges
+        for target in fillers.get((edge.source, anaphors.get(edge.target, "")), [edge.target])
+    ]
+    nodes = tuple(node for node in graph.nodes if node.id not in anaphors)
+    return replace(graph, nodes=nodes, edges=tuple(edges))

@@ -1,0 +1,238 @@
+"""How a corpus writes operators, conjuncts and modifiers, read off its graphs."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import combinations
+from typing import NamedTuple
+
+from semgraft.parsers.grammar import roles
+from semgraft.parsers.grammar.learning.mentions import TOP, Mention, roles_filled, spread
+from semgraft.parsers.grammar.rules import Side
+
+_NEARLY_ALL = 0.85
+_MOSTLY = 0.75
+_OFTEN = 0.3
+_SOMETIMES = 0.1
+_SELDOM = 0.04
+_USES_TO_TRY = 40
+
+
+class Conventions(NamedTuple):
+    clause_sort: str
+    """The sort of most sentences' tops."""
+    operators: dict[str, str]
+    """Labels that take a phrase and stand where it could, with the role of that phrase."""
+    modifiers: set[str]
+    """Labels that take a phrase, which keeps its own place in the graph."""
+    counting: dict[str, str]
+    """Numbered roles of operators, with the one role that stands for them all."""
+    separators: set[tuple[str | None, str]]
+    """A role, or None for any, and a word that stands between two of its fillers."""
+    host_sides: dict[str, Side]
+    """By sort, the conjunct from which the others hang."""
+    topic_roles: set[str]
+
+
+def find_conventions(rows: list[list[Mention]], topic_roles: set[str], joins: bool) -> Conventions:
+    """With `joins` off, there are no operators or conjuncts."""
+    mentions = [mention for row in rows for mention in row]
+    tops = Counter(m.sort for m in mentions if m.heads[:1] == [(TOP, None)])
+    clause_sort = max(tops, key=tops.__getitem__, default="")
+    uses: dict[str, list[Mention]] = {}
+    for mention in mentions:
+        uses.setdefault(mention.label, []).append(mention)
+    candidates = _Operators(uses, clause_sort, topic_roles).find() if joins else set()
+    separators = _find_separators(rows) if joins else set()
+    modifiers = _find_modifiers(rows, uses, candidates, separators)
+    operators = {label: uses[label] for label in sorted(candidates - modifiers)}
+    groups = [group for row in rows for _, group, _ in _fillers_of_one_role(row)]
+    groups += [_in_order(a for _, a in m.arguments) for found in operators.values() for m in found]
+    sides = _host_sides(groups, mentions, clause_sort)
+    counting = _find_counting([m for found in operators.values() for m in found])
+    hosts = {label: _host_role(found, sides, counting) for label, found in operators.items()}
+    return Conventions(clause_sort, hosts, modifiers, counting, separators, sides, topic_roles)
+
+
+def _in_order(mentions: Iterable[Mention]) -> list[Mention]:
+    return sorted(mentions, key=lambda mention: mention.at)
+
+
+def _share(flags: Iterable[bool]) -> float:
+    found = list(flags)
+    return sum(found) / len(found) if found else 0.0
+
+
+class _Operators:
+    """An operator is never bare, and has arguments of one sort, which could stand in its place."""
+
+    def __init__(self, uses: dict[str, list[Mention]], clause_sort: str, topics: set[str]) -> None:
+        self.uses, self.clause_sort, self.topics = uses, clause_sort, topics
+        self.bare = {
+            x for x, found in uses.items() if _share(not m.arguments for m in found) > _SELDOM
+        }
+        heads: dict[str, list[bool]] = {}
+        self.sorts: dict[str, Counter[str]] = {}
+        for mention in (mention for found in uses.values() for mention in found):
+            for role, _ in mention.arguments:
+                heads.setdefault(role, []).append(mention.label in self.bare)
+            for role, _ in mention.heads:
+                self.sorts.setdefault(role, Counter())[mention.sort] += 1
+        self.places = {x: {role for m in found for role, _ in m.heads} for x, found in uses.items()}
+        self.optional = {role for role, flags in heads.items() if _share(flags) > _MOSTLY}
+
+    def find(self) -> set[str]:
+        """Operators take each other, so each round looks through those of the last."""
+        found: set[str] = set()
+        for _ in range(3):
+            found = {x for x in self.uses.keys() - self.bare if self._passes(x, found | {x})}
+        return found
+
+    def _passes(self, label: str, known: set[str]) -> bool:
+        uses = spread(self.uses[label], _USES_TO_TRY)
+        if _share(role in self.optional for m in uses for role, _ in m.arguments) > _MOSTLY:
+            return False
+        taken = {mention: self._taken(mention, known) for mention in uses}
+        if _share(len({a.sort for a in each}) == 1 for each in taken.values()) < _MOSTLY:
+            return False
+        places = {role for each in taken.values() for a in each for role in self.places[a.label]}
+        in_its_place = (
+            role in places and self.sorts[role][each[0].sort] > _OFTEN * self.sorts[role].total()
+            for mention, each in taken.items()
+            for role in roles_filled(mention, known)[: bool(each)]
+        )
+        crossing = (self._is_enclosed(mention) or self._joins_sharers(mention) for mention in uses)
+        return _share(in_its_place) >= _NEARLY_ALL or _share(crossing) > 0.5
+
+    def _taken(self, mention: Mention, known: set[str]) -> list[Mention]:
+        """Its arguments. Those of another operator stand for that operator."""
+        found, pending = [], [mention]
+        for each in pending:
+            for role, argument in each.arguments:
+                if argument.label in known:
+                    pending += [argument] * (argument not in pending)
+                elif role not in self.topics:
+                    found.append(argument)
+        return found
+
+    def _joins_sharers(self, mention: Mention) -> bool:
+        """Whether it takes clauses that have an argument in common."""
+        clauses = [each for _, each in mention.arguments if each.sort == self.clause_sort]
+        below = [{argument for _, argument in each.arguments} for each in clauses]
+        return any(one & other for one, other in combinations(below, 2))
+
+    def _is_enclosed(self, mention: Mention) -> bool:
+        """Whether it stands between the clause that it takes and an argument of that clause."""
+        return len(mention.arguments) == 1 and any(
+            min(taken.at, below.at) < mention.at < max(taken.at, below.at)
+            for _, taken in mention.arguments
+            for _, below in taken.arguments
+            if taken.sort == self.clause_sort != below.sort
+        )
+
+
+def _fillers_of_one_role(row: list[Mention]) -> Iterator[tuple[str, list[Mention], set[str]]]:
+    """Each role that has several fillers, with the function words between them."""
+    fillers: dict[tuple[str, Mention | None], list[Mention]] = {}
+    for mention in _in_order(row):
+        for key in mention.heads:
+            fillers.setdefault(key, []).append(mention)
+    for (role, _), found in fillers.items():
+        if len(found) > 1:
+            gold, between = found[0].gold, range(found[0].at + 1, found[-1].at)
+            yield role, found, {gold.words[at] for at in between if at not in gold.nodes}
+
+
+def _find_separators(rows: list[list[Mention]]) -> set[tuple[str | None, str]]:
+    """Words that stand between two fillers of a role far more often than they go with one."""
+    groups, between = Counter[str](), Counter[tuple[str, str]]()
+    single: list[tuple[set[str], set[str]]] = []
+    for row in rows:
+        found = list(_fillers_of_one_role(row))
+        groups.update(role for role, _, _ in found)
+        between.update((role, word) for role, _, words in found for word in words)
+        if not found and row:
+            single.append(({role for m in row for role, _ in m.heads}, set(row[0].gold.words)))
+    separators: set[tuple[str | None, str]] = set()
+    for (role, word), count in between.items():
+        alike = [words for found, words in single if role in found] or [w for _, w in single]
+        alone = _share(word in words for words in alike)
+        if count >= max(2, _SOMETIMES * groups[role]) and count / groups[role] > 2.5 * alone:
+            anywhere = _share(word in words for _, words in single) < _SELDOM / 4
+            separators.add((None if anywhere else role, word))
+    return separators
+
+
+def are_separated(role: str, words: Iterable[str], separators: set[tuple[str | None, str]]) -> bool:
+    return any((None, word) in separators or (role, word) in separators for word in words)
+
+
+def _find_modifiers(
+    rows: list[list[Mention]],
+    uses: dict[str, list[Mention]],
+    operators: set[str],
+    separators: set[tuple[str | None, str]],
+) -> set[str]:
+    """Labels that are a top beside another one, where no conjunction joins the two."""
+    beside = Counter(
+        mention.label
+        for row in rows
+        for role, found, words in _fillers_of_one_role(row)
+        if role == TOP and not are_separated(role, words, separators)
+        for mention in found
+    )
+    return {
+        label
+        for label, count in beside.items()
+        if count
+        >= (max(2, _SOMETIMES * len(uses[label])) if label in operators else len(uses[label]))
+    }
+
+
+def _host_sides(
+    groups: list[list[Mention]], mentions: list[Mention], clause_sort: str
+) -> dict[str, Side]:
+    """The conjunct that is next to what they share, or else the one on the side of most heads."""
+    votes = Counter[str]()
+    for group in groups:
+        for first, last in combinations(group, 2):
+            for shared in {a for _, a in first.arguments} & {a for _, a in last.arguments}:
+                votes[first.sort] += (
+                    1 if abs(shared.at - first.at) <= abs(shared.at - last.at) else -1
+                )
+    verbs = [mention for mention in mentions if mention.sort == clause_sort]
+    heads_last = _share(a.at < m.at for m in verbs for _, a in m.arguments if a.sort != m.sort)
+    return {
+        sort: "right" if votes[sort] < 0 or (not votes[sort] and heads_last > _MOSTLY) else "left"
+        for sort in {mention.sort for mention in mentions}
+    }
+
+
+def _find_counting(operators: list[Mention]) -> dict[str, str]:
+    numbers: dict[str, set[int]] = {}
+    ascending = Counter[str]()
+    for mention in operators:
+        found = [
+            (m[1], int(m[2]), a.at)
+            for r, a in mention.arguments
+            if (m := roles.NUMBERED.fullmatch(r))
+        ]
+        for one, other in combinations(sorted(found), 2):
+            numbers.setdefault(one[0], set()).update((one[1], other[1]))
+            ascending[one[0]] += 1 if one[2] < other[2] else -1
+    return {
+        f"{stem}{number}": roles.counting(f"{stem}{min(found)}", ascending[stem] > 0)
+        for stem, found in numbers.items()
+        if len(found) > 2
+        for number in found
+    }
+
+
+def _host_role(uses: list[Mention], sides: dict[str, Side], counting: dict[str, str]) -> str:
+    votes = Counter[str]()
+    for mention in uses:
+        if taken := sorted(mention.arguments, key=lambda argument: argument[1].at):
+            role, _ = taken[0 if sides[taken[0][1].sort] == "left" else -1]
+            votes[counting.get(role, role)] += 1
+    return max(votes, key=votes.__getitem__)

@@ -1,0 +1,165 @@
+"""Parts: what can be taken out of a rule and leave another, and so is learned only once."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from itertools import product
+from typing import NamedTuple
+
+from semgraft.parsers.grammar.learning.uses import Use
+from semgraft.parsers.grammar.rules import CONJUNCT, HEAD, SENTENCE, Rule, Slot, Symbols, slots_of
+
+_MOST_WORDS = 2
+"""Function words on each side of a part's slot."""
+_STACKED = 0.03
+_LEAVES_A_RULE = 0.5
+_MOSTLY = 0.75
+
+Unit = tuple[str, Symbols]
+"""A type, and a stretch of one of its rules."""
+
+
+class Factored(NamedTuple):
+    core: Rule
+    parts: tuple[tuple[int, Symbols], ...]
+    """Each with its boundary in the core."""
+    boundaries: tuple[int, ...]
+    """Where each boundary of the whole rule is in the core."""
+
+    def less(self, start: int, end: int) -> Factored:
+        def moved(boundary: int) -> int:
+            return boundary if boundary <= start else max(start, boundary - end + start)
+
+        symbols = self.core.symbols
+        parts = [(moved(at), part) for at, part in self.parts] + [(start, symbols[start:end])]
+        core = self.core._replace(symbols=symbols[:start] + symbols[end:])
+        return Factored(core, tuple(parts), tuple(map(moved, self.boundaries)))
+
+
+def _whole(rule: Rule) -> Factored:
+    return Factored(rule, (), tuple(range(len(rule.symbols) + 1)))
+
+
+def _wraps(slot: Slot) -> bool:
+    return slot.scopes or slot.role == CONJUNCT
+
+
+class Factoring:
+    """Takes out one part at a time, the one that makes most rules the same first."""
+
+    def __init__(
+        self, uses: Counter[Use], core_roles: set[str], minor_types: Collection[str], on: bool
+    ) -> None:
+        self.counts = Counter[Rule]()
+        for use, count in uses.items():
+            self.counts[use.seen] += count
+        self.rules = {rule: _whole(rule) for rule in self.counts}
+        self.fixed = {role for use in uses for role in use.fixed_roles()}
+        self.core_roles = core_roles | self.fixed
+        self.minor_types = minor_types
+        self.stacked = self._stacked()
+        while on and (unit := self._best(self._may_repeat)):
+            self._take_out(unit)
+        for rule in list(self.rules):
+            for slot in filter(_wraps, rule.slots):
+                self._take_out((rule.type, (slot,)))
+
+    def loose_parts(self) -> dict[Rule, Factored]:
+        """The cores factored further, by what is optional but was never seen to repeat."""
+        further = self.rules
+        self.rules = {each.core: _whole(each.core) for each in further.values()}
+        while unit := self._best(self._is_optional):
+            self._take_out(unit)
+        self.rules, further = further, self.rules
+        return further
+
+    def _stacked(self) -> set[str]:
+        """Roles that are seen twice in a rule, or beside another optional one."""
+        uses, stacked = Counter[str](), Counter[str]()
+        for rule, count in self.counts.items():
+            roles = [s.role for s in rule.slots if not _wraps(s) and s.type not in self.minor_types]
+            optional = sum(role not in self.core_roles for role in roles)
+            for role in roles:
+                uses[role] += count
+                if roles.count(role) > 1 or (optional > 1 and role not in self.core_roles):
+                    stacked[role] += count
+        return {role for role, count in stacked.items() if count >= max(3, _STACKED * uses[role])}
+
+    def _may_repeat(self, unit: Symbols, rests: list[Rule], merged: list[Rule]) -> bool:
+        if not (slots := slots_of(unit)):
+            frames = {tuple(rest.slots) for rest in merged}
+            is_optional = len(frames) > 1 and len(merged) >= _MOSTLY * len(rests)
+            return is_optional or self._goes_with_any_frame(unit, rests)
+        slot = slots[0]
+        repeats = slot.type in self.minor_types or slot.inverse or slot.role in self.stacked
+        is_free = _wraps(slot) or (repeats and slot.role not in self.fixed)
+        return is_free and len(merged) >= _LEAVES_A_RULE * len(rests)
+
+    def _goes_with_any_frame(self, word: Symbols, rests: list[Rule]) -> bool:
+        """Whether most rules have this word or a rival to it, as with tense particles."""
+        others = {
+            core._replace(symbols=core.symbols[:at] + core.symbols[at + 1 :])
+            for core, _, _ in self.rules.values()
+            for at, symbol in enumerate(core.symbols)
+            if symbol != HEAD and isinstance(symbol, str) and (symbol,) != word
+        }
+        frames = {frozenset(rest.slots) for rest in rests if rest in others}
+        uses = [
+            (frozenset(f.core.slots) in frames, self.counts[r])
+            for r, f in self.rules.items()
+            if r.type == rests[0].type
+        ]
+        return len(frames) > 1 and sum(n for has, n in uses if has) >= _MOSTLY * sum(
+            n for _, n in uses
+        )
+
+    def _is_optional(self, unit: Symbols, rests: list[Rule], merged: list[Rule]) -> bool:
+        slots = [slot for slot in slots_of(unit) if slot.type not in self.minor_types]
+        is_free = all(slot.role not in self.core_roles for slot in slots)
+        return is_free and len(merged) >= _LEAVES_A_RULE * len(rests)
+
+    def _best(self, is_part: Callable[[Symbols, list[Rule], list[Rule]], bool]) -> Unit | None:
+        """`is_part` sees what a unit leaves of the rules that hold it, and which are rules too."""
+        cores = dict.fromkeys(each.core for each in self.rules.values())
+        rests: dict[Unit, list[Rule]] = {}
+        for core in cores:
+            for unit in dict.fromkeys(_stretches(core.symbols) if core.type != SENTENCE else ()):
+                if (rest := self._less(_whole(core), unit).core) != core:
+                    rests.setdefault((core.type, unit), []).append(rest)
+        merits = {}
+        for (type, unit), found in rests.items():
+            merged = [rest for rest in found if rest in cores or found.count(rest) > 1]
+            if is_part(unit, found, merged):
+                merits[type, unit] = len(merged), len(unit)
+        return max(merits, key=merits.__getitem__, default=None)
+
+    def _less(self, rule: Factored, unit: Symbols) -> Factored:
+        """Without each copy of the unit. An argument that words need keeps its last slot."""
+        needed = [
+            slot.role
+            for slot in slots_of(unit)
+            if slot.role in self.core_roles and not (_wraps(slot) or slot.inverse)
+        ]
+        for start in range(len(rule.core.symbols) - len(unit), -1, -1):
+            spare = all([s.role for s in rule.core.slots].count(role) > 1 for role in needed)
+            if rule.core.symbols[start : start + len(unit)] == unit and spare:
+                rule = rule.less(start, start + len(unit))
+        return rule
+
+    def _take_out(self, unit: Unit) -> None:
+        for rule, factored in self.rules.items():
+            if rule.type == unit[0]:
+                self.rules[rule] = self._less(factored, unit[1])
+
+
+def _stretches(symbols: Symbols) -> Iterator[Symbols]:
+    """Each function word alone, and each slot with some of the function words beside it."""
+    for at, symbol in enumerate(symbols):
+        if isinstance(symbol, str):
+            yield from [(symbol,)] * (symbol != HEAD)
+            continue
+        for before, after in product(range(min(at, _MOST_WORDS) + 1), range(_MOST_WORDS + 1)):
+            unit = symbols[at - before : at + after + 1]
+            if HEAD not in unit and len(slots_of(unit)) == 1:
+                yield unit

@@ -1,0 +1,66 @@
+"""Training rows with each node on its word, and the nodes with no word set aside."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from semgraft.graph import Graph
+from semgraft.parsers.grammar.learning import anaphors, wordless
+from semgraft.parsers.grammar.learning.alignment import lacks_positions, realign
+from semgraft.parsers.grammar.learning.sorts import mend_sorts
+from semgraft.parsers.grammar.rules import Addition
+from semgraft.parsers.logical.gold import Gold
+from semgraft.parsers.logical.stand_ins import place_all
+
+
+class Row(Struct, gc=False):
+    number: int
+    graph: Graph
+    """As it was given."""
+    target: Graph
+    """What the rules must derive: the graph less its `additions`."""
+    gold: Gold
+    additions: dict[int, list[Addition]]
+    """By the id of the node that brings them."""
+    in_doubt: int
+    """How many words are repeated, where the form does not say which mention is which."""
+
+    @property
+    def is_entry(self) -> bool:
+        """It lists a word with its meaning, and is no sentence."""
+        is_lone_word = len(self.gold.words) == 1 and not self.additions
+        return is_lone_word or bool(self.graph.origin.lambdas)
+
+
+class Corpus(NamedTuple):
+    rows: list[Row]
+    stand_ins: dict[str, str]
+    topic_roles: set[str]
+
+
+def read_rows(graphs: Sequence[Graph], allow_wordless: bool) -> Corpus:
+    place_all(graphs[:1])  # Refuses data that holds no logical forms.
+    aligned, in_doubt = zip(*realign(graphs), strict=True)
+    topics = anaphors.topic_roles(aligned)
+    marked = anaphors.add_anaphors(aligned, topics)
+    labels = wordless.find_wordless(marked) if allow_wordless else set()
+    stripped = [wordless.take_off(g, labels) if labels else (g, {}) for g in marked]
+    bare = mend_sorts([graph for graph, _ in stripped])
+    golds, stand_ins = place_all([wordless.contract(g, labels) for g in bare] if labels else bare)
+    rows = []
+    for at, (graph, gold) in enumerate(zip(graphs, golds, strict=True)):
+        target = bare[at] if marked[at] is aligned[at] else anaphors.without_anaphors(bare[at])
+        doubt = in_doubt[at] or (_repeats_a_constant(gold) and not lacks_positions(graph))
+        rows.append(Row(at + 1, graph, target, gold, stripped[at][1], doubt))
+    return Corpus(rows, stand_ins, topics)
+
+
+def _repeats_a_constant(gold: Gold) -> bool:
+    nodes = gold.nodes.values()
+    if len({node.label for node in nodes}) == len(nodes):
+        return False
+    constants = [node.label for node in nodes if node.get("constant")]
+    return len(set(constants)) < len(constants)

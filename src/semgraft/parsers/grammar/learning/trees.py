@@ -1,0 +1,197 @@
+"""A gold graph as a tree. Each edge that is left over is an open slot: a gap, or control."""
+
+from __future__ import annotations
+
+from msgspec import Struct
+
+from semgraft.graph import Pairs
+from semgraft.parsers.grammar.learning.conventions import Conventions
+from semgraft.parsers.grammar.learning.folding import Edge, Folded, Unexplained
+from semgraft.parsers.grammar.learning.mentions import ROOT, TOP
+from semgraft.parsers.grammar.rules import CONJUNCT, OPERATOR, SENTENCE, Grammar, Slot, class_name
+from semgraft.parsers.logical.gold import Gold
+from semgraft.parsers.logical.lexicon import reading_of
+
+
+class Head(Struct):
+    """One node of the tree, with nothing in it that depends on which word it is."""
+
+    type: str
+    head_class: str
+    properties: Pairs
+    parent: int = ROOT
+    slot: Slot = Slot("", "")
+    """The slot that it fills in its parent's rule."""
+    gap: Slot | None = None
+    """Its own slot that is a gap."""
+    controlled: tuple[Slot, ...] = ()
+    roles: list[str] = []
+    """The roles that it plays: its slot's, and that of a gap that it fills."""
+    wrappers: list[int] = []
+    """Its operators and its next conjunct, from the innermost outwards."""
+    far: tuple[int, int] | None = None
+    """If its phrase is in two pieces, a word of the second, and a word between the two."""
+
+
+Tree = dict[int, Head]
+"""By token position, with the sentence itself at `ROOT`."""
+Stretches = dict[int, list[list[int]]]
+"""For each node, the stretches of content words that it covers."""
+
+
+def build_tree(gold: Gold, grammar: Grammar, conventions: Conventions, pieces: int) -> Tree:
+    """`grammar` gives the words' types. A phrase may have up to this many `pieces`."""
+    folded, stand_ins = Folded(gold, conventions), grammar.lexicon.stand_ins
+    tree = {ROOT: Head(SENTENCE, SENTENCE, ())}
+    for at, node in sorted(gold.nodes.items()):
+        reading = reading_of(node)
+        extra = tuple(p for p in node.properties if p not in reading.word_class.properties())
+        type = grammar.type_of(reading)
+        tree[at] = Head(type, class_name(type, reading, gold.words[at] in stand_ins), extra)
+        tree[at].wrappers = folded.wrappers.get(at, [])
+    if any(head.type == OPERATOR and at not in folded.operators for at, head in tree.items()):
+        raise Unexplained("one of its operators lacks the argument that it has in other rows")
+    for host, operator, _ in (edge for edge in folded.edges if edge[1] in folded.operators):
+        joins = any(source == operator for source, _, _ in folded.edges)
+        tree[operator].type = f"{'conjunction' if joins else OPERATOR} on {tree[host].type}"
+    top = _choose_top(gold, folded, conventions)
+    spare = _span(tree, top, folded)
+    asking = [at for at in gold.nodes if gold.words[at] in stand_ins]
+    stretches = _pieces(tree)
+    filler = (
+        folded.head_of(folded.topic[0])
+        if folded.topic
+        else _find_filler(tree, stretches, top, asking)
+    )
+    types = {at: head.type for at, head in tree.items()}
+    if filler is not None and filler != top:
+        head = tree[filler]
+        spare.append((head.parent, filler, head.slot.role))
+        # A stand-in has a type of its own, so that no other phrase is taken for a question word.
+        head.type = f"fronted {head.type}" if filler in asking else head.type
+        head.slot = Slot(folded.topic[1] if folded.topic else "", head.type, is_filler=True)
+        head.parent, head.roles = ROOT, []
+        stretches = _pieces(tree)
+    _mark_pieces(tree, stretches, pieces)
+    threaded: set[int] = set()
+    for source, target, role in spare:
+        missing = Slot(role, types[target])
+        if not _control(tree, folded, source, target, missing):
+            _thread_gap(tree, source, ROOT if target == filler else target, missing, threaded)
+            tree[target].roles.append(role)
+    return tree
+
+
+def ancestors(tree: Tree, node: int) -> list[int]:
+    """The node itself, its parent, and so on up to `ROOT`."""
+    chain = [node]
+    while chain[-1] != ROOT:
+        chain.append(tree[chain[-1]].parent)
+    return chain
+
+
+def _choose_top(gold: Gold, folded: Folded, conventions: Conventions) -> int:
+    """The top that reaches most. A modifier gives way to what it modifies."""
+    tops = [at for at in folded.tops if gold.nodes[at].label not in conventions.modifiers]
+    if len(tops) == 1:
+        return tops[0]
+    tops = tops or [target for source, target, _ in folded.edges if source in folded.tops]
+    return max(tops or folded.tops, key=lambda at: len(_search(at, folded.edges, backwards=False)))
+
+
+def _span(tree: Tree, top: int, folded: Folded) -> list[Edge]:
+    """Hang each node from its highest head. Returns the edges that were not used."""
+    found = _search(top, folded.edges, backwards=True)
+    if len(found) + 2 < len(tree):
+        raise Unexplained("its graph is not connected")
+    tree[top].slot, tree[top].roles = Slot(TOP, tree[top].type), [TOP]
+    for node, number in found.items():
+        source, target, role = folded.edges[number]
+        head, scopes = tree[node], node in folded.operators
+        head.parent = target if node == source else source
+        head.slot, head.roles = (
+            Slot(role, head.type, node == source or scopes, scopes=scopes),
+            [role],
+        )
+    used = set(found.values())
+    return [edge for number, edge in enumerate(folded.edges) if number not in used]
+
+
+def _search(top: int, edges: list[Edge], backwards: bool) -> dict[int, int]:
+    """The edge by which each node is first reached, going against one only when stuck."""
+    found: dict[int, int] = {}
+    queue = [top]
+    for node in queue:
+        for number, (source, target, _) in enumerate(edges):
+            if source == node and target != top and target not in found:
+                found[target] = number
+                queue.append(target)
+        if backwards and node == queue[-1]:
+            for number, (source, target, _) in enumerate(edges):
+                if source != top and source not in found and (target == top or target in found):
+                    found[source] = number
+                    queue.append(source)
+                    break
+    return found
+
+
+def _pieces(tree: Tree) -> Stretches:
+    found: Stretches = {node: [] for node in tree}
+    previous = ROOT
+    for node in sorted(tree)[1:]:
+        for above in ancestors(tree, node):
+            if found[above] and found[above][-1][-1] == previous:
+                found[above][-1].append(node)
+            else:
+                found[above].append([node])
+        previous = node
+    return found
+
+
+def _mark_pieces(tree: Tree, stretches: Stretches, most: int) -> None:
+    for node, pieces in stretches.items():
+        if len(pieces) > most:
+            raise Unexplained(
+                "its edges cross in a way that a gap or a second piece does not explain"
+            )
+        if len(pieces) == 2:
+            between = min(at for at in tree if at > pieces[0][-1])
+            tree[node].far = pieces[node in pieces[0]][0], between
+
+
+def _find_filler(tree: Tree, pieces: Stretches, top: int, stand_ins: list[int]) -> int | None:
+    """An argument at an end of the sentence that is a question word, or cut off from its verb."""
+    clause = tree[top].type
+    for end in (sorted(tree)[1], max(tree)):
+        for node in ancestors(tree, end)[:-2]:
+            head, parent = tree[node], tree[node].parent
+            cut_off = len(pieces[node]) == 1 and pieces[node][0] in pieces[parent]
+            is_argument = tree[parent].type == clause != head.type and head.slot.role != CONJUNCT
+            if ((cut_off and is_argument) or node in stand_ins) and not head.slot.inverse:
+                return node
+    return None
+
+
+def _control(tree: Tree, folded: Folded, source: int, target: int, missing: Slot) -> bool:
+    """Leave a slot open if the head above has the same filler, or else an operator's host has."""
+    phrase = tree[source]
+    above = tree[phrase.parent].parent if phrase.parent in folded.operators else phrase.parent
+    shared = [role for s, t, role in folded.edges if (s, t) == (above, target)]
+    if not shared or target == source or missing.role in dict(phrase.slot.lacks):
+        return False
+    phrase.controlled = tuple(sorted((*phrase.controlled, missing)))
+    lacks = sorted((*phrase.slot.lacks, (missing.role, shared[0])))
+    phrase.slot = phrase.slot._replace(lacks=tuple(lacks))
+    return True
+
+
+def _thread_gap(tree: Tree, source: int, binder: int, missing: Slot, threaded: set[int]) -> None:
+    chain = ancestors(tree, source)
+    if binder not in chain[1:]:
+        raise Unexplained("it shares a node in a way that is neither a gap nor control")
+    path = chain[: chain.index(binder)]
+    if threaded.intersection(path):
+        raise Unexplained("one of its phrases holds two gaps")
+    threaded.update(path)
+    tree[source].gap = missing
+    tree[path[-1]].slot = tree[path[-1]].slot._replace(binds=missing.type)

@@ -1,0 +1,86 @@
+"""Training into a model's folder, with a report on the grammar's own rows."""
+
+from __future__ import annotations
+
+import time
+
+import msgspec
+
+from semgraft.errors import InputError, log
+from semgraft.graph import Graph
+from semgraft.parsers.grammar.learning.induction import Learned, learn, rows_to_check
+from semgraft.parsers.grammar.parser import GrammarParser
+from semgraft.parsers.grammar.settings import Settings
+from semgraft.parsers.grammar.storage import GRAMMAR_FILE
+from semgraft.parsers.protocols import Job, dev_scores
+from semgraft.scoring.equality import same_form
+
+UNEXPLAINED_FILE = "unexplained.jsonl"
+LOW_ACCURACY = 90
+_ROWS_TO_SHOW = 10
+
+
+def train(job: Job, settings: Settings) -> None:
+    started = time.monotonic()
+    learned = learn(job.train, settings)
+    if not learned.grammar.rules:
+        _show(learned, learned.faults)
+        cause = "no training row is a sentence that a grammar can explain"
+        raise InputError(cause, "Check that each form belongs to its sentence.")
+    parser = GrammarParser(learned.grammar, settings)
+    used = len(job.train) - len(learned.faults)
+    log.info("learned %d rules from %d rows", len(learned.grammar.rules), used)
+    accuracy, failed = _check(learned, parser)
+    seconds = round(time.monotonic() - started, 1)
+    files = {GRAMMAR_FILE: msgspec.json.encode(learned.grammar)}
+    if failed:
+        _show(learned, failed)
+        listed = [each._asdict() for each in learned.skipped(failed)]
+        files[UNEXPLAINED_FILE] = msgspec.json.Encoder().encode_lines(listed)
+        path = job.run.path / UNEXPLAINED_FILE
+        log.warning("%d of %d rows are unexplained: see %s", len(failed), len(job.train), path)
+    if accuracy < LOW_ACCURACY:
+        log.warning(
+            "warning: %.1f%% of its own training rows is low, and new sentences will fare no "
+            "better. Check the rows above, or try `semgraft train dear`.",
+            accuracy,
+        )
+    if dev := dev_scores(parser, job.dev):
+        log.info("dev accuracy %.2f", dev["accuracy"])
+    summary = {"unexplained": len(failed), "train": {"accuracy": accuracy}}
+    job.finish(files, summary | {"seconds": seconds, "dev": dev})
+
+
+def _check(learned: Learned, parser: GrammarParser) -> tuple[float, dict[int, str]]:
+    """Parse the training sentences. Returns the accuracy, and the reason for each failed row."""
+    sentences = rows_to_check(learned.rows, len(learned.rows))
+    rows = rows_to_check(sentences, parser.settings.check_rows or len(sentences))
+    unseen = [row for row in rows if row.number not in learned.right]
+    parses = parser.parse([row.graph.text for row in unseen])
+    wrong = {
+        row.number: _reason(parse)
+        for row, parse in zip(unseen, parses, strict=True)
+        if not same_form(row.graph, parse)
+    }
+    right = len(rows) - len(wrong)
+    accuracy = 100 * right / len(rows)
+    sampled = f", spread over all {len(sentences)}" if len(rows) < len(sentences) else ""
+    log.info("it gets %d of %d training rows right (%.1f%%)%s", right, len(rows), accuracy, sampled)
+    sound = {row.number for row in rows} - wrong.keys()
+    return accuracy, wrong | {n: fault for n, fault in learned.faults.items() if n not in sound}
+
+
+def _reason(parse: Graph) -> str:
+    if not parse.nodes:
+        return f"it has no parse: {parse.remarks.refused}"
+    if parse.remarks.partial:
+        return "the rules cover only part of it"
+    try:
+        return f"it is parsed otherwise, as {parse.to('varfree')}"
+    except InputError:
+        return "it is parsed otherwise"
+
+
+def _show(learned: Learned, failed: dict[int, str]) -> None:
+    for row, sentence, reason in learned.skipped(failed)[:_ROWS_TO_SHOW]:
+        log.warning("row %s is unexplained: %s: %s", row, reason[:300], sentence[:100])
