@@ -55,14 +55,14 @@ class GraphScorer(nn.Module):
     def losses(self, encoded: WordStates, examples: Sequence[GraphExample]) -> dict[str, Tensor]:
         """Each summed over the batch. Every step is taught on the gold result of the one before."""
         states, present = encoded
-        _, stretches, wanted_edges, wanted_tops = zip(*examples, strict=True)
+        stretches = [example.stretches for example in examples]
         table, nodes = numbered(stretches), on(node_table(stretches, self.tables), states)
         anchors = self.anchor_scores(states, present)
         features = self._features(states, on(table, states))
         bundles = self._bundle_scores(features)
         edges, tops = self.edge_scores(self.node(features), nodes)
-        top_table = numbered([[(top,) for top in own] for own in wanted_tops])
-        edge_loss = set_loss(edges, _marked(edges, numbered(wanted_edges)))
+        top_table = numbered([[(top,) for top in example.tops] for example in examples])
+        edge_loss = set_loss(edges, _marked(edges, numbered([each.edges for each in examples])))
         return {
             "anchors": set_loss(anchors, _marked(anchors, table[:, :3]))[present].sum(),
             "nodes": cross_entropy(bundles, on(table[:, 3], states), reduction="sum"),
