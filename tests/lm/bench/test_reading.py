@@ -82,6 +82,17 @@ def test_readers_are_averaged_whatever_the_order_of_the_rows(table):
         assert [word.time for word in found] == pytest.approx(list(table.rt))
 
 
+def test_readers_may_meet_the_sentences_in_different_orders():
+    trials = [("a", 1, "It is"), ("a", 2, "So be it"), ("b", 2, "So be it"), ("b", 1, "It is")]
+    rows = [
+        {"subject": reader, "sentence": number, "word": word, "rt": 100 * (1 + (reader == "b"))}
+        for reader, number, text in trials
+        for word in text.split()
+    ]
+    found = [(word.text, word.time) for word in read_words(rows, Columns())]
+    assert found == [(word, 150) for word in ("It", "is", "So", "be", "it")]
+
+
 def test_the_command_on_one_story_with_gaps_and_decimal_commas(cli, trained, table, tmp_path):
     story = table[table.story == 0].assign(own=lambda rows: rows.rt.fillna(0) % 7)
     story.loc[3, "rt"] = None

@@ -41,7 +41,8 @@ def is_table(source: Source) -> bool:
         return False
     by_name = source.name.lower().removesuffix(".gz").endswith((".csv", ".tsv"))
     if len(header.names) == 1:
-        return by_name and header.line == 1
+        above = [text.strip(',;"\t ') for _, text in source.head(header.line - 1)]
+        return by_name and not (above and above[-1])  # A title has an empty row below it.
     head = [(number, text) for number, text in source.head(LINES_TO_RECOGNISE) if text.strip()]
     rows = [text for number, text in head if number >= header.line or not header.known]
     if 2 * sum(header.delimiter in text for text in rows) <= max(len(rows), 2):

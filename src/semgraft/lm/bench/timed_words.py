@@ -100,7 +100,7 @@ def _rows_by_place(
     columns: Sequence[str | None] = sheet.require_all(_STORY, group) or [others.find(_STORY)]
     stories = [" ".join(cells) for cells in zip(*map(sheet.texts, columns), strict=True)]
     sentences = sheet.texts(others.find(_SENTENCE))
-    positions = _positions(sheet, stories)
+    positions = _positions(sheet, stories, sentences)
     # Positions may count through a story, or start again in each sentence.
     starts: dict[tuple[str, str], float] = {}
     owners = defaultdict(set)
@@ -121,16 +121,16 @@ def _rows_by_place(
     return {place: rows[place] for place in sorted(rows, key=order)}
 
 
-def _positions(sheet: Sheet, stories: list[str]) -> list[float]:
+def _positions(sheet: Sheet, stories: list[str], sentences: list[str]) -> list[float]:
     if column := sheet.find(_POSITION):
         positions = sheet.numbers(column)
         for row, position in enumerate(positions):
             if math.isnan(position):
                 raise sheet.error(row, f"the column '{column}' is empty", "Number every word.")
         return positions
-    seen: Counter[tuple[str, str]] = Counter()
+    seen: Counter[tuple[str, str, str]] = Counter()
     positions = []
-    for reading in zip(sheet.texts(sheet.find(_READER)), stories, strict=True):
+    for reading in zip(sheet.texts(sheet.find(_READER)), stories, sentences, strict=True):
         seen[reading] += 1
         positions.append(seen[reading])
     return positions
