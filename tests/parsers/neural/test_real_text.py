@@ -9,6 +9,7 @@ import torch
 import semgraft
 from semgraft import InputError, datasets
 from semgraft.decoding.trees import expresses
+from semgraft.parsers.neural import PRESETS
 from semgraft.parsers.neural.encoder import Encoder
 from semgraft.parsers.neural.settings import Settings
 from semgraft.parsers.realtext.characters import units
@@ -20,6 +21,7 @@ from tests.helpers import read_rows
 from tests.parsers.neural.support import TINY, corpus, eds, save_encoder, saved, tree
 
 TREES, GRAPHS = corpus(tree, 60, 1), corpus(eds, 60, 1)
+STORED = sorted(Path(__file__).parent.glob("stored/v*/*.*"))
 AWKWARD = ["Emma helps Zoe.", "", "  ", "👩‍👩‍👧 猫 नमस्ते", "[SEP] \u200b", "cat " * 601, "a\tcat"]
 
 
@@ -103,6 +105,14 @@ def test_morphology_is_learned_and_lemmas_are_spelled(train):
     model = train(corpus(tree, 400, 0), morphology=True, by_units=True, epochs=4)
     verb = semgraft.parse("Emma follows the goat.", model).nodes[1]
     assert verb.properties == (("lemma", "follow"), ("upos", "VERB"), ("feats", "Number=Sing"))
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_every_preset_trains(preset, tmp_path):
+    small = {"encoder": save_encoder(tmp_path / "encoder"), "size": 16, "epochs": 1}
+    parser = semgraft.train("neural", TREES, out=tmp_path / "model", preset=preset, **small)
+    (found,) = parser.parse_tokens([["Emma", "helps", "Zoe"]])
+    assert len(found.nodes) == 3 and is_well_formed(found)
 
 
 def test_awkward_lines_keep_the_output_in_step(model, tmp_path, cli):
@@ -248,7 +258,6 @@ def test_what_cannot_be_done_says_why(train, tree_model, graph_model, tmp_path, 
     assert "left out 1 training sentences" in caplog.text and "x7" in caplog.text
 
 
-@pytest.mark.parametrize("name", ["trees.conllu", "graphs.mrp"])
-def test_stored_models_parse_as_they_did(name):
-    expected = Path(__file__).parent / "stored" / "v1" / name
+@pytest.mark.parametrize("expected", STORED, ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_stored_models_parse_as_they_did(expected):
     assert semgraft.evaluate(expected.with_suffix(""), expected, raw=True).accuracy == 100
