@@ -29,7 +29,8 @@ def load(
     Args:
         folder: What `train` or `lm.train` wrote, or a shipped model: en-ud or en-eds.
         device: A torch device, such as cpu or cuda.
-        decoder: For a tree parser: projective, mh4, unrestricted or composer.
+        decoder: For trees: projective, mh4, unrestricted or composer. For real-text graphs:
+            connected or unrestricted.
         int8: For a `neural` parser: run the encoder in 8 bits.
 
     Example:

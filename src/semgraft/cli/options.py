@@ -60,7 +60,8 @@ class Running:
     device: str = "cpu"
     """A torch device, such as cpu or cuda."""
     decoder: str | None = None
-    """For a tree parser: projective, mh4, unrestricted or composer."""
+    """For trees: projective, mh4, unrestricted or composer. For real-text graphs: connected or
+    unrestricted."""
     int8: Annotated[bool, Parameter(negative="")] = False
     """For a `neural` model: run the encoder in 8 bits, which is faster and a little worse."""
 
