@@ -211,7 +211,7 @@ def _write(out: Path, rows: dict[str, list[Graph]]) -> dict[str, str]:
     notation = formats.notation(name)
     files = {side: f"{side}.{'tsv' if notation.read_form else name}" for side in rows if rows[side]}
     contents = {
-        out / file: "".join(map(notation.write_record, rows[side])).encode()
+        out / file: "".join([notation.header, *map(notation.write_record, rows[side])]).encode()
         for side, file in files.items()
     }
     for path, content in contents.items():
