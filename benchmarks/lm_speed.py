@@ -100,8 +100,8 @@ def noise(options, folder):
     tokens = sum(map(len, sentences))
     os.environ["SEMGRAFT_CACHE"] = str(folder)
     loader = BatchLoader(backbone, cached=True, negative_samples=settings.negative_samples)
-    seconds, _ = timed(lambda: loader.prepare(sentences, training=True))
-    print(f"filling the cache, once for all conditions: {tokens / seconds:,.0f} tokens/s")
+    filling, _ = timed(lambda: loader.prepare(sentences, training=True))
+    print(f"filling the cache, once for all conditions: {tokens / filling:,.0f} tokens/s")
     speeds = {}
     for count in (1, 22):
         noisy = [
@@ -116,6 +116,8 @@ def noise(options, folder):
     paper = papers_way(options.lm, sentences, backbone.start)
     further = 21 / (1 / speeds[22] - 1 / speeds[1])
     print(f"the paper's way: {paper:,.0f} tokens/s")
+    first = 1 / (filling / tokens / settings.epochs + 1 / speeds[1])
+    print(f"the first condition, with the filling: {first:,.0f} tokens/s ({first / paper:.0f}x)")
     print(f"a condition in a pass of its own: {speeds[1]:,.0f} tokens/s ({speeds[1] / paper:.0f}x)")
     print(f"a further condition in a shared pass: {further:,.0f} tokens/s ({further / paper:.0f}x)")
 
