@@ -50,6 +50,7 @@ def build_app() -> App:
         result_action="return_value",
         suppress_keyboard_interrupt=False,
     )
+    app.meta.suppress_keyboard_interrupt = False
     for name, (target, summary) in COMMANDS.items():
         app.command(f"semgraft.cli.{target}", name=name, help=summary)
 
