@@ -85,4 +85,4 @@ def _gains(counts: Counts, test: Mask, alpha: float) -> Floats:
     rescaling = now.sum() * ((1 - alpha) / test_sum - alpha / train_sum)
     to_test = counts.matrix @ (now - overlap(1) + rescaling)
     to_train = counts.matrix @ (now - overlap(-1) - rescaling)
-    return np.where(test, to_train, to_test)
+    return np.asarray(np.where(test, to_train, to_test), float)

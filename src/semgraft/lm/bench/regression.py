@@ -82,7 +82,7 @@ class Regression:
                 same_story = np.roll(self._stories, lag) == self._stories
                 same_story[:lag] = False
                 columns.append(np.where(same_story, np.roll(centred, lag), 0))
-        return np.column_stack(columns)[self.timed]
+        return np.asarray(np.column_stack(columns)[self.timed], float)
 
 
 def _least_squares(values: Floats, design: Floats, **options: Any) -> Any:

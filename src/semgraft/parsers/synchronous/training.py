@@ -117,8 +117,8 @@ class _Trial:
             log.info("%s rules get %.1f%% of the held-out rows right", kind, 100 * scores[kind])
             if scores[kind] >= _REGULAR:
                 break
-        kind = max(scores, key=scores.__getitem__, default="exact")
-        return kind, tried[kind] if sample is pairs else self._learn(kind, pairs)
+        best: RuleKind = max(scores, key=scores.__getitem__) if scores else "exact"
+        return best, tried[best] if sample is pairs else self._learn(best, pairs)
 
     def _learn(self, kind: RuleKind, pairs: Sequence[Pair]) -> Learned:
         learned: Learned = _module(kind).learn(pairs, self.terms, self.settings, self.seed)

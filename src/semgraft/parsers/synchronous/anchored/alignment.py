@@ -50,6 +50,6 @@ def _translation_table(given: Sequence[list[int]], produced: Sequence[list[int]]
     for _ in range(_ROUNDS):
         shares = table.flat[cells]
         shares /= np.bincount(token, shares)[token]
-        table = np.bincount(cells, shares, table.size).reshape(table.shape) + 0.01
+        table[:] = np.bincount(cells, shares, table.size).reshape(table.shape) + 0.01
         table /= table.sum(1, keepdims=True)
     return table

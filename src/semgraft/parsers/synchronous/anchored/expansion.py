@@ -7,7 +7,7 @@ with slots may also be silent. It skips the words that lie between its anchor an
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from math import log
 from typing import NamedTuple
 
@@ -109,7 +109,9 @@ class _Builder:
         self.pinned: list[tuple[int, int]] = []
         self.typed: set[Hashable] = set()
 
-    def build(self, slots: dict[tuple[int, int], Sequence[int]], roots: Sequence[int]) -> Expansion:
+    def build(
+        self, slots: Mapping[tuple[int, int], Sequence[int]], roots: Sequence[int]
+    ) -> Expansion:
         for state, production in enumerate(self.states):
             (self._leaf, self._one_slot, self._two_slots)[production.slots](state)
         for level in range(MAX_SILENT + 1):

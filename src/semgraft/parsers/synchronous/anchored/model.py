@@ -45,7 +45,8 @@ class Chart:
         pinned = self.expansion.pinned[:, 0]
         own = len(columns) - len(pinned)
         np.add.at(columns, pinned, columns[own:].copy())
-        return np.bincount(self.expansion.bias_ids.ravel(), rules.repeat(2), biases), columns[:own]
+        uses = np.bincount(self.expansion.bias_ids.ravel(), rules.repeat(2), biases)
+        return np.asarray(uses, float), columns[:own]
 
     def derivation(self, chances: Floats | None = None) -> list[tuple[int, int]]:
         return trace(*self._parts, np.empty(0) if chances is None else chances)

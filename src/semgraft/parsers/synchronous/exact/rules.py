@@ -56,7 +56,7 @@ class Alphabet:
         return tuple(map(self._names.__getitem__, text))
 
 
-OPEN, CLOSE, SEPARATOR = Alphabet(()).encode([*BRACKETS, COMMA])
+OPEN, CLOSE, SEPARATOR = (Alphabet(()).encode([mark]) for mark in (*BRACKETS, COMMA))
 
 
 def matches(pattern: str, text: str) -> Iterator[tuple[str, ...]]:
