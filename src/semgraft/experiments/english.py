@@ -45,12 +45,12 @@ _TEACHER = Settings(
     by_units=True,
     dropout=0.1,
     encoder_dropout=0.0,
-    epochs=3,
+    epochs=2,
     batch_words=600,
     encoder_rate=3e-4,
     warmup=0.05,
 )
-_STUDENT = replace(_TEACHER, layers=9, dropout=0.15, epochs=6, rate=1.5e-3, warmup=0.03)
+_STUDENT = replace(_TEACHER, layers=9, epochs=5, rate=1.5e-3, warmup=0.03)
 
 
 class Plan(NamedTuple):

@@ -31,7 +31,7 @@ _PROBE_BATCHES = 24
 _LAYER_PROBE_BATCHES = 5
 _STATE_WEIGHT = 2.0
 _SILVER_WEIGHT = 0.4
-_GUIDED = 0.5
+_GUIDED = 0.4
 """The share of training over which the teacher's voice fades to nothing."""
 _LABELLING_PIECES = 800
 
