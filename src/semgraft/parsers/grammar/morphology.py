@@ -113,6 +113,10 @@ class Morphology:
                 found[sort].add(affix)
         return found
 
+    @cached_property
+    def _seen(self) -> set[Affix]:
+        return {self.affix(word, r) for r, words in self.forms.items() for word in words}
+
     def morphemes(self, affix: Affix, sort: str) -> tuple[Affix, ...]:
         """The two regular affixes of which this one is made, if there are two."""
         prefix, cut, suffix = affix
@@ -125,12 +129,13 @@ class Morphology:
         return next((pair for pair in pairs if regular.issuperset(pair)), ())
 
     def relatives(self, word: str) -> list[Reading]:
-        """Known lemmas of which an unknown word is a form, by one regular affix or two."""
+        """Known lemmas of which an unknown word is a form, by one affix that was seen, or two."""
         found = []
         for reading in self.forms:
             stem, sort = self.stem(reading), reading.word_class.sort
             if len(stem) >= _SHORTEST_STEM and stem[: max(_SHORTEST_STEM, len(stem) - 2)] in word:
                 affix = affix_of(word, stem)
-                if word == stem or affix in self.regular[sort] or self.morphemes(affix, sort):
+                is_seen = affix in self.regular[sort] or (not affix.cut and affix in self._seen)
+                if word == stem or is_seen or self.morphemes(affix, sort):
                     found.append(reading)
         return found

@@ -34,6 +34,7 @@ from semgraft.parsers.grammar.settings import Settings
 
 _TWO_PIECES = math.log(0.3)
 _UNSEEN_ROLE = math.log(0.1)
+_PAST_A_SLOT = math.log(0.05)
 _LOOSE = math.log(1e-3)
 
 
@@ -252,6 +253,9 @@ class _Expansion:
                 range(at + 1) if split.side == "left" else range(at + 1, len(symbols) + 1)
             ):
                 if (weight := frames.site_weight(symbols, boundary, sites)) is not None:
+                    # A clause that could go with either of two nouns goes with the nearer.
+                    passed = slots_of(symbols[boundary:at] or symbols[at + 1 : boundary])
+                    weight += _PAST_A_SLOT * len(passed) * (slot.type != production.rule.type)
                     yield replace(production, landing=Landing(at, boundary), weight=own + weight)
 
     def _broken(self, production: Production) -> Iterator[Production]:

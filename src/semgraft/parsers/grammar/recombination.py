@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator
 from itertools import product
 
 from semgraft.graph import Pairs
-from semgraft.parsers.grammar.rules import HEAD, Grammar, Rule, Slot, Symbols
+from semgraft.parsers.grammar import frames
+from semgraft.parsers.grammar.rules import HEAD, OPERATOR, Grammar, Rule, Slot, Symbols
 
 _ALTERNATE = 0.5
 
@@ -19,7 +21,21 @@ def unseen_rules(grammar: Grammar) -> dict[Rule, float]:
         for rule in grammar.rules
         if word in rule.symbols and HEAD in rule.symbols
     )
-    return recombine(grammar) | {r: _ALTERNATE for r in swapped if r not in grammar.rules}
+    operators = (r for r in grammar.rules if r.head_class == OPERATOR and not r.slots)
+    bare = (rule._replace(symbols=(HEAD,)) for rule in operators)
+    others = (r for r in (*swapped, *bare, *_less_a_slot(grammar)) if r not in grammar.rules)
+    return recombine(grammar) | dict.fromkeys(others, _ALTERNATE)
+
+
+def _less_a_slot(grammar: Grammar) -> Iterator[Rule]:
+    """Where marks tell the slots apart, the others still read the same if one is left unsaid."""
+    for rule in grammar.rules:
+        if rule.type in grammar.free_order and not any(s.only or s.lacks for s in rule.slots):
+            units = frames.units(rule.symbols, grammar.markers)
+            for gone in (unit for unit in units if HEAD not in unit):
+                rest = [unit for unit in units if unit is not gone]
+                for symbols in frames.orders(rest, [frames.head_place(rest)]):
+                    yield rule._replace(symbols=symbols)
 
 
 def recombine(grammar: Grammar) -> dict[Rule, float]:

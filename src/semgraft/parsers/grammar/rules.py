@@ -99,7 +99,7 @@ class Part(Struct, frozen=True):
     total: int
     chance: float
     again: float
-    """What is left of its `chance` beside another copy of it. Only an operator's is below 1."""
+    """What is left of its `chance` beside another copy of it. It is 1 unless copies can nest."""
     sites: list[str]
     """What it was seen beside, in the terms of `frames.site`."""
     loose: bool = False

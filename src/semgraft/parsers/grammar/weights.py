@@ -239,7 +239,9 @@ class Weights:
         if production.category.is_run:
             return 0.0 if boundary == len(production.symbols) else None
         weight = frames.site_weight(production.symbols, boundary, self._sites[part])
-        return _UNSEEN_SITE if weight is None and self.loose else weight
+        # Where slots may come in any order, a part's neighbours say little about its place.
+        anywhere = self.loose or production.rule.type in self.grammar.free_order
+        return _UNSEEN_SITE if weight is None and anywhere else weight
 
     def takes_parts(self, production: Production, boundary: int) -> bool:
         return any(

@@ -24,6 +24,8 @@ from semgraft.text.tokens import is_punctuation, token_spans, words
 _MOSTLY = 0.7
 _ALIKE = 1.1
 """The resemblance from which a word passes for a form of a label without other evidence."""
+_STEM = 4
+_SAME_STEM = 0.3
 _MAX_TRIES = 120
 
 
@@ -84,6 +86,10 @@ class _Sayers:
         self._labels = Counter(label for _, labels in rows for label in labels)
         self._together = Counter(p for said, labels in rows for p in product(said - labels, labels))
         self._scores = {pair: score for pair in self._together if (score := self._score(*pair))}
+        # A form that always has one tense goes with its lemma, as its other forms do.
+        stems = Counter((word[:_STEM], label) for word, label in self._scores)
+        for word, label in self._scores:
+            self._scores[word, label] += _SAME_STEM * (stems[word[:_STEM], label] > 1)
         linked = Counter[tuple[str, str]]()
         for said, labels in rows:
             free, unsaid = said - labels, labels - said

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import combinations
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ _OFTEN = 0.3
 _SOMETIMES = 0.1
 _SELDOM = 0.04
 _USES_TO_TRY = 40
+_LEAST_USES = 3
 
 
 class Conventions(NamedTuple):
@@ -27,7 +29,7 @@ class Conventions(NamedTuple):
     modifiers: set[str]
     """Labels that take a phrase, which keeps its own place in the graph."""
     counting: dict[str, str]
-    """Numbered roles of operators, with the one role that stands for them all."""
+    """Numbered roles of operators and nouns, with the one role that stands for them all."""
     separators: set[tuple[str | None, str]]
     """A role, or None for any, and a word that stands between two of its fillers."""
     host_sides: dict[str, Side]
@@ -45,12 +47,15 @@ def find_conventions(rows: list[list[Mention]], topic_roles: set[str], joins: bo
         uses.setdefault(mention.label, []).append(mention)
     candidates = _Operators(uses, clause_sort, topic_roles).find() if joins else set()
     separators = _find_separators(rows) if joins else set()
-    modifiers = _find_modifiers(rows, uses, candidates, separators)
+    modifiers = _find_modifiers(rows, uses, candidates, separators, clause_sort)
     operators = {label: uses[label] for label in sorted(candidates - modifiers)}
     groups = [group for row in rows for _, group, _ in _fillers_of_one_role(row)]
     groups += [_in_order(a for _, a in m.arguments) for found in operators.values() for m in found]
     sides = _host_sides(groups, mentions, clause_sort)
-    counting = _find_counting([m for found in operators.values() for m in found])
+    counting = _find_counting([m for found in operators.values() for m in found], 3)
+    nouns = {m.label for m in mentions if m.sort != clause_sort and not m.arguments}
+    # Two numbered roles of an operator may be a left and a right, but a noun's are a list.
+    counting |= _find_counting([m for m in mentions if m.label in nouns], 2)
     hosts = {label: _host_role(found, sides, counting) for label, found in operators.items()}
     return Conventions(clause_sort, hosts, modifiers, counting, separators, sides, topic_roles)
 
@@ -73,13 +78,22 @@ class _Operators:
             x for x, found in uses.items() if _share(not m.arguments for m in found) > _SELDOM
         }
         heads: dict[str, list[bool]] = {}
-        self.sorts: dict[str, Counter[str]] = {}
+        self.fillers: dict[str, Counter[tuple[str, str]]] = {}
         for mention in (mention for found in uses.values() for mention in found):
             for role, _ in mention.arguments:
                 heads.setdefault(role, []).append(mention.label in self.bare)
             for role, _ in mention.heads:
-                self.sorts.setdefault(role, Counter())[mention.sort] += 1
+                self.fillers.setdefault(role, Counter())[mention.label, mention.sort] += 1
         self.places = {x: {role for m in found for role, _ in m.heads} for x, found in uses.items()}
+        tops = [m for found in uses.values() for m in found if m.heads == [(TOP, None)]]
+        verbs = {mention.label for mention in tops if _takes_a_noun(mention, clause_sort)}
+        self.clause_roles = {role for label in verbs for role in self.places[label]}
+        self.noun_roles = Counter(
+            role
+            for mention in tops
+            for role, each in mention.arguments
+            if each.sort != clause_sort and len(mention.gold.graph.tops) == 1
+        )
         self.optional = {role for role, flags in heads.items() if _share(flags) > _MOSTLY}
 
     def find(self) -> set[str]:
@@ -93,17 +107,37 @@ class _Operators:
         uses = spread(self.uses[label], _USES_TO_TRY)
         if _share(role in self.optional for m in uses for role, _ in m.arguments) > _MOSTLY:
             return False
+        if _share(map(self._is_a_verb, uses)) > _MOSTLY:
+            return False
+        if _share(map(_points_at_a_sister, uses)) > _MOSTLY:
+            return False
         taken = {mention: self._taken(mention, known) for mention in uses}
         if _share(len({a.sort for a in each}) == 1 for each in taken.values()) < _MOSTLY:
             return False
         places = {role for each in taken.values() for a in each for role in self.places[a.label]}
+        usual = cache(lambda role: self._usual_sorts(role, known))
         in_its_place = (
-            role in places and self.sorts[role][each[0].sort] > _OFTEN * self.sorts[role].total()
+            role in places and each[0].sort in usual(role)
             for mention, each in taken.items()
             for role in roles_filled(mention, known)[: bool(each)]
         )
         crossing = (self._is_enclosed(mention) or self._joins_sharers(mention) for mention in uses)
         return _share(in_its_place) >= _NEARLY_ALL or _share(crossing) > 0.5
+
+    def _usual_sorts(self, role: str, known: set[str]) -> set[str]:
+        """Those that often fill a role, leaving aside operators, which may fill most of it."""
+        sorts = Counter[str]()
+        for (label, sort), count in self.fillers[role].items():
+            sorts[sort] += count * (label not in known)
+        return {sort for sort, count in sorts.items() if count > _OFTEN * sorts.total()}
+
+    def _is_a_verb(self, mention: Mention) -> bool:
+        """Whether it has only roles in which the heads of sentences take nouns."""
+        return all(
+            self.noun_roles[role] >= _LEAST_USES
+            and (each.sort != self.clause_sort or role not in self.clause_roles)
+            for role, each in mention.arguments
+        )
 
     def _taken(self, mention: Mention, known: set[str]) -> list[Mention]:
         """Its arguments. Those of another operator stand for that operator."""
@@ -130,6 +164,20 @@ class _Operators:
             for _, below in taken.arguments
             if taken.sort == self.clause_sort != below.sort
         )
+
+
+def _takes_a_noun(mention: Mention, clause_sort: str) -> bool:
+    return any(each.sort != clause_sort for _, each in mention.arguments)
+
+
+def _points_at_a_sister(mention: Mention) -> bool:
+    """Whether its head also has its argument, as with a reflexive that is a node of its own."""
+    heads = {head for _, head in mention.heads if head is not None}
+    return any(head in heads for _, each in mention.arguments for _, head in each.heads)
+
+
+def _takes_anothers_clause(mention: Mention, clause_sort: str) -> bool:
+    return all(each.sort == clause_sort and len(each.heads) > 1 for _, each in mention.arguments)
 
 
 def _fillers_of_one_role(row: list[Mention]) -> Iterator[tuple[str, list[Mention], set[str]]]:
@@ -173,14 +221,17 @@ def _find_modifiers(
     uses: dict[str, list[Mention]],
     operators: set[str],
     separators: set[tuple[str | None, str]],
+    clause_sort: str,
 ) -> set[str]:
     """Labels that are a top beside another one, where no conjunction joins the two."""
     beside = Counter(
         mention.label
         for row in rows
         for role, found, words in _fillers_of_one_role(row)
-        if role == TOP and not are_separated(role, words, separators)
+        if role == TOP
         for mention in found
+        if not are_separated(role, words, separators)
+        or (mention.arguments and _takes_anothers_clause(mention, clause_sort))
     )
     return {
         label
@@ -209,10 +260,10 @@ def _host_sides(
     }
 
 
-def _find_counting(operators: list[Mention]) -> dict[str, str]:
+def _find_counting(heads: list[Mention], least: int) -> dict[str, str]:
     numbers: dict[str, set[int]] = {}
     ascending = Counter[str]()
-    for mention in operators:
+    for mention in heads:
         found = [
             (m[1], int(m[2]), a.at)
             for r, a in mention.arguments
@@ -224,7 +275,7 @@ def _find_counting(operators: list[Mention]) -> dict[str, str]:
     return {
         f"{stem}{number}": roles.counting(f"{stem}{min(found)}", ascending[stem] > 0)
         for stem, found in numbers.items()
-        if len(found) > 2
+        if len(found) >= least
         for number in found
     }
 

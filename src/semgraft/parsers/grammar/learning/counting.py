@@ -113,7 +113,10 @@ class Counting:
         if self.settings.marked_roles:
             inherited = {s.role for r in rules if r.head_class == OPERATOR for s in r.slots}
             found = marks.find_marks(forms, rules, clause_type, inherited | {CONJUNCT})
-            free = orders.find_free_order(totals, markers, found)
+            # Marked slots that are optional have become parts, so whole rules count too.
+            whole = self.factoring.counts
+            free = orders.find_free_order(whole, orders.find_markers(whole), found)
+            free |= orders.find_free_order(totals, markers, found)
             grammar = replace(
                 grammar, marks=found, free_order=free, markers=markers if free else {}
             )
@@ -171,6 +174,7 @@ class Counting:
         found = list(_count_parts(self.factoring.rules, counts, loose=False))
         if self.settings.repeat_parts:
             found += _count_parts(self.factoring.loose_parts(), cores, loose=True)
+            found += _shortened(found)
         return found
 
     def _unseen_nesting(self, parts: list[Part]) -> dict[str, dict[str, float]]:
@@ -236,7 +240,9 @@ def _count_parts(rules: dict[Rule, Factored], counts: Counter[Rule], loose: bool
     for (host, symbols), total in totals.most_common():
         chance = float(f"{total / hosts[host]:.4g}")
         again = round(min(1.0, (repeats[host, symbols] + 0.5) / (total * chance + 0.5)), 4)
-        again = max(again, _LEAST_AGAIN) if any(s.scopes for s in slots_of(symbols)) else 1.0
+        # A second copy has a rival where it might instead be nested in the first.
+        nests = any(s.scopes or (s.type, symbols) in totals for s in slots_of(symbols))
+        again = max(again, _LEAST_AGAIN) if nests else 1.0
         yield Part(
             host,
             symbols,
@@ -246,6 +252,21 @@ def _count_parts(rules: dict[Rule, Factored], counts: Counter[Rule], loose: bool
             sorted(sites[host, symbols]),
             loose,
         )
+
+
+def _shortened(parts: list[Part]) -> list[Part]:
+    """Failing all else, an operator may lack its helping word, and two parts share a separator."""
+    seen, found = {(part.host, part.symbols) for part in parts}, []
+    for part in parts:
+        symbols = part.symbols
+        shorter: list[Symbols] = [(slot,) for slot in slots_of(symbols) if slot.scopes]
+        if len(symbols) > 2 and symbols[0] == symbols[-1]:
+            shorter += [symbols[:-1], symbols[1:]]
+        for each in shorter:
+            if (part.host, each) not in seen:
+                seen.add((part.host, each))
+                found.append(replace(part, symbols=each, loose=True))
+    return found
 
 
 def _add(

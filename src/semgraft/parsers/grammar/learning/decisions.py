@@ -11,6 +11,11 @@ from semgraft.parsers.grammar.rules import Addition, Decision
 _PURE = 0.9
 _FROM_OUTSIDE = 0.7
 """A cue within the phrase is preferred to an equally good one around it."""
+_FROM_ROLES = 0.1
+"""In a small corpus, a role often goes with a tense by accident. A word seldom does."""
+_FROM_ONE_WORD = 0.5
+_LAST_RESORT = 0.3
+"""A line for the outcome that the last line gives anyway may hide the lines after it."""
 
 Outcome = tuple[Addition, ...]
 Cases = Counter[tuple[frozenset[str], Outcome]]
@@ -76,6 +81,14 @@ def _tally(cases: Cases) -> tuple[Counter[Outcome], Counter[str], Counter[tuple[
     return outcomes, cues, both
 
 
+def _trust(cue: str) -> float:
+    if cue.startswith(("has ", "in the role ")):
+        return _FROM_ROLES
+    if cue.startswith("word "):
+        return _FROM_ONE_WORD
+    return _FROM_OUTSIDE if cue.startswith("in ") else 1
+
+
 def _best_cue(cases: Cases, usual: Outcome) -> tuple[tuple[str, ...], Outcome]:
     """No cue at all, if only the `usual` outcome is left or no cue tells them apart."""
     outcomes, cues, both = _tally(cases)
@@ -83,7 +96,8 @@ def _best_cue(cases: Cases, usual: Outcome) -> tuple[tuple[str, ...], Outcome]:
         (cue, outcome): (count / (cues[cue] + 0.1)) ** 10
         * count
         / outcomes[outcome]
-        * (_FROM_OUTSIDE if cue.startswith("in ") else 1)
+        * _trust(cue)
+        * (_LAST_RESORT if outcome == usual else 1)
         for (cue, outcome), count in both.items()
         if count >= _PURE * cues[cue]
         if count > 1 or cue.startswith("word ")
@@ -104,6 +118,6 @@ def _exceptions(covered: Cases, cue: tuple[str, ...], usual: Outcome) -> list[De
         found = {key: n for key, n in both.items() if key[1] != usual and 1 < n == cues[key[0]]}
         if not found:
             return lines
-        second, outcome = max(found, key=lambda key: (found[key], not key[0].startswith("in ")))
+        second, outcome = max(found, key=lambda key: found[key] * _trust(key[0]))
         lines.append(Decision((*cue, second), outcome, found[second, outcome]))
         covered = Counter({case: n for case, n in covered.items() if second not in case[0]})

@@ -15,6 +15,7 @@ _MOST_WORDS = 2
 _STACKED = 0.03
 _LEAVES_A_RULE = 0.5
 _MOSTLY = 0.75
+_CONFUSING = 0.05
 
 Unit = tuple[str, Symbols]
 """A type, and a stretch of one of its rules."""
@@ -39,6 +40,15 @@ class Factored(NamedTuple):
 
 def _whole(rule: Rule) -> Factored:
     return Factored(rule, (), tuple(range(len(rule.symbols) + 1)))
+
+
+def _confusions(rules: Counter[Symbols]) -> int:
+    """How many uses are of a rule that differs from a commoner one only in its roles."""
+    looks = Counter[tuple[object, ...]]()
+    for symbols, count in rules.items():
+        look = tuple((s.type,) if isinstance(s, Slot) else s for s in symbols)
+        looks[look] = max(looks[look], count)
+    return rules.total() - looks.total()
 
 
 def _wraps(slot: Slot) -> bool:
@@ -88,6 +98,8 @@ class Factoring:
 
     def _may_repeat(self, unit: Symbols, rests: list[Rule], merged: list[Rule]) -> bool:
         if not (slots := slots_of(unit)):
+            if self._tells_roles_apart(unit, rests):
+                return False
             frames = {tuple(rest.slots) for rest in merged}
             is_optional = len(frames) > 1 and len(merged) >= _MOSTLY * len(rests)
             return is_optional or self._goes_with_any_frame(unit, rests)
@@ -95,6 +107,15 @@ class Factoring:
         repeats = slot.type in self.minor_types or slot.inverse or slot.role in self.stacked
         is_free = _wraps(slot) or (repeats and slot.role not in self.fixed)
         return is_free and len(merged) >= _LEAVES_A_RULE * len(rests)
+
+    def _tells_roles_apart(self, word: Symbols, rests: list[Rule]) -> bool:
+        """Whether rules that hold this word would look alike without it, as with a case marker."""
+        held, bare = Counter[Symbols](), Counter[Symbols]()
+        for rule, (core, _, _) in self.rules.items():
+            if core.type == rests[0].type and word[0] in core.symbols:
+                held[core.symbols] += self.counts[rule]
+                bare[tuple(s for s in core.symbols if s != word[0])] += self.counts[rule]
+        return _confusions(bare) - _confusions(held) > _CONFUSING * held.total()
 
     def _goes_with_any_frame(self, word: Symbols, rests: list[Rule]) -> bool:
         """Whether most rules have this word or a rival to it, as with tense particles."""

@@ -24,11 +24,7 @@ class Folded:
         """The phrase at which a topic's edge points, and that edge's role."""
         edges = [(ROOT, top, TOP) for top in top_positions(gold)]
         edges += [
-            (
-                source,
-                target,
-                conventions.counting.get(role, role) if self._is_operator(source) else role,
-            )
+            (source, target, self._counted(source, role))
             for source, target, role in gold.edges
             if role not in conventions.topic_roles
         ]
@@ -52,6 +48,13 @@ class Folded:
 
     def _is_operator(self, at: int) -> bool:
         return self._gold.nodes[at].label in self._conventions.operators
+
+    def _counted(self, source: int, role: str) -> str:
+        if role not in self._conventions.counting:
+            return role
+        is_verb = self._gold.nodes[source].get("sort") == self._conventions.clause_sort
+        has_a_list = self._is_operator(source) or not is_verb
+        return self._conventions.counting[role] if has_a_list else role
 
     def _outermost_first(self, positions: list[int]) -> list[int]:
         plain = [at for at in positions if not self._is_operator(at)] or positions

@@ -17,7 +17,7 @@ from semgraft.parsers.grammar.learning.folding import Unexplained
 from semgraft.parsers.grammar.learning.mentions import sample_mentions, spread
 from semgraft.parsers.grammar.learning.ownership import assign_function_words
 from semgraft.parsers.grammar.learning.rows import Row, read_rows
-from semgraft.parsers.grammar.learning.skeleton import Skeleton
+from semgraft.parsers.grammar.learning.skeleton import Features, Skeleton
 from semgraft.parsers.grammar.learning.style import learn_style
 from semgraft.parsers.grammar.learning.trees import build_tree
 from semgraft.parsers.grammar.learning.word_types import find_core_roles, find_types
@@ -143,7 +143,7 @@ class _Induction:
         sample = sample_mentions([row.gold for row in self.sentences])
         mentions = [mention for row in sample for mention in row]
         self.conventions = find_conventions(sample, topic_roles, settings.open_slots)
-        self.core_roles = find_core_roles(mentions)
+        self.core_roles = find_core_roles(mentions, self.conventions)
         types = find_types(mentions, self.conventions, self.core_roles)
         self.blank = Grammar(VERSION, lexicon, [], [], [], {}, {}, types=types)
 
@@ -197,7 +197,8 @@ class _Induction:
             gold = group[0].gold
             try:
                 tree = build_tree(gold, self.blank, self.conventions, 1 + self.settings.two_pieces)
-                found.append((group, Skeleton(tree, _function_words(gold), _features(group[0]))))
+                skeleton = Skeleton(tree, _function_words(gold), _features(group), len(group))
+                found.append((group, skeleton))
             except Unexplained as reason:
                 faults |= {row.number: str(reason) for row in group}
         found = _without_rare_splits(found, len(rows), faults)
@@ -233,12 +234,15 @@ def _function_words(gold: Gold) -> dict[int, str]:
     return {at: gold.words[at] for at in range(said[0], said[-1] + 1) if at not in gold.nodes}
 
 
-def _features(row: Row) -> dict[int, set[Hashable]]:
-    """Each node's wordless nodes and properties. To have no property is a feature too."""
-    return {
-        at: {node.properties, *row.additions.get(node.id, ())}
-        for at, node in row.gold.nodes.items()
+def _features(group: list[Row]) -> Features:
+    """To have no property is a feature too."""
+    found: Features = {
+        at: Counter({node.properties: len(group)}) for at, node in group[0].gold.nodes.items()
     }
+    for row in group:
+        for at, node in row.gold.nodes.items() if row.additions else ():
+            found[at].update({*row.additions.get(node.id, ())})
+    return found
 
 
 def _outliers(counting: Counting, parser: GrammarParser) -> set[int]:

@@ -37,14 +37,18 @@ def spread(items: list[Item], count: int) -> list[Item]:
 
 
 def roles_filled(mention: Mention, operators: Collection[str]) -> list[str]:
-    """Under an operator, a word fills the operator's role."""
+    return [role for role, _ in places_filled(mention, operators)]
+
+
+def places_filled(mention: Mention, operators: Collection[str]) -> list[tuple[str, str]]:
+    """Each role with the sort of its head. Under an operator, a word fills the operator's."""
     found, pending = [], [mention]
     for each in pending:
         for role, head in each.heads:
             if head is not None and head.label in operators:
                 pending += [head] * (head not in pending)
             else:
-                found.append(role)
+                found.append((role, head.sort if head else ""))
     return found
 
 

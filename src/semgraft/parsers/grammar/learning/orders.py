@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from itertools import combinations
@@ -38,7 +39,9 @@ def _placed(counts: Counter[Rule]) -> list[Rule]:
 def find_markers(counts: Counter[Rule]) -> dict[str, Side]:
     """Function words that predict the role of the slot on one side of them."""
     uses, beside = Counter[str](), Counter[tuple[str, Side, str]]()
+    slots = Counter[str]()
     for rule in _placed(counts):
+        slots.update({slot.role: counts[rule] for slot in rule.slots})
         padded = (HEAD, *rule.symbols, HEAD)
         for left, word, right in zip(padded, rule.symbols, padded[2:], strict=False):
             if isinstance(word, str) and word != HEAD:
@@ -46,12 +49,13 @@ def find_markers(counts: Counter[Rule]) -> dict[str, Side]:
                 for side, neighbour in zip(_SIDES, (left, right), strict=True):
                     if isinstance(neighbour, Slot):
                         beside[word, side, neighbour.role] += counts[rule]
-    best = Counter[tuple[str, Side]]()
-    for (word, side, _), count in beside.items():
-        best[word, side] = max(best[word, side], count)
-    usual = max(_SIDES, key=lambda side: sum(best[word, side] for word in uses))
+    # Between two roles that it always stands beside, it marks the one that needs it more.
+    best = {(word, side): (0, 0.0) for word in uses for side in _SIDES}
+    for (word, side, role), count in beside.items():
+        best[word, side] = max(best[word, side], (count, count / slots[role]))
+    usual = max(_SIDES, key=lambda side: sum(math.prod(best[word, side]) for word in uses))
     sides = {word: max(_SIDES, key=lambda s: (best[word, s], s == usual)) for word in sorted(uses)}
-    return {w: side for w, side in sides.items() if best[w, side] >= _PREDICTS * uses[w]}
+    return {w: side for w, side in sides.items() if best[w, side][0] >= _PREDICTS * uses[w]}
 
 
 def find_free_order(
@@ -156,7 +160,24 @@ def find_topics(counts: Counter[Rule], subjects: Mapping[Rule, str], markers: Ma
                     front = [filler if s == slot else word if s in kept else s for s in unit]
                     symbols = (*front[::step], Slot("", plain.type, binds=slot.type))[::step]
                     found[Rule(SENTENCE, SENTENCE, (), symbols)] += counts[fronting]
+    found.update(_with_other_markers(counts, marked))
     return topics
+
+
+def _with_other_markers(counts: Counter[Rule], marked: set[tuple[str, str]]) -> Counter[Rule]:
+    """Where a phrase leaves its clause with its marker, a phrase with any other marker may."""
+    found, markers = Counter[Rule](), {word for word, _ in marked}
+    for rule, count in counts.items():
+        own = [word for word in words_of(rule.symbols) if word in markers]
+        if len(own) == 1 and any(slot.is_filler for slot in rule.slots):
+            for word, role in sorted(each for each in marked if each[0] != own[0]):
+                symbols = (
+                    s._replace(fills=role * s.is_filler) if isinstance(s, Slot) else s
+                    for s in rule.symbols
+                )
+                swapped = tuple(word if symbol == own[0] else symbol for symbol in symbols)
+                found[rule._replace(symbols=swapped)] += count
+    return found
 
 
 def _edges(symbols: Symbols) -> Iterator[tuple[Symbols, Symbols, int]]:

@@ -19,8 +19,10 @@ from semgraft.parsers.grammar.rules import Side
 _SAMPLE = 60
 _SAMPLE_FOR_EACH_WORD = 12
 _PREDICTS = 0.88
-_TELLING = 0.7
-"""A feature that more of a class has goes with any word."""
+_DOUBT_LEFT = 0.4
+"""A word tells of a feature if it leaves less than this part of the chance of lacking it."""
+_ROWS_OF_A_SKELETON = 20
+_LEAST_EVIDENCE = 150
 _ROUNDS = 4
 _BITS_FOR_A_SYMBOL = 6
 
@@ -62,7 +64,13 @@ class _PolicySearch:
         self._place_features()
         self.owners = {skeleton: skeleton.owners(self.policies) for skeleton in sample}
         self.uses = {skeleton: skeleton.uses(owned) for skeleton, owned in self.owners.items()}
-        self.counts = Counter(use for found in self.uses.values() for use in found.values())
+        # With few skeletons, short rules would outweigh everything that the rows could show.
+        most = max(1, _LEAST_EVIDENCE // max(1, len(self.uses)))
+        self.weights = {skeleton: min(skeleton.rows, most) for skeleton in self.uses}
+        self.counts = Counter[Use]()
+        for skeleton, found in self.uses.items():
+            for use in found.values():
+                self.counts[use] += self.weights[skeleton]
         self.length = description_length(self.counts)
 
     def run(self) -> Policies:
@@ -82,21 +90,30 @@ class _PolicySearch:
         """
         nodes, having = Counter[str](), Counter[tuple[str, Hashable]]()
         for skeleton in dict.fromkeys(s for found in self.holding.values() for s in found):
-            for node, features in skeleton.features.items():
-                nodes[skeleton.tree[node].head_class] += 1
-                having.update((skeleton.tree[node].head_class, each) for each in features)
+            for node in skeleton.features:
+                nodes[skeleton.tree[node].head_class] += _weight(skeleton)
+                having.update(_shown(skeleton, node))
         for word, skeletons in self.holding.items():
             merits = {}
             for option in self.options[word]:
                 owners = [(s, *place) for s in skeletons for place in s.places(word, option)]
-                shown = Counter(
-                    (s.tree[node].head_class, feature)
-                    for s, node, _ in owners
-                    for feature in s.features.get(node, ())
+                if 2 * sum(is_beside for *_, is_beside in owners) < len(owners):
+                    continue
+                # A word that only ever stands in clauses with an open slot is there for that slot.
+                if all(s.tree[node].gap or s.tree[node].controlled for s, node, _ in owners):
+                    continue
+                shown, uses = Counter[tuple[str, Hashable]](), 0.5
+                for skeleton, node, _ in owners:
+                    shown.update(_shown(skeleton, node))
+                    uses += _weight(skeleton)
+                merits[option] = max(
+                    (
+                        count / uses
+                        for key, count in shown.items()
+                        if 1 - count / uses < _DOUBT_LEFT * (1 - having[key] / nodes[key[0]])
+                    ),
+                    default=0,
                 )
-                telling = [n for key, n in shown.items() if having[key] < _TELLING * nodes[key[0]]]
-                if 2 * sum(is_beside for *_, is_beside in owners) >= len(owners):
-                    merits[option] = max(telling, default=0) / (len(owners) + 1)
             if max(merits.values(), default=0) >= _PREDICTS:
                 self.policies[word] = max(merits, key=merits.__getitem__)
                 self.options[word] = []
@@ -126,8 +143,9 @@ class _PolicySearch:
         for skeleton, new in owners.items():
             moved = {node for _, node in new.items() ^ self.owners[skeleton].items()}
             changed[skeleton] = {node: skeleton.use(node, new) for node in sorted(moved)}
-        counts.subtract(Counter(self.uses[s][node] for s, uses in changed.items() for node in uses))
-        counts.update(use for uses in changed.values() for use in uses.values())
+            for node, use in changed[skeleton].items():
+                counts[self.uses[skeleton][node]] -= self.weights[skeleton]
+                counts[use] += self.weights[skeleton]
         if (length := description_length(counts)) > self.length - 1e-6:
             return False
         self.policies, self.counts, self.length = policies, +counts, length
@@ -135,6 +153,17 @@ class _PolicySearch:
         for skeleton, uses in changed.items():
             self.uses[skeleton] |= uses
         return True
+
+
+def _weight(skeleton: Skeleton) -> int:
+    """A small corpus has few skeletons, so their rows count, but no one of them decides."""
+    return min(skeleton.rows, _ROWS_OF_A_SKELETON)
+
+
+def _shown(skeleton: Skeleton, node: int) -> dict[tuple[str, Hashable], int]:
+    head_class, weight = skeleton.tree[node].head_class, _weight(skeleton)
+    features = skeleton.features.get(node) or Counter()
+    return {(head_class, each): n * weight // skeleton.rows for each, n in features.items()}
 
 
 def _by_word(skeletons: Sequence[Skeleton]) -> dict[str, list[Skeleton]]:

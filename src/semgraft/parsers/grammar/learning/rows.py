@@ -12,7 +12,7 @@ from semgraft.parsers.grammar.learning import anaphors, wordless
 from semgraft.parsers.grammar.learning.alignment import lacks_positions, realign
 from semgraft.parsers.grammar.learning.sorts import mend_sorts
 from semgraft.parsers.grammar.rules import Addition
-from semgraft.parsers.logical.gold import Gold
+from semgraft.parsers.logical.gold import Gold, place
 from semgraft.parsers.logical.stand_ins import place_all
 
 
@@ -49,13 +49,20 @@ def read_rows(graphs: Sequence[Graph], allow_wordless: bool) -> Corpus:
     labels = wordless.find_wordless(marked) if allow_wordless else set()
     stripped = [wordless.take_off(g, labels) if labels else (g, {}) for g in marked]
     bare = mend_sorts([graph for graph, _ in stripped])
-    golds, stand_ins = place_all([wordless.contract(g, labels) for g in bare] if labels else bare)
+    golds, stand_ins = _place([wordless.contract(g, labels) for g in bare] if labels else bare)
     rows = []
     for at, (graph, gold) in enumerate(zip(graphs, golds, strict=True)):
         target = bare[at] if marked[at] is aligned[at] else anaphors.without_anaphors(bare[at])
         doubt = in_doubt[at] or (_repeats_a_constant(gold) and not lacks_positions(graph))
         rows.append(Row(at + 1, graph, target, gold, stripped[at][1], doubt))
     return Corpus(rows, stand_ins, topics)
+
+
+def _place(graphs: list[Graph]) -> tuple[list[Gold], dict[str, str]]:
+    """A name with an affix is a form of that name, even if it only ever opens its sentences."""
+    golds, found = place_all(graphs)
+    stand_ins = {word: label for word, label in found.items() if label.casefold() not in word}
+    return golds if stand_ins == found else [place(g, stand_ins) for g in graphs], stand_ins
 
 
 def _repeats_a_constant(gold: Gold) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Hashable, Iterator
 from typing import Literal, NamedTuple
 
@@ -21,6 +22,8 @@ class Policy(NamedTuple):
 
 Policies = dict[str, Policy | None]
 """With no policy, a word belongs to the path's top: the lowest head above both neighbours."""
+Features = dict[int, Counter[Hashable]]
+"""For each node, how many of a skeleton's rows give it each property or wordless node."""
 
 
 class Run(NamedTuple):
@@ -36,10 +39,10 @@ class Skeleton:
     """What all sentences with one tree and the same function words have in common."""
 
     def __init__(
-        self, tree: Tree, function_words: dict[int, str], features: dict[int, set[Hashable]]
+        self, tree: Tree, function_words: dict[int, str], features: Features, rows: int
     ) -> None:
-        """`features` gives each node's properties and wordless nodes, in one of the sentences."""
-        self.tree, self.function_words, self.features = tree, function_words, features
+        self.tree, self.function_words = tree, function_words
+        self.features, self.rows = features, rows
         self._fixed: dict[int, list[tuple[int, str | Slot]]] = {node: [] for node in tree}
         self._pieces: dict[int, list[tuple[int, Side, Slot | None]]] = {}
         for node, head in tree.items():

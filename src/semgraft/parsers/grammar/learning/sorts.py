@@ -39,6 +39,7 @@ class _Evidence:
             uses.update(labels.values())
             on_top.update(labels[top] for top in graph.tops)
             bare.update(labels[n] for n in labels if n not in sources and n not in graph.tops)
+            bare.update(node.label for node in graph.nodes if node.get("definite"))
             above_heads.update(edge.label for edge in graph.edges if edge.target in sources)
             for edge in graph.edges:
                 heads.setdefault(edge.label, []).append(labels[edge.source])

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from semgraft.parsers.grammar.learning.conventions import Conventions
-from semgraft.parsers.grammar.learning.mentions import TOP, Mention, roles_filled
+from semgraft.parsers.grammar.learning.mentions import TOP, Mention, places_filled
 from semgraft.parsers.grammar.rules import MODIFIER, OPERATOR
 
 _OVERLAP = 0.25
@@ -14,8 +14,10 @@ _OFTEN = 0.3
 _LEAST_USES = 3
 
 
-def find_core_roles(mentions: list[Mention]) -> set[str]:
-    """Roles that some words nearly always have, as a verb has its arguments."""
+def find_core_roles(mentions: list[Mention], conventions: Conventions) -> set[str]:
+    """Roles that some verbs or operators nearly always have. A noun needs none, however usual."""
+    clause_sort, operators = conventions.clause_sort, conventions.operators
+    mentions = [m for m in mentions if m.sort == clause_sort or m.label in operators]
     uses = Counter(mention.label for mention in mentions)
     having = Counter((m.label, role) for m in mentions for role in {r for r, _ in m.arguments})
     totals, obligatory = Counter[str](), Counter[str]()
@@ -32,6 +34,8 @@ def find_types(
     types: dict[str, dict[str, str]] = {}
     filled: dict[str, dict[str, Counter[str]]] = {}
     marked: set[str] = set()
+    places = {mention: places_filled(mention, conventions.operators) for mention in mentions}
+    names = _name_places(Counter(p for found in places.values() for p in found), core_roles)
     for mention in mentions:
         label, sort = mention.label, mention.sort
         if label in conventions.operators or label in conventions.modifiers:
@@ -40,7 +44,7 @@ def find_types(
             )
         elif sort != conventions.clause_sort:
             filled.setdefault(sort, {}).setdefault(label, Counter()).update(
-                role for role in roles_filled(mention, conventions.operators) if role != TOP
+                names[place] for place in places[mention] if place[0] != TOP
             )
             if len(mention.gold.nodes[mention.at].properties) > 1:
                 marked.add(label)
@@ -48,6 +52,17 @@ def find_types(
         for label, type in _optional_words(labels, core_roles, marked).items():
             types.setdefault(sort, {})[label] = type if type not in filled else f"{type} role"
     return {sort: dict(sorted(labels.items())) for sort, labels in sorted(types.items())}
+
+
+def _name_places(
+    places: Counter[tuple[str, str]], core_roles: set[str]
+) -> dict[tuple[str, str], str]:
+    """An optional role under two sorts is two roles, as adjectives and adverbs may share one."""
+    usual = {role: sort for (role, sort), _ in reversed(places.most_common())}
+    return {
+        (role, sort): role if role in core_roles or sort == usual[role] else f"{role} of {sort}"
+        for role, sort in places
+    }
 
 
 def _optional_words(
@@ -65,7 +80,8 @@ def _optional_words(
         family[role] = family[best] if overlap.get(best, 0) >= _OVERLAP * count else role
     types = {x: family[filled.most_common(1)[0][0]] for x, filled in labels.items() if filled}
     optional = {family[role] for role in family if role not in core_roles}
-    main = {*family.values()} - optional | {next(iter(family), TOP)}
+    commonest = next((role for role in family if role in core_roles), next(iter(family), TOP))
+    main = {*family.values()} - optional | {family.get(commonest, TOP)}
     sizes, marks = Counter(types.values()), Counter(types[x] for x in types if x in marked)
     main |= {type for type, count in marks.items() if count >= _OFTEN * sizes[type]}
     return {label: type for label, type in types.items() if type not in main}

@@ -32,10 +32,11 @@ def find_wordless(graphs: Sequence[Graph]) -> set[str]:
     found = {x for x, count in unsaid.items() if count >= max(_LEAST_USES, _OFTEN * uses[x])}
     if found:
         found -= set(place_all(graphs)[1].values())
-    return found | _feature_values(graphs)
+    return found | _feature_values(graphs, found)
 
 
-def _feature_values(graphs: Sequence[Graph]) -> set[str]:
+def _feature_values(graphs: Sequence[Graph], unsaid: set[str]) -> set[str]:
+    """More than two values that each have a word are a class of words, such as adjectives."""
     values: dict[str | None, Counter[str]] = {}
     unlike, open_roles = Counter[str | None](), set[str | None]()
     for graph in graphs:
@@ -51,6 +52,7 @@ def _feature_values(graphs: Sequence[Graph]) -> set[str]:
         label
         for role, counts in values.items()
         if role not in open_roles and len(counts) <= _FEW_VALUES
+        if len(counts) <= 2 or not unsaid.isdisjoint(counts)
         if 2 * unlike[role] > counts.total() >= _LEAST_USES
         if all(uses[label] == count for label, count in counts.items())
         for label in counts
