@@ -36,5 +36,6 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     """A form or a function word may add a node, such as a tense."""
     two_pieces: bool = True
     """A phrase may be said in two pieces, and a topic may leave any clause."""
-    check_rows: Whole = 2000
-    """The most training rows that are parsed again for the report. With 0, all are."""
+    check_rows: Whole = 5000
+    """Of more training rows, a sample is parsed again, and the rest only if a mistake is found.
+    With 0, all are parsed."""

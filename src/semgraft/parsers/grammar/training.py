@@ -8,7 +8,13 @@ import msgspec
 
 from semgraft.errors import InputError, log
 from semgraft.graph import Graph
-from semgraft.parsers.grammar.learning.induction import Learned, learn, rows_to_check
+from semgraft.parsers.grammar.learning.induction import (
+    ROWS_AT_A_GLANCE,
+    Learned,
+    learn,
+    rows_to_check,
+)
+from semgraft.parsers.grammar.learning.rows import Row
 from semgraft.parsers.grammar.parser import GrammarParser
 from semgraft.parsers.grammar.settings import Settings
 from semgraft.parsers.grammar.storage import GRAMMAR_FILE
@@ -54,20 +60,27 @@ def train(job: Job, settings: Settings) -> None:
 def _check(learned: Learned, parser: GrammarParser) -> tuple[float, dict[int, str]]:
     """Parse the training sentences. Returns the accuracy, and the reason for each failed row."""
     sentences = rows_to_check(learned.rows, len(learned.rows))
-    rows = rows_to_check(sentences, parser.settings.check_rows or len(sentences))
-    unseen = [row for row in rows if row.number not in learned.right]
-    parses = parser.parse([row.graph.text for row in unseen])
-    wrong = {
-        row.number: _reason(parse)
-        for row, parse in zip(unseen, parses, strict=True)
-        if not same_form(row.graph, parse)
-    }
+    rows = sentences
+    if 0 < parser.settings.check_rows < len(sentences) and not learned.faults:
+        sample = rows_to_check(sentences, ROWS_AT_A_GLANCE)
+        rows = sentences if _wrong(sample, learned, parser) else sample
+    wrong = _wrong(rows, learned, parser)
     right = len(rows) - len(wrong)
     accuracy = 100 * right / len(rows)
     sampled = f", spread over all {len(sentences)}" if len(rows) < len(sentences) else ""
     log.info("it gets %d of %d training rows right (%.1f%%)%s", right, len(rows), accuracy, sampled)
     sound = {row.number for row in rows} - wrong.keys()
     return accuracy, wrong | {n: fault for n, fault in learned.faults.items() if n not in sound}
+
+
+def _wrong(rows: list[Row], learned: Learned, parser: GrammarParser) -> dict[int, str]:
+    unseen = [row for row in rows if row.number not in learned.right]
+    parses = parser.parse([row.graph.text for row in unseen])
+    return {
+        row.number: _reason(parse)
+        for row, parse in zip(unseen, parses, strict=True)
+        if not same_form(row.graph, parse)
+    }
 
 
 def _reason(parse: Graph) -> str:

@@ -17,7 +17,7 @@ from semgraft.parsers.grammar.learning.folding import Unexplained
 from semgraft.parsers.grammar.learning.mentions import sample_mentions, spread
 from semgraft.parsers.grammar.learning.ownership import assign_function_words
 from semgraft.parsers.grammar.learning.rows import Row, read_rows
-from semgraft.parsers.grammar.learning.skeleton import Features, Skeleton
+from semgraft.parsers.grammar.learning.skeleton import Skeleton
 from semgraft.parsers.grammar.learning.style import learn_style
 from semgraft.parsers.grammar.learning.trees import build_tree
 from semgraft.parsers.grammar.learning.word_types import find_core_roles, find_types
@@ -35,6 +35,7 @@ _RARE_RULE = 0.1
 _RARE_SPLIT = 0.003
 _ROWS_TO_TRY = 15
 _ROWS_TO_REFINE = 2000
+ROWS_AT_A_GLANCE = 500
 
 
 class Skipped(NamedTuple):
@@ -92,8 +93,7 @@ def learn(graphs: Sequence[Graph], settings: Settings) -> Learned:
             parser, dropped = induction.run(teaching)
     if not parser.grammar.rules:
         return Learned(parser.grammar, rows, faults | dropped)
-    sample = rows_to_check(rows, _ROWS_TO_REFINE)
-    checked, parser = refining.tune_attachments(refining.check(sample, parser), parser)
+    checked, parser = refining.tune_attachments(_check_a_sample(rows, parser), parser)
     style = learn_style(parser.grammar, [c.parse for c in checked if c.parse and c.is_right])
     notation = graphs[0].origin.notation if lacks_positions(graphs[0]) else "cogs"
     grammar = replace(
@@ -108,6 +108,15 @@ def learn(graphs: Sequence[Graph], settings: Settings) -> Learned:
 
 def rows_to_check(rows: list[Row], count: int) -> list[Row]:
     return spread([row for row in rows if not row.is_entry], count)
+
+
+def _check_a_sample(rows: list[Row], parser: GrammarParser) -> list[refining.Checked]:
+    """A glance is enough at a large corpus that has no mistakes or wordless nodes to learn from."""
+    if len(rows) > _ROWS_TO_REFINE and not any(row.additions for row in rows):
+        checked = refining.check(rows_to_check(rows, ROWS_AT_A_GLANCE), parser)
+        if all(each.is_right for each in checked):
+            return checked
+    return refining.check(rows_to_check(rows, _ROWS_TO_REFINE), parser)
 
 
 def _parsed_wrongly(rows: list[Row], parser: GrammarParser) -> list[Row]:
@@ -197,8 +206,7 @@ class _Induction:
             gold = group[0].gold
             try:
                 tree = build_tree(gold, self.blank, self.conventions, 1 + self.settings.two_pieces)
-                skeleton = Skeleton(tree, _function_words(gold), _features(group), len(group))
-                found.append((group, skeleton))
+                found.append((group, Skeleton(tree, _function_words(gold), group)))
             except Unexplained as reason:
                 faults |= {row.number: str(reason) for row in group}
         found = _without_rare_splits(found, len(rows), faults)
@@ -234,17 +242,6 @@ def _function_words(gold: Gold) -> dict[int, str]:
     return {at: gold.words[at] for at in range(said[0], said[-1] + 1) if at not in gold.nodes}
 
 
-def _features(group: list[Row]) -> Features:
-    """To have no property is a feature too."""
-    found: Features = {
-        at: Counter({node.properties: len(group)}) for at, node in group[0].gold.nodes.items()
-    }
-    for row in group:
-        for at, node in row.gold.nodes.items() if row.additions else ():
-            found[at].update({*row.additions.get(node.id, ())})
-    return found
-
-
 def _outliers(counting: Counting, parser: GrammarParser) -> set[int]:
     """The groups that use a rare rule whose own rows the grammar mostly parses otherwise."""
     counts, totals = counting.inventory.counts, Counter[str]()
@@ -264,6 +261,8 @@ def _outliers(counting: Counting, parser: GrammarParser) -> set[int]:
     for rule in sorted(users, key=counts.__getitem__):
         rows = [row for at in sorted(users[rule] - outliers) for row in counting.groups[at].rows]
         rows = spread(rows, _ROWS_TO_TRY)
-        if 2 * len(_parsed_wrongly(rows, parser)) > len(rows):
+        # If half of them are right, the rest need not be parsed.
+        wrong = _parsed_wrongly(rows[::2], parser)
+        if wrong and 2 * len(wrong + _parsed_wrongly(rows[1::2], parser)) > len(rows):
             outliers |= users[rule]
     return outliers

@@ -66,7 +66,7 @@ class _PolicySearch:
         self.uses = {skeleton: skeleton.uses(owned) for skeleton, owned in self.owners.items()}
         # With few skeletons, short rules would outweigh everything that the rows could show.
         most = max(1, _LEAST_EVIDENCE // max(1, len(self.uses)))
-        self.weights = {skeleton: min(skeleton.rows, most) for skeleton in self.uses}
+        self.weights = {skeleton: min(len(skeleton.rows), most) for skeleton in self.uses}
         self.counts = Counter[Use]()
         for skeleton, found in self.uses.items():
             for use in found.values():
@@ -157,13 +157,13 @@ class _PolicySearch:
 
 def _weight(skeleton: Skeleton) -> int:
     """A small corpus has few skeletons, so their rows count, but no one of them decides."""
-    return min(skeleton.rows, _ROWS_OF_A_SKELETON)
+    return min(len(skeleton.rows), _ROWS_OF_A_SKELETON)
 
 
 def _shown(skeleton: Skeleton, node: int) -> dict[tuple[str, Hashable], int]:
     head_class, weight = skeleton.tree[node].head_class, _weight(skeleton)
     features = skeleton.features.get(node) or Counter()
-    return {(head_class, each): n * weight // skeleton.rows for each, n in features.items()}
+    return {(head_class, each): n * weight // len(skeleton.rows) for each, n in features.items()}
 
 
 def _by_word(skeletons: Sequence[Skeleton]) -> dict[str, list[Skeleton]]:

@@ -27,12 +27,8 @@ class Row(Struct, gc=False):
     """By the id of the node that brings them."""
     in_doubt: int
     """How many words are repeated, where the form does not say which mention is which."""
-
-    @property
-    def is_entry(self) -> bool:
-        """It lists a word with its meaning, and is no sentence."""
-        is_lone_word = len(self.gold.words) == 1 and not self.additions
-        return is_lone_word or bool(self.graph.origin.lambdas)
+    is_entry: bool
+    """It lists a word with its meaning, and is no sentence."""
 
 
 class Corpus(NamedTuple):
@@ -54,7 +50,9 @@ def read_rows(graphs: Sequence[Graph], allow_wordless: bool) -> Corpus:
     for at, (graph, gold) in enumerate(zip(graphs, golds, strict=True)):
         target = bare[at] if marked[at] is aligned[at] else anaphors.without_anaphors(bare[at])
         doubt = in_doubt[at] or (_repeats_a_constant(gold) and not lacks_positions(graph))
-        rows.append(Row(at + 1, graph, target, gold, stripped[at][1], doubt))
+        additions = stripped[at][1]
+        is_entry = (len(gold.words) == 1 and not additions) or bool(graph.origin.lambdas)
+        rows.append(Row(at + 1, graph, target, gold, additions, doubt, is_entry))
     return Corpus(rows, stand_ins, topics)
 
 

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable, Iterator
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from semgraft.parsers.grammar.learning.mentions import ROOT
+from semgraft.parsers.grammar.learning.rows import Row
 from semgraft.parsers.grammar.learning.trees import Tree, ancestors
 from semgraft.parsers.grammar.learning.uses import Piece, Use
 from semgraft.parsers.grammar.rules import HEAD, Absence, Rule, Side, Slot
@@ -22,8 +24,6 @@ class Policy(NamedTuple):
 
 Policies = dict[str, Policy | None]
 """With no policy, a word belongs to the path's top: the lowest head above both neighbours."""
-Features = dict[int, Counter[Hashable]]
-"""For each node, how many of a skeleton's rows give it each property or wordless node."""
 
 
 class Run(NamedTuple):
@@ -38,11 +38,8 @@ class Run(NamedTuple):
 class Skeleton:
     """What all sentences with one tree and the same function words have in common."""
 
-    def __init__(
-        self, tree: Tree, function_words: dict[int, str], features: Features, rows: int
-    ) -> None:
-        self.tree, self.function_words = tree, function_words
-        self.features, self.rows = features, rows
+    def __init__(self, tree: Tree, function_words: dict[int, str], rows: list[Row]) -> None:
+        self.tree, self.function_words, self.rows = tree, function_words, rows
         self._fixed: dict[int, list[tuple[int, str | Slot]]] = {node: [] for node in tree}
         self._pieces: dict[int, list[tuple[int, Side, Slot | None]]] = {}
         for node, head in tree.items():
@@ -60,6 +57,19 @@ class Skeleton:
                 self.runs[-1].positions.append(at)
             else:
                 self.runs.append(self._run_from(at))
+
+    @cached_property
+    def features(self) -> dict[int, Counter[Hashable]]:
+        """For each node, how many rows give it each wordless node and its set of properties."""
+        rows = self.rows
+        found = {
+            at: Counter[Hashable]({node.properties: len(rows)})
+            for at, node in rows[0].gold.nodes.items()
+        }
+        for row in rows:
+            for at, node in row.gold.nodes.items() if row.additions else ():
+                found[at].update({*row.additions.get(node.id, ())})
+        return found
 
     def _run_from(self, start: int) -> Run:
         end = start
