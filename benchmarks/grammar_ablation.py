@@ -1,23 +1,32 @@
 """Each part of the grammar's design, switched off: python -m benchmarks.grammar_ablation"""
 
+import semgraft
 from semgraft import datasets
 from semgraft.parsers.grammar import GrammarParser, Settings, learn_grammar
-from semgraft.scoring.equality import same_form
-from tests.helpers import free_graph
+
+MECHANISMS = {
+    "open_slots": "negation",
+    "repeat_parts": "modifiers",
+    "marked_roles": "suffixes",
+    "wordless_nodes": "tense",
+    "two_pieces": "serial",
+}
+
+
+def accuracy(train, test, part):
+    settings = Settings(**{part: False} if part else {})
+    parser = GrammarParser(learn_grammar(train, settings)[0], settings)
+    return f"{semgraft.evaluate(parser, test).accuracy:.1f}"
+
 
 if __name__ == "__main__":
-    slog, gen = datasets.load("slog:train"), datasets.load("slog:gen")
-    tasks = {
-        "SLOG": (slog, datasets.sample(gen, 3000, 0)),
-        "COGS": (datasets.load("cogs:train"), datasets.sample(datasets.load("cogs:gen"), 3000, 0)),
-        "SLOG, 100 rows": (datasets.sample(slog, 100, 0), datasets.sample(gen, 1000, 0)),
-        "free": (datasets.load("demo:train"), [free_graph(seed) for seed in range(2000)]),
-    }
-    print("| switched off |", " | ".join(tasks), "|")
-    for part in (None, *(name for name in Settings.__struct_fields__ if name != "check_rows")):
-        settings, scores = Settings(**{part: False} if part else {}), []
-        for train, test in tasks.values():
-            parser = GrammarParser(learn_grammar(train, settings)[0], settings)
-            right = sum(map(same_form, test, parser.parse([graph.text for graph in test])))
-            scores.append(f"{100 * right / len(test):.2f}")
+    for part, name in MECHANISMS.items():
+        splits = semgraft.language(name)
+        print(f"| {part} | {name} |", accuracy(splits["train"], splits["gen"], part), "|")
+    slog, gen = datasets.load("slog:train"), datasets.sample(datasets.load("slog:gen"), 1000, 0)
+    samples = [datasets.sample(slog, rows, 0) for rows in (3000, 100)]
+    print("| switched off | SLOG from 3,000 rows | from 100 rows |")
+    others = [x for x in Settings.__struct_fields__ if x not in (*MECHANISMS, "check_rows")]
+    for part in (None, *others):
+        scores = (accuracy(train, gen, part) for train in samples)
         print(f"| {part or 'nothing'} |", " | ".join(scores), "|", flush=True)

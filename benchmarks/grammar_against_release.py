@@ -1,6 +1,7 @@
 """The grammar beside an earlier release: python -m benchmarks.grammar_against_release OLD/src
 
-Each tree runs in a process of its own, in turns. Times are processor seconds, the best of ROUNDS.
+Each tree has a process of its own, and they take turns, so that both meet the same load.
+Times are processor seconds, the median of ROUNDS.
 """
 
 import json
@@ -8,42 +9,46 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from statistics import median
 
-ROUNDS = 2
+ROUNDS = 5
 PROGRAM = """
-import json, logging, tempfile, time
+import json, logging, sys, tempfile, time
 import semgraft
 from semgraft import datasets
 from semgraft.scoring.equality import same_form
 
 logging.disable()
 train, gen = datasets.load("slog:train"), datasets.load("slog:gen")
-texts, found = [graph.text for graph in gen], {"learning": [], "parsing": []}
-for _ in range(%d):
+texts = [graph.text for graph in gen]
+for _ in sys.stdin:
     with tempfile.TemporaryDirectory() as out:
         started = time.process_time()
         parser = semgraft.train("grammar", train, out=out)
-        found["learning"].append(time.process_time() - started)
-    started = time.process_time()
-    parsed = parser.parse(texts)
-    found["parsing"].append(time.process_time() - started)
-found = {name: min(times) for name, times in found.items()}
-print(json.dumps(found | {"accuracy": 100 * sum(map(same_form, gen, parsed)) / len(gen)}))
+        learned = time.process_time()
+        parsed = parser.parse(texts)
+        found = {"learning": learned - started, "parsing": time.process_time() - learned}
+    found["accuracy"] = 100 * sum(map(same_form, gen, parsed)) / len(gen)
+    del parsed
+    print(json.dumps(found), flush=True)
 """
 
 
-def measure(source):
+def start(source):
     environment = os.environ | {"PYTHONPATH": str(source)}
-    done = subprocess.run(
-        [sys.executable, "-c", PROGRAM % ROUNDS],
-        env=environment,
-        stdout=subprocess.PIPE,
-        check=True,
-    )
-    return json.loads(done.stdout)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    return subprocess.Popen([sys.executable, "-c", PROGRAM], env=environment, **pipes)
+
+
+def measure(process):
+    print(file=process.stdin, flush=True)
+    return json.loads(process.stdout.readline())
 
 
 if __name__ == "__main__":
-    old, new = measure(sys.argv[1]), measure(Path(__file__).parent.parent / "src")
-    for name in old:
-        print(f"{name}: from {old[name]:.2f} to {new[name]:.2f}, ratio {new[name] / old[name]:.2f}")
+    with start(sys.argv[1]) as before, start(Path(__file__).parent.parent / "src") as after:
+        rounds = [(measure(before), measure(after)) for _ in range(ROUNDS)]
+    for name in rounds[0][0]:
+        old, new = (median(pair[side][name] for pair in rounds) for side in (0, 1))
+        ratios = sorted(round(pair[1][name] / pair[0][name], 2) for pair in rounds)
+        print(f"{name}: from {old:.2f} to {new:.2f}, ratio {new / old:.2f}; by round {ratios}")

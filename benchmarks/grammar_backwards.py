@@ -50,7 +50,8 @@ def augmented(rows, epochs):
     more = train + list(semgraft.sample(learn(train), len(train)))
     for name, data, passes in (("alone", train, 2 * epochs), ("with samples", more, epochs)):
         with tempfile.TemporaryDirectory() as out:
-            parser = semgraft.train("transformer", data, out=out, epochs=passes, threads=1)
+            settings = {"epochs": passes, "batch_size": 32, "threads": 1}
+            parser = semgraft.train("transformer", data, out=out, **settings)
         found = {split: semgraft.evaluate(parser, graphs) for split, graphs in tests.items()}
         print(name, {split: round(scores.accuracy, 1) for split, scores in found.items()})
         print({c: round(s.accuracy) for c, s in found["gen"].categories.items()}, flush=True)

@@ -8,7 +8,6 @@ import time
 
 from msgspec.structs import replace
 
-import semgraft
 from semgraft.datasets.languages.plans import Clause, Planner
 from semgraft.datasets.languages.sentences import Speaker
 from semgraft.datasets.languages.switches import Switches
@@ -17,15 +16,15 @@ from semgraft.parsers.grammar import GrammarParser, Settings, learn_grammar
 from semgraft.scoring.equality import same_form
 
 LENGTHS = (12, 25, 50, 100)
-SWITCHES = {"order": "sov", "cross_serial": "plain"}
+SWITCHES = Switches(order="sov", cross_serial="plain")
+RNG = random.Random(0)
+SPEAKER = Speaker(SWITCHES, Vocabulary(RNG, glossed=False), RNG)
 
 
 def sentence(frame, length):
     """The deepest nesting of one frame that has no more than this many words."""
-    rng = random.Random(0)
-    speaker = Speaker(Switches(**SWITCHES), Vocabulary(rng, glossed=False), rng)
     plans = (Planner.under(frame, Clause("intransitive"), depth) for depth in range(length, 0, -1))
-    return next(g for g in map(speaker.say, plans) if len(g.text.split()) <= length + 1)
+    return next(g for g in map(SPEAKER.say, plans) if len(g.text.split()) <= length + 1)
 
 
 def milliseconds(grammar, graph):
@@ -40,7 +39,8 @@ def milliseconds(grammar, graph):
 
 
 if __name__ == "__main__":
-    on, _ = learn_grammar(semgraft.language(settings=SWITCHES)["train"], Settings())
+    planner = Planner(SWITCHES, RNG)
+    on, _ = learn_grammar([SPEAKER.say(planner.training()) for _ in range(1000)], Settings())
     print("milliseconds at", *LENGTHS, "words")
     for frame in ("complement", "serial"):
         graphs = [sentence(frame, length) for length in LENGTHS]

@@ -29,7 +29,11 @@ def all_weights(parser, tokens):
     productions = expand(parser.grammar, parser.settings, [])
     weights = Weights(parser.grammar, parser.settings, {})
 
+    @cache
     def phrases(category, start, end):
+        return list(each_phrase(category, start, end))
+
+    def each_phrase(category, start, end):
         for production in (p for p in productions if p.category == category):
             for parts in sequences(production, 0, start, end):
                 word = next((w for symbol, w in parts if symbol == HEAD), weights.sentence)

@@ -158,7 +158,8 @@ class Planner:
                 rng.choice(("complement", "control")),
                 Clause("transitive", {"theme": Noun(reflexive=True)}),
             )
-        if on.reflexives == "word":
+        # Where articles show case, the pronoun's dative would be a word that training lacks.
+        if on.reflexives == "word" and on.case != "article":
             found["reflexive_recipient"] = lambda: self.with_noun(Noun(reflexive=True), "recipient")
         if on.topics != "none":
             found["long_topic"] = lambda: self._topic(rng.randint(1, 3))

@@ -30,9 +30,8 @@ def find_wordless(graphs: Sequence[Graph]) -> set[str]:
         return set()
     uses = Counter(node.label for graph in graphs for node in graph.nodes)
     found = {x for x, count in unsaid.items() if count >= max(_LEAST_USES, _OFTEN * uses[x])}
-    if found:
-        found -= set(place_all(graphs)[1].values())
-    return found | _feature_values(graphs, found)
+    stood_in_for = set(place_all(graphs)[1].values() if found else ())
+    return (found - stood_in_for) | _feature_values(graphs, found)
 
 
 def _feature_values(graphs: Sequence[Graph], unsaid: set[str]) -> set[str]:
