@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 from statistics import median
 
-ROUNDS = 5
+ROUNDS = 3
 PROGRAM = """
 import json, logging, sys, tempfile, time
 import semgraft

@@ -31,6 +31,8 @@ OPERATOR = "operator"
 """The head class of words that take the phrase which they stand in, and become its root."""
 MODIFIER = "modifier"
 """The type of words that take the phrase which they stand in, and leave it its root."""
+FRONTED = "fronted "
+"""Opens the type of a question word at an end of its sentence."""
 
 Absence = Literal["gap", "control"]
 Side = Literal["left", "right"]

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from itertools import combinations, permutations
+from itertools import chain, combinations, permutations
+from operator import attrgetter
 
 from msgspec.structs import replace
 
@@ -31,7 +32,8 @@ def topic_roles(graphs: Sequence[Graph]) -> set[str]:
                 for e in graph.edges
                 if e.source in graph.tops and targets.count(e.target) > 1
             )
-    uses = Counter([edge.label for graph in graphs for edge in graph.edges] if again else [])
+    edges = chain.from_iterable(graph.edges for graph in (graphs if again else ()))
+    uses = Counter(map(attrgetter("label"), edges))
     return {role for role, count in again.items() if role and count >= 0.9 * uses[role]}
 
 

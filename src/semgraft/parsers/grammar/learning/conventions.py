@@ -100,7 +100,10 @@ class _Operators:
         """Operators take each other, so each round looks through those of the last."""
         found: set[str] = set()
         for _ in range(3):
-            found = {x for x in self.uses.keys() - self.bare if self._passes(x, found | {x})}
+            last = found
+            found = {x for x in self.uses.keys() - self.bare if self._passes(x, last | {x})}
+            if found == last:
+                break
         return found
 
     def _passes(self, label: str, known: set[str]) -> bool:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from itertools import combinations
 from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
+from semgraft.graph import Node, Pairs
 from semgraft.parsers.grammar import frames, scope
 from semgraft.parsers.grammar.learning import marks, orders
 from semgraft.parsers.grammar.learning.factoring import Factored, Factoring
@@ -144,27 +146,36 @@ class Counting:
         return replace(grammar, vanishing=sorted(vanishing))
 
     def _count_words(self, grammar: Grammar, numbers: dict[Use, int]) -> Counter[marks.Form]:
-        heads: dict[tuple[int, tuple[str, ...], WordClass], list[tuple[str, str | None]]] = {}
+        heads: dict[tuple[int, tuple[str, ...], Pairs], list[tuple[str, str | None]]] = {}
         for rows, skeleton, uses in self.groups:
             golds = [row.gold for row in rows]
             for at, use in uses.items():
                 if at != ROOT:
-                    word_class = reading_of(golds[0].nodes[at]).word_class
-                    key = numbers[use], tuple(skeleton.tree[at].roles), word_class
+                    key = (
+                        numbers[use],
+                        tuple(skeleton.tree[at].roles),
+                        golds[0].nodes[at].properties,
+                    )
                     heads.setdefault(key, []).extend(
                         [(g.words[at], g.nodes[at].label) for g in golds]
                     )
         morphology, forms = Morphology(grammar.lexicon), Counter[marks.Form]()
-        for (number, roles, word_class), said in heads.items():
+
+        @cache
+        def form_of(word: str, label: str, word_class: WordClass) -> tuple[str, bool]:
+            affix = morphology.affix(word, Reading(label, word_class))
+            return str(affix), affix in morphology.regular[word_class.sort]
+
+        for (number, roles, properties), said in heads.items():
             head_class = grammar.rules[number].head_class
+            word_class = reading_of(Node(0, "", (), properties)).word_class
             for (word, label), count in Counter(said).items():
                 name = word if word in grammar.lexicon.stand_ins else label or ""
                 _add(grammar.word_rules, head_class, name, number, count)
                 for role in roles:
                     _add(grammar.word_roles, head_class, name, role, count)
-                affix = morphology.affix(word, Reading(label or "", word_class))
-                is_regular = affix in morphology.regular[word_class.sort]
-                forms[marks.Form(str(affix), is_regular, number, roles[0])] += count
+                affix, is_regular = form_of(word, label or "", word_class)
+                forms[marks.Form(affix, is_regular, number, roles[0])] += count
         return forms
 
     def _parts(self) -> list[Part]:

@@ -124,21 +124,25 @@ def _parsed_wrongly(rows: list[Row], parser: GrammarParser) -> list[Row]:
 
 
 def _lexical_faults(rows: list[Row], lexicon: Lexicon) -> list[tuple[Row, str]]:
-    usual: set[tuple[str, str | None]] = {(word, None) for word in lexicon.function_words}
-    usual |= {(word, r.label) for word, readings in lexicon.readings.items() for r in readings}
-    faults = []
+    labels = {word: {r.label for r in readings} for word, readings in lexicon.readings.items()}
+    function_words, faults = set(lexicon.function_words), []
     for row in rows:
-        gold = row.gold
-        nodes = map(gold.nodes.get, range(len(gold.words)))
-        seen = [(word, node and node.label) for word, node in zip(gold.words, nodes, strict=True)]
+        gold, nodes = row.gold, row.gold.nodes
         if refusal := too_long(gold.graph.text):
             faults.append((row, refusal.remarks.refused))
         elif gold.fault:
             faults.append((row, gold.fault))
-        elif not usual.issuperset(seen):
-            word, label = next(use for use in seen if use not in usual)
-            meaning = f"means '{label}'" if label else "has no node"
-            faults.append((row, f"'{word}' {meaning} here, unlike in other rows"))
+        else:
+            for at, word in enumerate(gold.words):
+                if (
+                    nodes[at].label in labels.get(word, ())
+                    if at in nodes
+                    else word in function_words
+                ):
+                    continue
+                meaning = f"means '{nodes[at].label}'" if at in nodes else "has no node"
+                faults.append((row, f"'{word}' {meaning} here, unlike in other rows"))
+                break
     return faults
 
 

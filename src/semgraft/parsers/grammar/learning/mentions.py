@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import TypeVar
 
 from semgraft.parsers.logical.gold import Gold
@@ -13,6 +14,7 @@ ROOT = -1
 TOP = ""
 """The role of a node that has no head."""
 
+_LABEL = attrgetter("label")
 _ROWS = 700
 _ROWS_FOR_A_LABEL = 4
 
@@ -63,8 +65,8 @@ def sample_mentions(golds: Sequence[Gold]) -> list[list[Mention]]:
     step, seen, found = max(1, len(golds) // _ROWS), Counter[str | None](), []
     enough: set[str | None] = set()
     for number, gold in enumerate(golds):
-        labels = [node.label for node in gold.nodes.values()]
-        if number % step == 0 or not enough.issuperset(labels):
+        if number % step == 0 or not enough.issuperset(map(_LABEL, gold.nodes.values())):
+            labels = [*map(_LABEL, gold.nodes.values())]
             seen.update(labels)
             enough.update(label for label in labels if seen[label] >= _ROWS_FOR_A_LABEL)
             found.append(_mentions(gold))

@@ -14,7 +14,7 @@ from typing import get_args
 
 from semgraft.parsers.grammar.learning.skeleton import Policies, Policy, Skeleton
 from semgraft.parsers.grammar.learning.uses import Inventory, Use
-from semgraft.parsers.grammar.rules import Side
+from semgraft.parsers.grammar.rules import FRONTED, Side
 
 _SAMPLE = 60
 _SAMPLE_FOR_EACH_WORD = 12
@@ -33,7 +33,7 @@ def assign_function_words(skeletons: Sequence[Skeleton], learn: bool) -> list[di
     owners = [skeleton.owners(policies) for skeleton in skeletons]
     uses = [skeleton.uses(owned) for skeleton, owned in zip(skeletons, owners, strict=True)]
     if learn:
-        inventory = Inventory(Counter(use for found in uses for use in found.values()))
+        inventory = Inventory(Counter([use for found in uses for use in found.values()]))
         for skeleton, owned, found in zip(skeletons, owners, uses, strict=True):
             if any(use.missing or use.pieces for use in found.values()):
                 _move_single_words(skeleton, owned, found, inventory)
@@ -59,6 +59,7 @@ class _PolicySearch:
         sample = _spread(skeletons, _SAMPLE)
         sample += [s for found in holding.values() for s in _spread(found, _SAMPLE_FOR_EACH_WORD)]
         self.holding = _by_word(list(dict.fromkeys(sample)))
+        self.places: dict[tuple[str, Policy | None], list[tuple[Skeleton, int, bool]]] = {}
         self.options = {word: self._options(word) for word in self.holding}
         self.policies: Policies = {}
         self._place_features()
@@ -93,10 +94,10 @@ class _PolicySearch:
             for node in skeleton.features:
                 nodes[skeleton.tree[node].head_class] += _weight(skeleton)
                 having.update(_shown(skeleton, node))
-        for word, skeletons in self.holding.items():
+        for word in self.holding:
             merits = {}
             for option in self.options[word]:
-                owners = [(s, *place) for s in skeletons for place in s.places(word, option)]
+                owners = self.places[word, option]
                 if 2 * sum(is_beside for *_, is_beside in owners) < len(owners):
                     continue
                 # A word that only ever stands in clauses with an open slot is there for that slot.
@@ -122,7 +123,9 @@ class _PolicySearch:
         """One policy for each different way of placing this word."""
         skeletons, sides = self.holding[word], get_args(Side)
         heads = [head for skeleton in skeletons for head in skeleton.tree.values() if head.type]
-        types, roles = dict.fromkeys(h.type for h in heads), Counter(h.slot.role for h in heads)
+        # What follows a question word belongs to the sentence, or it would pass for its case.
+        types = dict.fromkeys(h.type for h in heads if not h.type.startswith(FRONTED))
+        roles = Counter(h.slot.role for h in heads)
         policies = [Policy(side, type, "lowest") for type in types for side in sides]
         policies += [policy._replace(choice="highest") for policy in policies]
         # A role's marker is in no more sentences than the role.
@@ -130,8 +133,9 @@ class _PolicySearch:
         policies += [Policy(side, role, "role") for role in marked for side in sides]
         distinct: dict[Hashable, Policy | None] = {}
         for option in [None, *policies]:
-            places = (place for skeleton in skeletons for place in skeleton.places(word, option))
-            distinct.setdefault(tuple(places), option)
+            places = [(s, *place) for s in skeletons for place in s.places(word, option)]
+            if distinct.setdefault(tuple(places), option) == option:
+                self.places[word, option] = places
         return list(distinct.values())
 
     def _try(self, word: str, option: Policy | None) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -65,7 +66,7 @@ def _place(graphs: list[Graph]) -> tuple[list[Gold], dict[str, str]]:
 
 def _repeats_a_constant(gold: Gold) -> bool:
     nodes = gold.nodes.values()
-    if len({node.label for node in nodes}) == len(nodes):
+    if len({*map(attrgetter("label"), nodes)}) == len(nodes):
         return False
     constants = [node.label for node in nodes if node.get("constant")]
     return len(set(constants)) < len(constants)

@@ -2,15 +2,25 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from msgspec import Struct
 
-from semgraft.graph import Pairs
+from semgraft.graph import Node, Pairs
 from semgraft.parsers.grammar.learning.conventions import Conventions
 from semgraft.parsers.grammar.learning.folding import Edge, Folded, Unexplained
 from semgraft.parsers.grammar.learning.mentions import ROOT, TOP
-from semgraft.parsers.grammar.rules import CONJUNCT, OPERATOR, SENTENCE, Grammar, Slot, class_name
+from semgraft.parsers.grammar.rules import (
+    CONJUNCT,
+    FRONTED,
+    OPERATOR,
+    SENTENCE,
+    Grammar,
+    Slot,
+    class_name,
+)
 from semgraft.parsers.logical.gold import Gold
-from semgraft.parsers.logical.lexicon import reading_of
+from semgraft.parsers.logical.lexicon import Reading, WordClass, reading_of
 
 
 class Head(Struct):
@@ -44,8 +54,8 @@ def build_tree(gold: Gold, grammar: Grammar, conventions: Conventions, pieces: i
     folded, stand_ins = Folded(gold, conventions), grammar.lexicon.stand_ins
     tree = {ROOT: Head(SENTENCE, SENTENCE, ())}
     for at, node in sorted(gold.nodes.items()):
-        reading = reading_of(node)
-        extra = tuple(p for p in node.properties if p not in reading.word_class.properties())
+        word_class, extra = _split_properties(node.properties)
+        reading = Reading(node.label or "", word_class)
         type = grammar.type_of(reading)
         tree[at] = Head(type, class_name(type, reading, gold.words[at] in stand_ins), extra)
         tree[at].wrappers = folded.wrappers.get(at, [])
@@ -68,7 +78,7 @@ def build_tree(gold: Gold, grammar: Grammar, conventions: Conventions, pieces: i
         head = tree[filler]
         spare.append((head.parent, filler, head.slot.role))
         # A stand-in has a type of its own, so that no other phrase is taken for a question word.
-        head.type = f"fronted {head.type}" if filler in asking else head.type
+        head.type = FRONTED + head.type if filler in asking else head.type
         head.slot = Slot(folded.topic[1] if folded.topic else "", head.type, is_filler=True)
         head.parent, head.roles = ROOT, []
         stretches = _pieces(tree)
@@ -80,6 +90,13 @@ def build_tree(gold: Gold, grammar: Grammar, conventions: Conventions, pieces: i
             _thread_gap(tree, source, ROOT if target == filler else target, missing, threaded)
             tree[target].roles.append(role)
     return tree
+
+
+@lru_cache(maxsize=1 << 10)
+def _split_properties(properties: Pairs) -> tuple[WordClass, Pairs]:
+    """Those that a word brings, and those that its rule must."""
+    word_class = reading_of(Node(0, "", (), properties)).word_class
+    return word_class, tuple(p for p in properties if p not in word_class.properties())
 
 
 def ancestors(tree: Tree, node: int) -> list[int]:
@@ -139,11 +156,11 @@ def _pieces(tree: Tree) -> Stretches:
     found: Stretches = {node: [] for node in tree}
     previous = ROOT
     for node in sorted(tree)[1:]:
-        for above in ancestors(tree, node):
-            if found[above] and found[above][-1][-1] == previous:
-                found[above][-1].append(node)
+        for pieces in map(found.__getitem__, ancestors(tree, node)):
+            if pieces and pieces[-1][-1] == previous:
+                pieces[-1].append(node)
             else:
-                found[above].append([node])
+                pieces.append([node])
         previous = node
     return found
 
