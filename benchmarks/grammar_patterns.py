@@ -1,4 +1,7 @@
-"""The grammar on corpora from sentence patterns: python -m benchmarks.grammar_patterns [SEED]"""
+"""The grammar on corpora from sentence patterns.
+
+python -m benchmarks.grammar_patterns [SEED [STYLE...]]
+"""
 
 import sys
 
@@ -9,8 +12,8 @@ from tests.parsers.grammar.patterns import STYLES, fill, read_corpora
 if __name__ == "__main__":
     seed, corpora = int(sys.argv[1]) if sys.argv[1:] else 0, read_corpora()
     print(len(corpora), "corpora")
-    for style_name, style in STYLES.items():
-        scores = {}
+    for style_name in sys.argv[2:] or STYLES:
+        style, scores = STYLES[style_name], {}
         for name, corpus in corpora.items():
             if style.notation in corpus.notations:
                 train, tests = fill(corpus, style, seed)

@@ -104,7 +104,7 @@ class Speaker:
         articles = on.articles or on.case == "article"
         definite = articles and rng.random() < 0.5
         noun = self._word("noun", logical.ENTITY + logical.DEFINITE * definite)
-        words, later = self._inflect(noun, case), []
+        words, later = self._inflect(noun, case), list[Word]()
         for adjective in self._modifiers("adjective", plan.adjectives, noun, "mod"):
             words.insert(0 if on.adjectives == "before" else len(words), adjective)
         if articles:

@@ -66,7 +66,7 @@ def _show_slot(slot: Slot, used: Production | None) -> str:
 
 
 def rule_book(grammar: Grammar) -> str:
-    shown = " ".join(_show(each.symbols) for each in (*grammar.rules, *grammar.parts))
+    shown = " ".join(map(_show, grammar.all_symbols))
     shown += " ~" * bool(grammar.marks or grammar.form_rules or grammar.decisions)
     sections = {
         "Parts, which any rule of their type may hold, any number of times": _parts(grammar, False),

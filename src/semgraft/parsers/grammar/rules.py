@@ -193,6 +193,11 @@ class Grammar(Struct, frozen=True, omit_defaults=True):
     """That of its training rows."""
     style: Style = field(default_factory=Style)
 
+    @property
+    def all_symbols(self) -> list[Symbols]:
+        """Those of each rule and each part."""
+        return [rule.symbols for rule in self.rules] + [part.symbols for part in self.parts]
+
     def type_of(self, reading: Reading) -> str:
         sort = reading.word_class.sort
         return self.types.get(sort, {}).get(reading.label, sort)

@@ -132,7 +132,7 @@ class Weights:
         for counts in players.values():
             role_counts.update(counts)
         self._role_shares = _shares(role_counts)
-        holders = [each.symbols for each in (*grammar.rules, *grammar.parts)]
+        holders = grammar.all_symbols
         self._no_fit = {slot.role: 0.0 for symbols in holders for slot in slots_of(symbols)}
         self._unseen: dict[str, dict[int, float]] = {}
         for number, (rule, share) in enumerate(unseen.items(), len(grammar.rules)):

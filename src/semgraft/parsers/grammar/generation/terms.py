@@ -69,7 +69,7 @@ class Unfolder:
         self.grammar = grammar
         lines = [line for lists in grammar.decisions.values() for each in lists for line in each]
         self.wordless = {addition.label for line in lines for addition in line.adds}
-        holders = [each.symbols for each in (*grammar.rules, *grammar.parts)]
+        holders = grammar.all_symbols
         self.roles = {slot.role for symbols in holders for slot in slots_of(symbols)}
         self.joints = {j[0]: j[1] for role in self.roles if (j := roles.split_through(role))}
         self.kinds = {x: type for labels in grammar.types.values() for x, type in labels.items()}

@@ -77,10 +77,10 @@ class _Sayers:
         self.neighbours = Counter[Neighbour]()
         """By the readers' alignments, which are mostly right."""
         for graph in graphs:
-            said, places = words(graph.text.casefold()), logical.positions(graph)
+            tokens, places = words(graph.text.casefold()), logical.positions(graph)
             for node in (node for node in graph.nodes if node.id in places):
                 self.neighbours.update(
-                    _neighbours(said, places[node.id], bool(node.get("definite")))
+                    _neighbours(tokens, places[node.id], bool(node.get("definite")))
                 )
         self._words = Counter(word for said, _ in rows for word in said)
         self._labels = Counter(label for _, labels in rows for label in labels)

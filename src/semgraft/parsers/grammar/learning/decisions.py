@@ -112,7 +112,7 @@ def _best_cue(cases: Cases, usual: Outcome) -> tuple[tuple[str, ...], Outcome]:
 
 def _exceptions(covered: Cases, cue: tuple[str, ...], usual: Outcome) -> list[Decision]:
     """Lines with a second cue, for the cases that a line would get wrong."""
-    lines = []
+    lines: list[Decision] = []
     while True:
         _, cues, both = _tally(covered)
         found = {key: n for key, n in both.items() if key[1] != usual and 1 < n == cues[key[0]]}

@@ -67,7 +67,7 @@ class Folded:
         for source, target, role in edges:
             if gold.nodes[target].label not in self._conventions.modifiers or source != ROOT:
                 fillers.setdefault((source, role), []).append(target)
-        dropped = set()
+        dropped: set[Edge] = set()
         for (source, role), targets in fillers.items():
             between = range(min(targets) + 1, max(targets))
             words = [gold.words[at] for at in between if at not in gold.nodes]
