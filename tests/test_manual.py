@@ -10,8 +10,6 @@ from pathlib import Path
 
 import pytest
 
-from tests.parsers.neural.support import save_encoder
-
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 PARSES = [
@@ -63,10 +61,9 @@ def test_the_parser_walk_through_runs_word_for_word(follow, tmp_path):
     assert (tmp_path / "report.html").exists()
 
 
-def test_the_language_model_walk_through_runs_on_tiny_models(real_data, follow, tmp_path):
-    encoder = f"train neural --set encoder={save_encoder(tmp_path / 'encoder')}"
-    tiny = [("gpt2", str(ROOT / "tests/lm/stored/base")), ("train neural", encoder)]
-    shown = follow("first-language-model.md", [*tiny, ("ewt:train", "ewt:test")])
+def test_the_language_model_walk_through_runs_on_tiny_models(real_data, follow):
+    tiny = [("gpt2", str(ROOT / "tests/lm/stored/base")), ("ewt:train", "ewt:test")]
+    shown = follow("first-language-model.md", tiny)
     assert b"oracle" in shown and b"structural" in shown
 
 
@@ -84,4 +81,5 @@ def test_the_demo_compares_two_parsers_and_parses_a_sentence(cli):
     status, out, _ = cli("demo")
     scores = {row[0]: row[1:] for row in map(str.split, out.splitlines()) if row}
     assert status == 0 and float(scores["dev"][0]) > 90 and scores["long_question"][1] == "100.0"
+    assert "\tjump\tVERB\t" in out and "_fox_n_1" in out
     assert scores["grammar"][-3:] == [",", "?", ")"]

@@ -24,10 +24,16 @@ def test_the_wheel_holds_the_whole_package_and_parses(tmp_path):
     subprocess.run([*pip, "install", "--no-deps", "--no-compile", "-t", site, wheel], check=True)
     assert files(site / "semgraft") == files(ROOT / "src" / "semgraft") >= {Path("py.typed")}
     assert list(site.glob("*.dist-info/licenses/LICENSE"))
-    script = "import semgraft as s; print(s.__file__, s.parse('A cat slept.').to('varfree'))"
+    assert sum(path.stat().st_size for path in site.glob("semgraft/models/en-*/*")) < 40e6
+    script = (
+        "import semgraft as s; text = 'A cat slept.'\n"
+        "print(s.__file__, [s.parse(text, name).nodes[2].label for name in ('en-ud', 'en-eds')])\n"
+        "print(s.parse(text).to('varfree'))"
+    )
     outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}, "text": True}
     shown = subprocess.check_output([sys.executable, "-c", script], **outside)
-    assert shown.startswith(str(site)) and shown.endswith("sleep ( agent = cat )\n")
+    assert shown.startswith(str(site))
+    assert shown.endswith("['slept', '_sleep_v_1']\nsleep ( agent = cat )\n")
 
 
 def test_bash_completes_flags(cli, tmp_path):

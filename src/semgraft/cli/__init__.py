@@ -15,7 +15,7 @@ from semgraft.errors import SemgraftError, log
 from semgraft.io.text import using_encoding
 
 COMMANDS = {
-    "demo": ("parsers:demo", "Train and compare two parsers on the built-in corpus."),
+    "demo": ("parsers:demo", "Parse real English, then train and compare two parsers."),
     "parse": ("parse:parse", "Print the meaning of each sentence."),
     "train": ("parsers:train", "Train a parser, or resume its training."),
     "export": ("exporting:export", "Store a neural parser in 8 bits for ONNX Runtime."),

@@ -14,6 +14,7 @@ from semgraft.io.tables import print_table
 from semgraft.parsers import running
 
 _DEFAULTS = Training()
+_REAL_SENTENCE = "The quick brown fox jumps over the lazy dog."
 _DEMO_SENTENCE = "What did Emma say that the cat found?"
 
 
@@ -58,7 +59,10 @@ def rules(*, model: str | None = None) -> None:
 
 
 def demo() -> None:
-    """Train DEAR and the grammar on the built-in corpus, score both, and parse a sentence."""
+    """Parse real English, then train DEAR and the grammar on the built-in corpus and score both."""
+    print(f"{_REAL_SENTENCE}\n")
+    for name, notation in (("en-ud", "conllu"), ("en-eds", "eds")):
+        print(f"--model {name}\n{api.parse(_REAL_SENTENCE, name).to(notation)}\n", flush=True)
     with tempfile.TemporaryDirectory() as folder:
         log.info("training DEAR and the grammar on demo:train")
         parsers = {

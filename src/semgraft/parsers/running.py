@@ -116,9 +116,8 @@ def parse_document(text: str | Path | Iterable[str], model: Model = "en-ud") -> 
         model: A parser that finds sentences, or its folder or name.
 
     Example:
-        >>> semgraft.parse_document("A cat slept. Emma ran.", model=None)
-        Traceback (most recent call last):
-        semgraft.errors.InputError: --document needs a model that finds sentences...
+        >>> [graph.text for graph in semgraft.parse_document("Dr. Lind slept. Emma ran.")]
+        ['Dr. Lind slept.', 'Emma ran.']
     """
     parser = require(load_parser(model), DocumentParser, "--document")
     if isinstance(text, str | Path):
