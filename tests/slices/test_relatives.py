@@ -6,7 +6,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from semgraft import Edge, Graph, InputError, Node, datasets
-from semgraft.slices import Density, Tokenizer, Tokens, codes_of, full_vectors, slice_graph, sliced
+from semgraft.slices import (
+    BITS,
+    Density,
+    Tokenizer,
+    Tokens,
+    codes_of,
+    full_vectors,
+    slice_graph,
+    sliced,
+)
 from semgraft.slices.attachments import attachments
 from semgraft.slices.bits import Tally, bit_matrix, name_of, pack, parse_code, token_f1
 from semgraft.slices.noise import shuffle_anchors, switch_bits
@@ -24,8 +33,16 @@ def graph(text, places, edges):
     return Graph(text, nodes, tuple(Edge(*edge) for edge in edges))
 
 
-def names(found):
-    return [name_of(code) for code in codes_of(slice_graph(found, by_word(found.text)))]
+def names(found, **rules):
+    return [name_of(code) for code in codes_of(slice_graph(found, by_word(found.text), **rules))]
+
+
+def slots(found, token, **rules):
+    """The labels in each full slot of one token's slice."""
+    labels = {}
+    for relative in slice_graph(found, by_word(found.text), **rules)[token]:
+        labels[BITS[relative.slot]] = labels.get(BITS[relative.slot], "") + relative.label
+    return labels
 
 
 @st.composite
@@ -38,7 +55,7 @@ def graphs(draw):
     return graph(" ".join("w" * words), places, edges)
 
 
-def plain_bits(found):
+def plain_bits(found, rules):
     """The definition, with sets and no care for speed."""
     spans, ids = by_word(found.text).spans, range(len(found.nodes))
     up = {n: {e.source for e in found.edges if e.target == n != e.source} for n in ids}
@@ -65,6 +82,7 @@ def plain_bits(found):
     rows, bits = [], [False] * 16
     for t in range(len(spans)):
         starting = [n for n in ids if min(at[n], default=-1) == t]
+        starting = [n for n in starting if rules == 1 or found.nodes[n].anchors]
         if starting:
             node = max(starting, key=lambda n: (len(up[n]), len(down[n]), -len(at[n]), -n))
             bits = first_and_rest([of_parent(p, node, t) for p in kept(up[node], t)], 6)
@@ -106,10 +124,61 @@ def test_generated_nodes_and_cycles_as_in_ptg():
     ]
 
 
+def test_a_token_s_node_is_anchored_in_units_as_in_ucca():
+    # A scene, two participants and an elaborating scene have no anchors. "owl" is in both scenes.
+    edges = [(0, 1, "A"), (1, 4, "F"), (1, 5, "C"), (0, 6, "P"), (0, 2, "A"), (2, 7, "C")]
+    edges += [(2, 3, "E"), (3, 8, "P"), (3, 5, "A")]
+    found = graph("the owl ate mice fleeing", [[], [], [], [], [0], [1], [2], [3], [4]], edges)
+    assert slots(found, 0) == {"parent": "F", "grandparent": "A"}
+    assert slots(found, 0, rules=1) == {"parent": "A", "child": "F"}
+    assert names(found)[2:] == [
+        "parent+sibling+siblings",
+        "parent+sibling+grandparent+aunt+aunts",
+        "parent+sibling+grandparent+aunt",
+    ]
+
+
+def test_a_node_without_anchors_is_passed_over_however_many_relatives_it_has():
+    edges = [(0, 1, "A"), (0, 2, "B"), (3, 2, "C"), (0, 4, "D"), (3, 4, "E"), (4, 2, "F")]
+    found = graph("a b c", [[0], [2], [2], [1], []], [*edges, (1, 4, "G")])
+    assert slots(found, 2)["parent"] == "B"
+    assert slots(found, 2, rules=1)["parent"] == "D"
+
+
+def test_the_first_sibling_and_the_first_aunt_are_the_nearest():
+    aunts = [(0, 1, "a"), (0, 2, "b"), (0, 3, "c"), (0, 4, "P")]
+    siblings = [(4, 5, "x"), (4, 6, "y"), (4, 7, "z"), (4, 8, "T"), (4, 9, "later")]
+    found = graph(" ".join("w" * 10), [[word] for word in range(10)], aunts + siblings)
+    same = {"parent": "T", "grandparent": "P"}
+    assert slots(found, 8) == same | {"sibling": "z", "siblings": "yx", "aunt": "c", "aunts": "ba"}
+    first = {"sibling": "x", "siblings": "yz", "aunt": "a", "aunts": "bc"}
+    assert slots(found, 8, rules=1) == same | first
+
+
+@pytest.mark.parametrize(
+    ("wide", "narrow", "nearest"),
+    [([1, 3], [2], "W"), ([1, 5], [2], "N"), ([1, 2, 3], [3], "W")],
+    ids=["by its end", "not by later tokens", "the leftmost of equals"],
+)
+def test_a_sibling_is_as_near_as_its_last_earlier_token(wide, narrow, nearest):
+    edges = [(0, 1, "N"), (0, 2, "W"), (0, 3, "T")]
+    assert slots(graph("a b c d e f", [[0], narrow, wide, [4]], edges), 4)["sibling"] == nearest
+
+
+@given(graphs())
+def test_no_sibling_or_aunt_is_nearer_than_the_first(found):
+    for relatives in slice_graph(found, by_word(found.text)):
+        for at, relative in enumerate(relatives):
+            if BITS[relative.slot].startswith(("siblings", "aunts")):
+                first = next(r for r in relatives[at::-1] if r.slot == relative.slot - 1)
+                assert first.tokens[-1] >= relative.tokens[-1]
+
+
 @given(graphs())
 def test_bits_equal_the_plain_definition(found):
-    codes = codes_of(slice_graph(found, by_word(found.text)))
-    assert bit_matrix(codes).tolist() == plain_bits(found)
+    for rules in (1, 2):
+        codes = codes_of(slice_graph(found, by_word(found.text), rules))
+        assert bit_matrix(codes).tolist() == plain_bits(found, rules)
 
 
 @given(graphs())
@@ -123,11 +192,11 @@ def test_no_slice_holds_an_embedding_of_the_target_or_a_later_word(found):
 
 
 def test_a_full_slice_averages_the_relatives_in_a_slot():
-    edges = [(0, 1, "A"), (0, 2, "A"), (0, 3, "B"), (0, 4, "A")]
+    edges = [(0, 1, "A"), (0, 2, "B"), (0, 3, "A"), (0, 4, "A")]
     found = graph("a b c d e f", [[0], [1], [2, 3], [4], [5]], edges)
     embeddings = np.array([[1.0], [2.0], [4.0], [8.0], [16.0], [32.0]])
     slots = full_vectors(slice_graph(found, by_word(found.text)), ["A"], embeddings)[5]
-    assert slots.reshape(17, 3)[:4].tolist() == [[1, 0, 1], [1, 0, 2], [0.5, 0.5, 11], [0, 0, 0]]
+    assert slots.reshape(17, 3)[:4].tolist() == [[1, 0, 1], [1, 0, 16], [0.5, 0.5, 4], [0, 0, 0]]
 
 
 def test_graphs_that_cannot_be_sliced_say_why():

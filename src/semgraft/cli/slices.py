@@ -19,6 +19,7 @@ def slices(
     *,
     tokenizer: str = "gpt2",
     full: Annotated[bool, Parameter(negative="")] = False,
+    rules: int = 2,
     format: FromFormat = None,
     json: JsonFlag = False,
 ) -> None:
@@ -27,15 +28,16 @@ def slices(
     Args:
         tokenizer: A fast tokenizer on the Hugging Face hub, or its folder.
         full: Print JSON with each token's relatives too: their labels and their earlier tokens.
+        rules: Their version: 2 is the reference program's, and 1 is that of older models and files.
         json: Print each sentence's tokens and binary slices instead of the density table.
     """
     from semgraft import slices as library
 
     if json or full:
-        for record in library.slices(data, tokenizer, full=full, format=format):
+        for record in library.slices(data, tokenizer, full=full, format=format, rules=rules):
             print_json(record)
         return
-    found = library.density(data, tokenizer, format=format)
+    found = library.density(data, tokenizer, format=format, rules=rules)
     rows: Table = [[name, each.tokens, *each.shares().values()] for name, each in found.items()]
     print_table([("graphs", "tokens", *library.Density().shares()), *rows])
     print(f"\n{library.Density.LEGEND}")

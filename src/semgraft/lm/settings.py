@@ -18,10 +18,12 @@ from semgraft.runs.settings import (
     resolve,
     unless,
 )
+from semgraft.slices.relatives import FIRST_RULES, NEWEST_RULES
 
 Control = Literal["none", "wide", "unsupervised", "shuffled"]
 
 _Size = Annotated[int, msgspec.Meta(ge=0, le=8192)]
+_Rules = Annotated[int, msgspec.Meta(ge=FIRST_RULES, le=NEWEST_RULES)]
 _MODELS = {"none", "wide", "binary", "full", "predicted", "marginal", "probe", "noise"}
 _MODEL = "the kind of model"
 
@@ -82,6 +84,8 @@ class Settings(msgspec.Struct, frozen=True):
     """The weight of the gold structure in its loss."""
     control: Annotated[Control, _only(*_MODELS - {"probe", "noise"})] = "none"
     """`wide` has no slices, and an adapter with as many parameters as the marginal model."""
+    slice_rules: Annotated[_Rules | None, _only("binary", "full", "marginal", *_VAE)] = None
+    """Their version. Training settles it, so only a model of version 1 is stored without one."""
 
 
 Overrides = Mapping[str, Any] | Settings | None

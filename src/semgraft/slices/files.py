@@ -12,12 +12,19 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from semgraft import datasets
-from semgraft.errors import InputError
+from semgraft.errors import InputError, log
 from semgraft.graph import Graph
 from semgraft.io.text import open_text
 from semgraft.runs.arguments import several
 from semgraft.slices.bits import BITS, Codes, Density, bit_matrix, codes_of, pack
-from semgraft.slices.relatives import SLOTS, Slice, slice_graph
+from semgraft.slices.relatives import (
+    FIRST_RULES,
+    NEWEST_RULES,
+    SLOTS,
+    Slice,
+    check_rules,
+    slice_graph,
+)
 from semgraft.slices.tokens import Tokenizer, Tokens
 
 _FIX = (
@@ -35,6 +42,7 @@ def slices(
     *,
     full: bool = False,
     format: str | None = None,
+    rules: int = NEWEST_RULES,
 ) -> Iterator[dict[str, Any]]:
     """Stream each sentence's tokens and binary slices, as the lines of a slice file.
 
@@ -42,28 +50,33 @@ def slices(
         data, format: A file, a named split or graphs; a file's format, if not as recognised.
         tokenizer: A fast tokenizer on the Hugging Face hub, or its folder.
         full: List each token's relatives too.
+        rules: Their version, 1 or 2, which each line has as its `format_version`.
 
     Example:
         >>> list(next(slices("demo:dev")))
-        ['id', 'text', 'tokens', 'bits', 'oracle']
+        ['id', 'text', 'tokens', 'bits', 'oracle', 'format_version']
     """
-    return records(datasets.stream(data, format), Tokenizer(tokenizer), full, data)
+    return records(datasets.stream(data, format), Tokenizer(tokenizer), full, data, rules)
 
 
 def density(
-    data: datasets.Data, tokenizer: str | Path = "gpt2", *, format: str | None = None
+    data: datasets.Data,
+    tokenizer: str | Path = "gpt2",
+    *,
+    format: str | None = None,
+    rules: int = NEWEST_RULES,
 ) -> dict[str, Density]:
     """How dense the slices are, for each framework or notation in the data.
 
     Args:
-        data, tokenizer, format: As for `slices`.
+        data, tokenizer, format, rules: As for `slices`.
 
     Example:
         >>> list(density("demo:dev")["cogs"].shares())
         ['A', 'P', 'P+', 'O', 'S', 'T', 'C', 'R']
     """
     found: dict[str, Density] = defaultdict(Density)
-    for graph, _, own in sliced(datasets.stream(data, format), Tokenizer(tokenizer), data):
+    for graph, _, own in sliced(datasets.stream(data, format), Tokenizer(tokenizer), data, rules):
         found[graph.origin.framework or graph.origin.notation or graph.kind].add(own)
     return dict(found)
 
@@ -79,43 +92,50 @@ def naming(source: object) -> Iterator[None]:
 
 
 def sliced(
-    graphs: Iterable[Graph], tokenizer: Tokenizer, source: object = None
+    graphs: Iterable[Graph], tokenizer: Tokenizer, source: object = None, rules: int = NEWEST_RULES
 ) -> Iterator[tuple[Graph, Tokens, list[Slice]]]:
     """Stream each graph with its tokens and their slices.
 
     Args:
         graphs, tokenizer, source: Anchored graphs; what cuts their text; a file for errors to name.
+        rules: As for `slice_graph`.
 
     Example:
         >>> [(graph, tokens, found)] = sliced([semgraft.parse("Emma slept")], Tokenizer("gpt2"))
         >>> len(found) == len(tokens.ids)
         True
     """
+    check_rules(rules)  # Not the fault of the source.
     with naming(source):
         for graph in graphs:
             tokens = tokenizer(graph.text)
-            yield graph, tokens, slice_graph(graph, tokens)
+            yield graph, tokens, slice_graph(graph, tokens, rules)
 
 
 def records(
-    graphs: Iterable[Graph], tokenizer: Tokenizer, full: bool = False, source: object = None
+    graphs: Iterable[Graph],
+    tokenizer: Tokenizer,
+    full: bool = False,
+    source: object = None,
+    rules: int = NEWEST_RULES,
 ) -> Iterator[dict[str, Any]]:
     """What `slices` gives, for a tokenizer that is open already.
 
     Args:
-        graphs, tokenizer, full, source: As for `sliced` and `slices`.
+        graphs, tokenizer, full, source, rules: As for `sliced` and `slices`.
 
     Example:
         >>> next(records([semgraft.parse("Emma slept")], Tokenizer("gpt2"), True))["relatives"][0]
         []
     """
-    for graph, tokens, found in sliced(graphs, tokenizer, source):
+    for graph, tokens, found in sliced(graphs, tokenizer, source, rules):
         record = {
             "id": graph.id,
             "text": graph.text,
             "tokens": tokenizer.strings(tokens.ids),
             "bits": bit_matrix(codes_of(found)).tolist(),
             "oracle": True,
+            "format_version": int(rules),
         }
         if full:
             record["relatives"] = [
@@ -123,6 +143,12 @@ def records(
                 for relatives in found
             ]
         yield record
+
+
+class _Version(msgspec.Struct):
+    """Apart from `_Record`, whose fields make the fingerprints that stored runs hold."""
+
+    format_version: Annotated[int, msgspec.Meta(ge=FIRST_RULES)] = FIRST_RULES
 
 
 class _Record(msgspec.Struct):
@@ -138,6 +164,8 @@ class TaggedSlices:
     def __init__(self, paths: Iterable[str | Path]) -> None:
         self.oracle = False
         """True unless every line says `"oracle": false`: that it was tagged from the prefix."""
+        self.rules: dict[int, str] = {}
+        """Each version of the rules that the lines follow, with a file that has it."""
         self._codes: dict[tuple[bytes, str | None], Codes] = {}
         self._names = [str(path) for path in paths]
         digest = hashlib.sha256()
@@ -149,6 +177,12 @@ class TaggedSlices:
 
     def _add(self, line: str, name: str, number: int) -> _Record:
         try:
+            version = msgspec.json.decode(line, type=_Version, strict=False).format_version
+            if version > NEWEST_RULES:
+                cause = (
+                    f"has format version {version}, and this semgraft reads up to {NEWEST_RULES}"
+                )
+                raise InputError(cause, "Upgrade semgraft.", path=name, line=number)
             record = msgspec.json.decode(line, type=_Record, strict=False)
         except (msgspec.DecodeError, RecursionError) as error:
             raise InputError(f"not a slice line: {error}", _FIX, path=name, line=number) from None
@@ -160,7 +194,18 @@ class TaggedSlices:
         self._codes[key, str(record.id)] = codes
         self._codes.setdefault((key, None), codes)
         self.oracle |= record.oracle
+        self.rules.setdefault(version, name)
         return record
+
+    def warn_unless(self, rules: int) -> None:
+        """Only a warning, as the versions give the same bits for most kinds of graph."""
+        for version, name in self.rules.items():
+            if version != rules:
+                log.warning(
+                    "%s has slices by version %d of the rules, and the model's are by version %d. "
+                    "They differ if nodes lack anchors; see `semgraft slices --rules %d`",
+                    *(name, version, rules, rules),
+                )
 
     def codes(self, graph: Graph, tokens: list[str]) -> Codes:
         for name in (graph.id, None):

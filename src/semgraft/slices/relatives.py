@@ -16,6 +16,10 @@ from semgraft.formats.anchoring import check
 from semgraft.graph import Graph
 from semgraft.slices.tokens import Tokens
 
+FIRST_RULES, NEWEST_RULES = 1, 2
+"""Version 2 has the rules of Prange, Schneider and Kong (2022). In version 1 a token's node may
+have no anchors, and the first sibling and the first aunt are the leftmost, not the nearest."""
+
 MAX_NODES = 5_000
 MAX_RELATIVES = 2_000_000
 """For all the tokens of one graph together."""
@@ -47,19 +51,21 @@ Slice = tuple[Relative, ...]
 _Neighbours = list[tuple[int, str | None]]
 
 
-def slice_graph(graph: Graph, tokens: Tokens) -> list[Slice]:
+def slice_graph(graph: Graph, tokens: Tokens, rules: int = NEWEST_RULES) -> list[Slice]:
     """One slice for each token of the graph's text.
 
     Args:
         graph, tokens: An anchored graph, and its text as a `Tokenizer` cuts it.
+        rules: Their version, 1 or 2. A trained model has its own as `slice_rules`.
 
     Example:
         >>> tokens = Tokens("Emma slept", [0, 1], [(0, 4), (5, 10)])
         >>> slice_graph(semgraft.parse("Emma slept"), tokens)
         [(), (Relative(slot=12, label='agent', earlier=1),)]
     """
+    check_rules(rules)
     _check(graph)
-    family = _Family(graph, tokens)
+    family = _Family(graph, tokens, rules)
     slices: list[Slice] = []
     relatives: Slice = ()
     own = total = 0
@@ -74,6 +80,12 @@ def slice_graph(graph: Graph, tokens: Tokens) -> list[Slice]:
             cause = f"{_name(graph)} passes the limit of {MAX_RELATIVES:,} relatives in its slices"
             raise InputError(cause, "Give one graph for each sentence.")
     return slices
+
+
+def check_rules(rules: int) -> None:
+    if rules not in range(FIRST_RULES, NEWEST_RULES + 1):
+        fix = f"Give a number from {FIRST_RULES} to {NEWEST_RULES}."
+        raise InputError(f"the slice rules have no version {rules!r}", fix)
 
 
 def _check(graph: Graph) -> None:
@@ -103,7 +115,7 @@ def _name(graph: Graph) -> str:
 class _Family:
     """A graph's nodes by number, each with its tokens and its neighbours from left to right."""
 
-    def __init__(self, graph: Graph, tokens: Tokens) -> None:
+    def __init__(self, graph: Graph, tokens: Tokens, rules: int) -> None:
         number = {node.id: at for at, node in enumerate(graph.nodes)}
         parents: list[dict[int, str | None]] = [{} for _ in graph.nodes]
         children: list[dict[int, str | None]] = [{} for _ in graph.nodes]
@@ -112,12 +124,15 @@ class _Family:
             if source != target:  # Of parallel edges, the first gives the label.
                 parents[target].setdefault(source, edge.label)
                 children[source].setdefault(target, edge.label)
-        self.places = _places(graph, tokens, parents)
+        own = _anchored_tokens(graph, tokens)
+        self.places = _inherit(own, parents)
         # A node with no tokens at all lies neither to the left nor to the right.
         self.first = [(place & -place).bit_length() - 1 for place in self.places]
         self.parents = [self._in_order(found) for found in parents]
         self.children = [self._in_order(found) for found in children]
-        self.starting = {self.first[node]: node for node in sorted(number.values(), key=self._rank)}
+        choices = [node for node in number.values() if own[node] or rules == FIRST_RULES]
+        self.starting = {self.first[node]: node for node in sorted(choices, key=self._rank)}
+        self.nearest_first = rules != FIRST_RULES
 
     def _in_order(self, neighbours: dict[int, str | None]) -> _Neighbours:
         def position(pair: tuple[int, str | None]) -> tuple[bool, int, int, int]:
@@ -136,10 +151,11 @@ class _Family:
         places = self.places
 
         def leftward(nodes: _Neighbours, slot: int, rest: int) -> Iterator[Relative]:
-            for other, label in nodes:
-                if earlier := places[other] & before:
-                    yield Relative(slot, label, earlier)
-                    slot = rest
+            found = [(label, part) for other, label in nodes if (part := places[other] & before)]
+            if self.nearest_first:  # The sort is stable, so the leftmost wins a tie.
+                found.sort(key=lambda pair: -pair[1].bit_length())
+            for rank, (label, earlier) in enumerate(found):
+                yield Relative(rest if rank else slot, label, earlier)
 
         for rank, (parent, label) in enumerate(self._not_right(self.parents[node], token)):
             shift = FURTHER_PARENTS if rank else 0
@@ -163,8 +179,8 @@ class _Family:
         return [pair for pair in neighbours if self.first[pair[0]] <= token]
 
 
-def _places(graph: Graph, tokens: Tokens, parents: list[dict[int, str | None]]) -> list[int]:
-    """Each node's tokens. One without anchors takes its children's, through cycles too."""
+def _anchored_tokens(graph: Graph, tokens: Tokens) -> list[int]:
+    """The tokens that each node's own anchors touch."""
     starts, ends = [span[0] for span in tokens.spans], [span[1] for span in tokens.spans]
     places = [0] * len(graph.nodes)
     for number, node in enumerate(graph.nodes):
@@ -172,6 +188,12 @@ def _places(graph: Graph, tokens: Tokens, parents: list[dict[int, str | None]]) 
             first, stop = bisect_right(ends, start), bisect_left(starts, end)
             if first < stop:
                 places[number] |= (1 << stop) - (1 << first)
+    return places
+
+
+def _inherit(own: list[int], parents: list[dict[int, str | None]]) -> list[int]:
+    """Each node's tokens. One without anchors takes its children's, through cycles too."""
+    places = list(own)
     unanchored = {number for number, place in enumerate(places) if not place}
     changed = set(range(len(places))) - unanchored if unanchored else set()
     while changed:

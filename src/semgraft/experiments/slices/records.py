@@ -10,8 +10,11 @@ import msgspec
 from semgraft.lm.evaluation.comparison import Losses
 from semgraft.lm.studies.results import NoiseStudy, Probe
 from semgraft.runs.folder import read_versioned
+from semgraft.slices.relatives import FIRST_RULES
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 2 has `slice_rules` among its settings."""
+
 RESULTS_FILE = "results.json"
 
 
@@ -39,4 +42,7 @@ class Results(msgspec.Struct):
 
 def read_results(path: Path) -> Results:
     fix = "Delete this file. The trained models beside it are kept, and scored again."
-    return read_versioned(path, Results, FORMAT_VERSION, fix)
+    results = read_versioned(path, Results, FORMAT_VERSION, fix)
+    results.plan.settings.setdefault("slice_rules", FIRST_RULES)
+    results.format_version = FORMAT_VERSION
+    return results

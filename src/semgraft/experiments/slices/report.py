@@ -64,8 +64,8 @@ def _opening(corpora: Corpora) -> Iterator[str]:
         used, whole = found.plan.sentences, found.plan.available
         sizes = [f"{n:,}" + (f" of {whole[s]:,}" if n < whole[s] else "") for s, n in used.items()]
         note = " (scaled down)" if used["train"] < whole["train"] else ""
-        rows.append([title + note, found.plan.lm, *sizes])
-    yield _table(["corpus", "model", "train sentences", "dev", "test"], rows)
+        rows.append([title + note, found.plan.lm, *sizes, str(found.plan.settings["slice_rules"])])
+    yield _table(["corpus", "model", "train sentences", "dev", "test", "slice rules"], rows)
 
 
 def _density(corpora: Corpora) -> Iterator[str]:

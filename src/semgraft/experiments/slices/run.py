@@ -17,6 +17,7 @@ from semgraft.experiments.slices.report import write_report
 from semgraft.io.files import write_file
 from semgraft.lm.evaluation.comparison import sentence_losses
 from semgraft.lm.settings import choose_settings
+from semgraft.lm.training.rules import choose_rules, rules_of_run
 from semgraft.nn.devices import use_device
 from semgraft.runs.arguments import several
 from semgraft.runs.folder import fingerprint
@@ -74,6 +75,7 @@ def reproduce(
         raise InputError("the reproduction runs every control itself", "Leave out --set control.")
     use_device(device, threads)
     folder = _claim(Path(out))
+    settings = _with_rules(settings or {}, folder)
     parts = [part for part in _PARTS if part in only] or _PARTS
     names = [_OWN] if corpus else [name for name in _CORPORA if name in only] or _CORPORA
     if unused := [name for name in only if name in _CORPORA and name not in names]:
@@ -86,7 +88,7 @@ def reproduce(
         if name == "ewt" and "paper" not in parts:
             continue
         data = corpus or [f"{name}:{split}" for split in _SPLITS]
-        study = _Study(folder / name, data, str(lm), bool(quick), limit, device, settings or {})
+        study = _Study(folder / name, data, str(lm), bool(quick), limit, device, settings)
         if "paper" in parts:
             study.paper(noise=name != "ewt")
         if "marginal" in parts and name != "ewt":
@@ -104,6 +106,16 @@ def _claim(folder: Path) -> Path:
         fix = "Choose a new or empty folder for --out."
         raise InputError("already exists and is not this reproduction", fix, path=folder)
     return folder
+
+
+def _with_rules(settings: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """One version of the slice rules for all that the folder holds, as it has one report."""
+    corpora = [folder / name for name in (*_CORPORA, _OWN)]
+    stored = [rules_of_run(run) for corpus in corpora for run in corpus.glob("*/")]
+    files = [path for corpus in corpora for path in corpus.glob(RESULTS_FILE)]
+    stored += [read_results(path).plan.settings["slice_rules"] for path in files]
+    asked = choose_settings(settings, None).slice_rules
+    return {**settings, "slice_rules": choose_rules(asked, stored, folder)}
 
 
 class _Study:
@@ -145,7 +157,8 @@ class _Study:
         results = self.results
         if results.probe is None:
             density = Density()
-            for _, _, slices in sliced(self.dev, Tokenizer(self.lm)):
+            rules = self.settings["slice_rules"]
+            for _, _, slices in sliced(self.dev, Tokenizer(self.lm), rules=rules):
                 density.add(slices)
             results.density = density.shares()
             arguments = self._arguments("probe", tagger_epochs=_PROBE_EPOCHS)

@@ -16,7 +16,7 @@ from semgraft.graph import Graph
 from semgraft.slices.attachments import attachments
 from semgraft.slices.bits import Codes, codes_of
 from semgraft.slices.files import TaggedSlices, naming
-from semgraft.slices.relatives import slice_graph
+from semgraft.slices.relatives import NEWEST_RULES, slice_graph
 from semgraft.slices.tokens import Tokenizer, Tokens
 from semgraft.slices.vectors import Terms, mean_terms
 
@@ -59,6 +59,8 @@ class Reader:
     """Edge labels by number, if full slices are wanted."""
     tagged: TaggedSlices | None = None
     learns_labels: bool = False
+    rules: int = NEWEST_RULES
+    """The version of the rules that gold slices are cut by."""
 
     def read(
         self, graphs: Iterable[Graph], source: object
@@ -82,7 +84,7 @@ class Reader:
                 "Give anchored graphs (MRP or CoNLL-U). Once trained, models with --slices none, "
                 "predicted or marginal score plain text.",
             )
-        slices, terms = slice_graph(graph, tokens), None
+        slices, terms = slice_graph(graph, tokens, self.rules), None
         if self.labels is not None:
             for relatives in slices if self.learns_labels else ():
                 for relative in relatives:

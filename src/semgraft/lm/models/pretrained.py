@@ -21,6 +21,7 @@ from semgraft.lm.protocol import TextModel, TokenScores, floats
 from semgraft.lm.settings import Design, Settings
 from semgraft.nn.checkpoints import WEIGHTS_FILE, learned_weights
 from semgraft.slices.files import TaggedSlices
+from semgraft.slices.relatives import FIRST_RULES
 
 INVENTORY_FILE = "inventory.json"
 
@@ -34,6 +35,8 @@ class LanguageModel(nn.Module, TextModel):
         super().__init__()
         self.backbone, self.tokenizer = backbone, backbone.tokenizer
         self.design, self.settings, self.inventory = design, settings, inventory
+        self.slice_rules = settings.slice_rules or FIRST_RULES
+        """The version of the rules by which it learned slices, and by which it reads them."""
         head = head_class(design.slices, design.tagged, settings.control)
         self.head = head(backbone.width, settings, inventory).to(backbone.device)
         self.oracle, self.slice_names = head.oracle, self.head.slice_names
@@ -116,10 +119,11 @@ class LanguageModel(nn.Module, TextModel):
         if self.design.tagged and not tagged:
             fix = "Give that tagger's slices of these sentences with --tagged FILE."
             raise InputError("this model was trained on a tagger's slices", fix)
-        labels = {label: number for number, label in enumerate(self.inventory.labels)}
-        return Reader(
-            self.tokenizer, self.oracle, labels if self.head.reads_labels else None, tagged
-        )
+        if tagged:
+            tagged.warn_unless(self.slice_rules)
+        numbers = {label: number for number, label in enumerate(self.inventory.labels)}
+        labels = numbers if self.head.reads_labels else None
+        return Reader(self.tokenizer, self.oracle, labels, tagged, rules=self.slice_rules)
 
     def weights(self) -> dict[str, Tensor]:
         """The head, and the language model too if it is being tuned."""

@@ -24,6 +24,7 @@ from semgraft.lm.studies import analysis, plots
 from semgraft.lm.studies.conditions import ConditionsLearner
 from semgraft.lm.studies.results import Condition, NoiseStudy, Outcome
 from semgraft.lm.training.job import Job
+from semgraft.lm.training.rules import settle_rules
 from semgraft.lm.training.tagger import train_tagger
 from semgraft.nn.training import Schedule, fit
 from semgraft.runs.arguments import several
@@ -74,6 +75,7 @@ def noise(
     files = read_tagged(tagged)
     chosen = choose_settings(settings, epochs, model="noise", tagged=bool(files))
     conditions = _conditions([*map(float, several(p_gold))] or P_GOLD, files)
+    chosen, _ = settle_rules(chosen, out, files)
     job = Job(lm, (train, dev), chosen, seed, limit, threads, device, format)
     layer = job.backbone.layer(chosen.layer)
     log.info("slicing the graphs under %d conditions", len(conditions))
@@ -104,14 +106,16 @@ class _Spoiler(Reader):
     def __init__(
         self, job: Job, conditions: list[Condition], tagged: TaggedSlices | None, side: int
     ) -> None:
-        super().__init__(job.backbone.tokenizer, tagged=tagged)
+        super().__init__(
+            job.backbone.tokenizer, tagged=tagged, rules=present(job.settings.slice_rules)
+        )
         # Each condition has noise of its own, whichever others are in the study.
         self.rngs = {
             c: np.random.default_rng([job.seed, side, *c.name.encode()]) for c in conditions
         }
 
     def sentence(self, graph: Graph, tokens: Tokens) -> Sentence:
-        plain = Reader(self.tokenizer, gold=True).sentence(graph, tokens)
+        plain = Reader(self.tokenizer, gold=True, rules=self.rules).sentence(graph, tokens)
         gold = present(plain.codes)
         codes = np.zeros((len(gold), len(self.rngs)), np.int32)
         for column, (condition, rng) in enumerate(self.rngs.items()):
@@ -119,7 +123,7 @@ class _Spoiler(Reader):
                 codes[:, column] = gold
             elif condition.kind == "anchors":
                 shuffled = shuffle_anchors(graph, present(condition.p_gold), rng)
-                codes[:, column] = codes_of(slice_graph(shuffled, tokens))
+                codes[:, column] = codes_of(slice_graph(shuffled, tokens, self.rules))
             elif condition.kind == "bits":
                 codes[:, column] = switch_bits(gold, present(condition.p_gold), rng)
             elif self.tagged:

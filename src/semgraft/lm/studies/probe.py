@@ -16,6 +16,7 @@ from semgraft.lm.settings import Overrides, choose_settings
 from semgraft.lm.studies import plots
 from semgraft.lm.studies.results import Probe
 from semgraft.lm.training.job import Job
+from semgraft.lm.training.rules import settle_rules
 from semgraft.lm.training.tagger import train_tagger
 from semgraft.runs.arguments import several
 from semgraft.runs.folder import StoredModel
@@ -50,9 +51,11 @@ def probe(
         1
     """
     chosen = choose_settings(settings, None, model="probe", tagger_epochs=epochs)
+    chosen, rules = settle_rules(chosen, out)
     job = Job(lm, (train, dev), chosen, seed, limit, threads, device, format)
     numbers = sorted(set(map(int, several(layers))) or range(job.backbone.depth + 1))
-    wanted, reader = [*map(job.backbone.layer, numbers)], Reader(job.backbone.tokenizer, gold=True)
+    wanted = [*map(job.backbone.layer, numbers)]
+    reader = Reader(job.backbone.tokenizer, gold=True, rules=rules)
     with job.open(out, "probe", {"layers": numbers}, reader, reader) as run:
         if not run.finished:
             BatchLoader(job.backbone, wanted, cached=True).prepare([*job.train, *job.dev])

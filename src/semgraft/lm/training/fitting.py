@@ -19,6 +19,7 @@ from semgraft.lm.models.pretrained import LanguageModel
 from semgraft.lm.settings import Design, Overrides, Settings, choose_settings
 from semgraft.lm.training.job import Job
 from semgraft.lm.training.learner import BaseLearner
+from semgraft.lm.training.rules import settle_rules
 from semgraft.lm.training.tagger import train_tagger
 from semgraft.nn.training import Schedule, fit
 from semgraft.runs.folder import StoredModel
@@ -66,13 +67,18 @@ def train(
     files = read_tagged(tagged)
     chosen = choose_settings(settings, epochs, finetune, slices, bool(files), control=control)
     _check(slices, chosen, finetune, bool(files))
+    chosen, rules = settle_rules(chosen, out, files)
     head = head_class(slices, bool(files), chosen.control)
     job = Job(lm, (train, dev), chosen, seed, limit, threads, device, format)
     backbone = job.backbone
     backbone.layer(chosen.layer)
     labels: dict[str, int] | None = {} if head.reads_labels else None
-    reader = Reader(backbone.tokenizer, head.supervised, labels, files, learns_labels=True)
-    dev_reader = Reader(backbone.tokenizer, head.oracle or head.has_tagger, labels, files)
+    reader = Reader(
+        backbone.tokenizer, head.supervised, labels, files, learns_labels=True, rules=rules
+    )
+    dev_reader = Reader(
+        backbone.tokenizer, head.oracle or head.has_tagger, labels, files, rules=rules
+    )
     design = Design(backbone.name, slices, bool(finetune), bool(files))
     with job.open(out, KIND, msgspec.to_builtins(design), reader, dev_reader) as run:
         if run.finished:
