@@ -50,9 +50,9 @@ def test_a_stored_model_scores_by_its_own_rules(name, tmp_path):
     model = lm.load(copied("binary", tmp_path) if name == "binary" else STORED / name)
     result = lm.evaluate(model, UNITS)
     assert result.perplexity == same(EXPECTED[name]["perplexity"])
+    assert {kind: found.f1 for kind, found in result.tagging.items()} == same(EXPECTED[name]["f1"])
     model.slice_rules = 2
-    if model.oracle:
-        assert lm.evaluate(model, UNITS).perplexity != same(result.perplexity)
+    assert lm.evaluate(model, UNITS) != result
 
 
 def test_a_model_stored_under_version_2_scores_the_same():

@@ -69,7 +69,7 @@ class Scorer:
             count, length = count + 1, length + len(scores.log_probs)
             total += scores.log_probs.sum()
             if scores.slices and any(node.anchors for node in graph.nodes):
-                gold = codes_of(slice_graph(graph, tokens))
+                gold = codes_of(slice_graph(graph, tokens, self._reader.rules))
                 for name, codes in scores.slices.items():
                     tallies[name].add(gold, codes)
         if not length:
