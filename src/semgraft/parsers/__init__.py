@@ -11,6 +11,7 @@ from semgraft.parsers.protocols import Parser, ParserKind
 __all__ = ["KINDS", "Parser", "parser_kind"]
 
 KINDS = {
+    "am": "semgraft.parsers.am",
     "dear": "semgraft.parsers.dear",
     "lear": "semgraft.parsers.lear",
     "grammar": "semgraft.parsers.grammar",

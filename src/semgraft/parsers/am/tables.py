@@ -1,0 +1,159 @@
+"""All that an AM model knows besides its weights."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from functools import cached_property, lru_cache
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from semgraft.algebra import Constant, Operation, Step, Tree, Type
+from semgraft.algebra.trees import IGNORE, ROOT
+from semgraft.graph import Node
+from semgraft.parsers.am.leaning import is_content, learn_roles, learn_sides
+from semgraft.parsers.am.treebank import Treebank
+from semgraft.parsers.logical.tagging import Tagger, learn_tagger
+from semgraft.text.lemmas import shared_start
+
+FORMAT_VERSION = 1
+
+_NEARLY_ALL = 0.9
+_LEAST_USES = 5
+_LEAST_FORMS = 3
+_ROWS_FOR_SIDES = 8000
+
+
+class Tables(Struct, frozen=True, dict=True):
+    format_version: int
+    tagger: Tagger
+    constants: list[Constant]
+    """Without their lemmas, sorted by type. The tagger's class 0 is for no constant."""
+    operations: list[Operation]
+    """Each `APP` and `MOD`. The scorer's classes 0 and 1 are `IGNORE` and `ROOT`."""
+    lemmas: list[str]
+    affixes: list[str]
+    sides: dict[str, int]
+    """For each function word: 1 if it belongs to the next content word, or else -1."""
+    roles: dict[str, Operation]
+    """The function words that mark a role."""
+    markers: dict[str, list[int]]
+    """The function words that have constants, with their classes."""
+    adjuncts: list[str]
+    """Lemmas that only modify, and take nothing. Function words reach across them."""
+
+    @cached_property
+    def types(self) -> list[Type]:
+        return sorted({constant.type for constant in self.constants})
+
+    @cached_property
+    def constant_numbers(self) -> dict[Constant | None, int]:
+        return {constant: number for number, constant in enumerate([None, *self.constants])}
+
+    @cached_property
+    def operation_numbers(self) -> dict[Operation, int]:
+        return {each: number for number, each in enumerate([IGNORE, ROOT, *self.operations])}
+
+    def parts(self) -> NDArray[np.float32]:
+        """`[classes, parts]`: how often each constant has each part."""
+        own = [Counter(["nothing"]), *(Counter(_parts(constant)) for constant in self.constants)]
+        names = [*dict.fromkeys(name for counts in own for name in counts)]
+        return np.array([[counts[name] for name in names] for counts in own], np.float32)
+
+
+def _parts(constant: Constant) -> Iterator[Hashable]:
+    """Its nodes' properties, its edges, the edges whose source is named otherwise, and its
+    requests. So a relative clause's verb has the parts of a main verb, and two more."""
+    names = {node: name for name, node in constant.sources}
+    shown = ["open" if node.id in names else (node.id == 0, node.label) for node in constant.nodes]
+    yield "root", shown[constant.root]
+    for node in constant.nodes:
+        yield from ((shown[node.id], pair) for pair in node.properties)
+    for edge in constant.edges:
+        part = shown[edge.source], edge.label, edge.attributes, shown[edge.target]
+        yield part
+        if names.get(edge.target, edge.label) != edge.label:
+            yield part, names[edge.target]
+    yield from (entry for entry in constant.type.below if entry[1])
+
+
+@lru_cache(maxsize=1 << 12)
+def _anonymous(constant: Constant) -> Constant:
+    """A one-word row names its variables, which says nothing about the word."""
+    nodes = (
+        Node(node.id, node.label, (), tuple(p for p in node.properties if p[0] != "variable"))
+        if node.label or not node.get("variable") or not node.id
+        else Node(node.id)
+        for node in constant.nodes
+    )
+    return replace(constant, nodes=tuple(nodes))
+
+
+def without_lemmas(tree: Tree) -> Tree:
+    return tuple(
+        Step(_anonymous(step.constant.said(None)), step.operation, step.head)
+        if step.constant
+        else step
+        for step in tree
+    )
+
+
+@lru_cache(maxsize=1 << 14)
+def affix(word: str, lemma: str) -> str:
+    """What the word adds to its lemma, or its end if the two are not alike."""
+    before, found, after = word.partition(lemma := lemma.casefold())
+    if found:
+        return f"{before}-{after[-2:]}"
+    return f"-{word[-2:]}" if shared_start(word, lemma) < len(word) else "-"
+
+
+def learn_tables(bank: Treebank, trees: list[Tree]) -> Tables:
+    """`trees` are the bank's, without their lemmas."""
+    rows = [(gold.words, tree) for gold, tree in zip(bank.golds, trees, strict=True)]
+    uses = Counter(
+        (word, step.constant, step.operation)
+        for words, tree in rows
+        for word, step in zip(words, tree, strict=True)
+    )
+    constants = sorted(dict.fromkeys(c for _, c, _ in uses if c), key=lambda c: c.type)
+    markers: dict[str, list[int]] = {}
+    for word, constant in dict.fromkeys(use[:2] for use in uses):
+        if constant and not constant.has_lemma:
+            markers.setdefault(word, []).append(1 + constants.index(constant))
+    tagger = learn_tagger(bank.golds, bank.stand_ins)
+    forms = [(word, each.label) for word, own in tagger.lexicon.readings.items() for each in own]
+    affixes = Counter(affix(*form) for form in forms)
+    sample = rows[:: 1 + len(rows) // _ROWS_FOR_SIDES]
+    sides = learn_sides(sample)
+    usual = max((1, -1), key=[*sides.values()].count)
+    return Tables(
+        FORMAT_VERSION,
+        tagger,
+        constants,
+        sorted({operation for *_, operation in uses if operation.source}),
+        sorted({lemma for _, lemma in forms}),
+        sorted(name for name, count in affixes.items() if count >= _LEAST_FORMS),
+        {
+            word: sides.get(word, usual)
+            for word in sorted({*tagger.lexicon.function_words, *markers})
+        },
+        learn_roles(sample, sides),
+        markers,
+        _adjuncts(bank, trees),
+    )
+
+
+def _adjuncts(bank: Treebank, trees: list[Tree]) -> list[str]:
+    uses, bare = Counter[str](), Counter[str]()
+    for gold, tree in zip(bank.golds, trees, strict=True):
+        heads = {step.head for step in tree}
+        for at, node in gold.nodes.items():
+            uses[node.label or ""] += 1
+            alone = tree[at].operation.kind == "MOD" and at not in heads and is_content(tree[at])
+            bare[node.label or ""] += alone and node.get("sort") != "event"
+    return sorted(
+        x for x, count in bare.items() if count >= max(_LEAST_USES, _NEARLY_ALL * uses[x])
+    )
