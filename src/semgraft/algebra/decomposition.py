@@ -88,7 +88,8 @@ class _Blobs:
                 raise NoTree("an edge joins two nodes with no label")
             self.edges[word].append(edge)
             if self.word_of[other] != word:
-                reached, role = self.enter(other), edge.label or "argument"
+                reached = self.enter(other)
+                role = (edge.label or "argument") if own == edge.source else ""
                 self.needs[word][reached] = min(role, self.needs[word].get(reached, role))
 
     def _place_the_rest(self, graph: Graph, length: int) -> None:

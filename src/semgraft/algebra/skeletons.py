@@ -16,8 +16,8 @@ HOST = "host"
 """The source that a modifier's head fills."""
 
 Needs = tuple[tuple[int, tuple[tuple[int, str], ...]], ...]
-"""For each word: the words that its edges reach, with their roles. A number that is reached and
-has no entry stands for an open source."""
+"""For each word: the words that its edges reach, with their roles. The role is empty if the edge
+points at the word itself. A number that is reached and has no entry stands for an open source."""
 
 
 class NoTree(SemgraftError):
@@ -69,11 +69,13 @@ class _Builder:
         return inside, touched
 
     def next_modifier(self) -> tuple[int, int]:
-        loose = [word for word in self.needs if word not in self.heads]
-        arguments = {other for word in loose for other in self.needs[word]}
+        """A word that owns an edge from a placed one, or else one that no other word reaches."""
+        loose = {word: own for word, own in self.needs.items() if word not in self.heads}
+        arguments = {other for own in loose.values() for other in own}
+        firsts = [w for w, own in loose.items() if any(x in self.heads for x in own if not own[x])]
         fault = "its parts are not connected, or its edges go in a circle"
-        for first in loose:
-            touched = set() if first in arguments else self.reach(first)[1]
+        for first in firsts + [word for word in loose if word not in arguments]:
+            touched = self.reach(first)[1]
             for host in sorted(touched):
                 if {self.source(host, word) for word in touched - {host}} <= self.sources[host]:
                     return first, host
@@ -116,7 +118,8 @@ class _Builder:
     def names(self) -> dict[int, str]:
         """A source is named after its role, with a number where a type would have it twice."""
         names: dict[int, str] = {}
-        for source, role in self.roles.items():
+        for source, given in self.roles.items():
+            role = given or "argument"
             together = (own for own in self.sources.values() if source in own)
             taken = {names.get(other) for own in together for other in own}
             numbered = (f"{role}{number}" if number > 1 else role for number in count(1))

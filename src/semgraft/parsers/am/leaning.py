@@ -11,7 +11,7 @@ from semgraft.text.tokens import is_punctuation
 
 _NO_HOST = 5.0
 """The cost, in nats, of a function word with no content word on its side."""
-_CLEARLY = 0.5
+_CLEARLY = 0.2
 _NEARLY_ALL = 0.9
 
 Row = tuple[list[str], Tree]
@@ -65,8 +65,9 @@ def _hosts(words: list[str], tree: Tree, side: int) -> Iterator[tuple[str, int |
 def _uncertainty(rows: Sequence[Row], side: int) -> dict[str, float]:
     places, together = Counter[Hashable](), Counter[tuple[str, Hashable]]()
     for words, tree in rows:
+        marked = {step.head for step in tree if step.constant and not is_content(step)}
         described = {
-            at: (step.constant, step.operation, step.head is not None and step.head < at)
+            at: (step.constant, step.operation, (step.head or 0) < at, at in marked)
             for at, step in enumerate(tree)
             if is_content(step)
         }

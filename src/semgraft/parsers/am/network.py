@@ -99,7 +99,10 @@ class LocalScorer(_Scorer):
         self.form_parts = nn.Sequential(nn.Linear(size, size), nn.ReLU(), nn.Linear(size, parts))
         self.lemma_parts = nn.Linear(size, parts, bias=False)
         self.as_dependent, self.as_head = nn.Linear(size, size), nn.Linear(size, size, bias=False)
-        self.sides = _embedding(3, size)
+        self.as_host, self.sides = _embedding(self.sorts, size), _embedding(3, size)
+        self.modifies: Tensor
+        modifies = [each.kind == "MOD" for each in reader.tables.operation_numbers]
+        self.register_buffer("modifies", torch.tensor(modifies), persistent=False)
         self.form_arcs = nn.Linear(size, operations)
         self.lemma_arcs = nn.Linear(size, 4 * operations, bias=False)
         self.facing = _embedding(3 * self.functions * self.sorts, operations, 0)
@@ -114,9 +117,17 @@ class LocalScorer(_Scorer):
         order = torch.arange(words.shape[1], device=words.device)
         side = (order[:, None] - order).sign() + 1
         """0 where the dependent comes first, and 2 where the head does."""
-        pairs = self.as_dependent(form)[:, :, None] + self.as_head(form)[:, None] + self.sides(side)
+        dependent = self.as_dependent(form)[:, :, None] + self.sides(side)
         by_lemma = self.lemma_arcs(lemma).unflatten(2, (4, -1))
-        arcs = self.form_arcs(pairs.relu_()) + by_lemma[:, :, None, 3] + by_lemma[:, order, side]
+        applied = self.form_arcs((dependent + self.as_head(form)[:, None]).relu_())
+        # What a word's own role is has no bearing on its modifiers, so they see only its sort.
+        host = self.as_host(words[:, None, :, Column.SORT])
+        arcs = torch.where(
+            self.modifies,
+            self.form_arcs((dependent + host).relu_()),
+            applied + by_lemma[:, order, side],
+        )
+        arcs = arcs + by_lemma[:, :, None, 3]
         return self.form_parts(form) + self.lemma_parts(lemma), arcs + self._places(words, side)
 
     def _places(self, words: Tensor, side: Tensor) -> Tensor:
