@@ -30,7 +30,7 @@ def load(
         folder: What `train` or `lm.train` wrote, or a shipped model: en-ud or en-eds.
         device: A torch device, such as cpu or cuda.
         decoder: For trees: projective, mh4, unrestricted or composer. For real-text graphs:
-            connected or unrestricted.
+            connected or unrestricted. For an `am` model: crossing or projective.
         int8: For a `neural` parser: run the encoder in 8 bits.
 
     Example:

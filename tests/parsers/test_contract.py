@@ -11,6 +11,7 @@ from semgraft.scoring.equality import same_form
 
 # Settings that learn the demo corpus quickly, and the dev accuracy that they must reach.
 QUICK = {
+    "am": ({"size": 32, "epochs": 1, "least_steps": 250, "rate": 2e-2, "limit": 1500}, 97),
     "dear": ({"size": 64, "epochs": 2, "composer_rate": 3e-3, "solver_rate": 5e-3}, 85),
     "grammar": ({}, 100),
     "lear": ({"size": 32, "composer_rate": 1e-2, "solver_rate": 1e-2}, 75),

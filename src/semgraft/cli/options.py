@@ -61,7 +61,7 @@ class Running:
     """A torch device, such as cpu or cuda."""
     decoder: str | None = None
     """For trees: projective, mh4, unrestricted or composer. For real-text graphs: connected or
-    unrestricted."""
+    unrestricted. For an `am` model: crossing or projective."""
     int8: Annotated[bool, Parameter(negative="")] = False
     """For a `neural` model: run the encoder in 8 bits, which is faster and a little worse."""
 

@@ -34,14 +34,14 @@ def train(
     Parameters
     ----------
     kind
-        grammar, synchronous, dear, lear, transformer, llm or neural.
+        grammar, synchronous, am, dear, lear, transformer, llm or neural.
     out
         The model's folder.
     dev
         Data on which to choose the best epoch.
     preset
         A named set of settings. The default is tuned for a laptop; dear, lear and llm have paper,
-        and neural has multilingual and large.
+        am has bilstm, and neural has multilingual and large.
     """
     api.train(kind, train, dev, out=out, preset=preset, format=format, **training.arguments())
     log.info("the model is in %s", out)

@@ -88,7 +88,7 @@ _NEURAL = "a `neural` model", "Leave it out, or train one with `semgraft train n
 _WHO_HAS: dict[object, tuple[str, str]] = {
     Describing: _GRAMMAR,
     Ranking: _GRAMMAR,
-    Decoding: _NEURAL,
+    Decoding: ("a `neural` or `am` model", "Leave it out, or train one with `semgraft train`."),
     Quantising: _NEURAL,
     DocumentParser: (
         "a model that finds sentences",

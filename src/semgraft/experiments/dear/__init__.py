@@ -27,6 +27,7 @@ _GEN = "slog:gen"
 _BASE = Job("", "slog:train", "slog:dev", (_GEN,))
 _SYSTEMS = {
     "grammar": replace(_BASE, kind="grammar", name="Grammar"),
+    "am": replace(_BASE, kind="am", name="AM"),
     "dear": replace(_BASE, kind="dear", name="DEAR"),
     "lear": replace(_BASE, kind="lear", name="LEAR"),
     "transformer": replace(_BASE, kind="transformer", name="Transformer"),
@@ -37,6 +38,7 @@ _ONE_SEED = ("grammar", "llm")
 """The grammar has nothing random in it, and the language model is too slow for more."""
 _QUICK: dict[str, dict[str, int | None]] = {
     "grammar": {},
+    "am": {"limit": 8000, "epochs": 1, "dev": None},
     "dear": {"limit": 12_000, "epochs": 1, "dev": None},
     "lear": {"limit": 8000, "dev": None},
     "transformer": {"limit": 8000, "epochs": 3, "dev": None, "evaluate_limit": 1000},
@@ -57,7 +59,7 @@ def reproduce(
     Args:
         out: The folder for runs, tables and charts. The same call resumes.
         quick: Scale down to a few minutes.
-        systems: Only these of grammar, dear, lear, transformer and llm.
+        systems: Only these of grammar, am, dear, lear, transformer and llm.
         seeds: Seeds for each trained system. The default is 3, or 1 if `quick`.
         predictions: Outside systems by name, each with its output file for `slog:gen`.
         workers: Runs at a time. The default fills the cores.

@@ -51,6 +51,9 @@ class AMLearner:
         self.settings, self.dev, reader = settings, dev, Reader(self.tables)
         read = (reader.read(gold.graph.text) for gold in bank.golds)
         self.examples = [self._example(s, t) for s, t in zip(read, trees, strict=True) if s.words]
+        if not self.examples:
+            cause = "no training sentence has a content word"
+            raise InputError(cause, "Give forms whose nodes are spelled like their words.")
         self.module = Network(reader, settings).to(device)
         self.parser = AMParser(self.module)
         self.optimiser = torch.optim.AdamW(
@@ -58,7 +61,7 @@ class AMLearner:
         )
 
     def _example(self, sentence: Sentence, tree: Tree) -> Example:
-        """A one-word row with open sources has no arc to learn, nor has one to a stray word."""
+        """A head that the lexicon takes for a function word gives no arc to learn."""
         numbers = {word.position: at for at, word in enumerate(sentence.words)}
         targets = []
         for position in numbers:

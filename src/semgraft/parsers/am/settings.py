@@ -15,7 +15,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     encoder: Literal["local", "bilstm"] = "local"
     """A word is seen with its function words only, or through two BiLSTM layers as published."""
     size: Width = 64
-    constants: Literal["parts", "whole", "both"] = "parts"
+    constants: Literal["parts", "whole", "both"] = "both"
     """A constant's score is the sum of its parts' scores, a score of its own, or both."""
     stranding: bool = True
     """A marker with no word to mark, like a final `to`, bars its role to the phrases before it."""
@@ -30,11 +30,11 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     """Seconds of processor time for one sentence's chart, after which it has no parse."""
 
     epochs: Count = 4
-    least_steps: Count = 400
+    least_steps: Count = 200
     """An epoch goes through a small corpus as often as it takes to make this many updates."""
-    batch_size: Count = 32
-    rate: Rate = 5e-3
-    weight_decay: Rate = 0.1
+    batch_size: Count = 64
+    rate: Rate = 1e-2
+    weight_decay: Rate = 0.01
     dropout: Share = 0.1
     word_dropout: Share = 0.1
     """How often a word's lemma is hidden, as an unknown word's is. Its affix is hidden apart."""

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from semgraft.algebra import NoTree, Tree, decompose
 from semgraft.graph import Edge, Graph
+from semgraft.parsers.am.decoding.signature import MAX_SOURCES
 from semgraft.parsers.logical.gold import Gold
 from semgraft.parsers.logical.stand_ins import place_all
 
@@ -44,10 +45,14 @@ def decompose_all(graphs: Sequence[Graph]) -> Treebank:
     bank = Treebank([], [], [], stand_ins)
     for gold in golds:
         try:
-            bank.trees.append(_decompose(gold, adjuncts, markers))
-            bank.golds.append(replace(gold, fault=""))
+            tree = _decompose(gold, adjuncts, markers)
+            if any(step.constant and len(step.constant.type.below) > MAX_SOURCES for step in tree):
+                raise NoTree(f"a word has more than {MAX_SOURCES} sources")
         except NoTree as error:
             bank.failures.append((gold.graph, error.cause))
+        else:
+            bank.trees.append(tree)
+            bank.golds.append(replace(gold, fault=""))
     return bank
 
 
@@ -86,14 +91,13 @@ def _without_chance_anchors(golds: list[Gold], stand_ins: dict[str, str]) -> lis
         if label in hidden and count < _MOST * words[word] and word not in stand_ins
         if word != (label or "").casefold()
     }
-    return [
-        replace(
-            g, nodes={at: n for at, n in g.nodes.items() if (g.words[at], n.label) not in chance}
-        )
-        if chance
-        else g
-        for g in golds
-    ]
+
+    def cleared(gold: Gold) -> Gold:
+        nodes = {at: n for at, n in gold.nodes.items() if (gold.words[at], n.label) not in chance}
+        edges = [edge for edge in gold.edges if edge[0] in nodes and edge[1] in nodes]
+        return replace(gold, nodes=nodes, edges=edges)
+
+    return [*map(cleared, golds)] if chance else golds
 
 
 def _learn_adjuncts(golds: list[Gold]) -> set[str | None]:

@@ -1,0 +1,61 @@
+from itertools import islice
+
+import pytest
+
+import semgraft
+from semgraft import datasets
+from semgraft.algebra import Operation, evaluate, is_well_typed
+from semgraft.parsers.am.tables import learn_tables, without_lemmas
+from semgraft.parsers.am.treebank import decompose_all
+from semgraft.scoring.equality import parts
+from tests.helpers import free_graph, mirrored, read_rows, reread, respelled
+
+PRIMITIVES = """
+gasp | LAMBDA a . LAMBDA e . gasp . agent ( e , a )
+owl | LAMBDA a . owl ( a )
+Ida | Ida
+"""
+
+
+def round_trip(graphs):
+    bank = decompose_all(graphs)
+    assert not bank.failures and len(bank.trees) == len(graphs)
+    for graph, tree in zip(graphs, bank.trees, strict=True):
+        back = evaluate(tree, graph.text)
+        assert parts(back, "cogs") == parts(graph, "cogs")
+        assert len(back.nodes) == len(graph.nodes)
+        assert is_well_typed(tree) == all(node.label for node in graph.nodes)
+    return bank
+
+
+@pytest.mark.parametrize("change", [reread, mirrored, respelled])
+def test_free_sentences_evaluate_back_to_themselves_in_any_spelling_and_direction(change):
+    round_trip([change(free_graph(seed)) for seed in range(150)])
+
+
+def test_a_one_word_row_is_a_constant_with_its_sources_open():
+    trees = round_trip(read_rows(PRIMITIVES)).trees
+    assert [str(step.constant.type) for (step,) in trees] == ["[agent]", "[]", "[]"]
+
+
+@pytest.mark.parametrize("corpus", ["slog", "cogs"])
+def test_real_graphs_evaluate_back_to_themselves(real_data, corpus):
+    """`python -m benchmarks.am_round_trip` checks every row."""
+    round_trip([*islice(datasets.stream(f"{corpus}:train"), 2000)])
+
+
+@pytest.mark.parametrize(("change", "side"), [(reread, 1), (mirrored, -1)])
+def test_function_words_find_their_side_and_their_role(change, side):
+    bank = decompose_all([*map(change, datasets.load("demo:dev"))])
+    tables = learn_tables(bank, [*map(without_lemmas, bank.trees)])
+    assert {tables.sides[word] for word in ("the", "a", "to", "by", "on", "was")} == {side}
+    assert tables.roles["to"] == Operation("APP", "recipient") and [*tables.markers] == ["the"]
+
+
+@pytest.mark.parametrize("preset", ["conjunctions", "negation", "tense", "serial"])
+def test_other_languages_evaluate_back_to_themselves(preset):
+    graphs = semgraft.language(preset, settings={"rows": 120, "category_rows": 1})["train"]
+    bank = decompose_all(graphs)
+    assert len(bank.trees) >= 0.95 * len(graphs)
+    for gold, tree in zip(bank.golds, bank.trees, strict=True):
+        assert parts(evaluate(tree), "varfree") == parts(gold.graph, "varfree")
