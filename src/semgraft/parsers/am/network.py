@@ -81,8 +81,9 @@ class _Scorer(nn.Module):
         self.drop = nn.Dropout(settings.dropout)
 
     def form(self, tokens: Tensor) -> Tensor:
-        form: Tensor = self.classes(tokens[..., Column.CLASS])
-        return form + self.affixes(tokens[..., Column.AFFIX])
+        word_class = self.classes(tokens[..., Column.CLASS])
+        form: Tensor = word_class + self.affixes(tokens[..., Column.AFFIX])
+        return form
 
 
 class LocalScorer(_Scorer):
@@ -144,9 +145,10 @@ class LocalScorer(_Scorer):
         like_head = (between * is_sort[:, None]).sum(3)
         pair = ((dependent * self.sorts + head) * 3 + side) * 2
         scores: Tensor = self.facing(facing * self.sorts + dependent)
+        scores = scores + self.adjacent(2 * side + (content == 0))
         for number, count in enumerate((content, like_head)):
             scores = scores + self.nearness((pair + number) * (_FAR + 1) + count.clamp(max=_FAR))
-        return scores + self.adjacent(2 * side + (content == 0))
+        return scores
 
 
 class RecurrentScorer(_Scorer):

@@ -59,7 +59,7 @@ class Tables(Struct, frozen=True, dict=True):
 
     def parts(self) -> NDArray[np.float32]:
         """`[classes, parts]`: how often each constant has each part."""
-        own = [Counter(["nothing"]), *(Counter(_parts(constant)) for constant in self.constants)]
+        own = [Counter[Hashable](["nothing"]), *(Counter(_parts(each)) for each in self.constants)]
         names = [*dict.fromkeys(name for counts in own for name in counts)]
         return np.array([[counts[name] for name in names] for counts in own], np.float32)
 
