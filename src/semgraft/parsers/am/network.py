@@ -144,10 +144,10 @@ class LocalScorer(_Scorer):
         content = between[..., ADJUNCT + 1 :].sum(3)
         like_head = (between * is_sort[:, None]).sum(3)
         pair = ((dependent * self.sorts + head) * 3 + side) * 2
-        scores: Tensor = self.facing(facing * self.sorts + dependent)
-        scores = scores + self.adjacent(2 * side + (content == 0))
-        for number, count in enumerate((content, like_head)):
-            scores = scores + self.nearness((pair + number) * (_FAR + 1) + count.clamp(max=_FAR))
+        near = self.nearness(pair * (_FAR + 1) + content.clamp(max=_FAR))
+        near = near + self.nearness((pair + 1) * (_FAR + 1) + like_head.clamp(max=_FAR))
+        adjacent = self.adjacent(2 * side + (content == 0))
+        scores: Tensor = self.facing(facing * self.sorts + dependent) + near + adjacent
         return scores
 
 
