@@ -62,6 +62,15 @@ def lm_arguments(tmp_path):
     }
 
 
+@pytest.mark.parametrize("kind", ["lstm", "stack"])
+def test_language_models_from_nothing(kind, lm_arguments):
+    model = lm.train(**lm_arguments | {"lm": kind, "settings": {"width": 16, "batch_size": 8}})
+    on_cpu = lm.evaluate(lm_arguments["out"], lm_arguments["dev"]).perplexity
+    assert model.summary["dev"]["perplexity"] == pytest.approx(on_cpu, rel=0.01)
+    assert on_cpu < 10
+    assert next(lm.surprisal(model, ["the cat saw"], entropy=True))["words"]
+
+
 @pytest.mark.parametrize("finetune", [False, True])
 @pytest.mark.parametrize("slices", ["none", "binary", "full", "predicted", "marginal"])
 def test_language_models(slices, finetune, lm_arguments):

@@ -18,12 +18,12 @@ from semgraft.runs.folder import StoredModel
 from semgraft.runs.settings import with_epochs
 
 if TYPE_CHECKING:
-    from semgraft.lm import LanguageModel
+    from semgraft.lm.models.loading import Stored
 
 
 def load(
     folder: str | Path, device: str = "cpu", decoder: str | None = None, int8: bool = False
-) -> Parser | LanguageModel:
+) -> Parser | Stored:
     """Open a trained model: a parser or a language model, whichever the folder holds.
 
     Args:

@@ -8,7 +8,7 @@ from cyclopts import Parameter
 from msgspec.structs import replace
 
 from semgraft import lm
-from semgraft.cli.lm_options import CPU, Hardware, Model, Repeated
+from semgraft.cli.lm_options import CPU, BeamWidth, Hardware, Model, Repeated, searching
 from semgraft.cli.options import DataArgument, JsonFlag, print_json
 from semgraft.io.tables import print_table
 from semgraft.lm.bench.options import Context, Precision
@@ -32,6 +32,7 @@ def judge(
     boundary: Boundary = False,
     items: str | None = None,
     plot: Plot = None,
+    beam: BeamWidth = None,
     precision: Products = "float32",
     json: JsonFlag = False,
     hardware: Hardware = CPU,
@@ -57,7 +58,7 @@ def judge(
     from semgraft.lm.bench.judging import judgement_table
 
     result = lm.judge(
-        model,
+        searching(model, beam, hardware),
         data,
         baseline=baseline,
         limit=limit,
@@ -91,6 +92,7 @@ def reading(
     boundary: Boundary = False,
     words: str | None = None,
     plot: Plot = None,
+    beam: BeamWidth = None,
     precision: Products = "float32",
     json: JsonFlag = False,
     hardware: Hardware = CPU,
@@ -125,7 +127,7 @@ def reading(
     from semgraft.lm.bench.reading_times import gains_table
 
     result = lm.reading(
-        model,
+        searching(model, beam, hardware),
         data,
         graphs=graphs,
         column=column,

@@ -2,18 +2,30 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from cyclopts import App, Parameter
 from msgspec import Struct
 from msgspec.structs import astuple
 
 from semgraft import lm
-from semgraft.cli.lm_options import CPU, MANY, Hardware, Model, Repeated, Run, Tagged, TextFormat
+from semgraft.cli.lm_options import (
+    CPU,
+    MANY,
+    BeamWidth,
+    Hardware,
+    Model,
+    Repeated,
+    Run,
+    Tagged,
+    TextFormat,
+    searching,
+)
 from semgraft.cli.options import DataArgument, JsonFlag, print_json
 from semgraft.errors import log
 from semgraft.io.tables import print_table
 from semgraft.lm.heads import HEADS
+from semgraft.lm.scratch.settings import TreeControl
 from semgraft.lm.settings import Control
 
 app = App(name="lm", help="Train, score and analyse language models with graph slices.")
@@ -33,16 +45,17 @@ def train(
     run: Run,
     slices: Annotated[str, Parameter(choices=tuple(HEADS))] = "none",
     finetune: Annotated[bool, Parameter(negative="")] = False,
-    control: Control | None = None,
+    control: Literal[Control, TreeControl] | None = None,
     tagged: Tagged = (),
 ) -> None:
-    """Train a language model, with or without slices.
+    """Train a language model, with or without slices, or from nothing with `--lm lstm|stack`.
 
     Args:
         slices: `full` and `binary` read gold graphs and give oracle scores. `predicted` and
             `marginal` need graphs only to train.
         finetune: Tune the whole model, as the paper does, instead of an adapter on a frozen one.
-        control: Train a control for the marginal model. `wide` goes with `--slices none`.
+        control: For the marginal model: `unsupervised`, `shuffled`, or `wide` with `--slices none`.
+            For the stack model: `words`, `left`, `right` or `shuffled`.
     """
     design: dict[str, Any] = {"slices": slices, "finetune": finetune, "control": control}
     summary = lm.train(tagged=tagged, **design, **run.arguments()).summary
@@ -59,11 +72,13 @@ def evaluate(
     model: Model,
     tagged: Tagged = (),
     format: TextFormat = None,
+    beam: BeamWidth = None,
     json: JsonFlag = False,
     hardware: Hardware = CPU,
 ) -> None:
     """Perplexity over the full vocabulary, on graphs or on text with a sentence on each line."""
-    result = lm.evaluate(model, data, tagged=tagged, format=format, **vars(hardware))
+    scorer = searching(model, beam, hardware)
+    result = lm.evaluate(scorer, data, tagged=tagged, format=format, **vars(hardware))
     if json:
         return print_json(result)
     name = "oracle perplexity" if result.oracle else "perplexity"
@@ -84,6 +99,7 @@ def generate(
     slice: Repeated = (),
     temperature: float = 1.0,
     seed: int = 0,
+    beam: BeamWidth = None,
     json: JsonFlag = False,
     hardware: Hardware = CPU,
 ) -> None:
@@ -97,7 +113,8 @@ def generate(
         temperature: 0 always takes the likeliest.
     """
     options: dict[str, Any] = vars(hardware) | {"temperature": temperature, "seed": seed}
-    result = lm.generate(model, prompt, tokens=tokens, slices=slice, **options)
+    writer = searching(model, beam, hardware)
+    result = lm.generate(writer, prompt, tokens=tokens, slices=slice, **options)
     if json:
         return print_json(result)
     print(result.text)

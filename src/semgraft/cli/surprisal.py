@@ -9,7 +9,7 @@ from cyclopts import Parameter
 
 from semgraft import lm
 from semgraft.cli.bench import Boundary, Plot, Products
-from semgraft.cli.lm_options import CPU, Hardware, Model, Repeated, Tagged
+from semgraft.cli.lm_options import CPU, BeamWidth, Hardware, Model, Repeated, Tagged, searching
 from semgraft.cli.options import JsonFlag, print_json
 from semgraft.errors import InputError
 from semgraft.io.tables import rows_of, write_delimited
@@ -29,6 +29,7 @@ def surprisal(
     lines: Repeated = (),
     tagged: Tagged = (),
     format: Annotated[str | None, Parameter(name="--from")] = None,
+    beam: BeamWidth = None,
     precision: Products = "float32",
     json: JsonFlag = False,
     hardware: Hardware = CPU,
@@ -61,7 +62,7 @@ def surprisal(
     from semgraft.lm.bench.surprisal import table_rows
 
     records = lm.surprisal(
-        model,
+        searching(model, beam, hardware),
         sentences if file is None else file,
         column=column,
         group=group,

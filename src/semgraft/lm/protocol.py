@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
+import torch
 from msgspec import Struct
 from numpy.typing import NDArray
 from torch import Tensor
@@ -35,12 +36,21 @@ class TokenScores(Struct, frozen=True):
         return TokenScores(self.log_probs[rows], columns, slices)
 
 
+Summarise = Callable[[Tensor], Tensor]
+"""From rows of log-probabilities over the vocabulary to a few values for each row."""
+
+Measure = tuple[TokenScores, Floats | None]
+"""A sentence's scores, and its summaries before each token and after the last."""
+
+
 class TextModel(ABC):
     """A model of raw text gives the two abstract methods, and every call of `lm` then takes it."""
 
     tokenizer: Tokenizer
     oracle = False
     """Whether its scores read the gold graph of the word being predicted."""
+    single_sentences = False
+    """Whether it has only ever read one sentence at a time."""
     slice_names: Sequence[str] = ()
     """The slices that it sums over, if any."""
 
@@ -54,6 +64,19 @@ class TextModel(ABC):
 
         They come in blocks of `[rows, vocabulary]`, on the CPU.
         """
+
+    def measure(
+        self,
+        sentences: Sequence[Sequence[int]],
+        summarise: Summarise | None = None,
+        explain: bool = False,
+    ) -> list[Measure]:
+        """A model may do this in one pass. With `explain` it adds columns that cost more."""
+        found: list[Measure] = []
+        for ids, scores in zip(sentences, self.score_tokens(sentences), strict=True):
+            blocks = [*map(summarise, self.distributions(ids))] if summarise else None
+            found.append((scores, floats(torch.cat(blocks)) if blocks else None))
+        return found
 
     def next_log_probs(self, prefix: str = "") -> Tensor:
         """Natural logs over the whole vocabulary, for the token after a sentence's beginning."""

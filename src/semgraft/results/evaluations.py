@@ -101,7 +101,7 @@ def _of_language_model(
     scored = scorer.score(gold)
     shown = list(islice(scored, _LM_EXAMPLES))
     summary = scorer.summarise(each for part in (shown, scored) for each in part)
-    sliced = records([each.graph for each in shown], model.backbone.tokenizer, full=True)
+    sliced = records([each.graph for each in shown], model.tokenizer, full=True)
     examples = []
     for each, record in zip(shown, sliced, strict=True):
         columns = zip(record["tokens"], each.log_probs.tolist(), record["relatives"], strict=True)

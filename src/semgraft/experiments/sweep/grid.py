@@ -184,10 +184,15 @@ def check(jobs: list[Job]) -> None:
 
 def _check_language_model(job: Job) -> None:
     from semgraft.lm.heads import HEADS
+    from semgraft.lm.scratch import settings as scratch
     from semgraft.lm.settings import choose_settings
 
     if job.slices not in HEADS:
         raise unknown_name("kind of slices", job.slices, list(HEADS))
     if job.dev is None or job.preset is not None:
         raise InputError("a run of the kind 'lm' needs dev, and takes no preset", "Mend its table.")
-    choose_settings(job.settings, job.epochs, job.finetune)
+    if scratch.from_scratch(job.lm):
+        scratch.refuse_slices(job.lm, job.slices, job.finetune)
+        scratch.choose_settings(job.lm, job.settings, job.epochs, None)
+    else:
+        choose_settings(job.settings, job.epochs, job.finetune)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple, get_args
@@ -18,7 +18,7 @@ from semgraft.lm.bench.prefixes import PrefixScorer
 from semgraft.lm.bench.summaries import ENTROPY, Summariser
 from semgraft.lm.models.loading import Model, open_model
 from semgraft.lm.models.pretrained import LanguageModel
-from semgraft.lm.protocol import Floats, TokenScores, floats
+from semgraft.lm.protocol import Floats, Measure, TokenScores
 from semgraft.nn.batching import in_groups
 from semgraft.nn.devices import computes_in_bfloat16
 from semgraft.runs.progress import progress
@@ -33,7 +33,6 @@ _TOKENS_FOR_A_PASS = 80
 _TOKENS_AT_ONCE = 4096
 
 Advance = Callable[[float], None]
-_Found = tuple[TokenScores, Floats | None]
 
 
 class Measured(NamedTuple):
@@ -44,6 +43,9 @@ class Measured(NamedTuple):
     entropy: float | None
     """That of its first token, before the token is seen."""
     structural: float | None
+    overturned: float | None = None
+    tree: str | None = None
+    """The likeliest partial tree after its last token."""
 
 
 class Meter:
@@ -73,13 +75,18 @@ class Meter:
         boundary: bool = False,
         entropy: bool = False,
         task: str = "scoring",
+        explain: bool = False,
     ) -> list[list[Measured]]:
         """A text is its regions joined by spaces. A token belongs to the region where it starts."""
         joined = [" ".join(filter(None, regions)) for regions in texts]
         cuts = {text: self.model.tokenizer(text) for text in dict.fromkeys(joined)}
         with progress(task, 1000) as show:
             found = self.tokens(
-                [*cuts.values()], boundary, entropy, lambda share: show(int(1000 * share), "")
+                [*cuts.values()],
+                boundary,
+                entropy,
+                explain,
+                lambda share: show(int(1000 * share), ""),
             )
         scores = dict(zip(cuts, found, strict=True))
         return [
@@ -92,6 +99,7 @@ class Meter:
         cuts: Sequence[Tokens],
         boundary: bool = False,
         entropy: bool = False,
+        explain: bool = False,
         advance: Advance = lambda share: None,
     ) -> list[TokenScores]:
         """The model's scores, in nats. With `entropy` they have a column of that name."""
@@ -99,12 +107,12 @@ class Meter:
         sentences = [cut.ids for cut in cuts]
         passes = len(sentences) if summariser else 0
         many = sum(map(len, sentences)) + passes * _TOKENS_FOR_A_PASS >= _WORTH_PREPARING
-        found: list[_Found]
+        found: list[Measure]
         if (many or self.precision != "float32") and self._sharing:
             shared = self._sharing.score(sentences, summariser, advance)
             found = [(TokenScores(log_probs), summaries) for log_probs, summaries in shared]
         else:
-            found = self._one_by_one(sentences, summariser, advance)
+            found = self._in_groups(sentences, summariser, explain, advance)
         results = []
         for cut, (scores, summaries) in zip(cuts, found, strict=True):
             if entropy and summaries is not None:
@@ -128,16 +136,23 @@ class Meter:
             self.precision = "float32"
         return PrefixScorer.open(self.model.backbone, getattr(torch, self.precision))
 
-    def _one_by_one(
-        self, sentences: list[list[int]], summariser: Summariser | None, advance: Advance
-    ) -> list[_Found]:
-        found: list[_Found] = []
+    def _in_groups(
+        self,
+        sentences: list[list[int]],
+        summariser: Summariser | None,
+        explain: bool,
+        advance: Advance,
+    ) -> list[Measure]:
+        found: list[Measure] = []
         for group in in_groups(sentences, len, _TOKENS_AT_ONCE):
-            for ids, scores in zip(group, self.model.score_tokens(group), strict=True):
-                blocks = map(summariser, self.model.distributions(ids)) if summariser else None
-                found.append((scores, floats(torch.cat([*blocks])) if blocks else None))
-                advance(len(found) / len(sentences))
+            found += self.model.measure(group, summariser, explain)
+            advance(len(found) / len(sentences))
         return found
+
+
+def overturned_by(shares: Iterable[float]) -> float:
+    """What several tokens overturn together: each takes its share of what the others leave."""
+    return 1 - math.prod(1 - share for share in shares)
 
 
 def _shifted(scores: TokenScores, shifts: Floats) -> TokenScores:
@@ -153,6 +168,7 @@ def _by_region(regions: Sequence[str], cut: Tokens, scores: TokenScores) -> list
     for token, (start, _) in enumerate(cut.spans):
         members[bisect_right(ends, start)].append(token)
     entropy, structural = scores.columns.get("entropy"), scores.columns.get("structural")
+    overturned, trees = scores.columns.get("overturned"), scores.columns.get("tree")
     log_probs = scores.log_probs.tolist()
     return [
         Measured(
@@ -160,6 +176,8 @@ def _by_region(regions: Sequence[str], cut: Tokens, scores: TokenScores) -> list
             len(own),
             BITS_PER_NAT * entropy[own[0]] if entropy and own else None,
             BITS_PER_NAT * sum(structural[token] for token in own) if structural else None,
+            overturned_by(overturned[token] for token in own) if overturned else None,
+            trees[own[-1]] if trees and own else None,
         )
         for own in members
     ]

@@ -16,10 +16,7 @@ from torch import Tensor
 from semgraft.lm.backbones.pretrained import Backbone
 from semgraft.lm.bench.products import OutputProduct, with_products
 from semgraft.lm.bench.tries import NODES, Trie, pack
-from semgraft.lm.protocol import Floats
-
-Summarise = Callable[[Tensor], Tensor]
-"""From next-token log-probabilities, `[rows, vocabulary]`, to `[rows, summaries]`."""
+from semgraft.lm.protocol import Floats, Summarise
 
 _ROWS_IN_CACHE = 4
 _LOCAL_ATTENTION = ("sliding_window", "window_size", "attention_chunk_size")

@@ -113,6 +113,8 @@ def reading(
         graphs = naturalstories.read_split()
     from_graphs = {} if graphs is None else graph_predictors(read, graphs)
     meter = Meter(model, precision, device, threads)
+    if meter.model.single_sentences and context == "story":
+        log.warning("this model was trained on single sentences; --context sentence suits it")
     values = _model_predictors(meter, read, context, boundary) | from_graphs
     values["shuffled"] = np.random.default_rng(0).permutation(values["surprisal"])
     for name in read[0].predictors:

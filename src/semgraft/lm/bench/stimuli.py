@@ -70,18 +70,22 @@ class Stimuli:
 
     def measure(self, meter: Meter, boundary: bool, entropy: bool) -> list[Measured]:
         texts = [[self.cells[row] for row in rows] for rows in self.texts]
-        found = zip(self.texts, meter.regions(texts, boundary, entropy), strict=True)
+        measured = meter.regions(texts, boundary, entropy, explain=True)
+        found = zip(self.texts, measured, strict=True)
         by_row = {row: own for rows, text in found for row, own in zip(rows, text, strict=True)}
         return [by_row[row] for row in range(len(self.cells))]
 
     def records(self, measured: Sequence[Measured], entropy: bool) -> list[Record]:
         """A column that the table already has keeps its name, and ours takes a number."""
-        added: dict[str, Sequence[float | None]] = {"surprisal": [m.surprisal for m in measured]}
+        added: dict[str, Sequence[object]] = {"surprisal": [m.surprisal for m in measured]}
         if entropy:
             added["entropy"] = [m.entropy for m in measured]
         if any(m.structural is not None for m in measured):
             added["structural"] = [m.structural or 0.0 for m in measured]
             added["lexical"] = [m.surprisal - (m.structural or 0.0) for m in measured]
+        if any(m.tree is not None for m in measured):
+            added["overturned"] = [m.overturned or 0.0 for m in measured]
+            added["tree"] = [m.tree for m in measured]
         added["tokens"] = [m.tokens for m in measured]
         endings = ("" if number == 1 else f"_{number}" for number in count(1))
         ending = next(e for e in endings if not any(n + e in self.sheet.columns for n in added))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -44,8 +46,11 @@ class Summariser:
         before it. A text's first word has no space before it, unless the tokenizer adds one.
         """
         shifts = np.zeros(len(tokens.ids))
-        for _, span in tokens.words() if self.spaced.any() else ():
-            bare = span.start == 0 and not self.spaced[tokens.ids[0]]
-            shifts[span.start] -= summaries[span.start, UNSPACED if bare else SPACED]
-            shifts[span.stop - 1] += summaries[span.stop, SPACED]
+        starts = [span.start for _, span in tokens.words() if self.spaced.any()]
+        # A word whose space the tokenizer drops goes on from the one before it.
+        starts = [start for start in starts if not start or self.spaced[tokens.ids[start]]]
+        for start, stop in pairwise([*starts, len(shifts)]):
+            bare = not self.spaced[tokens.ids[start]]
+            shifts[start] -= summaries[start, UNSPACED if bare else SPACED]
+            shifts[stop - 1] += summaries[stop, SPACED]
         return shifts

@@ -14,7 +14,7 @@ from semgraft.formats import profiles
 from semgraft.graph import Graph
 from semgraft.io.text import Source, open_text
 from semgraft.lm.bench import outputs, stimuli
-from semgraft.lm.bench.measuring import BITS_PER_NAT, Meter
+from semgraft.lm.bench.measuring import BITS_PER_NAT, Meter, overturned_by
 from semgraft.lm.bench.options import Precision
 from semgraft.lm.bench.sheets import Frame, Record, Table, find_header, read_sheet, starts_as_json
 from semgraft.lm.data import texts
@@ -161,7 +161,7 @@ def _measured(
             log.info("scored %d sentences", done)
         done += len(group)
         sentences, cuts = zip(*group, strict=True)
-        yield from map(Scored, sentences, cuts, meter.tokens(cuts, boundary, entropy))
+        yield from map(Scored, sentences, cuts, meter.tokens(cuts, boundary, entropy, explain=True))
 
 
 def _sentence_records(scored: Iterable[Scored], model: TextModel, oracle: bool) -> Iterator[Record]:
@@ -185,11 +185,14 @@ def _tokens(strings: list[str], scores: TokenScores) -> list[Record]:
 
 
 def _word(text: str, tokens: list[Record], word_of: list[int]) -> Record:
-    """A word has the sum of its tokens' surprisals, and all else from its first token."""
+    """A word has the sum of its tokens' surprisals, the last one's tree, and the first's rest."""
     word: Record = {"word": text} | {
         key: value for key, value in tokens[0].items() if key != "token"
     }
     word |= {key: sum(token[key] for token in tokens) for key in _SUMMED if key in word}
+    if "tree" in word:
+        word["overturned"] = overturned_by(token["overturned"] for token in tokens)
+        word["tree"] = tokens[-1]["tree"]
     if word.get("attached_to") is not None:
         word["attached_to"] = word_of[word["attached_to"]]
     return word

@@ -87,7 +87,10 @@ def generate(
         steps.append(step)
     if steps and model.slice_names:
         _attach(model, ids, steps)
-    return Generation(prompt, tokenizer.decode(ids), steps)
+    text = tokenizer.decode(ids)
+    if tokenizer.decode(tokenizer("a").ids) == " a":  # It puts a space before every sentence.
+        text = text.removeprefix(" ")
+    return Generation(prompt, text, steps)
 
 
 def _attach(model: TextModel, ids: list[int], steps: list[Step]) -> None:

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from semgraft.errors import InputError
+import torch
+
+from semgraft.errors import InputError, log
 from semgraft.lm.backbones.pretrained import Backbone
 from semgraft.lm.data.sentences import Inventory
 from semgraft.lm.models.pretrained import INVENTORY_FILE, LanguageModel
 from semgraft.lm.protocol import TextModel
+from semgraft.lm.scratch import models as scratch
+from semgraft.lm.scratch.settings import LSTM, STACK
 from semgraft.lm.settings import Design, Settings
 from semgraft.nn import hub
 from semgraft.nn.checkpoints import load_weights
@@ -19,23 +23,33 @@ KIND = "lm"
 
 Model = TextModel | str | Path
 """A model, its folder, or the name or folder of a plain Hugging Face model."""
+Stored = LanguageModel | scratch.ScratchModel
+"""What a name or a folder can hold."""
 
 
-def load(model: LanguageModel | str | Path, device: str = "cpu") -> LanguageModel:
+def load(model: Stored | str | Path, device: str = "cpu", beam: int | None = None) -> Stored:
     """Open a language model.
 
     Args:
         model: A folder that `train` wrote, or a causal model's name on the hub or its folder.
         device: A torch device.
+        beam: For a stack model: how many partial trees to keep, if not as in its settings.
 
     Example:
         >>> log_probs = semgraft.lm.load("gpt2").next_log_probs("The cat")
         >>> round(float(log_probs.exp().sum()), 2)
         1.0
     """
-    if not isinstance(model, str | Path):
-        return model
-    place = use_device(device)
+    opened = _open(model, use_device(device)) if isinstance(model, str | Path) else model
+    if beam is None:
+        return opened
+    if isinstance(opened, scratch.StackModel):
+        return opened.with_beam(beam)
+    log.warning("--beam is not used, as only a stack model has one")
+    return opened
+
+
+def _open(model: str | Path, place: torch.device) -> Stored:
     if not any(Path(model, name).is_file() for name in (MODEL_FILE, RUN_FILE)):
         backbone, plain = Backbone(model, place), Settings(adapter_width=0)
         return LanguageModel(backbone, Design(backbone.name), plain, Inventory())
@@ -43,7 +57,10 @@ def load(model: LanguageModel | str | Path, device: str = "cpu") -> LanguageMode
     if stored.recipe.kind != KIND:
         cause = f"holds a {stored.recipe.kind} run, not a language model"
         raise InputError(cause, "Give the folder that `semgraft lm train` wrote.", path=model)
-    return restore(stored, Backbone(hub.find(stored.settings(Design).lm, stored.path), place))
+    name = stored.settings(Design).lm
+    if name in (LSTM, STACK):
+        return scratch.restore(stored, place)
+    return restore(stored, Backbone(hub.find(name, stored.path), place))
 
 
 def open_model(model: Model, device: str = "cpu", threads: int | None = None) -> TextModel:

@@ -14,13 +14,16 @@ from semgraft.lm.backbones.batches import Batch
 from semgraft.lm.data.sentences import Inventory, Reader, Sentence
 from semgraft.lm.data.texts import Texts
 from semgraft.lm.heads import HEADS, head_class
-from semgraft.lm.models.loading import KIND, restore
+from semgraft.lm.models.loading import KIND, Stored, restore
 from semgraft.lm.models.pretrained import LanguageModel
+from semgraft.lm.scratch import settings as scratch
 from semgraft.lm.settings import Design, Overrides, Settings, choose_settings
 from semgraft.lm.training.job import Job
 from semgraft.lm.training.learner import BaseLearner
 from semgraft.lm.training.rules import settle_rules
+from semgraft.lm.training.scratch import train_from_scratch
 from semgraft.lm.training.tagger import train_tagger
+from semgraft.nn.devices import use_device
 from semgraft.nn.training import Schedule, fit
 from semgraft.runs.folder import StoredModel
 from semgraft.slices.files import SliceFiles, read_tagged
@@ -43,20 +46,23 @@ def train(
     device: str = "cpu",
     format: str | None = None,
     settings: Overrides = None,
-) -> LanguageModel:
+) -> Stored:
     """Train a model into a folder, or resume the run that is there, and return it.
 
     Args:
-        lm: A causal model on the Hugging Face hub, or its folder.
+        lm: A causal model on the Hugging Face hub, or its folder; or `lstm` or `stack`, which
+            train from nothing.
         slices: `none`, `predicted` or `marginal`; or, for an oracle, `binary` or `full`.
         train, dev: A file, a named split, graphs or sentences. Dev chooses the epoch.
         out: The model's folder.
         finetune: Tune the whole model, instead of an adapter on a frozen one.
         control: `wide`, `unsupervised` or `shuffled`: a control for the marginal model.
+            `words`, `left`, `right` or `shuffled`: one for the stack model.
         tagged: Files of a tagger's slices for train and dev, to use as the predicted ones.
         seed, epochs, limit: For all that is random; passes over train; the size of its sample.
         threads, device, format: CPU threads; a torch device; the data's, if not as recognised.
-        settings: Values for any field of `lm.settings.Settings`.
+        settings: Values for any field of `lm.settings.Settings`, or for `lstm` and `stack`, of
+            `lm.scratch.settings.Settings`.
 
     Example:
         >>> graphs = semgraft.datasets.load("demo:dev")[:8]
@@ -64,6 +70,11 @@ def train(
         >>> list(model.summary["dev"])
         ['perplexity']
     """
+    if scratch.from_scratch(lm):
+        scratch.refuse_slices(str(lm), slices, finetune, bool(tagged))
+        own = scratch.choose_settings(str(lm), settings, epochs, control)
+        place = use_device(device, threads)
+        return train_from_scratch(str(lm), (train, dev), out, own, seed, limit, place, format)
     files = read_tagged(tagged)
     chosen = choose_settings(settings, epochs, finetune, slices, bool(files), control=control)
     _check(slices, chosen, finetune, bool(files))

@@ -15,6 +15,7 @@ from semgraft.graph import Graph
 from semgraft.lm.backbones.pretrained import Backbone
 from semgraft.lm.data.sentences import Reader, Sentence
 from semgraft.lm.data.texts import Texts, read_texts
+from semgraft.lm.scratch.settings import from_scratch
 from semgraft.lm.settings import Settings
 from semgraft.nn.devices import use_device
 from semgraft.runs.folder import MODEL_FILE, Recipe, Run, fingerprint, open_run
@@ -36,8 +37,9 @@ class Job:
         format: str | None,
     ) -> None:
         """Bad data fails before the model is loaded, as far as it can."""
-        if not 0 <= seed < 2**63:
-            raise InputError(f"the seed {seed} is out of range", "Give a --seed of 0 or more.")
+        check_seed(seed)
+        if from_scratch(lm):
+            raise InputError(f"only `lm train` takes --lm {lm}", "Give a pretrained model.")
         if Path(lm, MODEL_FILE).is_file():
             fix = "Give --lm a pretrained model: a name on the Hugging Face hub, or its folder."
             raise InputError("holds a model that semgraft trained", fix, path=lm)
@@ -65,6 +67,11 @@ class Job:
             yield self.run
             for folder in self.run.path.glob(f"{TAGGER_FOLDERS}*"):
                 shutil.rmtree(folder)
+
+
+def check_seed(seed: int) -> None:
+    if not 0 <= seed < 2**63:
+        raise InputError(f"the seed {seed} is out of range", "Give a --seed of 0 or more.")
 
 
 def _read(reader: Reader, graphs: Iterable[Graph], source: Texts) -> tuple[list[Sentence], str]:

@@ -1,0 +1,182 @@
+"""The likeliest stacks after many prefixes at once, advanced a piece at a time.
+
+What is dropped depends on the prefix alone, and what is left is renormalised before the next
+piece is seen. So the beam is itself a proper and causal language model.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from semgraft.lm.backbones.softmax import log_sum
+from semgraft.lm.protocol import Floats, floats
+from semgraft.lm.scratch.actions import GENERATE, Ints
+from semgraft.lm.scratch.brackets import Brackets
+from semgraft.lm.scratch.levels import cell, gated_sum
+from semgraft.lm.scratch.network import Network
+from semgraft.lm.scratch.pieces import END
+from semgraft.lm.scratch.stacks import FLOOR, Bases, Stacks
+
+_MARGIN = 4.0
+"""A stack is dropped once it is the width times e to this power less likely than the best."""
+_ROWS_IN_CACHE = 192
+
+
+class Update(NamedTuple):
+    """What a piece did to the stacks before it, for each piece that was read."""
+
+    log_probs: Floats
+    structural: Floats
+    """The divergence of the stacks' new weights from their old ones."""
+    overturned: Floats
+    """The share of the weight that moved."""
+
+
+class Beam:
+    """It begins with one empty prefix. `stacks` are ready to generate, and sorted by prefix."""
+
+    def __init__(self, network: Network, width: int, brackets: Brackets | None = None) -> None:
+        self.network, self._brackets = network, brackets
+        self._width, self._margin = width, math.log(width) + _MARGIN
+        self._bases = Bases(network.embeddings)
+        nothing = network.embeddings.new_zeros(1, network.embeddings.shape[1])
+        self._in_order = nothing, nothing
+        one = np.zeros(1, np.int64)
+        self._push(one + END, one, one, np.zeros(1), one + FLOOR)
+
+    def read(self, prefixes: Ints, pieces: Ints, going_on: NDArray[np.bool_]) -> Update:
+        """Put each piece after its prefix. Those `going_on` are the new prefixes, in order."""
+        stacks, network = self.stacks, self.network
+        edges = np.searchsorted(stacks.prefix, np.arange(self.prefixes + 1))
+        counts = np.diff(edges)[prefixes]
+        firsts, owner = np.cumsum(counts) - counts, np.repeat(np.arange(len(pieces)), counts)
+        rows = (edges[prefixes] - firsts)[owner] + np.arange(len(owner))
+        logits = (network.rows(stacks.output, rows) * network.embed(pieces[owner])).sum(1)
+        logits += network.rows(network.piece_bias, pieces[owner])
+        normalisers = torch.cat([log_sum(block) for _, block in self._logits()])
+        prior = stacks.score[rows]
+        joint = prior + floats(logits) - floats(normalisers)[rows]
+        log_probs = np.logaddexp.reduceat(joint, firsts)
+        posterior = joint - log_probs[owner]
+        weights = np.exp(posterior)
+        structural = np.add.reduceat(weights * (posterior - prior), firsts).clip(0)
+        overturned = np.add.reduceat((weights - np.exp(prior)).clip(0), firsts)
+        best = np.maximum.reduceat(posterior, firsts)
+        if (kept := going_on[owner] & (posterior >= best[owner] - self._margin)).any():
+            used, base_of = np.unique(rows[kept], return_inverse=True)
+            bases = self._bases.keep(stacks.take(used), network.stack.recurrent)[base_of]
+            renumbered = (np.cumsum(going_on) - 1)[owner[kept]]
+            self._push(pieces[going_on], prefixes[going_on], renumbered, posterior[kept], bases)
+        return Update(log_probs, structural, overturned)
+
+    def distributions(self) -> Tensor:
+        """log p(piece | prefix), `[prefixes, pieces]`, on the CPU."""
+        network = self.network
+        mixed = network.embeddings.new_zeros(self.prefixes, len(network.embeddings))
+        weights = network.tensor(np.exp(self.stacks.score).astype(np.float32))[:, None]
+        for rows, logits in self._logits():
+            owners = network.tensor(self.stacks.prefix[rows])
+            mixed.index_add_(0, owners, logits.softmax(1).mul_(weights[rows]))
+        return mixed.clamp_(min=torch.finfo(mixed.dtype).tiny).log_().cpu()
+
+    def likeliest(self) -> list[str]:
+        """Each prefix's best stack, in brackets."""
+        assert self._brackets
+        best = np.searchsorted(self.stacks.prefix, np.arange(self.prefixes))
+        tops, below = self.stacks.text[best], self.stacks.below[best]
+        return [
+            self._brackets.show(top, self._bases.texts(base))
+            for top, base in zip(tops, below, strict=True)
+        ]
+
+    def _logits(self) -> Iterator[tuple[slice, Tensor]]:
+        for first in range(0, len(self.stacks.score), _ROWS_IN_CACHE):
+            rows = slice(first, first + _ROWS_IN_CACHE)
+            yield rows, self.network.piece_logits(self.stacks.output[rows])
+
+    def _push(self, pieces: Ints, parents: Ints, prefix: Ints, score: Floats, below: Ints) -> None:
+        """There is a piece and a parent for each new prefix, and the rest for each new stack."""
+        network, self.prefixes = self.network, len(pieces)
+        leaves = network.embed(pieces)
+        if reader := network.sequence:
+            output, memory = (network.rows(part, parents) for part in self._in_order)
+            self._in_order = cell(reader.input(leaves) + reader.recurrent(output), memory)
+        text = self._brackets.pieces[pieces[prefix]] if self._brackets else prefix
+        items, gates = (network.rows(x, prefix) for x in (leaves, network.stack.input(leaves)))
+        self.stacks = self._ready(self._stacks(prefix, score, below, text, items, gates))
+
+    def _stacks(
+        self,
+        prefix: Ints,
+        score: Floats,
+        below: Ints,
+        text: np.ndarray,
+        item: Tensor,
+        gates: Tensor,
+    ) -> Stacks:
+        rows = self.network.rows
+        gates += rows(self._bases.gates, below)
+        own, memory = cell(gates, rows(self._bases.memory, below))
+        output = own + rows(self._in_order[0], prefix) if self.network.sequence else own
+        return Stacks(prefix, score, below, text, item, memory, own, output)
+
+    def _ready(self, stacks: Stacks) -> Stacks:
+        """Try joins until none could enter the beam, and keep the best stacks that then generate.
+
+        A join makes a stack shorter, so this ends. The best is always kept, so none is empty.
+        """
+        tried, leaders = [], np.full((self.prefixes, 1), -np.inf)
+        while True:
+            depth = self._bases.depth[stacks.below] + 1
+            scores = floats(self.network.action_log_probs(stacks.output, depth))
+            scores += stacks.score[:, None]
+            tried.append(stacks._replace(score=scores[:, GENERATE]))
+            leaders = self._leaders(leaders, stacks.prefix, scores[:, GENERATE])
+            bar = leaders[:, 0] - self._margin
+            if leaders.shape[1] == self._width:
+                bar = np.maximum(bar, leaders[:, -1])
+            rows, joins = np.nonzero(scores[:, 1:] > bar[stacks.prefix, None])
+            if not len(rows):
+                break
+            best = self._best(stacks.prefix[rows], scores[rows, joins + 1])
+            rows, actions = rows[best], joins[best] + 1
+            stacks = self._joined(stacks, rows, actions, scores[rows, actions])
+        stacks = Stacks.together([each.take(each.score >= bar[each.prefix]) for each in tried])
+        stacks = stacks.take(self._best(stacks.prefix, stacks.score))
+        firsts = np.searchsorted(stacks.prefix, np.arange(self.prefixes))
+        totals = np.logaddexp.reduceat(stacks.score, firsts)
+        return stacks._replace(score=stacks.score - totals[stacks.prefix])
+
+    def _leaders(self, leaders: Floats, prefix: Ints, score: Floats) -> Floats:
+        """Each prefix's best scores so far, in falling order. `prefix` must be sorted."""
+        places = np.arange(len(prefix)) - np.searchsorted(prefix, prefix)
+        new = np.full((self.prefixes, places.max() + 1), -np.inf)
+        new[prefix, places] = score
+        return -np.sort(-np.hstack([leaders, new]))[:, : self._width]
+
+    def _best(self, prefix: Ints, score: Floats) -> Ints:
+        """The rows that fit into the beam, by prefix and falling score."""
+        order = np.lexsort((-score, prefix))
+        places = np.arange(len(order)) - np.searchsorted(prefix[order], prefix[order])
+        return order[places < self._width]
+
+    def _joined(self, stacks: Stacks, rows: Ints, actions: Ints, score: Floats) -> Stacks:
+        network, bases, base = self.network, self._bases, stacks.below[rows]
+        upper, lower = network.rows(stacks.item, rows), network.rows(bases.item, base)
+        pairs = torch.cat([upper, lower], 1)
+        turned = np.flatnonzero(network.head_is_lower[actions])
+        pairs[turned] = network.rows(pairs, turned).roll(upper.shape[1], 1)
+        gates = network.rows(network.join_biases, actions)
+        item = gated_sum(gates.addmm_(pairs, network.composition.weight.T), pairs)
+        text = stacks.text[rows]
+        if self._brackets:
+            text = self._brackets.join(bases.text[base], actions, text)
+        gates = network.stack.input(item)
+        return self._stacks(stacks.prefix[rows], score, bases.below[base], text, item, gates)

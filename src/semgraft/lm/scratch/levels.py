@@ -1,0 +1,154 @@
+"""The two recurrences, for many sentences at once and with no loop over actions.
+
+Items of one height are composed together, and states of one depth are read together. The
+gradients are written out, so that each weight's is one large product and not one for each level.
+"""
+
+from __future__ import annotations
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.autograd import Function
+
+from semgraft.lm.scratch.actions import Ints
+
+
+def cell(gates: Tensor, memory_below: Tensor) -> tuple[Tensor, Tensor]:
+    """An LSTM's output and memory. `gates` is overwritten with its activations."""
+    width = memory_below.shape[1]
+    gates[:, : 3 * width].sigmoid_()
+    gates[:, 3 * width :].tanh_()
+    show, add, keep, news = gates.split(width, 1)
+    memory = torch.addcmul(add * news, keep, memory_below)
+    return memory.tanh().mul_(show), memory
+
+
+def gated_sum(gates: Tensor, pairs: Tensor) -> Tensor:
+    """A head and its dependent, mixed, and what they add together. `gates` is overwritten."""
+    (head, dependent), (share, news) = pairs.chunk(2, 1), gates.chunk(2, 1)
+    return torch.lerp(dependent, head, share.sigmoid_()).add_(news.tanh_(), alpha=0.5)
+
+
+def read_stacks(items: Tensor, below: Ints, depth: Ints, weights: list[Tensor]) -> Tensor:
+    """The LSTM's output for each state. The weights are the input's, its bias and the recurrent."""
+    order = np.argsort(depth, kind="stable")
+    place = np.argsort(order)
+    sorted_items = items.index_select(0, _on(items, order))
+    plan = place[below[order]], _levels(depth[order])
+    outputs = _Reading.apply(*plan, sorted_items, *weights)  # type: ignore[no-untyped-call]
+    return torch.index_select(outputs, 0, _on(items, place))
+
+
+def _levels(ascending: Ints) -> list[slice]:
+    edges = [0, *(np.flatnonzero(np.diff(ascending)) + 1).tolist(), len(ascending)]
+    return [slice(*pair) for pair in pairwise(edges)]
+
+
+def _on(like: Tensor, rows: Ints) -> Tensor:
+    return torch.as_tensor(rows, device=like.device)
+
+
+class _Reading(Function):
+    @staticmethod
+    def forward(ctx: Any, below: Ints, levels: list[slice], *tensors: Tensor) -> Tensor:
+        items, weight, bias, recurrent = tensors
+        gates = torch.addmm(bias, items, weight.T)
+        outputs, memories = torch.empty_like(items), torch.zeros_like(items)
+        # All the states on one base share its recurrent product.
+        bases, base_of = np.unique(below[levels[0].stop :], return_inverse=True)
+        shares = np.searchsorted(bases, [level.start for level in levels]).tolist()
+        bases_at, below_at = _on(items, bases), _on(items, below)
+        base_at = _on(items, np.concatenate([np.zeros(levels[0].stop, np.int64), base_of]))
+        shared = gates.new_empty(len(bases), gates.shape[1])
+        own_bases = [slice(0, 0), *(slice(*pair) for pair in pairwise(shares))]
+        for level, own in zip(levels, own_bases, strict=True):
+            here = gates[level]
+            if level.start:
+                torch.mm(outputs.index_select(0, bases_at[own]), recurrent.T, out=shared[own])
+                here.add_(shared.index_select(0, base_at[level]))
+            outputs[level], memories[level] = cell(here, memories.index_select(0, below_at[level]))
+        ctx.save_for_backward(items, weight, recurrent, gates, outputs, memories)
+        ctx.plan = list(zip(levels, own_bases, strict=True)), bases_at, below_at, base_at
+        return outputs
+
+    @staticmethod
+    def backward(ctx: Any, *given: Tensor) -> tuple[Tensor | None, ...]:
+        items, weight, recurrent, gates, outputs, memories = ctx.saved_tensors
+        levels, bases, below, base_of = ctx.plan
+        show, add, keep, news = gates.chunk(4, 1)
+        squashed, before = memories.tanh(), memories.index_select(0, below)
+        before[levels[0][0]] = 0
+        d_gates = torch.empty_like(gates)
+        slopes = d_gates.unflatten(1, (4, -1))
+        for number, (factor, gate) in enumerate([(squashed, show), (news, add), (before, keep)]):
+            torch.ops.aten.sigmoid_backward(factor, gate, grad_input=slopes[:, number])
+        torch.ops.aten.tanh_backward(add, news, grad_input=slopes[:, 3])
+        through_output = torch.ops.aten.tanh_backward(show, squashed)
+        d_outputs, d_memories = given[0].clone(), torch.zeros_like(memories)
+        d_shared = gates.new_zeros(len(bases), gates.shape[1])
+        for level, own in reversed(levels):
+            d_output = d_outputs[level]
+            d_memory = torch.addcmul(d_memories[level], d_output, through_output[level])
+            slopes[level, 0].mul_(d_output)
+            slopes[level, 1:].mul_(d_memory[:, None])
+            if level.start:
+                _add_rows(d_shared, base_of[level], d_gates[level])
+                _add_rows(d_outputs, bases[own], d_shared[own] @ recurrent)
+                _add_rows(d_memories, below[level], d_memory.mul_(keep[level]))
+        d_recurrent = d_shared.T @ outputs.index_select(0, bases)
+        return None, None, d_gates @ weight, d_gates.T @ items, d_gates.sum(0), d_recurrent
+
+
+def _add_rows(into: Tensor, rows: Tensor, values: Tensor) -> None:
+    into.index_add_(0, rows, values)
+
+
+def compose(leaves: Tensor, parts: Ints, height: Ints, weight: Tensor, biases: Tensor) -> Tensor:
+    """Every item. The rows of height 0 are the `leaves`, and the others have `parts` and `biases`.
+
+    `parts` is `[joins, 2]`: the rows of a head and its dependent.
+    """
+    order = np.argsort(height, kind="stable")
+    place = np.argsort(order)
+    joined = np.argsort(height[height > 0], kind="stable")
+    levels = _levels(height[order][len(leaves) :])
+    biases = biases.index_select(0, _on(leaves, joined))
+    plan = _on(leaves, place[parts[joined]]), levels
+    items = _Composing.apply(*plan, leaves, weight, biases)  # type: ignore[no-untyped-call]
+    return torch.index_select(items, 0, _on(leaves, place))
+
+
+class _Composing(Function):
+    @staticmethod
+    def forward(ctx: Any, parts: Tensor, levels: list[slice], *tensors: Tensor) -> Tensor:
+        leaves, weight, biases = tensors
+        gates, width = biases.clone(), leaves.shape[1]
+        items = torch.cat([leaves, leaves.new_empty(len(parts), width)])
+        joined, pairs = items[len(leaves) :], leaves.new_empty(len(parts), 2 * width)
+        for level in levels:
+            here = pairs[level]
+            torch.index_select(items, 0, parts[level].flatten(), out=here.view(-1, width))
+            joined[level] = gated_sum(gates[level].addmm_(here, weight.T), here)
+        ctx.save_for_backward(parts, weight, gates, pairs)
+        ctx.levels = levels
+        return items
+
+    @staticmethod
+    def backward(ctx: Any, *given: Tensor) -> tuple[Tensor | None, ...]:
+        parts, weight, gates, pairs = ctx.saved_tensors
+        head, dependent = pairs.chunk(2, 1)
+        d_items, width = given[0].clone(), head.shape[1]
+        leaves, (share, news) = len(d_items) - len(parts), gates.chunk(2, 1)
+        slopes = [torch.ops.aten.sigmoid_backward(head - dependent, share), (1 - news.square()) / 2]
+        d_gates, shares = torch.stack(slopes, 1), torch.stack([share, 1 - share], 1)
+        for level in reversed(ctx.levels):
+            d_item = d_items[leaves:][level, None]
+            here = d_gates[level].mul_(d_item).flatten(1)
+            d_pairs = (shares[level] * d_item).flatten(1).addmm_(here, weight)
+            _add_rows(d_items, parts[level].flatten(), d_pairs.view(-1, width))
+        d_gates = d_gates.flatten(1)
+        return None, None, d_items[:leaves], d_gates.T @ pairs, d_gates

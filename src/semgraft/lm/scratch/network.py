@@ -1,0 +1,100 @@
+"""The weights of both models. The LSTM is the network that has no joins."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from semgraft.lm.scratch.actions import GENERATE, Ints, Join, States
+from semgraft.lm.scratch.levels import compose, read_stacks
+from semgraft.lm.scratch.settings import Settings
+
+
+class Reader(nn.Module):
+    """An LSTM whose states may branch."""
+
+    def __init__(self, width: int, dropout: float) -> None:
+        super().__init__()
+        self.input, self.dropout = nn.Linear(width, 4 * width), dropout
+        self.recurrent = nn.Linear(width, 4 * width, bias=False)
+
+    def forward(self, items: Tensor, below: Ints, depth: Ints) -> Tensor:
+        recurrent = _dropped(self.recurrent.weight, self.dropout * self.training)
+        return read_stacks(items, below, depth, [self.input.weight, self.input.bias, recurrent])
+
+
+class Network(nn.Module):
+    def __init__(self, pieces: int, joins: Sequence[Join], settings: Settings) -> None:
+        super().__init__()
+        width, self.settings, self.joins = settings.width, settings, joins
+        self.embeddings = nn.Parameter(torch.randn(pieces, width) / math.sqrt(width))
+        self.piece_bias = nn.Parameter(torch.zeros(pieces))
+        self.stack = Reader(width, settings.recurrent_dropout)
+        self.sequence: Reader | None = None
+        if joins:
+            self.composition = nn.Linear(2 * width, 2 * width, bias=False)
+            self.join_biases = nn.Parameter(torch.zeros(1 + len(joins), 2 * width))
+            self.actions = nn.Linear(width, 1 + len(joins))
+            self.head_is_lower = np.array([False, *(j.dependent == "right" for j in joins)])
+            if settings.reads == "both":
+                self.sequence = Reader(width, settings.recurrent_dropout)
+
+    def forward(self, states: States) -> Tensor:
+        """What each state predicts from, `[states, width]`."""
+        generated = states.action == GENERATE
+        leaves = self.embed(states.piece[generated])
+        leaves = items = _dropped(leaves, self.settings.input_dropout * self.training)
+        if len(rows := np.flatnonzero(~generated)):
+            actions, upper, lower = states.action[rows], rows - 1, states.lower[rows]
+            parts = np.where(self.head_is_lower[actions], [lower, upper], [upper, lower]).T
+            biases = self.rows(self.join_biases, actions)
+            items = compose(leaves, parts, states.height, self.composition.weight, biases)
+        outputs: Tensor = self.stack(items, states.below, states.depth)
+        if self.sequence:
+            numbers = np.arange(len(leaves))
+            places = numbers - np.maximum.accumulate(numbers * (states.depth[generated] == 0))
+            in_order = self.sequence(leaves, numbers - (places > 0), places)
+            outputs = outputs + self.rows(in_order, np.cumsum(generated) - 1)
+        return _dropped(outputs, self.settings.dropout * self.training)
+
+    def matrices(self) -> list[Tensor]:
+        """The weights that map states to states."""
+        layers = [
+            layer
+            for reader in (self.stack, self.sequence)
+            if reader
+            for layer in (reader.input, reader.recurrent)
+        ]
+        return [layer.weight for layer in [*layers, *([self.composition] if self.joins else [])]]
+
+    def embed(self, pieces: Ints) -> Tensor:
+        return self.rows(self.embeddings, pieces)
+
+    def rows(self, table: Tensor, rows: Ints) -> Tensor:
+        return table.index_select(0, self.tensor(rows))
+
+    def tensor(self, values: np.ndarray) -> Tensor:
+        return torch.as_tensor(values, device=self.embeddings.device)
+
+    def piece_logits(self, outputs: Tensor) -> Tensor:
+        return F.linear(outputs, self.embeddings, self.piece_bias)
+
+    def action_log_probs(self, outputs: Tensor, depth: Ints) -> Tensor:
+        """A stack of fewer than two items can only generate."""
+        barred = (depth[:, None] < 2) & (np.arange(1 + len(self.joins)) != GENERATE)
+        logits: Tensor = self.actions(outputs)
+        return logits.masked_fill(self.tensor(barred), -math.inf).log_softmax(1)
+
+
+def _dropped(values: Tensor, share: float) -> Tensor:
+    if not share:
+        return values
+    # Three times as quick on a CPU as torch's dropout, which draws each of its numbers apart.
+    words = torch.empty(-(-values.numel() // 4), dtype=torch.int64, device=values.device)
+    draws = words.random_(-(2**63), None).view(torch.int16)[: values.numel()].view_as(values)
+    return values * draws.to(values.dtype).ge_(share * 2**16 - 2**15).div_(1 - share)

@@ -1,0 +1,125 @@
+"""The parallel network and the beam, on random weights, against a loop over actions."""
+
+import math
+import random
+
+import numpy as np
+import pytest
+import torch
+
+from benchmarks import literal_stack
+from semgraft.lm.bench.summaries import Summariser
+from semgraft.lm.scratch.actions import GENERATE, UNLABELLED, Join, states_of, together
+from semgraft.lm.scratch.beam import Beam
+from semgraft.lm.scratch.learner import Learner, losses
+from semgraft.lm.scratch.models import build
+from semgraft.lm.scratch.optimiser import orthogonalised
+from semgraft.lm.scratch.pieces import END, Pieces
+from semgraft.lm.scratch.settings import Settings
+
+KINDS = {
+    "lstm": ([], "stack"),
+    "stack": (UNLABELLED, "stack"),
+    "both": ([*UNLABELLED, Join("right", "obj")], "both"),
+}
+
+
+@pytest.fixture(scope="module")
+def tokenizer():
+    return Pieces.learn(["the cat saw the dog"] * 2, 270)
+
+
+def random_model(tokenizer, kind, beam=4):
+    torch.manual_seed(0)
+    joins, reads = KINDS[kind]
+    model = build(tokenizer, joins, Settings(width=6, reads=reads, beam=beam), torch.device("cpu"))
+    for weight in model.network.parameters():
+        weight.data.normal_()
+    return model
+
+
+def random_sentence(rng, joins):
+    ids, actions, depth = rng.choices(range(1, 260), k=rng.randint(1, 9)), [], 0
+    for _ in ids:
+        actions, depth = [*actions, GENERATE], depth + 1
+        while joins and depth > 1 and rng.random() < 0.6:
+            actions, depth = [*actions, rng.randint(1, len(joins))], depth - 1
+    return ids, actions
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_parallel_training_equals_a_loop_over_actions(tokenizer, kind):
+    network, rng = random_model(tokenizer, kind).network.double(), random.Random(0)
+    sentences = [random_sentence(rng, network.joins) for _ in range(12)]
+    fast = sum(map(torch.sum, losses(network, together([states_of(*s) for s in sentences]))))
+    plain = -sum(literal_stack.joint_log_prob(network, *sentence) for sentence in sentences)
+    torch.testing.assert_close(fast, plain)
+    weights = list(network.parameters())
+    torch.testing.assert_close(*(torch.autograd.grad(loss, weights) for loss in (fast, plain)))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_wide_beam_equals_the_sum_over_all_trees(tokenizer, kind):
+    model, ids = random_model(tokenizer, kind, beam=10**6), [258, 7, 261, 7, END]
+    with torch.no_grad():
+        exact = literal_stack.log_prob_of_all_trees(literal_stack.Stack.empty(model.network), ids)
+    assert model.score_tokens([ids])[0].log_probs.sum() == pytest.approx(float(exact), abs=1e-3)
+    if model.network.joins:
+        assert abs(model.with_beam(1).score_tokens([ids])[0].log_probs.sum() - float(exact)) > 0.01
+
+
+@pytest.mark.parametrize(("kind", "beam"), [("lstm", 1), ("stack", 1), ("stack", 4), ("both", 4)])
+def test_scores_come_from_distributions_that_sum_to_one(tokenizer, kind, beam):
+    model, ids = random_model(tokenizer, kind, beam), tokenizer("the dog saw a cat").ids
+    log_probs = torch.cat([*model.distributions(ids)])
+    torch.testing.assert_close(log_probs.exp().sum(1), torch.ones(len(ids) + 1))
+    [(scores, summaries)] = model.measure([ids], summariser := Summariser(tokenizer))
+    np.testing.assert_allclose(scores.log_probs, log_probs[range(len(ids)), ids], atol=1e-4)
+    np.testing.assert_allclose(summaries, summariser(log_probs), atol=1e-4)
+    for length in (2, 3, 3, 6, 1, 0):
+        torch.testing.assert_close(model.log_probs_after(ids[:length]), log_probs[length])
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_later_text_and_other_sentences_change_no_score(tokenizer, kind):
+    model, rng = random_model(tokenizer, kind), random.Random(1)
+    sentences = [rng.choices([5, 6, 7], k=rng.randrange(12)) for _ in range(25)]
+    for ids, scores in zip(sentences, model.score_tokens(sentences), strict=True):
+        kept = rng.randint(0, len(ids))
+        alone = model.score_tokens([[*ids[:kept], 9, 8]])[0]
+        assert len(scores.log_probs) == len(ids)
+        np.testing.assert_allclose(scores.log_probs[:kept], alone.log_probs[:kept], atol=1e-4)
+
+
+@pytest.mark.parametrize("urge_to_join", [-30, 0, 30])
+def test_a_long_sentence_keeps_the_beam_full_and_its_memory_small(tokenizer, urge_to_join):
+    network, rng = random_model(tokenizer, "stack").network.requires_grad_(False), random.Random(2)
+    network.actions.bias[1:] += urge_to_join
+    beam, length = Beam(network, 4), 250
+    for _ in range(length):
+        update = beam.read(np.array([0]), np.array([rng.randrange(260)]), np.array([True]))
+        assert np.isfinite(update.log_probs).all() and 1 <= len(beam.stacks.score) <= 4
+    assert len(beam._bases.below) <= (20 if urge_to_join > 0 else 2.1 * length)
+
+
+def test_the_sampled_softmax_estimates_the_whole_one(tokenizer):
+    network, rng = random_model(tokenizer, "lstm").network, np.random.default_rng(0)
+    network.settings = Settings(negative_samples=60)
+    states = together(sentences := [states_of([5, 6, 7])])
+    learner = Learner(network, sentences, dict)
+    with torch.no_grad():
+        draws = [
+            losses(network, states, lambda own: learner.rivals(own, rng))[0] for _ in range(400)
+        ]
+        whole = losses(network, states)[0]
+    assert not torch.allclose(draws[0], whole, atol=0.01)
+    estimate = torch.stack(draws).logsumexp(0) - math.log(len(draws))
+    torch.testing.assert_close(estimate, whole, atol=0.1, rtol=0)
+
+
+@pytest.mark.parametrize("shape", [(24, 6), (6, 12)])
+def test_an_orthogonalised_step_keeps_its_directions_and_evens_their_sizes(shape):
+    matrix = torch.randn(shape, generator=torch.Generator().manual_seed(0))
+    left, _, right = torch.linalg.svd(matrix, full_matrices=False)
+    sizes = left.T @ orthogonalised(1e-3 * matrix) @ right.T
+    torch.testing.assert_close(sizes, torch.eye(6), atol=0.35, rtol=0)
