@@ -1,4 +1,4 @@
-"""DEAR as the paper words it: one derivation at a time, with every pair rescored at each step.
+"""DEAR as its paper and program have it: one derivation at a time, every pair rescored each step.
 
 It shares only its weights and tables with the fast path. The tests hold the two equal, and the
 benchmark times one against the other.
@@ -105,9 +105,13 @@ def derive(network, sentence, leaves, keep=1.0, given=None):
 
 def solve(network, types, parent, inputs, given):
     settings, tables = network.settings, network.tables
-    edges = [(h, d, 2 * types[h] + types[d], inputs[d], True) for d, h in sorted(parent.items())]
+    in_turn = parent.items() if settings.role_order == "attachment" else sorted(parent.items())
+    edges = [(h, d, 2 * types[h] + types[d], inputs[d], True) for d, h in in_turn]
+    way = -1 if settings.gap_reads == "verb-noun" else 1
     sampled = settings.gap_role == "sampled"
-    edges += [(d, h, ARGUMENT, s[::-1], sampled) for h, d, t, s, _ in edges if t == RELATIVE_CLAUSE]
+    edges += [
+        (d, h, ARGUMENT, s[::way], sampled) for h, d, t, s, _ in edges if t == RELATIVE_CLAUSE
+    ]
     roles, log_prob, entropy = {}, torch.zeros(()), torch.zeros(())
     for head, dependent, pair, states, is_sampled in edges:
         options, joined = tables.choices[pair], torch.cat(states)
@@ -129,10 +133,22 @@ def solve(network, types, parent, inputs, given):
     return roles, log_prob, entropy
 
 
-def post_process(choices, tables):
-    edges = dict(choices.roles)
+def force_controllers(edges, tree, link, outer, noun_roles):
+    controlled = {d for (_, d), role in edges.items() if role == link}
+    for head in {h for (h, _), role in edges.items() if role == link} - controlled:
+        own = sorted((arc for arc in edges if arc[0] == head), key=lambda a: (a not in tree, a))
+        nouns = [arc for arc in own if edges[arc] in noun_roles]
+        if nouns and all(edges[arc] != outer for arc in own):
+            edges[nouns[0]] = outer
+
+
+def post_process(choices, network):
+    edges, tables = dict(choices.roles), network.tables
     for link, inner, outer in tables.control:
-        fillers = {h: d for (h, d), role in reversed(edges.items()) if role == outer}
+        if network.settings.force_controller:
+            force_controllers(edges, choices.arcs, link, outer, tables.choices[ARGUMENT])
+        in_turn = sorted(edges, key=lambda arc: (arc not in choices.arcs, arc), reverse=True)
+        fillers = {h: d for h, d in in_turn if edges[h, d] == outer}
         waiting = [arc for arc in choices.arcs if edges[arc] == link]
         while ready := [(head, clause) for head, clause in waiting if head in fillers]:
             shared = {clause: fillers[head] for head, clause in ready}
@@ -145,7 +161,7 @@ def post_process(choices, tables):
 def rewards(network, example, choices):
     edges = {arc: choices.roles[arc] for arc in choices.arcs}
     if network.settings.reward_reentrancies:
-        edges = post_process(choices, network.tables)
+        edges = post_process(choices, network)
     gold = example.roles.reshape(len(example.sentence.content), -1)
     attached = [arc for arc in edges if gold[arc] != NO_ROLE]
     labelled = [arc for arc in attached if gold[arc] == edges[arc]]

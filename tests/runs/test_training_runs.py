@@ -66,6 +66,18 @@ def test_an_unfinished_run_of_release_1_ends_as_it_did_there(kind, tmp_path, cap
         torch.testing.assert_close(ours[name], theirs[name], atol=1e-4, rtol=0)
 
 
+@pytest.mark.parametrize("overrides", [[], ["--set", "samples=10"]])
+def test_a_run_keeps_a_preset_that_has_since_changed(overrides, tmp_path, cli):
+    stored = Path(__file__).parent / "stored/v2/dear-authors"
+    out = shutil.copytree(stored, tmp_path / "run")
+    small = "--train", "demo:dev", "--limit", 24, "--epochs", 2, "--set", "size=2", "--out", out
+    status, _, err = cli("train", "dear", "--preset", "authors", *small, *overrides)
+    assert status == 0 and "authors-v1" in err and "after 3 steps" in err
+    ours, theirs = load_file(out / "weights.safetensors"), load_file(f"{stored}.safetensors")
+    torch.testing.assert_close(ours, theirs, atol=1e-5, rtol=0)
+    assert "already holds" in cli("train", "dear", "--preset", "authors", *small, *overrides).err
+
+
 def test_another_seed_gives_another_model(finished, tmp_path, cli):
     cli("train", "dear", *SMALL, "--seed", 1, "--out", tmp_path)
     assert contents(tmp_path)["weights.safetensors"] != contents(finished)["weights.safetensors"]

@@ -28,14 +28,18 @@ class BiLSTM(nn.Module):
                     gate.copy_(nn.init.orthogonal_(torch.empty(size, size)))
             self.from_input.bias.zero_().view(2, 4, size)[:, 1] = 1
 
-    def forward(self, tokens: Ints, lengths: Ints, wanted: Ints) -> Tensor:
-        """Read `[tokens]` word ids, sentence after sentence; return `[wanted, 2 * size]` states."""
+    def forward(self, tokens: Ints, lengths: Ints, wanted: Ints, compiled: bool = False) -> Tensor:
+        """Read `[tokens]` word ids, sentence after sentence; return `[wanted, 2 * size]` states.
+
+        `compiled` is faster for a few sentences. It needs a processor, and a size in fours.
+        """
         order, widths = _time_major(lengths)
         distinct, inverse = np.unique(tokens, return_inverse=True)
         inputs = self.from_input(rows(self.embedding, distinct)).view(-1, 4 * self.size)
         picked = 2 * inverse[order] + np.arange(2)[:, None]
         gates = rows(inputs, picked.ravel()).view(2, len(tokens), -1)
-        states = _Recurrence.apply(gates, self.from_hidden, widths)  # type: ignore[no-untyped-call]
+        recurrence: Any = _CompiledRecurrence if compiled else _Recurrence
+        states = recurrence.apply(gates, self.from_hidden, widths)
         place = np.argsort(order, axis=1)[:, wanted] + np.array([[0], [len(tokens)]])
         return rows(states.view(-1, self.size), place.T.ravel()).view(-1, 2 * self.size)
 
@@ -96,3 +100,32 @@ class _Recurrence(torch.autograd.Function):
         read = [hidden[:, :width] for hidden, width in zip(hiddens, widths[1:], strict=False)]
         earlier = torch.cat([hiddens[0][:, :0], *read], 1)
         return to_inputs, earlier.transpose(1, 2) @ to_inputs[:, widths[0] :], None
+
+
+class _CompiledRecurrence(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, inputs: Tensor, weight: Tensor, widths: list[int]) -> Tensor:
+        from semgraft.nn import cell_loops  # numba is slow to import.
+
+        sums, weights = inputs.detach().numpy().copy(), weight.detach().numpy()
+        starts, gates = np.cumsum([0, *widths]), np.empty_like(sums)
+        states = np.zeros((2, 3, starts[-1], weight.shape[1]), sums.dtype)
+        for way in range(2):
+            cell_loops.read(sums[way], weights[way], starts, gates[way], states[way])
+        context.steps = weights, starts, gates, states
+        return torch.from_numpy(states[:, 0].copy())
+
+    @staticmethod
+    def backward(context: Any, upstream: Tensor) -> tuple[Tensor, Tensor, None]:
+        from semgraft.nn import cell_loops
+
+        weights, starts, gates, states = context.steps
+        to_states = torch.stack([upstream, torch.zeros_like(upstream)], 1).numpy()
+        to_gates = np.zeros_like(gates)
+        for way in range(2):
+            steps = weights[way], starts, gates[way], states[way]
+            cell_loops.read_back(to_states[way], *steps, to_gates[way])
+        widths = np.diff(starts)
+        before = np.arange(starts[1], starts[-1]) - np.repeat(widths[:-1], widths[1:])
+        earlier, to_inputs = torch.from_numpy(states[:, 0, before]), torch.from_numpy(to_gates)
+        return to_inputs, earlier.transpose(1, 2) @ to_inputs[:, starts[1] :], None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import torch
@@ -20,7 +20,7 @@ class _Products:
     """One half of the gate matrix times each state, computed when a pair first needs it."""
 
     def __init__(self, half: nn.Linear) -> None:
-        self.half = half
+        self.multiply: Callable[[Tensor], Tensor] = half
         self.table = half.weight.new_empty(0, half.out_features)
         self.row = np.zeros(0, np.int64)
         self.filled = 0
@@ -30,7 +30,7 @@ class _Products:
         missing = np.unique(states[self.row[states] < 0])
         if len(missing):
             self.row[missing] = self.filled + np.arange(len(missing))
-            self._append(self.half(rows(hidden, missing)))
+            self._append(self.multiply(rows(hidden, missing)))
         return self.row[states]
 
     def _append(self, products: Tensor) -> None:

@@ -14,7 +14,7 @@ from semgraft.datasets import Data
 from semgraft.errors import InputError, log
 from semgraft.parsers import parser_kind
 from semgraft.parsers.protocols import AdaptingKind, Job, TrainableKind, uses_torch
-from semgraft.runs.folder import Recipe, fingerprint, open_run
+from semgraft.runs.folder import Recipe, fingerprint, holds, open_run
 from semgraft.runs.settings import plain, resolve
 
 
@@ -47,6 +47,14 @@ def train_parser(
     if isinstance(package, AdaptingKind):
         settings = package.adapt(settings, data["train"])
     hashes = {split: fingerprint(graphs) for split, graphs in data.items()}
+    # A preset that has changed keeps its first form under another name, for the runs that had it.
+    if (former := f"{preset}-v1") in package.PRESETS and Path(out).exists():
+        earlier = parser_settings(kind, former, overrides or {})
+        if earlier != settings and holds(
+            out, Recipe(kind, msgspec.to_builtins(earlier), seed, hashes)
+        ):
+            log.warning("%s began with what is now the preset %s, and keeps it", out, former)
+            settings = earlier
     with open_run(out, Recipe(kind, msgspec.to_builtins(settings), seed, hashes)) as run:
         if run.finished:
             log.info("%s already holds this model", out)

@@ -193,6 +193,12 @@ def open_run(out: str | Path, recipe: Recipe) -> Iterator[Run]:
             (path / _LOCK_FILE).unlink(missing_ok=True)
 
 
+def holds(out: str | Path, recipe: Recipe) -> bool:
+    """Whether a folder holds a run of this recipe, finished or not."""
+    files = [Path(out, name) for name in (MODEL_FILE, RUN_FILE) if Path(out, name).is_file()]
+    return bool(files) and not _differences(read_manifest(files[0]).recipe, recipe)
+
+
 def _refuse_other_use(path: Path, recipe: Recipe) -> None:
     for name in (MODEL_FILE, RUN_FILE):
         if (path / name).is_file():

@@ -2,6 +2,7 @@
 
 import itertools
 from collections import Counter
+from copy import deepcopy
 
 import numpy as np
 import pytest
@@ -60,7 +61,8 @@ def test_log_probabilities_rewards_and_gradients_equal_the_literal_ones(corpus, 
     learner, rng = make_learner(corpus, preset, **overrides), np.random.default_rng(0)
     network, examples = learner.module, learner.examples[:24]
     sentences, keep = learner.add_noise([example.sentence for example in examples], rng)
-    found = derive(Composer(network, sentences, keep), 4, rng)
+    found, rewards, _ = learner.learn_by_replay(examples, sentences, keep, deepcopy(rng))
+    by_replay = take_gradients(network)
 
     plain = []
     for at, sentence in enumerate(sentences):
@@ -72,7 +74,6 @@ def test_log_probabilities_rewards_and_gradients_equal_the_literal_ones(corpus, 
     expected = [[term.item() for term in each[1:]] for samples in plain for each in samples]
     np.testing.assert_allclose(fast.detach(), expected, atol=1e-6)
 
-    rewards = learner.rewards(found, examples)
     earned = [
         literal.rewards(network, e, d.choices)
         for e, ds in zip(examples, plain, strict=True)
@@ -80,13 +81,20 @@ def test_log_probabilities_rewards_and_gradients_equal_the_literal_ones(corpus, 
     ]
     np.testing.assert_allclose(np.stack(rewards, 1), earned)
 
-    learner.backward(sentences, keep, found, rewards)
+    literal.loss(network, examples, plain).backward()
+    wanted = take_gradients(network)
+    assert wanted["encoder.from_hidden"].abs().max() > 1e-4
+    torch.testing.assert_close(by_replay, wanted, atol=1e-7, rtol=1e-5)
+    np.testing.assert_array_equal(
+        learner.learn_in_one_pass(examples, sentences, keep, rng)[0][1:], found[1:]
+    )
+    torch.testing.assert_close(take_gradients(network), wanted, atol=1e-7, rtol=1e-5)
+
+
+def take_gradients(network):
     gradients = {name: p.grad for name, p in network.named_parameters() if p.grad is not None}
     network.zero_grad()
-    literal.loss(network, examples, plain).backward()
-    wanted = {name: p.grad for name, p in network.named_parameters() if p.grad is not None}
-    assert wanted["encoder.from_hidden"].abs().max() > 1e-4
-    torch.testing.assert_close(gradients, wanted, atol=1e-7, rtol=1e-5)
+    return gradients
 
 
 def is_tree(heads):

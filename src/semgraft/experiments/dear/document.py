@@ -26,10 +26,13 @@ _SCALED_DOWN = "**Scaled down (`--quick`): less data and one seed. These are not
 def write_document(
     out: Path, systems: list[System], examples: dict[str, list[Example]], quick: bool
 ) -> Path:
-    named = {system.name: system for system in systems if system.models}
+    dears, lears = (
+        [system for system in systems if system.models and system.models[0].recipe.kind == kind]
+        for kind in ("dear", "lear")
+    )
     parts: list[tuple[str, str, Table]] = [("table1", "Table 1: accuracy", tables.table_1(systems))]
-    if "DEAR" in named:
-        parts.append(("table2", "Table 2: DEAR by recursion depth", tables.table_2(named["DEAR"])))
+    if dears:
+        parts.append(("table2", "Table 2: DEAR by recursion depth", tables.table_2(dears)))
     parts += [
         ("table3", "Table 3: search spaces", tables.table_3()),
         ("table5", "Table 5: training time", tables.table_5(systems)),
@@ -45,7 +48,7 @@ def write_document(
     for stem, title, table in parts:
         write_table(table, out / stem)
         page += [f"## {title}\n", to_markdown(table)]
-    if learners := [named[name] for name in ("LEAR", "DEAR") if name in named]:
+    if learners := lears + dears:
         write_file(out / "figure4.png", _figure_4(learners))
         page += ["## Figure 4: training\n", "![Reward and diversity](figure4.png)\n"]
     write_file(out / "dear.md", "\n".join(page))

@@ -47,9 +47,15 @@ TABLE_2 = {
 TABLE_5 = {"LEAR": (1, 73.4), "DEAR": (3, 1184.2)}
 """Epochs, and minutes in all."""
 
+_SLIP = (
+    " (in the authors' notebook these are the shares with a reward of 1, with the modules swapped;"
+    " its error shares are {} and {})"
+)
 ERROR_SHARES = {
-    ("DEAR", "RC_modif_subj"): "51 with a Composer error, 14 with a Solver error",
-    ("DEAR", "RC_modif_iobj"): "20 with a Composer error, 56 with a Solver error",
+    ("DEAR", "RC_modif_subj"): "51 with a Composer error, 14 with a Solver error"
+    + _SLIP.format(86, 49),
+    ("DEAR", "RC_modif_iobj"): "20 with a Composer error, 56 with a Solver error"
+    + _SLIP.format(44, 80),
     ("DEAR", "Q_long_mv"): "92.2 wrong, with the question word on the nearest predicate",
     ("LEAR", "RC_modif_subj"): "34.5 with only the errors that its design forces",
     ("LEAR", "RC_modif_iobj"): "53.6 with only the errors that its design forces",

@@ -53,20 +53,21 @@ def table_1(systems: Sequence[System]) -> Table:
     return table
 
 
-def table_2(dear: System) -> Table:
+def table_2(dears: Sequence[System]) -> Table:
     table: Table = [["category", "measure", "source", *published.DEPTHS]]
     for name, measures in published.TABLE_2.items():
         for measure, figures in measures.items():
-            parts = (
-                [s.depths[d] for s in dear.category(name) if d in s.depths]
-                for d in published.DEPTHS
-            )
-            ours = (
-                f"{fmean(getattr(p, measure) for p in part):.1f}" if part else "" for part in parts
-            )
-            table.append([name, measure.replace("_", " "), dear.title, *ours])
-            table.append([name, measure.replace("_", " "), "published", *map(str, figures)])
+            row = name, measure.replace("_", " ")
+            for dear in dears:
+                ours = (_at_depth(dear.category(name), d, measure) for d in published.DEPTHS)
+                table.append([*row, dear.title, *ours])
+            table.append([*row, "published", *map(str, figures)])
     return table
+
+
+def _at_depth(seeds: list[Scores], depth: int, measure: str) -> str:
+    values = [getattr(s.depths[depth], measure) for s in seeds if depth in s.depths]
+    return f"{fmean(values):.1f}" if values else ""
 
 
 def table_3() -> Table:

@@ -16,6 +16,9 @@ from semgraft.parsers.dear.tables import Encoded
 
 
 class Composer(Composition):
+    COMPILED = False
+    """Whether the encoder runs in compiled loops."""
+
     def __init__(
         self,
         network: Network,
@@ -30,7 +33,7 @@ class Composer(Composition):
         content = np.concatenate([sentence.content for sentence in batch])
         content += np.repeat(np.cumsum(lengths) - lengths, sizes)
         tokens = np.concatenate([sentence.tokens for sentence in batch])
-        leaves = network.leaves(tokens, lengths, content)
+        leaves = network.leaves(tokens, lengths, content, self.COMPILED)
         mask = None if keep is None else on(keep, leaves.hidden)
         super().__init__(network.cell, network.query, leaves, sizes, mask)
         self.first: Ints = self.word
@@ -49,7 +52,10 @@ class Composer(Composition):
         scores = super().scores(pairs)
         if not self.network.settings.distance_bias:
             return scores
-        return scores + self.network.distance_scores(self.type_pairs(pairs), self._offsets(pairs))
+        return scores + self.distance_scores(pairs)
+
+    def distance_scores(self, pairs: Pairs) -> Tensor:
+        return self.network.distance_scores(self.type_pairs(pairs), self._offsets(pairs))
 
     def _offsets(self, pairs: Pairs) -> Ints:
         heads, dependents = pairs

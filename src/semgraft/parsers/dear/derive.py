@@ -44,15 +44,50 @@ class LogProbabilities(NamedTuple):
     solver_entropy: Tensor
 
 
-@torch.no_grad()
+class Record:
+    """What each step through a forest offered and took."""
+
+    def __init__(self, forest: Forest) -> None:
+        self.forest = forest
+        self.pairs: list[Pairs] = []
+        self.offered: list[Ints] = []
+        self.decisions: list[Ints] = []
+        self.taken: list[Ints] = []
+        self.scores = np.zeros(0, np.float32)
+        """Of every pair, if the steps were sampled and not replayed."""
+
+    def add(self, new: Pairs, arcs: Ints, wanted: NDArray[np.bool_] | None = None) -> None:
+        forest = self.forest
+        rollouts = forest.rollout[forest.head]
+        counted = np.ones(len(rollouts), bool) if wanted is None else wanted[rollouts]
+        self.pairs.append(new)
+        self.offered.append(forest.pair[counted])
+        self.decisions.append(forest.steps * len(forest.sentences) + rollouts[counted])
+        self.taken.append(forest.pair[arcs[counted[arcs]]])
+
+    def all_pairs(self) -> Pairs:
+        return Pairs(*map(np.concatenate, zip(*self.pairs, strict=True)))
+
+
 def derive(composer: Composer, samples: int, rng: np.random.Generator | None) -> Derivations:
     """Sample derivations of each sentence or, with no `rng`, take the best choice at each step."""
-    sentences = np.repeat(np.arange(len(composer.sizes)), samples)
-    forest = composer.forest(sentences)
-    scores = np.zeros(0, np.float32)
+    forest = composer.forest(np.repeat(np.arange(len(composer.sizes)), samples))
+    return grow(composer, forest, rng, None)
+
+
+@torch.no_grad()
+def grow(
+    composer: Composer, forest: Forest, rng: np.random.Generator | None, record: Record | None
+) -> Derivations:
+    """Finish an empty forest's rollouts, and label their edges."""
+    sentences, scores = forest.sentences, np.zeros(0, np.float32)
     while not forest.finished:
-        scores = np.concatenate([scores, composer.scores(forest.open_pairs()).cpu().numpy()])
+        new = forest.open_pairs()
+        scores = np.concatenate([scores, composer.scores(new).cpu().numpy()])
         arcs = choose(scores[forest.pair], forest.rollout[forest.head], rng)
+        if record:
+            record.add(new, arcs)
+            record.scores = scores
         composer.add_states(forest.attach(arcs))
     edges = _Edges(composer, forest)
     role_scores = edges.scores.cpu().numpy()
@@ -69,25 +104,32 @@ def log_probabilities(
 ) -> LogProbabilities:
     """Replay derivations. The Composer's term is left at 0 for rollouts that are not `wanted`."""
     forest = composer.forest(chosen.sentences)
-    pairs, offered, owners, taken = [], [], [], []
+    record = Record(forest)
     while not forest.finished:
-        pairs.append(forest.open_pairs())
+        new = forest.open_pairs()
         due = chosen.attached_at[forest.dependent] == forest.steps
         arcs = np.flatnonzero(
             due & (chosen.head_offset[forest.dependent] == forest.head - forest.dependent)
         )
-        rollouts = forest.rollout[forest.head]
-        counted = np.ones(len(rollouts), bool) if wanted is None else wanted[rollouts]
-        offered.append(forest.pair[counted])
-        owners.append(forest.steps * len(chosen.sentences) + rollouts[counted])
-        taken.append(forest.pair[arcs[counted[arcs]]])
+        record.add(new, arcs, wanted)
         composer.add_states(forest.attach(arcs))
     # With the choices known, all pairs are scored in one pass.
-    needed, pair_of = np.unique(np.concatenate(offered), return_inverse=True)
-    scores = composer.scores(Pairs(*(np.concatenate(p)[needed] for p in zip(*pairs, strict=True))))
-    decisions, decision_of = np.unique(np.concatenate(owners), return_inverse=True)
-    normalisers = log_sum_exp(rows(scores, pair_of), decision_of)
-    arc_log_probs = rows(scores, np.searchsorted(needed, np.concatenate(taken))) - normalisers
+    needed = np.unique(np.concatenate(record.offered))
+    scores = composer.scores(Pairs(*(side[needed] for side in record.all_pairs())))
+    return sum_choices(composer, chosen, record, needed, scores)
+
+
+def sum_choices(
+    composer: Composer, chosen: Derivations, record: Record, scored: Ints, scores: Tensor
+) -> LogProbabilities:
+    """`scores` are those of the pairs numbered `scored`."""
+    forest = record.forest
+    offered, taken = (
+        rows(scores, np.searchsorted(scored, np.concatenate(pairs)))
+        for pairs in (record.offered, record.taken)
+    )
+    decisions, decision_of = np.unique(np.concatenate(record.decisions), return_inverse=True)
+    arc_log_probs = taken - log_sum_exp(offered, decision_of)
 
     edges = _Edges(composer, forest)
     roles = np.stack([chosen.role, chosen.gap_role])[edges.is_gap, edges.slot]
@@ -128,12 +170,22 @@ class _Edges:
             composer.types[forest.word[self.head]] == PREDICATE
         )
         self.slots = len(forest.parent)
-        firsts, seconds, inverse = distinct_pairs(
-            np.concatenate([heads, dependents[gaps]]), np.concatenate([dependents, heads[gaps]])
+        by_time = settings.role_order == "attachment"
+        turns = forest.attached_at[self.slot] if by_time else self.slot
+        self.order = np.lexsort((turns, self.is_gap, self.head))
+        # The lowest bit says whether the Solver reads the two states the other way round.
+        flipped = self.is_gap * (settings.gap_reads == "noun-verb")
+        firsts, marked, inverse = distinct_pairs(
+            np.concatenate([heads, dependents[gaps]]),
+            2 * np.concatenate([dependents, heads[gaps]]) + flipped,
         )
-        inputs = rows(composer.hidden, firsts), rows(composer.hidden, seconds)
+        seconds, flip = np.divmod(marked, 2)
+        left, right = (
+            rows(composer.hidden, side)
+            for side in np.where(flip, [seconds, firsts], [firsts, seconds])
+        )
         type_pairs = composer.type_pairs(Pairs(firsts, seconds))
-        self.scores = rows(composer.network.role_scores(*inputs, type_pairs), inverse)
+        self.scores = rows(composer.network.role_scores(left, right, type_pairs), inverse)
 
     def walk(
         self, scores: NDArray[np.floating], given: Ints | None
@@ -142,7 +194,7 @@ class _Edges:
 
         Returns the `[edges]` roles, and the `[edges, roles]` that were barred as already used.
         """
-        order = np.argsort(self.head, kind="stable")
+        order = self.order
         turn = ranges(np.diff(run_starts(self.head[order]), append=len(order)))[1]
         roles = np.zeros(len(order), np.int64) if given is None else given
         barred = np.zeros(scores.shape, bool)

@@ -31,6 +31,8 @@ _PAIRS_IN_MEMORY = 30_000
 _NO_ADVANTAGE = 1e-9
 
 Masks = NDArray[np.float32] | None
+Lesson = tuple[Derivations, outcome.Rewards, bool]
+"""What was sampled, what it earned, and whether that left any gradient."""
 
 
 class SentenceWithRoles(NamedTuple):
@@ -44,7 +46,7 @@ class DearLearner(ReinforceLearner):
         self, train: list[Graph], dev: list[Graph], settings: Settings, device: torch.device
     ) -> None:
         golds, stand_ins = place_all(trainable(train, MAX_TRAINING_TOKENS))
-        tables = learn_tables(golds, stand_ins, settings.embed == "lemma")
+        tables = learn_tables(golds, stand_ins, settings)
         self.settings = settings
         self.examples = []
         for gold in golds:
@@ -65,16 +67,56 @@ class DearLearner(ReinforceLearner):
     def step(self, batch: Batch, rng: np.random.Generator, done: float) -> Mapping[str, float]:
         examples = [self.examples[number] for number in batch]
         sentences, keep = self.add_noise([example.sentence for example in examples], rng)
-        with torch.inference_mode():
-            found = derive(Composer(self.module, sentences, keep), self.settings.samples, rng)
-        rewards = self.rewards(found, examples)
-        if self.backward(sentences, keep, found, rewards):
+        learn = self.learn_in_one_pass if self._is_small(sentences) else self.learn_by_replay
+        found, rewards, learned = learn(examples, sentences, keep, rng)
+        if not learned and self.settings.always_step:
+            for parameter in self.module.parameters():
+                parameter.grad = torch.zeros_like(parameter)
+        if learned or self.settings.always_step:
             self.update(done)
         return {
             "composer_reward": rewards.composer.mean(),
             "solver_reward": rewards.solver.mean(),
             "diversity": outcome.diversity(found, self.settings.samples),
         }
+
+    def _is_small(self, sentences: list[Encoded]) -> bool:
+        """Whether to learn in one pass. A replay pays by skipping sentences with no advantage,
+        and against a batch's mean they all have one or none has."""
+        settings = self.settings
+        pairs = sum(len(sentence.content) ** 2 for sentence in sentences) * settings.samples
+        compiles = self.module.query.is_cpu and settings.size % 4 == 0
+        return settings.baseline == "batch" and pairs < _PAIRS_IN_MEMORY and compiles
+
+    def learn_by_replay(
+        self,
+        examples: list[SentenceWithRoles],
+        sentences: list[Encoded],
+        keep: Masks,
+        rng: np.random.Generator,
+    ) -> Lesson:
+        with torch.inference_mode():
+            found = derive(Composer(self.module, sentences, keep), self.settings.samples, rng)
+        rewards = self.rewards(found, examples)
+        return found, rewards, self.backward(sentences, keep, found, rewards)
+
+    def learn_in_one_pass(
+        self,
+        examples: list[SentenceWithRoles],
+        sentences: list[Encoded],
+        keep: Masks,
+        rng: np.random.Generator,
+    ) -> Lesson:
+        from semgraft.parsers.dear.small_batch import SmallBatch  # numba is slow to import.
+
+        batch = SmallBatch(self.module, sentences, keep)
+        found = batch.sample(self.settings.samples, rng)
+        rewards = self.rewards(found, examples)
+        weights = self._weights(rewards).reshape(3, -1)
+        if learned := bool((np.abs(weights) > _NO_ADVANTAGE).any()):
+            terms = torch.stack(batch.log_probabilities(found))
+            (-terms * on(weights, terms)).sum().backward()
+        return found, rewards, learned
 
     def add_noise(
         self, sentences: list[Encoded], rng: np.random.Generator
@@ -93,7 +135,7 @@ class DearLearner(ReinforceLearner):
 
     def rewards(self, found: Derivations, examples: list[SentenceWithRoles]) -> outcome.Rewards:
         if self.settings.reward_reentrancies:
-            edges = outcome.all_edges(found, self.module.tables)
+            edges = outcome.all_edges(found, self.module.tables, self.settings.force_controller)
         else:
             edges = outcome.tree_edges(found)
         sizes = np.array([len(example.sentence.content) for example in examples])

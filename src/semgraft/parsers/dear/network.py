@@ -19,7 +19,7 @@ DISTANCE_SCALE = 30.0
 class Network(nn.Module):
     def __init__(self, tables: Tables, settings: Settings) -> None:
         super().__init__()
-        size = settings.size
+        size, plain = settings.size, settings.initialisation == "plain"
         self.tables, self.settings = tables, settings
         self.encoder = BiLSTM(len(tables.vocabulary), size)
         self.projection = nn.Linear(2 * size, 2 * size)
@@ -32,14 +32,31 @@ class Network(nn.Module):
             else nn.Identity()
             for roles in tables.choices
         )
-        for layer in (self.projection, *self.solver.modules()):
+        for layer in (self.projection, *([] if plain else self.solver.modules())):
             if isinstance(layer, nn.Linear):
                 nn.init.orthogonal_(layer.weight)
                 nn.init.zeros_(layer.bias)
+        if plain:
+            nn.init.zeros_(self.encoder.from_input.bias)
+        if settings.gates_drawn == "together":
+            self._draw_gates_together()
 
-    def leaves(self, tokens: Ints, lengths: Ints, content: Ints) -> State:
+    @torch.no_grad()
+    def _draw_gates_together(self) -> None:
+        """One draw for all of a cell's gates, which leaves each smaller than a draw of its own."""
+        size, encoder = self.settings.size, self.encoder
+        for direction in encoder.from_input.weight.chunk(2):
+            nn.init.xavier_uniform_(direction)
+        for direction in encoder.from_hidden:
+            nn.init.orthogonal_(direction)
+        first, second = nn.init.orthogonal_(torch.empty(5 * size, 2 * size)).chunk(2, 1)
+        self.cell.first.weight.copy_(first)
+        self.cell.second.weight.copy_(second)
+
+    def leaves(self, tokens: Ints, lengths: Ints, content: Ints, compiled: bool = False) -> State:
         """The `[content, size]` starting states of the content words."""
-        return State(*tanh(self.projection(self.encoder(tokens, lengths, content))).chunk(2, 1))
+        read = self.encoder(tokens, lengths, content, compiled)
+        return State(*tanh(self.projection(read)).chunk(2, 1))
 
     def distance_scores(self, type_pairs: Ints, offsets: Ints) -> Tensor:
         """The `[arcs]` part of the score that depends on types and signed length alone."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from semgraft.nn.tensors import Ints
 from semgraft.parsers.dear.derive import Derivations
-from semgraft.parsers.dear.tables import NO_ROLE, Tables
+from semgraft.parsers.dear.tables import ARGUMENT, NO_ROLE, Tables
 
 
 class Edges(NamedTuple):
@@ -32,13 +32,15 @@ def tree_edges(found: Derivations) -> Edges:
     return Edges(slots + found.head_offset[slots], slots, found.role[slots])
 
 
-def all_edges(found: Derivations, tables: Tables) -> Edges:
+def all_edges(found: Derivations, tables: Tables, force_controller: bool = False) -> Edges:
     """The tree, each relative clause's edge back to its noun, and each controlled argument."""
     tree = tree_edges(found)
     clauses = np.flatnonzero(found.gap_role != NO_ROLE)
     gaps = Edges(clauses, clauses + found.head_offset[clauses], found.gap_role[clauses])
     edges = _joined(tree, gaps)
     for link, inner, outer in tables.control:
+        if force_controller:
+            edges = _with_controllers(edges, link, outer, tables.choices[ARGUMENT])
         filler = np.full(len(found.role), -1)
         fills = np.flatnonzero(edges.role == outer)[::-1]
         filler[edges.source[fills]] = edges.target[fills]
@@ -51,6 +53,17 @@ def all_edges(found: Derivations, tables: Tables) -> Edges:
                 filler[shared.source] = shared.target
             heads, clauses = heads[~ready], clauses[~ready]
     return edges
+
+
+def _with_controllers(edges: Edges, link: int, outer: int, noun_roles: list[int]) -> Edges:
+    """A head with a `link` and no filler of `outer` gives that role to its first noun."""
+    links = edges.role == link
+    served = np.concatenate([edges.source[edges.role == outer], edges.target[links]])
+    lacking = np.isin(edges.source, edges.source[links]) & ~np.isin(edges.source, served)
+    nouns = np.flatnonzero(lacking & np.isin(edges.role, noun_roles))
+    roles = edges.role.copy()
+    roles[nouns[np.unique(edges.source[nouns], return_index=True)[1]]] = outer
+    return edges._replace(role=roles)
 
 
 def _joined(first: Edges, second: Edges) -> Edges:

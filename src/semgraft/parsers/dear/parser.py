@@ -32,7 +32,8 @@ class DearParser(TaggedParser):
         position = [node.id for tagged in batch for node in tagged.nodes]
         owner = found.rollout.tolist()
         edges: list[list[tuple[int, int, int]]] = [[] for _ in batch]
-        for source, target, role in np.stack(all_edges(found, self.tables), 1).tolist():
+        complete = all_edges(found, self.tables, self.network.settings.force_controller)
+        for source, target, role in np.stack(complete, 1).tolist():
             edges[owner[source]].append((position[source], position[target], role))
         steps: list[list[tuple[int, int]]] = [[] for _ in batch]
         offsets = found.head_offset.tolist()

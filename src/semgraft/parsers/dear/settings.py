@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from msgspec import Struct, field
 
-from semgraft.runs.settings import Count, Rate, Share, Whole, Width, unless
+from semgraft.runs.settings import Count, Rate, Share, Whole, Width, only_when, unless
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -30,6 +30,20 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     solver_trains_encoder: bool = False
     distinct_roles: bool = False
     """Whether a predicate is kept from having one role twice."""
+    role_order: Annotated[Literal["position", "attachment"], only_when(distinct_roles=True)] = (
+        "position"
+    )
+    """The order in which a predicate's dependents choose among the roles that are left."""
+    gap_reads: Literal["verb-noun", "noun-verb"] = "verb-noun"
+    """The order of the Solver's two inputs for a relative clause's gap."""
+    force_controller: bool = False
+    """Whether a control verb with no filler of the controlling role gives it to its first noun."""
+    question_mark: bool = False
+    """Whether the encoder reads a closing `?`. Other closing marks are always dropped."""
+    initialisation: Literal["orthogonal", "plain"] = "orthogonal"
+    """`plain` starts the BiLSTM with no forget bias, and the Solver with torch's own weights."""
+    gates_drawn: Literal["apart", "together"] = "apart"
+    """Whether each gate's first weights are drawn as a matrix, or all of a cell's as one."""
     gap_role: Literal["sampled", "best"] = "sampled"
     reward_reentrancies: bool = False
     """Whether rewards count the edges that post-processing adds."""
@@ -49,5 +63,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     rate_decay: bool = False
     """Whether both rates fall linearly to zero."""
     weight_decay: Rate = 0.0
+    always_step: bool = False
+    """Whether the optimiser steps, and so weights decay, on a batch with nothing to learn."""
     clip: Rate = 0.3
     """The largest gradient entry. 0 turns clipping off."""

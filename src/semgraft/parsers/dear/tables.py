@@ -10,6 +10,7 @@ import numpy as np
 from msgspec import Struct
 
 from semgraft.nn.tensors import Ints
+from semgraft.parsers.dear.settings import Settings
 from semgraft.parsers.logical.gold import Gold, find_control
 from semgraft.parsers.logical.lexicon import Reading
 from semgraft.parsers.logical.tagging import Tagged, Tagger, learn_tagger
@@ -40,6 +41,8 @@ class Tables(Struct, frozen=True, dict=True):
     """The roles seen with each type pair."""
     control: list[tuple[int, int, int]]
     """A clause's role, the role that the clause lacks, and the head's role that fills it."""
+    question_mark: bool = False
+    """Whether a closing `?`, which the tagger drops, is put back for the encoder."""
 
     @cached_property
     def _ids(self) -> dict[str, int]:
@@ -48,6 +51,8 @@ class Tables(Struct, frozen=True, dict=True):
     def encode(self, tagged: Tagged) -> Encoded:
         ids = self._ids
         tokens = [ids.get(word, 0) for word in tagged.words]
+        if self.question_mark and tagged.text.endswith("?") and tagged.words[-1:] != ["?"]:
+            tokens.append(ids.get("?", 0))
         classes = list(tokens)
         for node, reading in zip(tagged.nodes, tagged.readings, strict=True):
             classes[node.id] = ids.get(_class_entry(reading), 0)
@@ -79,7 +84,8 @@ def _lemma_entry(reading: Reading) -> str:
     return f"{reading.label} {reading.word_class.sort}"
 
 
-def learn_tables(golds: Sequence[Gold], stand_ins: dict[str, str], by_lemma: bool) -> Tables:
+def learn_tables(golds: Sequence[Gold], stand_ins: dict[str, str], settings: Settings) -> Tables:
+    by_lemma = settings.embed == "lemma"
     tagger = learn_tagger(golds, stand_ins)
     entries = set(tagger.lexicon.function_words)
     for word, readings in tagger.lexicon.readings.items():
@@ -96,4 +102,5 @@ def learn_tables(golds: Sequence[Gold], stand_ins: dict[str, str], by_lemma: boo
         for wanted in range(TYPE_PAIRS)
     ]
     control = [(roles.index(a), roles.index(b), roles.index(c)) for a, b, c in find_control(golds)]
-    return Tables(tagger, by_lemma, ["<unknown>", *sorted(entries)], roles, choices, control)
+    vocabulary = ["<unknown>", *sorted(entries)]
+    return Tables(tagger, by_lemma, vocabulary, roles, choices, control, settings.question_mark)

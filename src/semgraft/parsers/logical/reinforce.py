@@ -11,6 +11,7 @@ from semgraft.graph import Graph
 from semgraft.nn.checkpoints import load_weights
 from semgraft.nn.devices import use_device
 from semgraft.nn.optimisers import take_step
+from semgraft.parsers.logical.adadelta import Adadelta
 from semgraft.parsers.logical.tagging import Tagged
 from semgraft.parsers.protocols import TABLES_FILE, dev_scores, parse_in_batches, refused, too_long
 from semgraft.runs.folder import StoredModel
@@ -70,7 +71,7 @@ class ReinforceLearner:
         self.optimiser = (
             torch.optim.Adam(groups, weight_decay=settings.weight_decay, fused=True)
             if settings.optimiser == "adam"
-            else torch.optim.Adadelta(groups, weight_decay=settings.weight_decay)
+            else Adadelta(groups, weight_decay=settings.weight_decay)
         )
 
     def update(self, done: float) -> None:
