@@ -66,6 +66,13 @@ def test_it_learns_a_mirrored_and_respelled_corpus(tmp_path):
     assert semgraft.evaluate(parser, changed(datasets.load("demo:dev"))).accuracy >= 95
 
 
+def test_it_learns_cross_serial_verbs(tmp_path):
+    splits = semgraft.language("serial", settings={"rows": 400, "category_rows": 1})
+    parser = semgraft.train("am", splits["train"], out=tmp_path, **SMALL, crossing_cost=0.5)
+    assert parser.tables.crosses and not semgraft.load(STORED).tables.crosses
+    assert semgraft.evaluate(semgraft.load(tmp_path), splits["dev"]).accuracy >= 90
+
+
 def test_a_graph_with_no_tree_is_named_and_the_rest_train(tmp_path, cli):
     rows = [
         "Ida ran .\trun . agent ( x _ 1 , Ida )",

@@ -52,10 +52,10 @@ def test_function_words_find_their_side_and_their_role(change, side):
     assert tables.roles["to"] == Operation("APP", "recipient") and [*tables.markers] == ["the"]
 
 
-@pytest.mark.parametrize("preset", ["conjunctions", "negation", "tense", "serial"])
-def test_other_languages_evaluate_back_to_themselves(preset):
-    graphs = semgraft.language(preset, settings={"rows": 120, "category_rows": 1})["train"]
-    bank = decompose_all(graphs)
-    assert len(bank.trees) >= 0.95 * len(graphs)
-    for gold, tree in zip(bank.golds, bank.trees, strict=True):
-        assert parts(evaluate(tree), "varfree") == parts(gold.graph, "varfree")
+@pytest.mark.parametrize("notation", ["cogs", "varfree"])
+@pytest.mark.parametrize("preset", ["conjunctions", "coordination", "negation", "tense", "serial"])
+def test_other_languages_evaluate_back_to_themselves(preset, notation):
+    settings = {"rows": 120, "category_rows": 1, "notation": notation}
+    graphs = semgraft.language(preset, settings=settings)["train"]
+    for graph, tree in zip(graphs, decompose_all(graphs).trees, strict=True):
+        assert parts(evaluate(tree), "varfree") == parts(graph, "varfree")

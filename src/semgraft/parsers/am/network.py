@@ -13,6 +13,7 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from semgraft.nn.tensors import on
 from semgraft.parsers.am.decoding.signature import ROOTED
 from semgraft.parsers.am.reading import ADJUNCT, Column, Reader, Sentence
+from semgraft.parsers.am.runs import RunScorer
 from semgraft.parsers.am.settings import Settings
 
 _NEVER = -1e4
@@ -109,6 +110,9 @@ class LocalScorer(_Scorer):
         self.facing = _embedding(3 * self.functions * self.sorts, operations, 0)
         self.adjacent = _embedding(3 * 2, operations, 0)
         self.nearness = _embedding(2 * 3 * self.sorts**2 * (_FAR + 1), 1, 0)
+        self.runs = None
+        if reader.tables.crosses:
+            self.runs = RunScorer(self.sorts, self.functions, operations)
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
         words = batch.of_words(batch.tokens)
@@ -129,6 +133,8 @@ class LocalScorer(_Scorer):
             applied + by_lemma[:, order, side],
         )
         arcs = arcs + by_lemma[:, :, None, 3]
+        if self.runs is not None:
+            arcs = arcs + self.runs(words, batch.positions >= 0, side)
         return self.form_parts(form) + self.lemma_parts(lemma), arcs + self._places(words, side)
 
     def _places(self, words: Tensor, side: Tensor) -> Tensor:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from functools import cached_property, lru_cache
+from itertools import combinations
 
 import numpy as np
 from msgspec import Struct
@@ -24,6 +25,7 @@ FORMAT_VERSION = 1
 _NEARLY_ALL = 0.9
 _LEAST_USES = 5
 _LEAST_FORMS = 3
+_LEAST_CROSSING = 0.05
 _ROWS_FOR_SIDES = 8000
 
 
@@ -44,6 +46,13 @@ class Tables(Struct, frozen=True, dict=True):
     """The function words that have constants, with their classes."""
     adjuncts: list[str]
     """Lemmas that only modify, and take nothing. Function words reach across them."""
+    crossing: float = 0.0
+    """The share of training trees in which arcs cross."""
+
+    @property
+    def crosses(self) -> bool:
+        """Whether crossing is part of the language, and not the work of a few bad rows."""
+        return self.crossing >= _LEAST_CROSSING
 
     @cached_property
     def types(self) -> list[Type]:
@@ -143,7 +152,15 @@ def learn_tables(bank: Treebank, trees: list[Tree]) -> Tables:
         learn_roles(sample, sides),
         markers,
         _adjuncts(bank, trees),
+        sum(_has_crossing(tree) for _, tree in sample) / len(sample),
     )
+
+
+def _has_crossing(tree: Tree) -> bool:
+    """The root's arc comes from the margin."""
+    heads = ((at, step.head) for at, step in enumerate(tree) if step.constant)
+    arcs = sorted(sorted((at, -1 if head is None else head)) for at, head in heads)
+    return any(a < c < b < d for (a, b), (c, d) in combinations(arcs, 2))
 
 
 def _adjuncts(bank: Treebank, trees: list[Tree]) -> list[str]:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from semgraft.algebra import NoTree, Tree, decompose
 from semgraft.graph import Edge, Graph
 from semgraft.parsers.am.decoding.signature import MAX_SOURCES
+from semgraft.parsers.am.sharing import copy_wordless, share_repeats
 from semgraft.parsers.logical.gold import Gold
 from semgraft.parsers.logical.stand_ins import place_all
 
@@ -39,7 +40,7 @@ class Marker(NamedTuple):
 
 
 def decompose_all(graphs: Sequence[Graph]) -> Treebank:
-    placed, stand_ins = place_all(graphs)
+    placed, stand_ins = place_all([*map(share_repeats, graphs)])
     golds = _without_chance_anchors(placed, stand_ins)
     adjuncts, markers = _learn_adjuncts(golds), _learn_markers(golds)
     bank = Treebank([], [], [], stand_ins)
@@ -57,11 +58,11 @@ def decompose_all(graphs: Sequence[Graph]) -> Treebank:
 
 
 def _decompose(gold: Gold, adjuncts: set[str | None], markers: list[Marker]) -> Tree:
-    graph = gold.graph
+    places = {node.id: at for at, node in gold.nodes.items()}
+    graph = copy_wordless(gold.graph, places)
     if any(node.label is None and not node.get("variable") for node in graph.nodes):
         raise NoTree("a variable has no predicate")
     events = {node.id for node in graph.nodes if node.get("sort") == "event"}
-    places = {node.id: at for at, node in gold.nodes.items()}
     marked = {
         at: (gold.nodes[host].id, marker.property)
         for marker in markers
