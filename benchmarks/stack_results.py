@@ -1,6 +1,6 @@
 """The stack model, its controls and the LSTM: perplexity, syntax and reading times over seeds.
 
-python -m benchmarks.stack_results runs/stack    # resumable; about two processor hours
+python -m benchmarks.stack_results runs/stack    # resumable; about three processor hours
 """
 
 import argparse

@@ -17,7 +17,6 @@ from semgraft.runs.settings import (
     Whole,
     Width,
     only_when,
-    read_presets,
     resolve,
     with_epochs,
 )
@@ -30,12 +29,12 @@ _STACK = only_when(lm=STACK)
 
 
 class Settings(msgspec.Struct, frozen=True):
-    """Stored models hold every value. `presets.toml` has those that were tuned for each model."""
+    """Stored models hold every value. On EWT's dev set, both models chose these defaults."""
 
     vocabulary: Annotated[int, msgspec.Meta(ge=257, le=100_000)] = 3000
     """Pieces at most. The 256 bytes and the sentence's end are always among them."""
-    width: Width = 160
-    epochs: Count = 8
+    width: Width = 224
+    epochs: Count = 16
     batch_size: Count = 48
     """Sentences."""
     rate: Rate = 0.03
@@ -43,11 +42,11 @@ class Settings(msgspec.Struct, frozen=True):
     matrix_rate: Rate = 0.012
     """Muon's, for the weights between states."""
     weight_decay: Rate = 0.1
-    dropout: Share = 0.1
+    dropout: Share = 0.3
     """On the state that predicts."""
-    input_dropout: Share = 0.15
+    input_dropout: Share = 0.3
     """On the pieces' embeddings."""
-    recurrent_dropout: Share = 0.2
+    recurrent_dropout: Share = 0.4
     """On the recurrent weights."""
     negative_samples: Whole = 256
     """Training's softmax has the batch's own pieces and this many others. With 0 it has all."""
@@ -67,11 +66,11 @@ def choose_settings(
     epochs: int | None,
     control: str | None,
 ) -> Settings:
-    """The model's preset, then the overrides, then the flags."""
+    """The defaults, then the overrides, then the flags."""
     whole = isinstance(overrides, msgspec.Struct)
     given = asdict(overrides) if isinstance(overrides, msgspec.Struct) else overrides
     values = with_epochs(given, epochs) | ({"control": control} if control else {})
-    settings = resolve(Settings, values, read_presets(__file__), lm, {} if whole else {"lm": lm})
+    settings = resolve(Settings, values, facts={} if whole else {"lm": lm})
     if lm == LSTM and settings.control != "none":
         cause = f"the control '{settings.control}' changes trees, and the LSTM reads none"
         raise InputError(cause, "Use --lm stack.")
