@@ -68,7 +68,9 @@ def over_seeds(values, digits=1):
     """The mean and half of its 95% t interval."""
     if np.isnan(values).any():
         return ""
-    half = stats.t.ppf(0.975, len(values) - 1) * stats.sem(values) if len(values) > 1 else np.nan
+    if len(values) == 1:
+        return f"{values[0]:.{digits}f}"
+    half = stats.t.ppf(0.975, len(values) - 1) * stats.sem(values)
     return f"{np.mean(values):.{digits}f} ± {half:.{digits}f}"
 
 
@@ -108,6 +110,8 @@ def tables(runs, pairs):
             [part, *(f"{column(system, measure, part).mean():.1f}" for system in runs)]
             for part in lstms[0][measure]
         ]
+    if len(lstms) < 2:
+        return
     alike, mixed = ([*map(nats, lstms, others)] for others in ([*lstms[1:], lstms[0]], stacks))
     yield [
         ["mixture", "perplexity", "over two LSTMs'"],
