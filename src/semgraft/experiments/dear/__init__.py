@@ -29,6 +29,7 @@ _SYSTEMS = {
     "grammar": replace(_BASE, kind="grammar", name="Grammar"),
     "am": replace(_BASE, kind="am", name="AM"),
     "dear": replace(_BASE, kind="dear", name="DEAR"),
+    "dear-authors": replace(_BASE, kind="dear", name="DEAR-authors", preset="authors"),
     "lear": replace(_BASE, kind="lear", name="LEAR"),
     "transformer": replace(_BASE, kind="transformer", name="Transformer"),
     "llm": replace(_BASE, kind="llm", name="SmolLM2-135M", limit=1600, evaluate_limit=340),
@@ -40,6 +41,7 @@ _QUICK: dict[str, dict[str, int | None]] = {
     "grammar": {},
     "am": {"limit": 8000, "epochs": 1, "dev": None},
     "dear": {"limit": 12_000, "epochs": 1, "dev": None},
+    "dear-authors": {"limit": 8000, "epochs": 1, "dev": None, "evaluate_limit": 2000},
     "lear": {"limit": 8000, "dev": None},
     "transformer": {"limit": 8000, "epochs": 3, "dev": None, "evaluate_limit": 1000},
     "llm": {"limit": 200, "dev": None, "evaluate_limit": 32},
@@ -59,7 +61,7 @@ def reproduce(
     Args:
         out: The folder for runs, tables and charts. The same call resumes.
         quick: Scale down to a few minutes.
-        systems: Only these of grammar, am, dear, lear, transformer and llm.
+        systems: Only these of grammar, am, dear, dear-authors, lear, transformer and llm.
         seeds: Seeds for each trained system. The default is 3, or 1 if `quick`.
         predictions: Outside systems by name, each with its output file for `slog:gen`.
         workers: Runs at a time. The default fills the cores.

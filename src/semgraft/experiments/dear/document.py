@@ -19,7 +19,11 @@ _INTRODUCTION = f"""\
 Our figures are whole-form accuracies on SLOG's generalisation set, as mean ± deviation over
 seeds. Whatever is marked *published* is from {published.SOURCE}; they take
 the Transformer and AM-Parser from Li et al. (2023). The 7B and 8B models were not run here.
+
+DEAR-authors is the paper's method. Our DEAR adds a distance score that the paper does not have.
+That score, the grammar and our AM parser were designed knowing SLOG's categories.
 """
+_CHART_NAMES = {"DEAR": "DEAR with a distance score", "DEAR-authors": "DEAR as published"}
 _SCALED_DOWN = "**Scaled down (`--quick`): less data and one seed. These are not our results.**\n"
 
 
@@ -57,7 +61,7 @@ def write_document(
 
 def _headline(systems: list[System]) -> bytes:
     ours = {}
-    for system in systems:
+    for system in (s._replace(name=_CHART_NAMES.get(s.name, s.name)) for s in systems):
         values = [scores.accuracy for scores in system.scores]
         name = (
             f"{system.name} (scaled down)" if system.remark.startswith("scaled") else system.title
