@@ -60,7 +60,8 @@ def reproduce_dear(
     quick
         Scale down to a few minutes.
     system
-        Run only this one: grammar, am, dear, lear, transformer or llm. May be repeated.
+        Run only this one: grammar, am, dear, dear-authors, lear, transformer or llm. May be
+        repeated.
     seeds
         Seeds for each trained system. The default is 3, or 1 with --quick.
     predictions
