@@ -62,3 +62,13 @@ def test_a_stale_file_is_named(filled):
     shutil.copy(path.with_name("layer1.sqlite"), path)
     with pytest.raises(InputError, match="stale"):
         StateCache(backbone)
+
+
+def test_filling_another_layer_leaves_cached_states_as_they_were(tiny, tmp_path, monkeypatch):
+    monkeypatch.setenv("SEMGRAFT_CACHE", str(tmp_path))
+    backbone = Backbone(tiny)
+    sentences = torch.randint(50, [200, 12], generator=torch.Generator().manual_seed(0)).tolist()
+    sentences = [ids[: 1 + at % 12] for at, ids in enumerate(sentences)]
+    before = [StateCache(backbone).states(ids) for ids in sentences]
+    StateCache(backbone, [1, LAST]).fill(sentences)
+    assert all(map(torch.equal, before, map(StateCache(backbone).states, sentences)))

@@ -71,6 +71,9 @@ class _Cache:
     def _store(self, sentences: Sequence[Ids]) -> list[list[bytes]]:
         rows = self._compute(sentences)
         for number, table in enumerate(self._tables):
+            # Other batches round otherwise, and a run that resumes must find what it had read.
+            for ids, row in zip(sentences, rows, strict=True):
+                row[number] = table.read(ids, warn=False) or row[number]
             table.write(sentences, [row[number] for row in rows])
         return rows
 
@@ -148,14 +151,15 @@ class _Table:
             query = "SELECT 1 FROM states WHERE key = ?"
             return self._db.execute(query, (_key(ids),)).fetchone() is not None
 
-    def read(self, ids: Ids) -> bytes | None:
+    def read(self, ids: Ids, warn: bool = True) -> bytes | None:
         with self._guard():
             query = "SELECT crc, data FROM states WHERE key = ?"
             row = self._db.execute(query, (_key(ids),)).fetchone()
         if row is None:
             return None
         if not isinstance(row[1], bytes) or zlib.crc32(row[1]) != row[0]:
-            log.warning("%s: a sentence's states are damaged, and are computed again", self.path)
+            if warn:
+                log.warning("%s: a sentence's states are damaged, and computed again", self.path)
             return None
         return row[1]
 
