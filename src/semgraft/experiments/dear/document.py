@@ -23,7 +23,7 @@ the Transformer and AM-Parser from Li et al. (2023). The 7B and 8B models were n
 DEAR-authors is the paper's method. Our DEAR adds a distance score that the paper does not have.
 That score, the grammar and our AM parser were designed knowing SLOG's categories.
 """
-_CHART_NAMES = {"DEAR": "DEAR with a distance score", "DEAR-authors": "DEAR as published"}
+_CHART_NAMES = {"DEAR": "DEAR with a distance score", "DEAR-authors": "DEAR, the paper's method"}
 _SCALED_DOWN = "**Scaled down (`--quick`): less data and one seed. These are not our results.**\n"
 
 
