@@ -8,7 +8,7 @@ import sys
 import numpy as np
 
 import semgraft
-from semgraft.parsers.realtext.confidence import right_arcs
+from semgraft.parsers.english.confidence import right_arcs
 from semgraft.scoring.overlap import same_items
 
 

@@ -9,7 +9,7 @@ import tempfile
 
 import semgraft
 from semgraft import datasets
-from semgraft.runs.settings import parse_assignments
+from semgraft.store.settings import parse_assignments
 
 if __name__ == "__main__":
     rows = datasets.load("slog:train")

@@ -15,7 +15,7 @@ import msgspec
 import semgraft
 from semgraft.datasets.languages import Switches
 from semgraft.datasets.languages.switches import PRESETS
-from semgraft.runs.settings import parse_assignments
+from semgraft.store.settings import parse_assignments
 
 CONSTRUCTIONS = (
     *("scrambling", "passive", "coordination", "modifiers", "negation", "reflexives"),

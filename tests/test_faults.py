@@ -10,7 +10,7 @@ import time
 import pytest
 
 import semgraft
-from semgraft.runs.folder import StoredModel
+from semgraft.store.folder import StoredModel
 
 SEMGRAFT = [sys.executable, "-m", "semgraft"]
 DEAR = ["train", "dear", "--train", "demo:dev", "--epochs", "4", "--set", "size=16"]

@@ -3,11 +3,14 @@ import pickle
 
 import msgspec
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import semgraft
 from semgraft import Edge, Graph, InputError, Node, formats
 from semgraft.formats.logical.rows import in_rows
 from semgraft.graph import Origin, Remarks
+from semgraft.graph.crossing import crossing_pairs, has_crossing
 from semgraft.io.text import from_bytes
 
 EDS = {
@@ -21,7 +24,13 @@ EDS = {
     ],
     "edges": [{"source": 1, "target": 0, "label": "ARG1"}],
 }
-PAIRS = (("notation", "conllu"), ("category", "easy"), ("refused", "why"), ("source", "mine"))
+SAID = Graph(
+    "Hm",
+    category="easy",
+    metadata=(("source", "mine"),),
+    origin=Origin("conllu"),
+    remarks=Remarks(refused="why"),
+)
 
 
 def read(text):
@@ -29,20 +38,38 @@ def read(text):
     return graph
 
 
-def test_pairs_are_sorted_into_their_homes_and_shown_again():
-    graph = Graph("Hm", (), (), (), "7", PAIRS)
-    assert (graph.kind, graph.origin, graph.category) == ("tree", Origin("conllu"), "easy")
-    assert (graph.remarks, graph.metadata) == (Remarks(refused="why"), PAIRS[3:])
-    assert graph.meta == PAIRS and graph.get("refused") == "why" and graph.get("no", 1) == 1
-    assert graph.with_meta(category="hard").category == "hard"
-    assert graph.with_meta(comments="mine").origin == graph.origin
+def test_meta_shows_all_that_is_said_of_a_graph():
+    assert SAID.kind == "tree" and SAID.get("refused") == "why" and SAID.get("no", 1) == 1
+    assert dict(SAID.meta) == {
+        "notation": "conllu",
+        "category": "easy",
+        "refused": "why",
+        "source": "mine",
+    }
 
 
-def test_a_graph_is_stored_and_restored_and_so_is_one_of_the_first_release():
-    graph = Graph("Hm", meta=PAIRS)
-    for stored in (graph, {"text": "Hm", "meta": PAIRS}):
-        assert msgspec.json.decode(msgspec.json.encode(stored), type=Graph) == graph
-    assert pickle.loads(pickle.dumps(graph)) == graph
+def test_a_graph_is_stored_and_restored():
+    assert msgspec.json.decode(msgspec.json.encode(SAID), type=Graph) == SAID
+    assert pickle.loads(pickle.dumps(SAID)) == SAID
+
+
+def test_a_graph_answers_for_a_nodes_arcs_and_words():
+    graph, (arc,) = read(json.dumps(EDS)), [Edge(1, 0, "ARG1")]
+    assert (graph.node(1).label, graph.words(0), graph.words(1)) == ("hunt", "Owls", "hunt")
+    assert graph.outgoing(1) == graph.incoming(0) == (arc,)
+    assert graph.outgoing(0) == graph.incoming(1) == ()
+    assert msgspec.structs.replace(graph, edges=()).outgoing(1) == ()
+    assert graph == read(json.dumps(EDS)) and hash(graph) == hash(read(json.dumps(EDS)))
+    with pytest.raises(InputError, match="no node 7"):
+        graph.outgoing(7)
+
+
+@given(st.lists(st.tuples(st.integers(-1, 7), st.integers(-1, 7)), max_size=6))
+def test_arcs_cross_where_their_ends_interleave(arcs):
+    spans = [sorted(arc) for arc in arcs]
+    plain = [[a < c < b < d or c < a < d < b for c, d in spans] for a, b in spans]
+    assert crossing_pairs(arcs).tolist() == plain
+    assert has_crossing(arcs) == any(map(any, plain))
 
 
 @pytest.mark.parametrize("value", ["ne", ["# a"]])

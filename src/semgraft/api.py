@@ -14,8 +14,8 @@ from semgraft.parsers.running import Model, load_parser, model_folder, suggest_e
 from semgraft.parsers.training import train_parser
 from semgraft.results.scores import evaluate as evaluate
 from semgraft.results.scores import score as score
-from semgraft.runs.folder import StoredModel
-from semgraft.runs.settings import with_epochs
+from semgraft.store.folder import StoredModel
+from semgraft.store.settings import with_epochs
 
 if TYPE_CHECKING:
     from semgraft.lm.models.loading import Stored

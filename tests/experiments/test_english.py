@@ -7,7 +7,7 @@ from msgspec.structs import replace
 import semgraft
 from semgraft.experiments import english
 from semgraft.parsers.neural.settings import Settings
-from semgraft.runs.folder import StoredModel
+from semgraft.store.folder import StoredModel
 from tests.parsers.neural.support import TINY, corpus, eds, save_encoder, tree
 
 

@@ -145,5 +145,5 @@ def test_anchors_need_no_input():
 
 @pytest.mark.parametrize("number", [np.float32(0.5), np.float64(0.5)])
 def test_numpy_numbers_are_written_as_numbers(number):
-    graph = Graph("a").with_remarks(confidence=number).with_meta(mine=number)
+    graph = Graph("a", metadata=(("mine", number),)).with_remarks(confidence=number)
     assert '"confidence": 0.5, "mine": 0.5' in graph.to("mrp")

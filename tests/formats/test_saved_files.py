@@ -10,7 +10,7 @@ import pytest
 
 from semgraft import InputError, datasets
 from semgraft.io.text import open_pieces, open_text, using_encoding
-from semgraft.runs.folder import fingerprint
+from semgraft.store.folder import fingerprint
 from semgraft.text.tokens import tidy, words
 from tests.parsers.neural.support import corpus, saved, tree
 

@@ -11,8 +11,8 @@ from delphin.codecs import eds
 
 import semgraft
 from semgraft import datasets
-from semgraft.parsers.realtext.confidence import right_arcs
-from semgraft.parsers.realtext.edges import components
+from semgraft.parsers.english.confidence import right_arcs
+from semgraft.parsers.english.edges import components
 from tests.formats.test_conllu import faults
 
 MODELS = ["en-ud", "en-eds"]

@@ -4,7 +4,7 @@ import msgspec
 
 import semgraft
 from semgraft.parsers import KINDS
-from semgraft.parsers.protocols import refused
+from semgraft.parsers.sentences import refused
 
 
 class Settings(msgspec.Struct):

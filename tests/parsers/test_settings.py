@@ -11,7 +11,7 @@ import semgraft
 from semgraft import InputError
 from semgraft.nn.tensors import on
 from semgraft.parsers import parser_kind
-from semgraft.runs.settings import Count, only_when, resolve, unless, with_epochs
+from semgraft.store.settings import Count, only_when, resolve, unless, with_epochs
 from tests.helpers import read_rows
 
 TRAIN = "--train", "demo:dev", "--limit", 40

@@ -4,6 +4,7 @@ import os
 import shutil
 
 import pytest
+from msgspec.structs import replace
 from playwright.sync_api import expect, sync_playwright
 
 import semgraft
@@ -56,9 +57,9 @@ def open_page(tab):
 def report(tmp_path_factory):
     """Three parsers on demo:gen, on some deep sentences, and on one that holds markup."""
     folder = tmp_path_factory.mktemp("report")
-    hostile = cogs.read_form("sleep.agent(x_3,Emma)", HOSTILE).with_meta(category="<i>odd</i>")
+    hostile = replace(cogs.read_form("sleep.agent(x_3,Emma)", HOSTILE), category="<i>odd</i>")
     deep = sorted(map(free_graph, range(200)), key=lambda graph: len(graph.nodes))[-8:]
-    deep = [reread(graph).with_meta(category="deep") for graph in deep]
+    deep = [replace(reread(graph), category="deep") for graph in deep]
     write_rows(folder / "gold.tsv", [*datasets.load("demo:gen")[::2], *deep, hostile])
     semgraft.train("grammar", "demo:dev", out=folder / "grammar")
     for kind in ("dear", "lear"):

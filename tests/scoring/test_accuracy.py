@@ -10,10 +10,10 @@ from scipy.stats import binomtest
 import semgraft
 from semgraft import Edge, Graph, Node, datasets
 from semgraft.formats.logical import cogs, recogs
+from semgraft.graph.isomorphism import isomorphic
 from semgraft.scoring.accuracy import wilson_interval
 from semgraft.scoring.diagnosis import judge, recursion_depth
 from semgraft.scoring.equality import same_form
-from semgraft.scoring.isomorphism import isomorphic
 from tests.helpers import free_graph, write_rows
 
 SENTENCE = "The imp hid a gem in a log ."

@@ -12,7 +12,7 @@ from semgraft.cli.options import DataArgument, FromFormat
 from semgraft.datasets import languages
 from semgraft.errors import log
 from semgraft.parsers.grammar import generation
-from semgraft.runs.settings import parse_assignments
+from semgraft.store.settings import parse_assignments
 
 
 def sample(

@@ -10,7 +10,7 @@ from cyclopts import Parameter
 
 from semgraft.parsers import Parser
 from semgraft.parsers.running import load_parser
-from semgraft.runs.settings import parse_assignments
+from semgraft.store.settings import parse_assignments
 
 DataArgument = Annotated[
     str,

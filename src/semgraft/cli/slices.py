@@ -10,7 +10,7 @@ from semgraft.cli.lm_options import CPU, MANY, Hardware, Repeated
 from semgraft.cli.options import DataArgument, FromFormat, JsonFlag, print_json
 from semgraft.errors import InputError, log
 from semgraft.io.tables import Table, print_table
-from semgraft.runs.settings import parse_assignments
+from semgraft.store.settings import parse_assignments
 
 
 def slices(

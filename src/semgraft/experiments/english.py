@@ -17,6 +17,7 @@ from semgraft.graph import Graph
 from semgraft.nn.checkpoints import WEIGHTS_FILE, load_weights
 from semgraft.nn.devices import use_device
 from semgraft.nn.training import Schedule, fit
+from semgraft.parsers.english.sentences import SentenceBreaks, paragraphs
 from semgraft.parsers.neural.distilling import Student, prune, take_notes
 from semgraft.parsers.neural.encoder import Encoder
 from semgraft.parsers.neural.exporting import export_parsers
@@ -25,10 +26,9 @@ from semgraft.parsers.neural.network import Network
 from semgraft.parsers.neural.parser import NeuralParser
 from semgraft.parsers.neural.settings import Settings
 from semgraft.parsers.neural.training import learn_examples
-from semgraft.parsers.realtext.sentences import SentenceBreaks, paragraphs
 from semgraft.parsers.running import predict_all
-from semgraft.runs.folder import Recipe, StoredModel, fingerprint, open_run
 from semgraft.scoring.overlap import score_graphs
+from semgraft.store.folder import Recipe, StoredModel, fingerprint, open_run
 from semgraft.text.words import Words
 
 _NAMES = {"trees": "en-ud", "graphs": "en-eds"}

@@ -5,8 +5,10 @@ One more key, `semgraft`, gives the graph's kind and then names the keys that ar
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Any, get_args
 
+from msgspec import ValidationError, convert
 from msgspec.structs import replace
 
 from semgraft.graph import Graph, Kind
@@ -41,5 +43,20 @@ def with_keys(graph: Graph, said: dict[str, Any], own: list[str]) -> Graph:
         said = {key: value for key, value in said.items() if key != MARKER}
     ours = tuple(pair for pair in said.items() if pair[0] in own and pair[0] != "notation")
     theirs = tuple(pair for pair in said.items() if pair not in ours)
-    graph = replace(graph, meta=ours, kind=names[0] if names else graph.kind)
-    return replace(graph, metadata=graph.metadata + theirs)
+    for name, value in ours:
+        graph = _with_key(graph, name, value)
+    return replace(graph, kind=names[0] if names else graph.kind, metadata=graph.metadata + theirs)
+
+
+def _with_key(graph: Graph, name: str, value: Any) -> Graph:
+    """A key with the name and the type of one of our fields sets it. Any other is the user's."""
+    metadata = dict(graph.metadata)
+    if name not in metadata:
+        if name == "category" and isinstance(value, str):
+            return replace(graph, category=value)
+        for field, part in (("origin", graph.origin), ("remarks", graph.remarks)):
+            if name in part.__struct_encode_fields__:
+                with suppress(ValidationError):
+                    changed = convert(dict(part.pairs()) | {name: value}, type(part))
+                    return replace(graph, **{field: changed})
+    return replace(graph, metadata=tuple((metadata | {name: value}).items()))

@@ -8,7 +8,8 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from semgraft.errors import InputError, log
-from semgraft.runs.settings import (
+from semgraft.slices.relatives import FIRST_RULES, NEWEST_RULES
+from semgraft.store.settings import (
     Count,
     Rate,
     Share,
@@ -18,7 +19,6 @@ from semgraft.runs.settings import (
     resolve,
     unless,
 )
-from semgraft.slices.relatives import FIRST_RULES, NEWEST_RULES
 
 Control = Literal["none", "wide", "unsupervised", "shuffled"]
 

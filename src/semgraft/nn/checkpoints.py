@@ -15,7 +15,7 @@ from torch.optim import Optimizer
 
 from semgraft.errors import InputError
 from semgraft.io.files import write_file
-from semgraft.runs.folder import FORMAT_VERSION, StoredModel
+from semgraft.store.folder import FORMAT_VERSION, StoredModel
 
 WEIGHTS_FILE = "weights.safetensors"
 

@@ -20,8 +20,8 @@ from torch.optim import Optimizer
 from semgraft.errors import log
 from semgraft.nn.checkpoints import learned_weights, load_checkpoint, save_checkpoint, set_weights
 from semgraft.nn.optimisers import diverged
-from semgraft.runs.folder import Run
-from semgraft.runs.progress import progress
+from semgraft.store.folder import Run
+from semgraft.store.progress import progress
 
 _CHECKPOINT_SECONDS = 15.0
 _WORK_PER_CHECKPOINT = 30

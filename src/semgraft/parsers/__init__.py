@@ -6,7 +6,8 @@ from importlib import import_module
 from typing import cast
 
 from semgraft.errors import unknown_name
-from semgraft.parsers.protocols import Parser, ParserKind
+from semgraft.parsers.jobs import ParserKind
+from semgraft.parsers.protocols import Parser
 
 __all__ = ["KINDS", "Parser", "parser_kind"]
 

@@ -9,7 +9,7 @@ from semgraft.datasets import Data
 from semgraft.errors import InputError, log
 from semgraft.parsers.protocols import Parser
 from semgraft.parsers.running import load_parser, model_folder
-from semgraft.runs.folder import StoredModel
+from semgraft.store.folder import StoredModel
 
 
 def export(model: str | Path, dev: Data, *, out: str | Path, format: str | None = None) -> Parser:

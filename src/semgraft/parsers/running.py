@@ -14,19 +14,18 @@ from semgraft.errors import InputError, log
 from semgraft.graph import Graph
 from semgraft.io.text import open_pieces
 from semgraft.parsers import KINDS, Parser, parser_kind
+from semgraft.parsers.jobs import uses_torch
 from semgraft.parsers.protocols import (
     Decoding,
     Describing,
     DocumentParser,
     Quantising,
     WordParser,
-    as_sentences,
     require,
     takes_words,
-    too_long,
-    uses_torch,
 )
-from semgraft.runs.folder import StoredModel
+from semgraft.parsers.sentences import as_sentences, too_long
+from semgraft.store.folder import StoredModel
 from semgraft.text.words import Words
 
 SHIPPED_MODELS = Path(__file__).parent.parent / "models"

@@ -8,7 +8,7 @@ import torch
 from semgraft.nn.checkpoints import weights_file
 from semgraft.nn.devices import use_device
 from semgraft.nn.training import Learner, Schedule, fit
-from semgraft.parsers.protocols import TABLES_FILE, Job
+from semgraft.parsers.jobs import TABLES_FILE, Job
 
 
 def start(job: Job) -> torch.device:

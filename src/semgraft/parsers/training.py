@@ -13,9 +13,9 @@ from semgraft import datasets
 from semgraft.datasets import Data
 from semgraft.errors import InputError, log
 from semgraft.parsers import parser_kind
-from semgraft.parsers.protocols import AdaptingKind, Job, TrainableKind, uses_torch
-from semgraft.runs.folder import Recipe, fingerprint, holds, open_run
-from semgraft.runs.settings import plain, resolve
+from semgraft.parsers.jobs import AdaptingKind, Job, TrainableKind, uses_torch
+from semgraft.store.folder import Recipe, fingerprint, holds, open_run
+from semgraft.store.settings import plain, resolve
 
 
 def train_parser(

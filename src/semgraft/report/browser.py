@@ -14,9 +14,9 @@ from semgraft.report.collect import Run
 from semgraft.report.pictures import differences, picture
 from semgraft.report.words import words
 from semgraft.results.evaluations import Example, Result
-from semgraft.runs.collector import collector_paused
 from semgraft.scoring.diagnosis import judge, recursion_depth
 from semgraft.scoring.equality import FORM_KINDS
+from semgraft.store.collector import collector_paused
 
 OUTCOMES = {
     "structure": "a part is misattached or left out",

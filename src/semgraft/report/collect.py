@@ -19,9 +19,9 @@ from semgraft.parsers.running import model_folder
 from semgraft.results import evaluations
 from semgraft.results.evaluations import Example, Result
 from semgraft.results.scores import match
-from semgraft.runs.folder import MODEL_FILE, StoredModel
-from semgraft.runs.sweeps import SWEEP_FILE, read_sweep
 from semgraft.scoring.measures import one_to_one
+from semgraft.store.folder import MODEL_FILE, StoredModel
+from semgraft.store.sweeps import SWEEP_FILE, read_sweep
 
 
 class Scored(NamedTuple):

@@ -21,10 +21,10 @@ from semgraft.graph import Graph
 from semgraft.io.tables import Bold, Cell, Table, to_csv, to_latex, to_markdown
 from semgraft.parsers.running import NAMED_MODELS, load_parser, predict_all
 from semgraft.results.scores import load_gold, match
-from semgraft.runs.folder import MODEL_FILE
 from semgraft.scoring.measures import headline, measure_passages
 from semgraft.scoring.paired import holm, p_over_sentences_and_seeds
 from semgraft.scoring.pairing import Passage
+from semgraft.store.folder import MODEL_FILE
 
 ALPHA = 0.05
 

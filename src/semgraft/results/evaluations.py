@@ -22,10 +22,10 @@ from semgraft.io.files import write_file, write_json
 from semgraft.io.tables import rows_of, to_tsv
 from semgraft.lm.bench import tasks
 from semgraft.parsers.running import load_parser, predict_all
-from semgraft.runs.folder import StoredModel, read_versioned
 from semgraft.scoring.accuracy import Scores
 from semgraft.scoring.measures import headline, measure_passages
 from semgraft.scoring.pairing import Passage
+from semgraft.store.folder import StoredModel, read_versioned
 
 FORMAT_VERSION = 1
 FOLDER = "evaluations"

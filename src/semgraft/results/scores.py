@@ -16,7 +16,6 @@ from semgraft.graph import Graph
 from semgraft.io.tables import Cell
 from semgraft.io.text import open_text
 from semgraft.parsers.running import Model, load_parser, parse_document, predict_all
-from semgraft.runs.collector import collector_paused
 from semgraft.scoring.accuracy import Scores
 from semgraft.scoring.examples import example_row, write_examples
 from semgraft.scoring.measures import measure, measure_passages
@@ -24,6 +23,7 @@ from semgraft.scoring.overlap import GraphScores, score_trees
 from semgraft.scoring.pairing import can_regroup
 from semgraft.scoring.predictions import Matched, match_file, match_records
 from semgraft.scoring.values import gold_of, match_values
+from semgraft.store.collector import collector_paused
 
 Predictions = Data | Iterable[str | None] | Mapping[str, str]
 

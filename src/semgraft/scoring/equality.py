@@ -15,7 +15,7 @@ from typing import NamedTuple
 from semgraft.errors import InputError
 from semgraft.formats.logical import cogs, positions, varfree
 from semgraft.graph import Graph, Node
-from semgraft.scoring.isomorphism import isomorphic
+from semgraft.graph.isomorphism import isomorphic
 
 FORM_KINDS = ("logical", "term", "string")
 """The kinds of graph that are right or wrong as a whole."""

@@ -15,7 +15,6 @@ from semgraft import datasets
 from semgraft.errors import InputError, log
 from semgraft.graph import Graph
 from semgraft.io.text import open_text
-from semgraft.runs.arguments import several
 from semgraft.slices.bits import BITS, Codes, Density, bit_matrix, codes_of, pack
 from semgraft.slices.relatives import (
     FIRST_RULES,
@@ -26,6 +25,7 @@ from semgraft.slices.relatives import (
     slice_graph,
 )
 from semgraft.slices.tokens import Tokenizer, Tokens
+from semgraft.store.arguments import several
 
 _FIX = (
     "A slice file has a JSON line for each sentence, with `tokens` and `bits` as "

@@ -7,7 +7,7 @@ import pytest
 import semgraft
 from semgraft import datasets
 from semgraft.algebra import is_well_typed
-from semgraft.runs.folder import sha256
+from semgraft.store.folder import sha256
 from tests.helpers import mirrored, read_rows, respelled
 
 STORED = Path(__file__).parent.parent / "stored/v2/am"

@@ -7,6 +7,7 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processor
 from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
 
 from semgraft import Edge, Graph, Node, formats
+from semgraft.graph import Origin
 
 NOUNS = ["cat", "dog", "bird", "child", "goat"]
 VERBS = ["like", "follow", "help"]
@@ -70,7 +71,7 @@ def tree(rng):
     arcs += [(at + 1, at, "det") for at, word in enumerate(words) if word == "the"]
     arcs += [(subject, at, "advmod:emph") for at, word in enumerate(words) if word == "alone"]
     edges = tuple(Edge(head + 1, word + 1, label) for head, word, label in arcs)
-    return Graph(text, nodes, edges, (verb + 1,), meta=(("notation", "conllu"),))
+    return Graph(text, nodes, edges, (verb + 1,), origin=Origin("conllu"))
 
 
 def eds(rng):
@@ -90,7 +91,7 @@ def eds(rng):
             edges.append(Edge(at, at + 1, "BV") if word == "the" else Edge(at, subject, "ARG1"))
         nodes.append(Node(at, label, (spans[at],)))
     nodes.append(Node(whole, "clause", ((0, len(text)),)))
-    return Graph(text, tuple(nodes), tuple(edges), (verb,), meta=(("framework", "eds"),))
+    return Graph(text, tuple(nodes), tuple(edges), (verb,), origin=Origin(framework="eds"))
 
 
 def corpus(make, size, seed):

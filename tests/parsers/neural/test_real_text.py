@@ -9,11 +9,11 @@ import torch
 import semgraft
 from semgraft import InputError, datasets
 from semgraft.decoding.trees import expresses
+from semgraft.parsers.english.characters import units
+from semgraft.parsers.english.pieces import windows
 from semgraft.parsers.neural import PRESETS
 from semgraft.parsers.neural.encoder import Encoder
 from semgraft.parsers.neural.settings import Settings
-from semgraft.parsers.realtext.characters import units
-from semgraft.parsers.realtext.pieces import windows
 from semgraft.scoring.attachment import heads_of, is_well_formed
 from semgraft.text.lemmas import Speller
 from semgraft.text.words import Words
@@ -253,7 +253,7 @@ def test_what_cannot_be_done_says_why(train, tree_model, graph_model, tmp_path, 
         train(TREES, encoder=str(tmp_path))
     with pytest.raises(InputError, match="has an anchor"):
         train([semgraft.Graph("A cat.", (semgraft.Node(0, "cat"),))])
-    rootless = semgraft.Graph(TREES[0].text, TREES[0].nodes, id="x7", meta=TREES[0].meta)
+    rootless = semgraft.Graph(TREES[0].text, TREES[0].nodes, id="x7", origin=TREES[0].origin)
     train([*TREES, rootless], epochs=1)
     assert "left out 1 training sentences" in caplog.text and "x7" in caplog.text
 

@@ -14,7 +14,7 @@ from semgraft.datasets.languages.vocabulary import Vocabulary
 from semgraft.errors import InputError
 from semgraft.graph import Graph
 from semgraft.io.text import from_bytes
-from semgraft.runs.settings import resolve
+from semgraft.store.settings import resolve
 
 __all__ = ["Switches", "language"]
 

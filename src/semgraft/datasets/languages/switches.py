@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from semgraft.errors import InputError
-from semgraft.runs.settings import only_when, unless
+from semgraft.store.settings import only_when, unless
 
 Rows = Annotated[int, Meta(ge=1, le=20_000)]
 Side = Literal["before", "after"]

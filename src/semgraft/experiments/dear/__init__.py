@@ -17,9 +17,9 @@ from semgraft.experiments.sweep.grid import check
 from semgraft.experiments.sweep.jobs import Job
 from semgraft.results import evaluations
 from semgraft.results.scores import score
-from semgraft.runs.arguments import several
-from semgraft.runs.folder import StoredModel
 from semgraft.scoring.accuracy import Scores
+from semgraft.store.arguments import several
+from semgraft.store.folder import StoredModel
 
 __all__ = ["reproduce"]
 

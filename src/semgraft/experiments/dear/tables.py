@@ -13,9 +13,9 @@ from semgraft.formats.logical import positions
 from semgraft.graph import Graph
 from semgraft.io.tables import Table
 from semgraft.results.evaluations import Example
-from semgraft.runs.folder import StoredModel
 from semgraft.scoring.accuracy import Scores
 from semgraft.scoring.diagnosis import ERROR_KINDS
+from semgraft.store.folder import StoredModel
 
 
 class System(NamedTuple):

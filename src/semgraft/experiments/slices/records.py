@@ -9,8 +9,8 @@ import msgspec
 
 from semgraft.lm.evaluation.comparison import Losses
 from semgraft.lm.studies.results import NoiseStudy, Probe
-from semgraft.runs.folder import read_versioned
 from semgraft.slices.relatives import FIRST_RULES
+from semgraft.store.folder import read_versioned
 
 FORMAT_VERSION = 2
 """Version 2 has `slice_rules` among its settings."""

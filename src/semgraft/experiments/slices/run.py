@@ -19,9 +19,9 @@ from semgraft.lm.evaluation.comparison import sentence_losses
 from semgraft.lm.settings import choose_settings
 from semgraft.lm.training.rules import choose_rules, rules_of_run
 from semgraft.nn.devices import use_device
-from semgraft.runs.arguments import several
-from semgraft.runs.folder import fingerprint
 from semgraft.slices import Density, Tokenizer, sliced
+from semgraft.store.arguments import several
+from semgraft.store.folder import fingerprint
 
 _CORPORA = ("wescience", "ewt")
 _PARTS = ("paper", "marginal")

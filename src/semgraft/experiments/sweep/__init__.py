@@ -13,7 +13,7 @@ from semgraft.experiments.sweep import local_engine, ray_engine
 from semgraft.experiments.sweep.grid import read_grid
 from semgraft.experiments.sweep.jobs import Job
 from semgraft.experiments.sweep.summary import Row, summarise, write_tables
-from semgraft.runs.sweeps import SWEEP_FILE, Listed, write_sweep
+from semgraft.store.sweeps import SWEEP_FILE, Listed, write_sweep
 
 __all__ = ["Outcome", "sweep"]
 

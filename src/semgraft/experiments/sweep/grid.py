@@ -19,7 +19,7 @@ from semgraft.io.text import ENCODING, open_text, using_encoding
 from semgraft.lm.bench import tasks
 from semgraft.parsers import KINDS
 from semgraft.parsers.training import parser_settings
-from semgraft.runs.settings import with_epochs
+from semgraft.store.settings import with_epochs
 
 MAX_RUNS = 10_000
 

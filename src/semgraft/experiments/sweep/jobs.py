@@ -18,8 +18,8 @@ from semgraft.errors import SemgraftError, log
 from semgraft.io.text import using_encoding
 from semgraft.parsers.training import train_parser
 from semgraft.results import evaluations
-from semgraft.runs.folder import MODEL_FILE
-from semgraft.runs.settings import Count
+from semgraft.store.folder import MODEL_FILE
+from semgraft.store.settings import Count
 
 
 class Job(Struct, frozen=True, forbid_unknown_fields=True):

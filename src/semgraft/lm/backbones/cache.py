@@ -24,7 +24,7 @@ from semgraft.errors import InputError, SemgraftError, log
 from semgraft.lm.backbones.pretrained import BATCH_TOKENS, LAST, Backbone
 from semgraft.lm.backbones.softmax import Negatives, draw_negatives
 from semgraft.nn.batching import in_groups
-from semgraft.runs.progress import progress
+from semgraft.store.progress import progress
 
 FORMAT_VERSION = 1
 

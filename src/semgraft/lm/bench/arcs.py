@@ -13,11 +13,12 @@ from semgraft import datasets
 from semgraft.datasets import Data, naturalstories
 from semgraft.errors import InputError, log
 from semgraft.graph import Graph
-from semgraft.lm.bench.parsing import SentenceParser, opened
+from semgraft.lm.bench.parsing import opened
 from semgraft.lm.bench.sheets import key
 from semgraft.lm.bench.timed_words import Word
 from semgraft.lm.bench.tries import common_length
-from semgraft.runs.progress import progress
+from semgraft.parsers import Parser
+from semgraft.store.progress import progress
 
 _PARSED_AT_ONCE = 64
 _BRACKETS = ("-LRB-", "-RRB-")
@@ -27,11 +28,11 @@ Homes = dict[int, int]
 
 
 def graph_predictors(
-    words: Sequence[Word], source: Data | SentenceParser
+    words: Sequence[Word], source: Data | Parser
 ) -> dict[str, NDArray[np.float64]]:
     """Arcs count once for a pair of words, in either direction. Punctuation has none."""
     found = opened(source)
-    graphs = _parse(words, found) if isinstance(found, SentenceParser) else datasets.load(found)
+    graphs = _parse(words, found) if isinstance(found, Parser) else datasets.load(found)
     try:
         homes = _by_token_id(words, graphs) or list(_by_letters(words, graphs))
     except InputError as error:
@@ -51,7 +52,7 @@ def graph_predictors(
     return {"attachments": attachments, "distance": distance, "open_arcs": still_open}
 
 
-def _parse(words: Sequence[Word], parser: SentenceParser) -> list[Graph]:
+def _parse(words: Sequence[Word], parser: Parser) -> list[Graph]:
     groups = groupby(words, lambda word: word.sentence)
     sentences = [" ".join(word.text for word in own if word.text) for _, own in groups]
     graphs: list[Graph] = []

@@ -21,8 +21,8 @@ from semgraft.lm.models.pretrained import LanguageModel
 from semgraft.lm.protocol import Floats, Measure, TokenScores
 from semgraft.nn.batching import in_groups
 from semgraft.nn.devices import computes_in_bfloat16
-from semgraft.runs.progress import progress
 from semgraft.slices.tokens import Tokens
+from semgraft.store.progress import progress
 
 BITS_PER_NAT = 1 / math.log(2)
 

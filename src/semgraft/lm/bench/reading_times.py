@@ -18,11 +18,11 @@ from semgraft.lm.bench import outputs, plots, timed_words
 from semgraft.lm.bench.arcs import graph_predictors
 from semgraft.lm.bench.measuring import Meter
 from semgraft.lm.bench.options import Context, Precision
-from semgraft.lm.bench.parsing import SentenceParser
 from semgraft.lm.bench.regression import Floats, Regression
 from semgraft.lm.bench.sheets import Record, Table
 from semgraft.lm.bench.timed_words import Columns, Word
 from semgraft.lm.models.loading import Model
+from semgraft.parsers import Parser
 
 
 class Gain(Struct, frozen=True):
@@ -57,7 +57,7 @@ def reading(
     model: Model,
     data: Table,
     *,
-    graphs: Data | SentenceParser | None = None,
+    graphs: Data | Parser | None = None,
     column: str | None = None,
     time: str | None = None,
     group: str | Sequence[str] = (),

@@ -14,7 +14,7 @@ from semgraft.lm.evaluation.scoring import Evaluation, Scorer
 from semgraft.lm.evaluation.statistics import Ratio, paired_ratio
 from semgraft.lm.models.loading import Model, open_model
 from semgraft.lm.protocol import TextModel
-from semgraft.runs.arguments import several
+from semgraft.store.arguments import several
 
 
 class Losses(msgspec.Struct, frozen=True):

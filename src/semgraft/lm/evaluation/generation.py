@@ -13,8 +13,8 @@ from semgraft.errors import InputError
 from semgraft.lm.data.texts import read_texts
 from semgraft.lm.models.loading import Model, open_model
 from semgraft.lm.protocol import TextModel
-from semgraft.runs.arguments import several
 from semgraft.slices.bits import name_of, parse_code
+from semgraft.store.arguments import several
 
 
 class Step(msgspec.Struct):

@@ -17,7 +17,7 @@ from semgraft.lm.settings import Design, Settings
 from semgraft.nn import hub
 from semgraft.nn.checkpoints import load_weights
 from semgraft.nn.devices import use_device
-from semgraft.runs.folder import MODEL_FILE, RUN_FILE, StoredModel
+from semgraft.store.folder import MODEL_FILE, RUN_FILE, StoredModel
 
 KIND = "lm"
 

@@ -21,8 +21,8 @@ from semgraft.lm.scratch.pieces import Pieces
 from semgraft.lm.scratch.settings import Settings
 from semgraft.nn.batching import in_batches
 from semgraft.nn.checkpoints import load_weights, weights_file
-from semgraft.runs.folder import StoredModel
-from semgraft.runs.settings import resolve
+from semgraft.store.folder import StoredModel
+from semgraft.store.settings import resolve
 
 _TOKENIZER_FILE, _JOINS_FILE = "tokenizer.json", "joins.json"
 

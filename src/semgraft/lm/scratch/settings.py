@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import asdict
 
 from semgraft.errors import InputError
-from semgraft.runs.settings import (
+from semgraft.store.settings import (
     Count,
     Rate,
     Share,

@@ -27,14 +27,14 @@ from semgraft.lm.training.job import Job
 from semgraft.lm.training.rules import settle_rules
 from semgraft.lm.training.tagger import train_tagger
 from semgraft.nn.training import Schedule, fit
-from semgraft.runs.arguments import several
-from semgraft.runs.folder import StoredModel
-from semgraft.runs.progress import progress
 from semgraft.slices.bits import Tally, codes_of, token_f1
 from semgraft.slices.files import SliceFiles, TaggedSlices, read_tagged
 from semgraft.slices.noise import shuffle_anchors, switch_bits
 from semgraft.slices.relatives import slice_graph
 from semgraft.slices.tokens import Tokens
+from semgraft.store.arguments import several
+from semgraft.store.folder import StoredModel
+from semgraft.store.progress import progress
 
 P_GOLD = (0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1, 0.0)
 

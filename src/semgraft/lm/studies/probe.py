@@ -18,8 +18,8 @@ from semgraft.lm.studies.results import Probe
 from semgraft.lm.training.job import Job
 from semgraft.lm.training.rules import settle_rules
 from semgraft.lm.training.tagger import train_tagger
-from semgraft.runs.arguments import several
-from semgraft.runs.folder import StoredModel
+from semgraft.store.arguments import several
+from semgraft.store.folder import StoredModel
 
 _RESULT_FILE = "probe.json"
 

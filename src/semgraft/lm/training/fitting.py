@@ -25,8 +25,8 @@ from semgraft.lm.training.scratch import train_from_scratch
 from semgraft.lm.training.tagger import train_tagger
 from semgraft.nn.devices import use_device
 from semgraft.nn.training import Schedule, fit
-from semgraft.runs.folder import StoredModel
 from semgraft.slices.files import SliceFiles, read_tagged
+from semgraft.store.folder import StoredModel
 
 
 def train(

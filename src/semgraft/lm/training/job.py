@@ -18,8 +18,8 @@ from semgraft.lm.data.texts import Texts, read_texts
 from semgraft.lm.scratch.settings import from_scratch
 from semgraft.lm.settings import Settings
 from semgraft.nn.devices import use_device
-from semgraft.runs.folder import MODEL_FILE, Recipe, Run, fingerprint, open_run
 from semgraft.slices.files import naming
+from semgraft.store.folder import MODEL_FILE, Recipe, Run, fingerprint, open_run
 
 TAGGER_FOLDERS = "tagger-layer"
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from semgraft.errors import InputError, log
 from semgraft.lm.settings import Settings, choose_settings
-from semgraft.runs.folder import MODEL_FILE, RUN_FILE, read_manifest
 from semgraft.slices.files import TaggedSlices
 from semgraft.slices.relatives import FIRST_RULES, NEWEST_RULES
+from semgraft.store.folder import MODEL_FILE, RUN_FILE, read_manifest
 
 
 def settle_rules(

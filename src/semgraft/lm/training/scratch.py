@@ -25,9 +25,9 @@ from semgraft.lm.scratch.trees import WordTree, word_tree
 from semgraft.lm.training.job import check_seed
 from semgraft.nn.batching import in_groups
 from semgraft.nn.training import Schedule, fit
-from semgraft.runs.folder import Recipe, StoredModel, fingerprint, open_run
 from semgraft.slices.files import naming
 from semgraft.slices.tokens import Tokens
+from semgraft.store.folder import Recipe, StoredModel, fingerprint, open_run
 
 _STATES_AT_ONCE = 2048
 

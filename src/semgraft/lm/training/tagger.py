@@ -17,8 +17,8 @@ from semgraft.lm.training.job import TAGGER_FOLDERS, Job
 from semgraft.lm.training.learner import BaseLearner
 from semgraft.nn.checkpoints import WEIGHTS_FILE, load_weights
 from semgraft.nn.training import Schedule, fit
-from semgraft.runs.folder import Recipe, StoredModel, open_run
 from semgraft.slices.bits import Quality, Tally, pack
+from semgraft.store.folder import Recipe, StoredModel, open_run
 
 _THRESHOLDS = (0.5, 0.45, 0.4, 0.35, 0.3, 0.25)
 

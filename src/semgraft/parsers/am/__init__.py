@@ -1,8 +1,8 @@
 """The AM parser: a constant for each word, an operation for each arc, and types to join them."""
 
 from semgraft.parsers.am.settings import Settings
-from semgraft.parsers.protocols import deferred
-from semgraft.runs.settings import read_presets
+from semgraft.parsers.jobs import deferred
+from semgraft.store.settings import read_presets
 
 SETTINGS = Settings
 PRESETS = read_presets(__file__)

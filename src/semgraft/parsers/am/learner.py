@@ -20,7 +20,7 @@ from semgraft.parsers.am.reading import Reader, Sentence
 from semgraft.parsers.am.settings import Settings
 from semgraft.parsers.am.tables import learn_tables, without_lemmas
 from semgraft.parsers.am.treebank import decompose_all
-from semgraft.parsers.protocols import Job, dev_scores, trainable
+from semgraft.parsers.jobs import Job, dev_scores, trainable
 from semgraft.parsers.torch_training import finish, start
 
 _NAMED = 10

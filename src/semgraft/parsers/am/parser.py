@@ -22,9 +22,10 @@ from semgraft.parsers.am.network import Network
 from semgraft.parsers.am.reading import Reader, Sentence
 from semgraft.parsers.am.settings import Decoder, Settings
 from semgraft.parsers.am.tables import FORMAT_VERSION, Tables
+from semgraft.parsers.jobs import TABLES_FILE
 from semgraft.parsers.logical.lexicon import reading_of
-from semgraft.parsers.protocols import TABLES_FILE, parse_in_batches, refused, too_long
-from semgraft.runs.folder import StoredModel, read_versioned
+from semgraft.parsers.sentences import parse_in_batches, refused, too_long
+from semgraft.store.folder import StoredModel, read_versioned
 
 MAX_TOKENS = 200
 """The chart's memory grows with the cube of the length."""

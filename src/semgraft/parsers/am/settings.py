@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from semgraft.runs.settings import Count, Rate, Share, Width
+from semgraft.store.settings import Count, Rate, Share, Width
 
 Decoder = Literal["crossing", "projective"]
 

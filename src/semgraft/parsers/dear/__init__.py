@@ -1,8 +1,8 @@
 """DEAR (Cardona Ruiz, Fokkens and Donatelli): dependency composition trained by REINFORCE."""
 
 from semgraft.parsers.dear.settings import Settings
-from semgraft.parsers.protocols import deferred
-from semgraft.runs.settings import read_presets
+from semgraft.parsers.jobs import deferred
+from semgraft.store.settings import read_presets
 
 SETTINGS = Settings
 PRESETS = read_presets(__file__)

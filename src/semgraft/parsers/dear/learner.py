@@ -20,9 +20,9 @@ from semgraft.parsers.dear.network import Network
 from semgraft.parsers.dear.parser import DearParser
 from semgraft.parsers.dear.settings import Settings
 from semgraft.parsers.dear.tables import Encoded, learn_tables
+from semgraft.parsers.jobs import Job, trainable
 from semgraft.parsers.logical.reinforce import ReinforceLearner
 from semgraft.parsers.logical.stand_ins import place_all
-from semgraft.parsers.protocols import Job, trainable
 from semgraft.parsers.torch_training import finish, start
 
 MAX_TRAINING_TOKENS = 150

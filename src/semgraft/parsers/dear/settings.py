@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from msgspec import Struct, field
 
-from semgraft.runs.settings import Count, Rate, Share, Whole, Width, only_when, unless
+from semgraft.store.settings import Count, Rate, Share, Whole, Width, only_when, unless
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):

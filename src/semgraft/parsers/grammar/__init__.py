@@ -9,7 +9,7 @@ from semgraft.parsers.grammar.parser import GrammarParser
 from semgraft.parsers.grammar.settings import Settings
 from semgraft.parsers.grammar.storage import read_grammar
 from semgraft.parsers.grammar.training import train as train
-from semgraft.runs.folder import StoredModel
+from semgraft.store.folder import StoredModel
 
 __all__ = ["GrammarParser", "Settings", "learn_grammar"]
 

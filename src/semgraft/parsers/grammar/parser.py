@@ -16,9 +16,9 @@ from semgraft.parsers.grammar.rules import HEAD, Grammar
 from semgraft.parsers.grammar.search import Analysis, Search
 from semgraft.parsers.grammar.semantics import interpret
 from semgraft.parsers.grammar.settings import Settings
-from semgraft.parsers.protocols import as_sentences, refused, too_long
-from semgraft.runs.collector import collector_paused
+from semgraft.parsers.sentences import as_sentences, refused, too_long
 from semgraft.scoring.equality import same_form
+from semgraft.store.collector import collector_paused
 from semgraft.text.tokens import is_punctuation, tidy, token_spans
 
 MAX_SKIPS = 3

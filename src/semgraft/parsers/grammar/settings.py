@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from msgspec import Struct
 
-from semgraft.runs.settings import Rate, Whole
+from semgraft.store.settings import Rate, Whole
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):

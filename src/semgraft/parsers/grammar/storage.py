@@ -8,7 +8,7 @@ import msgspec
 
 from semgraft.errors import InputError
 from semgraft.parsers.grammar.rules import VERSION, Grammar
-from semgraft.runs.folder import StoredModel
+from semgraft.store.folder import StoredModel
 
 GRAMMAR_FILE = "grammar.json"
 

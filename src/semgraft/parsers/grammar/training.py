@@ -18,7 +18,7 @@ from semgraft.parsers.grammar.learning.rows import Row
 from semgraft.parsers.grammar.parser import GrammarParser
 from semgraft.parsers.grammar.settings import Settings
 from semgraft.parsers.grammar.storage import GRAMMAR_FILE
-from semgraft.parsers.protocols import Job, dev_scores
+from semgraft.parsers.jobs import Job, dev_scores
 from semgraft.scoring.equality import same_form
 
 UNEXPLAINED_FILE = "unexplained.jsonl"

@@ -13,6 +13,7 @@ from semgraft.errors import InputError, log
 from semgraft.graph import Graph
 from semgraft.nn.tensors import on
 from semgraft.nn.training import Batch, length_batches
+from semgraft.parsers.jobs import Job, trainable
 from semgraft.parsers.lear.algebra import similarity
 from semgraft.parsers.lear.derive import Rollout, derive, log_probabilities
 from semgraft.parsers.lear.network import Network, States
@@ -21,7 +22,6 @@ from semgraft.parsers.lear.settings import Settings
 from semgraft.parsers.lear.tables import Encoded, gold_frames, learn_tables
 from semgraft.parsers.logical.reinforce import ReinforceLearner
 from semgraft.parsers.logical.stand_ins import place_all
-from semgraft.parsers.protocols import Job, trainable
 from semgraft.parsers.torch_training import finish, start
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from semgraft.runs.settings import Count, Rate, Width
+from semgraft.store.settings import Count, Rate, Width
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):

@@ -1,9 +1,9 @@
 """A pretrained causal language model, tuned with LoRA to write forms."""
 
+from semgraft.parsers.jobs import deferred
 from semgraft.parsers.llm.settings import Settings
 from semgraft.parsers.llm.settings import adapt as adapt
-from semgraft.parsers.protocols import deferred
-from semgraft.runs.settings import read_presets
+from semgraft.store.settings import read_presets
 
 SETTINGS = Settings
 PRESETS = read_presets(__file__)

@@ -15,9 +15,9 @@ from semgraft.nn import hub
 from semgraft.nn.optimisers import take_step, warm_cosine
 from semgraft.nn.tensors import padded
 from semgraft.nn.training import Batch, length_batches
+from semgraft.parsers.jobs import Job, dev_scores
 from semgraft.parsers.llm.parser import LlmParser
 from semgraft.parsers.llm.settings import Settings
-from semgraft.parsers.protocols import Job, dev_scores
 from semgraft.parsers.torch_training import finish, start
 
 _UNSCORED = -100

@@ -26,7 +26,7 @@ from semgraft.parsers.logical.seq2seq import (
     plain_words,
     printed_notation,
 )
-from semgraft.runs.folder import StoredModel
+from semgraft.store.folder import StoredModel
 
 MAX_TOKENS = 200
 

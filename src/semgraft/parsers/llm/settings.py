@@ -9,7 +9,7 @@ from msgspec import Struct, field
 from semgraft.errors import InputError, log
 from semgraft.graph import Graph
 from semgraft.parsers.logical.seq2seq import Notation, in_notation_of
-from semgraft.runs.settings import Count, Rate, Share, Width, only_when
+from semgraft.store.settings import Count, Rate, Share, Width, only_when
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):

@@ -11,10 +11,11 @@ from semgraft.graph import Graph
 from semgraft.nn.checkpoints import load_weights
 from semgraft.nn.devices import use_device
 from semgraft.nn.optimisers import take_step
+from semgraft.parsers.jobs import TABLES_FILE, dev_scores
 from semgraft.parsers.logical.adadelta import Adadelta
 from semgraft.parsers.logical.tagging import Tagged
-from semgraft.parsers.protocols import TABLES_FILE, dev_scores, parse_in_batches, refused, too_long
-from semgraft.runs.folder import StoredModel
+from semgraft.parsers.sentences import parse_in_batches, refused, too_long
+from semgraft.store.folder import StoredModel
 
 _BATCH_WORDS = 768
 _BATCH_PAIRS = 30_000

@@ -11,7 +11,7 @@ from semgraft.errors import InputError, log
 from semgraft.formats import logical_form_reader
 from semgraft.formats.logical.alignment import align
 from semgraft.graph import Graph
-from semgraft.parsers.protocols import parse_in_batches, refused, too_long
+from semgraft.parsers.sentences import parse_in_batches, refused, too_long
 from semgraft.text.tokens import is_punctuation, tidy, words
 
 Notation = Literal["cogs", "varfree", "recogs", "term", "string"]

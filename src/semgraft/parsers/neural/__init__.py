@@ -1,8 +1,8 @@
 """A parser for real text: a pretrained encoder under scorers for trees or anchored graphs."""
 
+from semgraft.parsers.jobs import deferred
 from semgraft.parsers.neural.settings import Settings
-from semgraft.parsers.protocols import deferred
-from semgraft.runs.settings import read_presets
+from semgraft.store.settings import read_presets
 
 SETTINGS = Settings
 PRESETS = read_presets(__file__)

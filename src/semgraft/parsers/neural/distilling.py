@@ -17,14 +17,14 @@ from torch import Tensor, nn
 from semgraft.nn.batching import in_batches
 from semgraft.nn.tensors import on
 from semgraft.nn.training import Batch
+from semgraft.parsers.english.pieces import Inputs, Reader
+from semgraft.parsers.english.stages import Encoded
 from semgraft.parsers.neural.encoder import WordStates
 from semgraft.parsers.neural.learner import Lesson, NeuralLearner
 from semgraft.parsers.neural.network import Network
 from semgraft.parsers.neural.parser import NeuralParser
 from semgraft.parsers.neural.settings import Settings
-from semgraft.parsers.realtext.pieces import Inputs, Reader
-from semgraft.parsers.realtext.stages import Encoded
-from semgraft.runs.progress import progress
+from semgraft.store.progress import progress
 from semgraft.text.words import Words
 
 _PROBE_BATCHES = 24

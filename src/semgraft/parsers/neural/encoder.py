@@ -12,9 +12,9 @@ from torch import Tensor, nn
 from semgraft.errors import InputError, log
 from semgraft.nn import hub
 from semgraft.nn.tensors import on
+from semgraft.parsers.english.pieces import SHAPES, TOKENIZER_FILE, Reader, Reading
 from semgraft.parsers.neural.settings import Settings
-from semgraft.parsers.realtext.pieces import SHAPES, TOKENIZER_FILE, Reader, Reading
-from semgraft.runs.folder import StoredModel
+from semgraft.store.folder import StoredModel
 from semgraft.text.words import Words
 
 CONFIG_FILE = "encoder.json"

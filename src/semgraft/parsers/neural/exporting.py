@@ -11,15 +11,15 @@ import msgspec
 from semgraft import datasets
 from semgraft.errors import InputError
 from semgraft.graph import Graph
+from semgraft.parsers.english.parser import RealTextParser
+from semgraft.parsers.english.pieces import TOKENIZER_FILE
 from semgraft.parsers.neural.parser import NeuralParser
 from semgraft.parsers.neural.tracing import record_calls, trace
 from semgraft.parsers.onnx.quantising import measure_ranges, quantise
 from semgraft.parsers.onnx.sessions import Sessions
 from semgraft.parsers.onnx.settings import Settings
-from semgraft.parsers.realtext.parser import RealTextParser
-from semgraft.parsers.realtext.pieces import TOKENIZER_FILE
-from semgraft.runs.folder import Recipe, fingerprint, open_run
 from semgraft.scoring.overlap import score_graphs
+from semgraft.store.folder import Recipe, fingerprint, open_run
 
 _RANGE_SENTENCES = 300
 

@@ -9,6 +9,9 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, embedding, pad
 
 from semgraft.nn.tensors import on
+from semgraft.parsers.english.frames import GraphTables
+from semgraft.parsers.english.graph_examples import GraphExample, node_table
+from semgraft.parsers.english.stages import BARRED, Array, numbered
 from semgraft.parsers.neural.encoder import WordStates
 from semgraft.parsers.neural.scorers import (
     DISTANCES,
@@ -19,9 +22,6 @@ from semgraft.parsers.neural.scorers import (
     set_loss,
 )
 from semgraft.parsers.neural.settings import Settings
-from semgraft.parsers.realtext.frames import GraphTables
-from semgraft.parsers.realtext.graph_examples import GraphExample, node_table
-from semgraft.parsers.realtext.stages import BARRED, Array, numbered
 
 _CANDIDATES = 5
 

@@ -14,11 +14,11 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from semgraft.nn.devices import computes_in_bfloat16
 from semgraft.nn.optimisers import take_step, warm_cosine
 from semgraft.nn.training import Batch
+from semgraft.parsers.english.graph_examples import GraphExample
+from semgraft.parsers.english.tree_tables import TreeExample
 from semgraft.parsers.neural.encoder import WordStates
 from semgraft.parsers.neural.network import Network
 from semgraft.parsers.neural.settings import Settings
-from semgraft.parsers.realtext.graph_examples import GraphExample
-from semgraft.parsers.realtext.tree_tables import TreeExample
 
 _LENGTH_BLUR = 0.04
 """Sentences are batched by their length times about 1 ± this, so that batches vary."""

@@ -11,14 +11,14 @@ from torch import Tensor, nn
 
 from semgraft.nn.checkpoints import WEIGHTS_FILE
 from semgraft.nn.tensors import on
+from semgraft.parsers.english.frames import GraphTables
+from semgraft.parsers.english.parser import Tables
+from semgraft.parsers.english.stages import Array
+from semgraft.parsers.english.tree_tables import TreeTables
 from semgraft.parsers.neural.encoder import Encoder
 from semgraft.parsers.neural.graphs import GraphScorer
 from semgraft.parsers.neural.settings import Settings
 from semgraft.parsers.neural.trees import TreeScorer
-from semgraft.parsers.realtext.frames import GraphTables
-from semgraft.parsers.realtext.parser import Tables
-from semgraft.parsers.realtext.stages import Array
-from semgraft.parsers.realtext.tree_tables import TreeTables
 
 Scorer = TreeScorer | GraphScorer
 

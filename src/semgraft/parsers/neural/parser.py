@@ -11,16 +11,16 @@ from semgraft.errors import InputError
 from semgraft.nn.checkpoints import load_weights
 from semgraft.nn.devices import use_device
 from semgraft.nn.tensors import on
+from semgraft.parsers.english.parser import RealTextParser, Tables
+from semgraft.parsers.english.stages import Array, Encoded
+from semgraft.parsers.english.tree_tables import TreeTables
+from semgraft.parsers.english.trees import TreeDecoder
+from semgraft.parsers.jobs import TABLES_FILE
 from semgraft.parsers.neural.composer import Composer
 from semgraft.parsers.neural.encoder import Encoder, WordStates
 from semgraft.parsers.neural.network import Network
 from semgraft.parsers.neural.settings import Settings
-from semgraft.parsers.protocols import TABLES_FILE
-from semgraft.parsers.realtext.parser import RealTextParser, Tables
-from semgraft.parsers.realtext.stages import Array, Encoded
-from semgraft.parsers.realtext.tree_tables import TreeTables
-from semgraft.parsers.realtext.trees import TreeDecoder
-from semgraft.runs.folder import StoredModel
+from semgraft.store.folder import StoredModel
 
 ONLY_TASK = "scorer"
 """The name of the task in a network that has one."""

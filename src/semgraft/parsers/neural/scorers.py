@@ -9,7 +9,7 @@ from itertools import accumulate
 import torch
 from torch import Tensor, nn
 
-from semgraft.parsers.realtext.stages import BARRED
+from semgraft.parsers.english.stages import BARRED
 
 DISTANCES = 31
 

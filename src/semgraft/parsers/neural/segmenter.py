@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, gelu
 
 from semgraft.nn.tensors import on
-from semgraft.parsers.realtext import characters
+from semgraft.parsers.english import characters
 from semgraft.text.words import Words
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from semgraft.runs.settings import Count, Rate, Share, Whole, Width, only_when
+from semgraft.store.settings import Count, Rate, Share, Whole, Width, only_when
 
 Decoder = Literal["projective", "mh4", "unrestricted", "composer"]
 

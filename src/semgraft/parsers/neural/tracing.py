@@ -16,10 +16,10 @@ from torch import Tensor, nn
 from torch.export import Dim
 
 from semgraft.errors import SemgraftError
+from semgraft.parsers.english.parser import RealTextParser
+from semgraft.parsers.english.stages import Array
 from semgraft.parsers.neural.network import Network
 from semgraft.parsers.neural.scorers import ByParts
-from semgraft.parsers.realtext.parser import RealTextParser
-from semgraft.parsers.realtext.stages import Array
 
 Calls = dict[str, list[Sequence[Array]]]
 """The inputs of each call of each stage."""

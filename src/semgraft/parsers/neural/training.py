@@ -7,22 +7,23 @@ from collections.abc import Mapping, Sequence
 from semgraft.errors import InputError, log
 from semgraft.graph import Graph
 from semgraft.nn.training import Schedule, fit
+from semgraft.parsers.english.characters import units
+from semgraft.parsers.english.graph_examples import GraphExample, learn_graphs
+from semgraft.parsers.english.parser import Tables
+from semgraft.parsers.english.sentences import SentenceBreaks, paragraphs
+from semgraft.parsers.english.tree_tables import TreeExample, learn_trees
+from semgraft.parsers.jobs import Job
 from semgraft.parsers.neural.encoder import Encoder
 from semgraft.parsers.neural.learner import Lesson, NeuralLearner
 from semgraft.parsers.neural.network import Network
 from semgraft.parsers.neural.parser import ONLY_TASK, NeuralParser
 from semgraft.parsers.neural.settings import Settings
-from semgraft.parsers.protocols import MAX_TOKENS, Job
-from semgraft.parsers.realtext.characters import units
-from semgraft.parsers.realtext.graph_examples import GraphExample, learn_graphs
-from semgraft.parsers.realtext.parser import Tables
-from semgraft.parsers.realtext.sentences import SentenceBreaks, paragraphs
-from semgraft.parsers.realtext.tree_tables import TreeExample, learn_trees
 from semgraft.parsers.running import predict_all
+from semgraft.parsers.sentences import MAX_TOKENS
 from semgraft.parsers.torch_training import start
-from semgraft.runs.settings import warn_of_unused
 from semgraft.scoring.attachment import is_well_formed
 from semgraft.scoring.overlap import score_graphs
+from semgraft.store.settings import warn_of_unused
 
 
 def train_neural(job: Job, settings: Settings) -> None:

@@ -10,12 +10,12 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from semgraft.nn.tensors import padded
+from semgraft.parsers.english.tree_tables import TreeExample, TreeTables
 from semgraft.parsers.neural.composer import Composer
 from semgraft.parsers.neural.encoder import WordStates
 from semgraft.parsers.neural.scorers import ByParts, Pointer, hidden_layer
 from semgraft.parsers.neural.segmenter import Segmenter
 from semgraft.parsers.neural.settings import Settings
-from semgraft.parsers.realtext.tree_tables import TreeExample, TreeTables
 
 
 class TreeScorer(nn.Module):

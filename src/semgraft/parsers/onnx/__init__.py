@@ -1,7 +1,7 @@
 """Exported real-text parsers, in 8 bits on ONNX Runtime. Running one imports no torch."""
 
+from semgraft.parsers.jobs import deferred
 from semgraft.parsers.onnx.settings import Settings
-from semgraft.parsers.protocols import deferred
 
 SETTINGS = Settings
 PRESETS: dict[str, dict[str, object]] = {"default": {}}

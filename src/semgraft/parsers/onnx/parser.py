@@ -7,12 +7,12 @@ from typing import Any, cast
 
 from tokenizers import Tokenizer
 
+from semgraft.parsers.english.parser import RealTextParser, Tables
+from semgraft.parsers.english.pieces import TOKENIZER_FILE, Reader
+from semgraft.parsers.jobs import TABLES_FILE
 from semgraft.parsers.onnx.sessions import Sessions
 from semgraft.parsers.onnx.settings import Settings
-from semgraft.parsers.protocols import TABLES_FILE
-from semgraft.parsers.realtext.parser import RealTextParser, Tables
-from semgraft.parsers.realtext.pieces import TOKENIZER_FILE, Reader
-from semgraft.runs.folder import StoredModel
+from semgraft.store.folder import StoredModel
 
 
 class OnnxParser(RealTextParser):

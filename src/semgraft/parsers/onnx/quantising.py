@@ -12,8 +12,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 import numpy as np
 from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
+from semgraft.parsers.english.stages import Array
 from semgraft.parsers.onnx.sessions import Sessions
-from semgraft.parsers.realtext.stages import Array
 
 Range = tuple[float, float]
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 
 import onnxruntime
 
-from semgraft.parsers.realtext.stages import Array
+from semgraft.parsers.english.stages import Array
 
 
 class Sessions:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from msgspec import Struct
 
-from semgraft.parsers.realtext.pieces import Reading
+from semgraft.parsers.english.pieces import Reading
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from semgraft.parsers.protocols import deferred
+from semgraft.parsers.jobs import deferred
 from semgraft.parsers.synchronous.settings import Settings
 
 SETTINGS = Settings

@@ -10,11 +10,11 @@ from msgspec import Struct
 from semgraft import formats
 from semgraft.errors import InputError
 from semgraft.graph import Graph
-from semgraft.parsers.protocols import as_sentences, refused
+from semgraft.parsers.sentences import as_sentences, refused
 from semgraft.parsers.synchronous import describe
 from semgraft.parsers.synchronous.pairs import Analysis, Grammar, RuleUse
 from semgraft.parsers.synchronous.reading import Reader
-from semgraft.runs.collector import collector_paused
+from semgraft.store.collector import collector_paused
 
 MAX_WORDS = 100
 MAX_BEST = 100

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from semgraft.runs.settings import Count, Share, only_when
+from semgraft.store.settings import Count, Share, only_when
 
 _EXACT = only_when(rules=("auto", "exact"))
 _ANCHORED = only_when(rules=("auto", "anchored"))

@@ -14,7 +14,7 @@ import msgspec
 from semgraft.errors import InputError, log
 from semgraft.formats import string
 from semgraft.graph import Graph
-from semgraft.parsers.protocols import Job, dev_scores
+from semgraft.parsers.jobs import Job, dev_scores
 from semgraft.parsers.synchronous.describe import count_uses
 from semgraft.parsers.synchronous.pairs import Learned, Pair
 from semgraft.parsers.synchronous.parser import (
@@ -25,9 +25,9 @@ from semgraft.parsers.synchronous.parser import (
 )
 from semgraft.parsers.synchronous.reading import Reader, learn_reader
 from semgraft.parsers.synchronous.settings import Settings
-from semgraft.runs.collector import collector_paused
-from semgraft.runs.folder import StoredModel
-from semgraft.runs.settings import warn_of_unused
+from semgraft.store.collector import collector_paused
+from semgraft.store.folder import StoredModel
+from semgraft.store.settings import warn_of_unused
 
 DESCRIPTION_FILE = "grammar.json"
 

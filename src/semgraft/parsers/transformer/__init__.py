@@ -1,9 +1,9 @@
 """An encoder-decoder Transformer, trained from scratch to write forms."""
 
+from semgraft.parsers.jobs import deferred
 from semgraft.parsers.logical.seq2seq import in_notation_of
-from semgraft.parsers.protocols import deferred
 from semgraft.parsers.transformer.settings import Settings
-from semgraft.runs.settings import read_presets
+from semgraft.store.settings import read_presets
 
 SETTINGS = Settings
 PRESETS = read_presets(__file__)

@@ -11,8 +11,8 @@ from torch.nn.functional import cross_entropy
 from semgraft.errors import InputError
 from semgraft.nn.optimisers import take_step, warm_cosine
 from semgraft.nn.training import Batch, length_batches
+from semgraft.parsers.jobs import Job, dev_scores, trainable
 from semgraft.parsers.logical.seq2seq import plain_words
-from semgraft.parsers.protocols import Job, dev_scores, trainable
 from semgraft.parsers.torch_training import finish, start
 from semgraft.parsers.transformer.parser import (
     END,

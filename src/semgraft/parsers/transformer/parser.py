@@ -14,6 +14,7 @@ from semgraft.graph import Graph
 from semgraft.nn.checkpoints import load_weights
 from semgraft.nn.devices import use_device
 from semgraft.nn.tensors import padded
+from semgraft.parsers.jobs import TABLES_FILE
 from semgraft.parsers.logical.seq2seq import (
     UNANCHORED,
     Notation,
@@ -21,9 +22,8 @@ from semgraft.parsers.logical.seq2seq import (
     plain_words,
     printed_notation,
 )
-from semgraft.parsers.protocols import TABLES_FILE
 from semgraft.parsers.transformer.settings import Settings
-from semgraft.runs.folder import StoredModel
+from semgraft.store.folder import StoredModel
 
 SPECIAL = ["<pad>", "<start>", "<end>", "<unknown>"]
 PAD, START, END, UNKNOWN = range(4)

@@ -6,7 +6,7 @@ from msgspec import Struct, field
 
 from semgraft.errors import InputError
 from semgraft.parsers.logical.seq2seq import Notation
-from semgraft.runs.settings import Count, Layers, Rate, Share, Width
+from semgraft.store.settings import Count, Layers, Rate, Share, Width
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):

@@ -26,8 +26,8 @@ from semgraft.parsers.grammar.rules import VERSION, Grammar, Rule, is_anaphor
 from semgraft.parsers.grammar.settings import Settings
 from semgraft.parsers.logical.gold import Gold
 from semgraft.parsers.logical.lexicon import Lexicon, learn_lexicon
-from semgraft.parsers.protocols import too_long
-from semgraft.runs.collector import collector_paused
+from semgraft.parsers.sentences import too_long
+from semgraft.store.collector import collector_paused
 from semgraft.text.tokens import is_punctuation
 
 _RARE_RULE = 0.1

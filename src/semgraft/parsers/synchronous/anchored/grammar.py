@@ -26,7 +26,7 @@ from semgraft.parsers.synchronous.anchored.productions import (
 from semgraft.parsers.synchronous.anchored.training import fit
 from semgraft.parsers.synchronous.pairs import Analysis, Learned, Pair, Step, Tokens
 from semgraft.parsers.synchronous.settings import Settings
-from semgraft.runs.folder import StoredModel
+from semgraft.store.folder import StoredModel
 
 FILE = "anchored.json"
 WEIGHTS_FILE = "weights.safetensors"

@@ -23,7 +23,7 @@ from semgraft.parsers.synchronous.exact.search import (
 )
 from semgraft.parsers.synchronous.pairs import Analysis, Learned, Pair, Step, Tokens
 from semgraft.parsers.synchronous.settings import Settings
-from semgraft.runs.folder import StoredModel
+from semgraft.store.folder import StoredModel
 
 FILE = "exact.json"
 

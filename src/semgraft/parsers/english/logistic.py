@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from semgraft.parsers.realtext.stages import Array
+from semgraft.parsers.english.stages import Array
 
 
 def sigmoid(scores: Array) -> Array:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Annotated, Any, Literal, TypeVar, cast
+from functools import cached_property
+from typing import Annotated, Any, Literal, cast
 
-from msgspec import Meta, Struct, ValidationError, convert, to_builtins
+from msgspec import Meta, Struct, to_builtins
 from msgspec.structs import force_setattr, replace
+
+from semgraft.errors import InputError
 
 __all__ = ["Edge", "Graph", "Kind", "Node", "Origin", "Pairs", "Remarks", "Span"]
 
@@ -154,22 +156,6 @@ class Remarks(_Part, frozen=True):
     offset: int | None = None
 
 
-class _Fields(Struct, frozen=True, gc=False, omit_defaults=True, repr_omit_defaults=True):
-    text: str
-    nodes: tuple[Node, ...] = ()
-    edges: tuple[Edge, ...] = ()
-    tops: tuple[int, ...] = ()
-    id: str = ""
-    meta: Pairs = ()
-    kind: Kind = cast(Kind, "")
-    category: str = ""
-    metadata: Pairs = ()
-    origin: Origin = Origin()
-    remarks: Remarks = Remarks()
-
-
-# `Graph.meta` is a view. This slot only holds the argument of that name until it is sorted.
-_META_ARGUMENT = vars(_Fields)["meta"]
 _KIND_OF_NOTATION: dict[str, Kind] = {
     **dict.fromkeys(("cogs", "varfree", "recogs"), "logical"),
     **dict.fromkeys(("conllu", "ud"), "tree"),
@@ -179,7 +165,7 @@ _KIND_OF_NOTATION: dict[str, Kind] = {
 }
 
 
-class Graph(_Fields, frozen=True):
+class Graph(Struct, frozen=True, dict=True, omit_defaults=True, repr_omit_defaults=True):
     """A text with its nodes, labelled edges and tops. A graph with no nodes means "no parse".
 
     Args:
@@ -188,8 +174,6 @@ class Graph(_Fields, frozen=True):
         edges: Their relations.
         tops: The ids of the nodes from which the graph hangs.
         id: The sentence's name in its corpus.
-        meta: The five arguments below as one list of pairs. A pair that has the name and the type
-            of `category`, or of a field of `origin` or `remarks`, sets it. Others are `metadata`.
         kind: What it is, which decides how it is scored. By default, what its notation holds.
         category: The benchmark category under which its score is listed.
         metadata: The user's own keys. They are written back, and change nothing.
@@ -204,26 +188,20 @@ class Graph(_Fields, frozen=True):
         '(n0 / owl)'
     """
 
-    def __post_init__(self) -> None:
-        before = self.origin
-        if pairs := _META_ARGUMENT.__get__(self):
-            _META_ARGUMENT.__set__(self, ())
-            for name, value in pairs:
-                force_setattr(self, *self._home(name, value))
-        if not self.kind or (not before.notation and self.origin.notation in _KIND_OF_NOTATION):
-            force_setattr(self, "kind", self._default_kind())
+    text: str
+    nodes: tuple[Node, ...] = ()
+    edges: tuple[Edge, ...] = ()
+    tops: tuple[int, ...] = ()
+    id: str = ""
+    kind: Kind = cast(Kind, "")
+    category: str = ""
+    metadata: Pairs = ()
+    origin: Origin = Origin()
+    remarks: Remarks = Remarks()
 
-    def _home(self, name: str, value: Any) -> tuple[str, Any]:
-        """The field in which a pair of `meta` belongs, and that field's new value."""
-        metadata = dict(self.metadata)
-        if name not in metadata:
-            if name == "category" and isinstance(value, str):
-                return "category", value
-            if origin := _with_field(self.origin, name, value):
-                return "origin", origin
-            if remarks := _with_field(self.remarks, name, value):
-                return "remarks", remarks
-        return "metadata", tuple((metadata | {name: value}).items())
+    def __post_init__(self) -> None:
+        if not self.kind:
+            force_setattr(self, "kind", self._default_kind())
 
     def _default_kind(self) -> Kind:
         notation, framework = self.origin.notation, self.origin.framework
@@ -235,7 +213,7 @@ class Graph(_Fields, frozen=True):
                 return "logical"
         return "graph"
 
-    @property  # type: ignore[misc]
+    @property
     def meta(self) -> Pairs:
         """All that is said about the graph, as pairs. A user's key hides ours of the same name."""
         category = (("category", self.category),) if self.category else ()
@@ -246,41 +224,53 @@ class Graph(_Fields, frozen=True):
         """The value that `meta` gives for `name`, or else `default`."""
         return lookup(self.meta, name, default)
 
-    def with_meta(self, **values: Any) -> Graph:
-        """A copy with these `values`, sorted as the argument `meta` is."""
-        return replace(self, meta=tuple(values.items()))
-
     def with_remarks(self, **values: Any) -> Graph:
         """A copy with these `values` for fields of its `remarks`."""
         return replace(self, remarks=replace(self.remarks, **values))
 
+    @cached_property
+    def by_id(self) -> dict[int, Node]:
+        """The nodes under their ids."""
+        return {node.id: node for node in self.nodes}
+
+    @cached_property
+    def _arcs(self) -> dict[int, tuple[list[Edge], list[Edge]]]:
+        arcs: dict[int, tuple[list[Edge], list[Edge]]] = {n.id: ([], []) for n in self.nodes}
+        for edge in self.edges:
+            arcs[edge.source][0].append(edge)
+            arcs[edge.target][1].append(edge)
+        return arcs
+
+    def node(self, id: int) -> Node:
+        """The node with this `id`."""
+        if id not in self.by_id:
+            raise InputError(f"the graph has no node {id!r}", "Give the `id` of one of its nodes.")
+        return self.by_id[id]
+
+    def outgoing(self, id: int) -> tuple[Edge, ...]:
+        """The edges that leave the node `id`, in the graph's order."""
+        return tuple(self._arcs[self.node(id).id][0])
+
+    def incoming(self, id: int) -> tuple[Edge, ...]:
+        """The edges that reach the node `id`, in the graph's order."""
+        return tuple(self._arcs[self.node(id).id][1])
+
+    def words(self, id: int) -> str:
+        """The text that the node `id` is anchored in; nothing, if it has no anchor."""
+        return " ".join(self.text[start:end] for start, end in self.node(id).anchors)
+
+    # The calls below reach up the layers, so they import late. The import contract lists them.
+
     def to(self, format: str) -> str:
         """Write the graph in a `format`, such as cogs, mrp, conllu or penman."""
-        return _renderers["write"](self, format)
+        from semgraft.formats import write
+
+        return write(self, format)
 
     def svg(self) -> str:
         """Draw the graph as arcs over its sentence."""
-        return _renderers["draw"](self)
+        from semgraft.draw.svg import to_svg
+
+        return to_svg(self)
 
     _repr_svg_ = svg
-
-
-_SomePart = TypeVar("_SomePart", bound=_Part)
-
-
-def _with_field(part: _SomePart, name: str, value: Any) -> _SomePart | None:
-    """A copy with one more field set, if the part has a field of that name and type."""
-    if name not in part.__struct_encode_fields__:
-        return None
-    try:
-        return convert(dict(part.pairs()) | {name: value}, type(part))
-    except ValidationError:
-        return None
-
-
-_renderers: dict[str, Callable[..., str]] = {}
-
-
-def render_with(write: Callable[[Graph, str], str], draw: Callable[[Graph], str]) -> None:
-    """Give `Graph.to` and `Graph.svg` their writers, which lie in higher layers."""
-    _renderers.update(write=write, draw=draw)

@@ -10,11 +10,11 @@ import numpy as np
 from semgraft.decoding.trees import MH4_WORDS, best_tree
 from semgraft.errors import InputError
 from semgraft.graph import Edge, Graph, Node, Origin, Pairs, Remarks
-from semgraft.parsers.protocols import MAX_TOKENS
-from semgraft.parsers.realtext import characters
-from semgraft.parsers.realtext.confidence import Analysis
-from semgraft.parsers.realtext.stages import Array, Encoded, Stages
-from semgraft.parsers.realtext.tree_tables import TreeExample, TreeTables
+from semgraft.parsers.english import characters
+from semgraft.parsers.english.confidence import Analysis
+from semgraft.parsers.english.stages import Array, Encoded, Stages
+from semgraft.parsers.english.tree_tables import TreeExample, TreeTables
+from semgraft.parsers.sentences import MAX_TOKENS
 from semgraft.text.words import Words
 
 _NO_SPACE = (("misc", "SpaceAfter=No"),)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semgraft.parsers.realtext.frames import GraphTables
-from semgraft.parsers.realtext.stages import BARRED, Array
+from semgraft.parsers.english.frames import GraphTables
+from semgraft.parsers.english.stages import BARRED, Array
 
 
 class Choice(NamedTuple):

@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from semgraft.parsers.english.characters import units
+from semgraft.parsers.english.edges import best_edges, components
+from semgraft.parsers.english.graph_examples import learn_graphs
+from semgraft.parsers.english.logistic import fit_logistic, sigmoid
 from semgraft.parsers.neural.scorers import ByParts, distance_bucket
-from semgraft.parsers.realtext.characters import units
-from semgraft.parsers.realtext.edges import best_edges, components
-from semgraft.parsers.realtext.graph_examples import learn_graphs
-from semgraft.parsers.realtext.logistic import fit_logistic, sigmoid
 from tests.parsers.neural.support import corpus, eds
 
 TABLES = learn_graphs(corpus(eds, 30, 0))[0]

@@ -6,18 +6,19 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 import numpy as np
+from msgspec import convert
 from msgspec.structs import replace
 
 from semgraft.errors import InputError
-from semgraft.graph import Edge, Graph, Node, Pairs, Remarks
-from semgraft.parsers.protocols import MAX_TOKENS
-from semgraft.parsers.realtext import frames
-from semgraft.parsers.realtext.characters import units
-from semgraft.parsers.realtext.confidence import Analysis
-from semgraft.parsers.realtext.edges import best_edges
-from semgraft.parsers.realtext.frames import GraphTables
-from semgraft.parsers.realtext.graph_examples import GraphExample, node_table
-from semgraft.parsers.realtext.stages import Array, Encoded, Stages, numbered
+from semgraft.graph import Edge, Graph, Node, Origin, Pairs, Remarks
+from semgraft.parsers.english import frames
+from semgraft.parsers.english.characters import units
+from semgraft.parsers.english.confidence import Analysis
+from semgraft.parsers.english.edges import best_edges
+from semgraft.parsers.english.frames import GraphTables
+from semgraft.parsers.english.graph_examples import GraphExample, node_table
+from semgraft.parsers.english.stages import Array, Encoded, Stages, numbered
+from semgraft.parsers.sentences import MAX_TOKENS
 from semgraft.text.words import Words
 
 _UNATTESTED = 3.0
@@ -31,7 +32,7 @@ class GraphDecoder:
 
     def __init__(self, tables: GraphTables, stages: Stages) -> None:
         self.tables, self.stages = tables, stages
-        self._like = Graph("", meta=tuple(tables.meta.items()))
+        self._like = Graph("", origin=convert(tables.meta, Origin))
         in_rows = self._like.kind == "logical"
         self.notation = self._like.origin.notation if in_rows else "mrp"
         self._spells = np.array([bool(frame.around or frame.copied) for frame in tables.frames])

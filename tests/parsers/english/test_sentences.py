@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from semgraft import Graph
 from semgraft.graph import Origin
-from semgraft.parsers.realtext.characters import units
-from semgraft.parsers.realtext.sentences import MOST_UNITS, PLAIN_BREAKS, SentenceBreaks, paragraphs
+from semgraft.parsers.english.characters import units
+from semgraft.parsers.english.sentences import MOST_UNITS, PLAIN_BREAKS, SentenceBreaks, paragraphs
 
 PARTS = ["Owls", "hunt.", "é", "猫" * 130, " ", "  ", "\n", "\r\n", "\r", "\t", "\u00a0", "?"]
 TEXTS = st.lists(st.sampled_from(PARTS), max_size=30).map("".join)

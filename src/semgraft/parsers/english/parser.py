@@ -11,16 +11,17 @@ import msgspec
 from semgraft.errors import InputError, log, unknown_name
 from semgraft.graph import Graph, Pairs, Remarks
 from semgraft.nn.batching import in_batches, in_groups
-from semgraft.parsers.protocols import TABLES_FILE, as_sentences
-from semgraft.parsers.realtext.confidence import CONFIDENCE_FILE, Analysis, Calibration
-from semgraft.parsers.realtext.frames import GraphTables
-from semgraft.parsers.realtext.graphs import GraphDecoder
-from semgraft.parsers.realtext.pieces import Reader
-from semgraft.parsers.realtext.sentences import PLAIN_BREAKS, SENTENCES_FILE, SentenceBreaks
-from semgraft.parsers.realtext.stages import Encoded, Stages
-from semgraft.parsers.realtext.tree_tables import TreeTables
-from semgraft.parsers.realtext.trees import TreeDecoder
-from semgraft.runs.folder import StoredModel
+from semgraft.parsers.english.confidence import CONFIDENCE_FILE, Analysis, Calibration
+from semgraft.parsers.english.frames import GraphTables
+from semgraft.parsers.english.graphs import GraphDecoder
+from semgraft.parsers.english.pieces import Reader
+from semgraft.parsers.english.sentences import PLAIN_BREAKS, SENTENCES_FILE, SentenceBreaks
+from semgraft.parsers.english.stages import Encoded, Stages
+from semgraft.parsers.english.tree_tables import TreeTables
+from semgraft.parsers.english.trees import TreeDecoder
+from semgraft.parsers.jobs import TABLES_FILE
+from semgraft.parsers.sentences import as_sentences
+from semgraft.store.folder import StoredModel
 from semgraft.text.words import Words
 
 MAX_CHARACTERS = 20_000

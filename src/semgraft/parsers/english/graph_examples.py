@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from semgraft.errors import log
 from semgraft.graph import Graph, Span
-from semgraft.parsers.realtext import frames
-from semgraft.parsers.realtext.characters import units
-from semgraft.parsers.realtext.edges import components
-from semgraft.parsers.realtext.frames import GraphTables, Role
-from semgraft.parsers.realtext.stages import Array, stacked
+from semgraft.parsers.english import frames
+from semgraft.parsers.english.characters import units
+from semgraft.parsers.english.edges import components
+from semgraft.parsers.english.frames import GraphTables, Role
+from semgraft.parsers.english.stages import Array, stacked
 from semgraft.text.words import Words
 
 _CONNECTED = 0.9

@@ -13,7 +13,7 @@ import torch
 from safetensors.torch import load_file
 
 import semgraft
-from semgraft.runs.folder import Recipe, StoredModel, open_run
+from semgraft.store.folder import Recipe, StoredModel, open_run
 
 SMALL = ["--train", "demo:dev", "--dev", "demo:gen", "--epochs", "4", "--threads", "1"]
 SMALL += ["--set", "size=16", "--set", "dropout=0.1", "--set", "samples=4"]

@@ -9,8 +9,8 @@ import numpy as np
 from msgspec import Struct
 
 from semgraft.graph import Graph, Span
-from semgraft.parsers.realtext.logistic import fit_logistic, log_odds, sigmoid
-from semgraft.parsers.realtext.stages import Array
+from semgraft.parsers.english.logistic import fit_logistic, log_odds, sigmoid
+from semgraft.parsers.english.stages import Array
 from semgraft.scoring.overlap import same_items
 
 CONFIDENCE_FILE = "confidence.json"

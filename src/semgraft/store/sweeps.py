@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from semgraft.io.files import write_json
-from semgraft.runs.folder import read_versioned
+from semgraft.store.folder import read_versioned
 
 FORMAT_VERSION = 1
 SWEEP_FILE = "sweep.json"

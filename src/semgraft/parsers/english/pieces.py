@@ -10,8 +10,8 @@ import numpy as np
 from msgspec import Struct
 from tokenizers import Tokenizer
 
-from semgraft.parsers.realtext.characters import units
-from semgraft.parsers.realtext.stages import Array, stacked
+from semgraft.parsers.english.characters import units
+from semgraft.parsers.english.stages import Array, stacked
 from semgraft.text.words import Words
 
 TOKENIZER_FILE = "tokenizer.json"

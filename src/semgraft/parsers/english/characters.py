@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 
 from semgraft.graph import Span
-from semgraft.parsers.realtext.stages import Array
+from semgraft.parsers.english.stages import Array
 from semgraft.text.words import Words
 
 _CODES = 1021

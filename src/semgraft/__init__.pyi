@@ -1,0 +1,36 @@
+from . import algebra as algebra
+from . import datasets as datasets
+from . import experiments as experiments
+from . import lm as lm
+from . import parsers as parsers
+from . import report as report
+from . import scoring as scoring
+from . import slices as slices
+from .api import load as load
+from .api import parse as parse
+from .api import train as train
+from .datasets.audit import check as check
+from .datasets.conversion import convert as convert
+from .datasets.languages import language as language
+from .datasets.splitting import divergence as divergence
+from .datasets.splitting import split as split
+from .errors import InputError as InputError
+from .errors import SemgraftError as SemgraftError
+from .experiments.sweep import sweep as sweep
+from .graph import Edge as Edge
+from .graph import Graph as Graph
+from .graph import Node as Node
+from .io.text import using_encoding as using_encoding
+from .parsers.answers import answers as answers
+from .parsers.answers import parse_file as parse_file
+from .parsers.exporting import export as export
+from .parsers.grammar.generation import realise as realise
+from .parsers.grammar.generation import sample as sample
+from .parsers.running import parse_all as parse_all
+from .parsers.running import parse_document as parse_document
+from .parsers.running import rules as rules
+from .results.comparison import compare as compare
+from .results.scores import evaluate as evaluate
+from .results.scores import score as score
+
+__version__: str

@@ -1,0 +1,13 @@
+from .bench.judging import judge as judge
+from .bench.reading_times import reading as reading
+from .bench.surprisal import surprisal as surprisal
+from .evaluation.comparison import compare as compare
+from .evaluation.generation import generate as generate
+from .evaluation.scoring import evaluate as evaluate
+from .models.loading import load as load
+from .models.pretrained import LanguageModel as LanguageModel
+from .protocol import TextModel as TextModel
+from .protocol import TokenScores as TokenScores
+from .studies.noise import noise as noise
+from .studies.probe import probe as probe
+from .training.fitting import train as train

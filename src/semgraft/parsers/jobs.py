@@ -1,0 +1,93 @@
+"""What a parser's package declares, and the job that it is trained on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pkgutil import resolve_name
+from typing import Any, Protocol, runtime_checkable
+
+from msgspec import Struct
+
+from semgraft.errors import InputError, log, require_extra
+from semgraft.graph import Graph
+from semgraft.parsers.protocols import Parser
+from semgraft.parsers.sentences import MAX_TOKENS, too_long
+from semgraft.scoring.equality import same_form
+from semgraft.store.folder import Run, StoredModel
+
+TABLES_FILE = "tables.json"
+
+
+class Job(Struct, frozen=True):
+    """What a parser is trained on, and where."""
+
+    run: Run
+    train: list[Graph]
+    dev: list[Graph]
+    device: str = "cpu"
+    threads: int | None = None
+    names: dict[str, str] = {}
+    """The data arguments that gave `train` and `dev`, where they were names or paths."""
+
+    def finish(self, files: dict[str, bytes], summary: dict[str, Any]) -> None:
+        self.run.finish(files, {**summary, "rows": len(self.train), "data": self.names})
+
+
+class ParserKind(Protocol):
+    """A parser's package. Importing it does not import torch.
+
+    One that never does says `USES_TORCH = False`, and then has no use for a device or threads.
+    """
+
+    SETTINGS: type[Struct]
+    PRESETS: dict[str, dict[str, Any]]
+
+    def load(self, stored: StoredModel, device: str) -> Parser: ...
+
+
+@runtime_checkable
+class TrainableKind(ParserKind, Protocol):
+    def train(self, job: Job, settings: Any) -> None:
+        """Train, and finish the job's run."""
+
+
+@runtime_checkable
+class AdaptingKind(Protocol):
+    def adapt(self, settings: Any, train: list[Graph]) -> Struct:
+        """The settings to train with and to store, now that the data is known."""
+
+
+def uses_torch(kind: ParserKind) -> bool:
+    return getattr(kind, "USES_TORCH", True)
+
+
+def deferred(target: str, *extra: str) -> Callable[..., Any]:
+    """A kind's `train` or `load`, named as `module:function` and imported when it is called.
+
+    `extra` is the optional dependency that it needs, and the extra that installs it.
+    """
+
+    def call(*arguments: Any) -> Any:
+        if extra:
+            require_extra(*extra)
+        return resolve_name(target)(*arguments)
+
+    return call
+
+
+def trainable(graphs: list[Graph], limit: int = MAX_TOKENS) -> list[Graph]:
+    """The graphs that are short enough to train on. The others are named in a warning."""
+    long = {at for at, graph in enumerate(graphs) if too_long(graph.text, limit)}
+    if graphs and len(long) == len(graphs):
+        raise InputError(f"every training sentence is past {limit} tokens", "Split them.")
+    if long:
+        rows = ", ".join(graphs[at].id for at in sorted(long)[:10])
+        log.warning("left out %d training rows of over %d tokens: %s", len(long), limit, rows)
+    return [graph for at, graph in enumerate(graphs) if at not in long]
+
+
+def dev_scores(parser: Parser, dev: list[Graph]) -> dict[str, float]:
+    if not dev:
+        return {}
+    predicted = parser.parse([graph.text for graph in dev])
+    return {"accuracy": 100 * sum(map(same_form, dev, predicted)) / len(dev)}
