@@ -1,4 +1,4 @@
-"""Redwoods and its Wikipedia part, WeScience: gold EDS, converted from the ERG's profiles."""
+"""Redwoods and its Wikipedia part, WeScience: gold EDS or DMRS, from the ERG's profiles."""
 
 from __future__ import annotations
 
@@ -8,15 +8,14 @@ from collections.abc import Iterator
 from itertools import accumulate
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
-from semgraft import formats
 from semgraft.datasets.download import Published, cache_folder, locate
 from semgraft.errors import InputError, log
-from semgraft.formats import mrp, profiles
+from semgraft.formats import profiles
 from semgraft.graph import Graph, Node, Span
 from semgraft.io.files import sha256, write_file
-from semgraft.io.text import open_text
 
 SPLITS = ("train", "dev", "test")
 WIKIPEDIA = "wikipedia"
@@ -24,7 +23,7 @@ WIKIPEDIA = "wikipedia"
 _PROFILES = {
     "train": [
         *(f"ws{section}" for section in range(201, 212)),
-        *("control", "csli", "ecoc", "ecos", "fracas", "hike", "mrs", "ps", "rtc000", "rtc001"),
+        *("control", "csli", "ecoc", "ecos", "hike", "mrs", "ps", "rtc000", "rtc001"),
         *("sh-spec", "tg", "trec", "vm6", "vm13", "vm31"),
     ],
     "dev": ["ws212", "ecpa", "jhu", "tgu", "psu"],
@@ -37,14 +36,15 @@ _DOMAINS = {
     "guides": ("jh", "ps", "tg", "hike"),
     "examples": ("rtc",),
     "questions": ("trec",),
-    "test suites": ("control", "csli", "fracas", "mrs"),
+    "test suites": ("control", "csli", "mrs"),
     "fiction": ("sh-spec",),
     "essay": ("cb",),
 }
 """How the names of each domain's profiles begin."""
 _UPSTREAM = "delph-in/erg/af1a9d13767d7730576c899c74804682879936f6/tsdb/gold"
 _RELATIONS_SHA256 = "d165a03fd737797435e2373a73637d18c1a70c0c5b8bfd730a9beed6ae83385e"
-_CONVERSION_VERSION = 1
+_CONVERSION_VERSION = 2
+_DECODER = msgspec.json.Decoder(Graph)
 _MARKUP = re.compile(
     r"""
       (?<=⌊λ)[ ]+           # space that opens a template
@@ -56,16 +56,17 @@ _MARKUP = re.compile(
 )
 
 
-def read_split(corpus: str, split: str) -> Iterator[Graph]:
-    """In `redwoods`, a graph's category is its domain."""
+def read_split(corpus: str, split: str, format: str | None = None) -> Iterator[Graph]:
+    """In `redwoods`, a graph's category is its domain. The formats `mrs` and `dmrs` give DMRS."""
     for name in _PROFILES[split]:
         domain = next(domain for domain, starts in _DOMAINS.items() if name.startswith(starts))
         if corpus == "redwoods":
+            graphs = _converted(name, format)
             # Only WeScience numbers its items across profiles.
             prefix = "" if domain == WIKIPEDIA else f"{name}-"
-            yield from (replace(g, id=prefix + g.id, category=domain) for g in _converted(name))
+            yield from (replace(g, id=prefix + g.id, category=domain) for g in graphs)
         elif domain == WIKIPEDIA:
-            yield from _converted(name)
+            yield from _converted(name, format)
 
 
 def published(profile: str) -> list[Published]:
@@ -110,23 +111,28 @@ def strip_markup(graph: Graph) -> Graph:
     return replace(graph, text=text, nodes=nodes)
 
 
-def _converted(name: str) -> Iterator[Graph]:
+def _converted(name: str, format: str | None) -> Iterator[Graph]:
     """Conversion takes a while, so its result is cached, under the hash of what it holds."""
     profile = _folder(name)
     tables = "".join(map(sha256, sorted(profile.glob("*.gz"))))
-    stem = f"{name}-v{_CONVERSION_VERSION}-{hashlib.sha256(tables.encode()).hexdigest()[:16]}"
+    framework = "dmrs" if format in profiles.SCOPED else "eds"
+    stem = f"{name}-{framework}-v{_CONVERSION_VERSION}-{_digest(tables.encode())}"
     folder = cache_folder() / "converted"
-    for path in folder.glob(f"{stem}-*.mrp"):
-        if path.stem == f"{stem}-{sha256(path)[:16]}":
-            return formats.read(open_text(path, "utf-8"), "mrp")
+    for path in folder.glob(f"{stem}-*.jsonl"):
+        if path.stem == f"{stem}-{_digest(content := path.read_bytes())}":
+            return map(_DECODER.decode, content.splitlines())
         log.warning("%s is damaged, and is converted again", path)
         path.unlink(missing_ok=True)
     log.info("converting the profile %s, once", name)
-    content = "".join(mrp.write_record(strip_markup(g)) for g in profiles.read(profile)).encode()
-    path = folder / f"{stem}-{hashlib.sha256(content).hexdigest()[:16]}.mrp"
+    graphs = [strip_markup(graph) for graph in profiles.read(profile, format)]
+    content = msgspec.json.Encoder().encode_lines(graphs)
     folder.mkdir(parents=True, exist_ok=True)
-    write_file(path, content)
-    return formats.read(open_text(path, "utf-8"), "mrp")
+    write_file(folder / f"{stem}-{_digest(content)}.jsonl", content)
+    return iter(graphs)
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
 
 
 def _folder(profile: str) -> Path:

@@ -1,36 +1,37 @@
-"""[incr tsdb()] profiles: each item's first MRS, as an EDS graph. Profiles are only read."""
+"""[incr tsdb()] profiles: each item's first MRS, as an EDS or a DMRS. Profiles are only read."""
 
 from __future__ import annotations
 
-import warnings
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from semgraft.errors import InputError, log
-from semgraft.formats.eds import graph_of
+from semgraft.formats import mrs
 from semgraft.graph import Graph, Origin
+
+SCOPED = ("mrs", "dmrs")
+"""The formats that ask for a profile's DMRS. Its EDS, the default, carries its MRS too."""
 
 
 def is_profile(path: str | Path) -> bool:
     return Path(path, "relations").is_file()
 
 
-def scan(folder: str | Path) -> Iterator[Graph | InputError]:
+def scan(folder: str | Path, format: str | None = None) -> Iterator[Graph | InputError]:
     """Each item in order. One with no analysis is a graph with no nodes."""
     items, analyses = _tables(Path(folder))
     for number, (item, text) in enumerate(items, 1):
         try:
-            yield _graph(str(item), text or "", analyses.get(item))
+            yield _graph(str(item), text or "", analyses.get(item), format in SCOPED)
         except InputError as error:
             yield error.at(Path(folder, "item"), number)
 
 
-def read(folder: str | Path) -> Iterator[Graph]:
+def read(folder: str | Path, format: str | None = None) -> Iterator[Graph]:
     """The items that have a usable analysis. The rest are counted or named in warnings."""
     analysed = unanalysed = 0
-    for record in scan(folder):
+    for record in scan(folder, format):
         if isinstance(record, InputError):
             log.warning("%s:%s: left out: %s", record.path, record.line, record.cause)
         elif record.nodes:
@@ -53,30 +54,15 @@ def _tables(folder: Path) -> tuple[list[tuple[int, str | None]], dict[int, str]]
         items = list(database.select_from("item", ["i-id", "i-input"], cast=True))
         item_of = dict(database.select_from("parse", ["parse-id", "i-id"], cast=True))
         analyses: dict[int, str] = {}
-        for parse, mrs in database.select_from("result", ["parse-id", "mrs"], cast=True):
-            analyses.setdefault(item_of[parse], mrs)
+        for parse, written in database.select_from("result", ["parse-id", "mrs"], cast=True):
+            analyses.setdefault(item_of[parse], written)
     except (PyDelphinException, OSError, EOFError, LookupError, ValueError, zlib.error) as error:
         fix = "A profile's folder holds relations, item, parse and result. Copy it again."
         raise InputError(f"the profile is damaged ({error})", fix, path=folder) from None
     return items, analyses
 
 
-def _graph(item: str, text: str, mrs: str | None) -> Graph:
-    if not mrs:
-        return Graph(text, id=item, origin=Origin("mrp", "eds", 1))
-    return graph_of(_eds(item, mrs), text, item, whole=False)
-
-
-def _eds(item: str, mrs: str) -> Any:
-    from delphin import eds
-    from delphin.codecs import simplemrs
-    from delphin.exceptions import PyDelphinException
-
-    try:
-        with warnings.catch_warnings():
-            # PyDelphin remarks on every ill-formed MRS, and converts it all the same.
-            warnings.simplefilter("ignore")
-            return eds.from_mrs(simplemrs.decode(mrs))
-    except (PyDelphinException, LookupError, StopIteration, ValueError) as error:
-        cause = f"PyDelphin cannot convert the MRS of item {item} ({type(error).__name__})"
-        raise InputError(cause, "Mend the analysis or remove it.") from None
+def _graph(item: str, text: str, written: str | None, scoped: bool) -> Graph:
+    if not written:
+        return Graph(text, id=item, origin=mrs.ORIGIN if scoped else Origin("mrp", "eds", 1))
+    return mrs.read_analysis(written, text, item, scoped)
