@@ -5,10 +5,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
-from semgraft.errors import InputError, require_extra
-
 ROOT = Path(__file__).parent.parent
 
 
@@ -28,7 +24,7 @@ def test_the_wheel_holds_the_whole_package_and_parses(tmp_path):
     script = (
         "import semgraft as s; text = 'A cat slept.'\n"
         "print(s.__file__, [s.parse(text, name).nodes[2].label for name in ('en-ud', 'en-eds')])\n"
-        "print(s.parse(text).to('varfree'))"
+        "print(s.parse(text, 'slog').to('varfree'))"
     )
     outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}, "text": True}
     shown = subprocess.check_output([sys.executable, "-c", script], **outside)
@@ -41,8 +37,3 @@ def test_bash_completes_flags(cli, tmp_path):
     typed = "COMP_WORDS=(semgraft parse --dec); COMP_CWORD=2; COMP_LINE='semgraft parse --dec'"
     command = f"source ./script; {typed}; _semgraft; echo $COMPREPLY"
     assert subprocess.check_output(["bash", "-c", command], cwd=tmp_path).strip() == b"--decoder"
-
-
-def test_a_missing_extra_names_its_install_command():
-    with pytest.raises(InputError, match=r'pip install .*"\.\[ray\]"'):
-        require_extra("a_module_that_is_absent", "ray")

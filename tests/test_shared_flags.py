@@ -29,7 +29,7 @@ def test_a_sweeps_workers_read_in_the_encoding(cli, rows):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_command_offers_the_flag(cli, command):
-    assert "--encoding" in cli(command, "--help").out
+    assert "--encoding" in cli(*command.split(), "--help").out
 
 
 @pytest.mark.parametrize("number", [-1, 10**30])

@@ -10,10 +10,9 @@ from semgraft.datasets import Data
 from semgraft.errors import InputError, log
 from semgraft.graph import Graph
 from semgraft.parsers import Parser
-from semgraft.parsers.running import Model, load_parser, model_folder, suggest_english
+from semgraft.parsers.loading import Model, load_parser, model_folder
+from semgraft.parsers.running import parse_all
 from semgraft.parsers.training import train_parser
-from semgraft.results.scores import evaluate as evaluate
-from semgraft.results.scores import score as score
 from semgraft.store.folder import StoredModel
 from semgraft.store.settings import with_epochs
 
@@ -27,7 +26,7 @@ def load(
     """Open a trained model: a parser or a language model, whichever the folder holds.
 
     Args:
-        folder: What `train` or `lm.train` wrote, or a shipped model: en-ud or en-eds.
+        folder: What `train` or `lm.train` wrote, or a shipped model, such as en-ud or slog.
         device: A torch device, such as cpu or cuda.
         decoder: For trees: projective, mh4, unrestricted or composer. For real-text graphs:
             connected or unrestricted. For an `am` model: crossing or projective.
@@ -96,17 +95,16 @@ def parse(sentence: str, model: Model = None) -> Graph:
 
     Args:
         sentence: As people write it, or cut into tokens by spaces.
-        model: A parser or its folder. Without it, the grammar that ships with semgraft.
+        model: A parser, its folder or its name. Without it, the shipped model for English.
 
     Example:
-        >>> semgraft.parse("Who held the cake?").to("varfree")
+        >>> semgraft.parse("Who held the cake?", "slog").to("varfree")
         'hold ( agent = ? , theme = * cake )'
     """
     if not isinstance(sentence, str):
-        raise TypeError("parse() takes one sentence; for many, use parse_all() or a parser's own")
-    parser = load_parser(model)
-    (graph,) = parser.parse([sentence])
-    suggest_english(parser, graph)
+        cause = f"parse() takes one sentence, not a {type(sentence).__name__}"
+        raise InputError(cause, "For many, call parse_all(); for a file, parse_file().")
+    (graph,) = parse_all(sentence, model)
     if not graph.nodes:
         raise InputError(f"no parse: {graph.remarks.refused}", excerpt=graph.text)
     return graph

@@ -3,11 +3,19 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Self
 
 log = logging.getLogger("semgraft")
 
 _EXCERPT_WIDTH = 100
+_TRAIN = "matplotlib numba onnx onnxscript scipy torch transformers wordfreq"
+_EXTRA_OF = dict.fromkeys(_TRAIN.split(), "train") | {
+    "bitsandbytes": "cuda",
+    "peft": "llm",
+    "ray": "ray",
+}
 
 
 class SemgraftError(Exception):
@@ -62,10 +70,28 @@ def unknown_name(what: str, name: str, known: list[str]) -> InputError:
     return InputError(f"unknown {what} '{name}'", f"{hint}Choose from: {', '.join(known)}.")
 
 
-def require_extra(module: str, extra: str) -> None:
+def require_extra(module: str, *_: str) -> None:
     """Refuse early, with the install command, if an optional dependency is absent."""
     from importlib.util import find_spec
 
     if find_spec(module) is None:
-        fix = f'In semgraft\'s folder, run: pip install -c constraints.txt ".[{extra}]"'
-        raise InputError(f"this needs {module}, which is not installed", fix)
+        raise _missing(module)
+
+
+@contextmanager
+def naming_extras() -> Iterator[None]:
+    """Turn the failed import of an optional dependency into the command that installs it."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        module = (error.name or "").partition(".")[0]
+        if module not in _EXTRA_OF:
+            raise
+        raise _missing(module) from None
+
+
+def _missing(module: str) -> InputError:
+    extra = _EXTRA_OF[module]
+    cause = f"this needs {module}, which comes with the extra semgraft[{extra}]"
+    fix = f'In semgraft\'s folder, run: pip install -c constraints.txt ".[{extra}]"'
+    return InputError(cause, fix)

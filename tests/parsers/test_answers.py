@@ -10,10 +10,11 @@ import numpy as np
 import pytest
 
 import semgraft
-from semgraft.parsers import running
+from semgraft.parsers import loading
 
 STORED = Path(__file__).parent / "stored/v1"
 TREES = Path(__file__).parent / "neural/stored/v1/trees"
+REAL = "The quick brown fox jumps over the lazy dog."
 TAGGED = """# sent_id = q1
 1\tOwls\towl\tNOUN\tNNS\tNumber=Plur\t_\t_\t_\tGloss=x
 2\thunt\thunt\tVERB\tVBP\tTense=Pres\t_\t_\t_\tGloss=y
@@ -25,7 +26,7 @@ class FullStops:
     """The smallest parser of documents: the shipped grammar on what lies between full stops."""
 
     def parse(self, sentences):
-        return [*semgraft.parse_all(sentences)]
+        return [*semgraft.parse_all(sentences, "slog")]
 
     def parse_document(self, pieces):
         text = "".join(pieces).replace("\n\n", ".")
@@ -34,24 +35,36 @@ class FullStops:
 
 @pytest.mark.parametrize("make", [str, lambda text: iter([text]), lambda text: np.array([text])])
 def test_a_string_a_generator_and_an_array_are_sentences(make):
-    for parse in (semgraft.parse_all, running.load_parser().parse):
+    for parse in (lambda x: semgraft.parse_all(x, "slog"), semgraft.load("slog").parse):
         (graph,) = parse(make("A cat slept."))
         assert graph.to("varfree") == "sleep ( agent = cat )" and type(graph.text) is str
 
 
-def test_a_missing_value_is_no_sentence():
-    with pytest.raises(TypeError, match="nan"):
-        [*semgraft.parse_all(["A cat slept.", np.nan])]
+@pytest.mark.parametrize("call", [semgraft.parse_all, semgraft.parse_document, semgraft.answers])
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [
+        (["A cat slept.", np.nan], "not nan"),
+        ({"text": ["A cat slept."]}, "dict holds no sentences"),
+        (b"A cat slept.", "bytes holds no sentences"),
+        (7, "int holds no sentences"),
+        ("stories.txt", "a file's name"),
+        (__file__, "a file's name"),
+    ],
+)
+def test_what_is_no_text_is_refused(call, given, cause):
+    with pytest.raises(semgraft.InputError, match=cause):
+        [*call(given, FullStops())]
 
 
 @pytest.mark.parametrize(
     ("arguments", "status", "message"),
     [
-        (["parse", "A cat slept.", "--tokens"], 0, "--tokens is not used"),
+        (["parse", "A cat slept.", "--tokens", "--to", "cogs"], 0, "--tokens is not used"),
         (["parse", "A cat slept.", "--device", "banana"], 0, "--device banana is not used"),
         (["parse", "A cat ran.", "--explain", "--model", STORED / "lear"], 0, "--explain is not"),
         (["evaluate", "demo:dev", "--limit", 2, "--raw"], 0, "--raw is not used"),
-        (["parse", "A cat slept.", "--document"], 2, "--model en-ud"),
+        (["parse", "A cat slept.", "--document", "--model", "slog"], 2, "--model en-ud"),
     ],
 )
 def test_a_flag_that_the_model_has_no_use_for_is_named(arguments, status, message, cli):
@@ -72,11 +85,25 @@ def test_short_sentences_share_a_batch(monkeypatch):
     assert sizes == [50]
 
 
-def test_only_the_shipped_grammar_names_the_english_models_and_only_once(cli):
-    real = "The quick brown fox jumps over the lazy dog."
-    assert cli("parse", real, real).err.count("--model en-ud") == 1
-    assert not cli("parse", "A cat slept.").err
-    assert "en-ud" not in cli("parse", real, "--model", STORED / "grammar").err
+def test_the_wanted_output_chooses_the_model(cli):
+    assert "_fox_n_1" in cli("parse", REAL).out and "_fox_n_1" in cli("draw", REAL).out
+    assert "_fox_n_1" in [node.label for node in semgraft.parse(REAL).nodes]
+    assert "\tfox\tNOUN\t" in cli("parse", REAL, "--to", "conllu").out
+    assert cli("parse", "A cat slept.", "--to", "varfree") == (0, "sleep ( agent = cat )\n", "")
+    assert "sleep . agent" in cli("parse", "A cat slept.", "--best", 1).out
+
+
+@pytest.mark.parametrize("flags", [("--to", "cogs"), ("--best", 2), ("--explain",)])
+def test_the_grammar_guesses_a_word_only_when_it_is_named(cli, flags):
+    status, out, err = cli("parse", "A wug slept.", *flags)
+    assert (status, out.strip()) == (2, "") and "'wug'" in err and "--model en-" in err
+    status, out, err = cli("parse", "A wug slept.", *flags, "--model", "slog")
+    assert status == 0 and "wug ( x _ 1 )" in out and "guessed" in err
+
+
+def test_a_shipped_model_is_loaded_once():
+    assert loading.load_parser("en-ud") is loading.load_parser(wanted="tree")
+    assert loading.load_parser("en-ud") is not loading.load_parser("en-ud", decoder="projective")
 
 
 def test_a_treebank_keeps_its_columns_and_gains_heads(tmp_path, cli):
@@ -90,7 +117,7 @@ def test_a_treebank_keeps_its_columns_and_gains_heads(tmp_path, cli):
 
 
 def test_a_document_is_a_file_standard_input_or_the_arguments(tmp_path, cli, monkeypatch):
-    monkeypatch.setattr("semgraft.cli.options.Running.parser", lambda _: FullStops())
+    monkeypatch.setattr("semgraft.cli.parse.load_parser", lambda *_, **__: FullStops())
     text, path = "A cat\nslept. Emma ran\n\nLiam ran.", tmp_path / "story.txt"
     path.write_text(text, "utf-16")
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
@@ -106,7 +133,7 @@ def test_a_document_is_a_file_standard_input_or_the_arguments(tmp_path, cli, mon
 
 def test_a_folder_comes_before_a_shipped_model_of_its_name(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert running.model_folder("en-ud") == running.SHIPPED_MODEL.with_name("en-ud")
+    assert loading.model_folder("en-ud") == loading.SHIPPED_MODELS / "en-ud"
     shutil.copytree(STORED / "grammar", "en-ud")
     assert semgraft.rules("en-ud") == semgraft.rules(STORED / "grammar")
 
@@ -118,4 +145,4 @@ def test_parsing_imports_nothing_heavy():
         print({"torch", "transformers", "numba", "scipy", "matplotlib"} & sys.modules.keys())
     """
     out = subprocess.check_output([sys.executable, "-c", program], input="A cat slept.", text=True)
-    assert out.startswith("cat") and out.endswith("set()\n")
+    assert "_cat_n_1" in out and out.endswith("set()\n")

@@ -6,40 +6,59 @@ import io
 import logging
 import os
 import sys
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
+import msgspec
 from cyclopts import App, CycloptsError, Parameter
 
 from semgraft import __version__
-from semgraft.errors import SemgraftError, log
+from semgraft.errors import SemgraftError, log, naming_extras
 from semgraft.io.text import using_encoding
 
 COMMANDS = {
     "demo": ("parsers:demo", "Parse real English, then train and compare two parsers."),
     "parse": ("parse:parse", "Print the meaning of each sentence."),
     "train": ("parsers:train", "Train a parser, or resume its training."),
-    "export": ("exporting:export", "Store a neural parser in 8 bits for ONNX Runtime."),
+    "export": ("parsers:export", "Store a neural parser in 8 bits for ONNX Runtime."),
     "rules": ("parsers:rules", "Print a learned grammar."),
-    "sample": ("generation:sample", "Draw new sentences and forms from a grammar."),
-    "realise": ("generation:realise", "Say each graph with a grammar."),
-    "language": ("generation:language", "Invent a small language to test parsers on."),
+    "sample": ("parsers:sample", "Draw new sentences and forms from a grammar."),
+    "realise": ("parsers:realise", "Say each graph with a grammar."),
+    "language": ("data:language", "Invent a small language to test parsers on."),
     "evaluate": ("scores:evaluate", "Score a parser on gold data."),
     "score": ("scores:score", "Score any system's predictions."),
     "compare": ("scores:compare", "Compare systems by category, with paired tests."),
     "convert": ("data:convert", "Print data in another notation."),
     "check": ("data:check", "Audit a data set."),
-    "split": ("split:split", "Make a compositional split of a data set."),
+    "split": ("data:split", "Make a compositional split of a data set."),
     "draw": ("data:draw", "Print a graph as SVG."),
-    "slices": ("slices:slices", "Cut graphs into a slice for each token."),
-    "lm": ("lm:app", "Train and use graph-slice language models."),
+    "slices": ("data:slices", "Cut graphs into a slice for each token."),
+    "lm surprisal": ("bench:surprisal", "Surprisal in bits, as a table."),
+    "lm judge": ("bench:judge", "Accuracy on minimal pairs and suites."),
+    "lm reading": ("bench:reading", "What predicts reading times."),
+    "lm train": ("lm:train", "Train a language model, with or without slices."),
+    "lm evaluate": ("lm:evaluate", "Perplexity over the full vocabulary."),
+    "lm generate": ("lm:generate", "Sample text."),
+    "lm compare": ("lm:compare", "A model's perplexity as a share of a baseline's."),
+    "lm probe": ("lm:probe", "Predict the next token's slice from each layer."),
+    "lm noise": ("lm:noise", "Train on spoiled slices."),
     "sweep": ("experiments:sweep", "Run a grid of models and seeds."),
     "report": ("experiments:report", "Write an HTML report on runs."),
-    "reproduce": ("reproduce:app", "Rebuild a paper's tables and figures."),
-    "completion": ("completion:completion", "Print a shell's completion script."),
+    "reproduce dear": ("experiments:dear", "The parsers on SLOG."),
+    "reproduce slices": ("experiments:slices", "The graph-slice language models."),
+    "reproduce english": ("experiments:english", "The shipped English models."),
 }
 """Each command's module is imported only when it is used."""
 
+_GROUPS = {
+    "lm": "Train, score and test language models.",
+    "reproduce": "Rebuild a paper's tables and figures, ours beside the published.",
+}
 _ENCODING_HELP = "The encoding of your text files, such as cp1251, if not as recognised."
+
+
+def print_json(value: Any) -> None:
+    """One JSON value on one line."""
+    print(msgspec.json.encode(value).decode())
 
 
 def build_app() -> App:
@@ -51,15 +70,22 @@ def build_app() -> App:
         suppress_keyboard_interrupt=False,
     )
     app.meta.suppress_keyboard_interrupt = False
-    for name, (target, summary) in COMMANDS.items():
-        app.command(f"semgraft.cli.{target}", name=name, help=summary)
+    for group, summary in _GROUPS.items():
+        app.command(App(name=group, help=summary))
+    for command, (target, summary) in COMMANDS.items():
+        group, _, name = command.rpartition(" ")
+        (app[group] if group else app).command(f"semgraft.cli.{target}", name=name, help=summary)
+
+    @app.command(help="Print a shell's completion script.")
+    def completion(shell: Literal["bash", "zsh", "fish"], /) -> None:
+        print(app.generate_completion(shell=shell))
 
     @app.meta.default
     def with_shared_flags(
         *command: Annotated[str, Parameter(show=False, allow_leading_hyphen=True)],
         encoding: Annotated[str | None, Parameter(help=_ENCODING_HELP)] = None,
     ) -> None:
-        with using_encoding(encoding):
+        with using_encoding(encoding), naming_extras():
             app(command, exit_on_error=False)
 
     return app

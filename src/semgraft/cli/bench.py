@@ -1,149 +1,93 @@
-"""`semgraft lm judge` and `semgraft lm reading`."""
+"""`semgraft lm`: the test bench."""
 
 from __future__ import annotations
 
-from typing import Annotated
+import sys
+from typing import Any, Literal
 
-from cyclopts import Parameter
 from msgspec.structs import replace
 
 from semgraft import lm
-from semgraft.cli.lm_options import CPU, BeamWidth, Hardware, Model, Repeated, searching
-from semgraft.cli.options import DataArgument, JsonFlag, print_json
-from semgraft.io.tables import print_table
+from semgraft.cli import print_json
+from semgraft.cli.flags import Data, File, Json, flags_of
+from semgraft.cli.lm import Beam, with_beam
+from semgraft.errors import InputError
+from semgraft.io.tables import print_table, rows_of, write_delimited
 from semgraft.lm.bench.options import Context, Precision
 
-Boundary = Annotated[
-    bool, Parameter(help="Charge the space after a word to that word, not to the next.")
-]
-Plot = Annotated[str | None, Parameter(help="A .png, .svg or .pdf file for a chart.")]
-Products = Annotated[
-    Precision, Parameter(help="bfloat16 is quicker where the processor has it, and less exact.")
-]
+
+@flags_of("semgraft.lm.bench.surprisal:surprisal", data=None)
+def surprisal(
+    *sentences: str,
+    model: str,
+    file: File = None,
+    by: Literal["word", "token"] = "word",
+    beam: Beam = None,
+    precision: Precision = "float32",
+    json: Json = False,
+    **options: Any,
+) -> None:
+    """Surprisal in bits, as a tab-separated table. A table comes back with new columns.
+
+    Args:
+        sentences: Each is scored alone, after the model's start token.
+        file: A table, text with a sentence on each line, graphs, or a named split. `-` is standard
+            input.
+        by: For sentences: what each row of the result is. JSON has both.
+    """
+    if bool(sentences) == (file is not None):
+        raise InputError("give either sentences or --file", 'For example: "The cat slept."')
+    from semgraft.lm.bench.surprisal import table_rows
+
+    data = sentences if file is None else file
+    records = lm.surprisal(with_beam(model, beam, options), data, precision=precision, **options)
+    if json:
+        for record in records:
+            print_json(record)
+    else:
+        write_delimited(rows_of(table_rows(records, by)), sys.stdout)
 
 
+@flags_of("semgraft.lm.bench.judging:judge")
 def judge(
     *data: str,
-    model: Model,
-    baseline: str | None = None,
-    limit: int | None = None,
-    good: str | None = None,
-    bad: str | None = None,
-    boundary: Boundary = False,
-    items: str | None = None,
-    plot: Plot = None,
-    beam: BeamWidth = None,
-    precision: Products = "float32",
-    json: JsonFlag = False,
-    hardware: Hardware = CPU,
+    model: str,
+    beam: Beam = None,
+    precision: Precision = "float32",
+    json: Json = False,
+    **options: Any,
 ) -> None:
     """Accuracy on minimal pairs and SyntaxGym's suites, by suite and by phenomenon.
 
-    Parameters
-    ----------
-    data
-        `blimp`, `syntaxgym`, one suite as in `syntaxgym:npz_ambig`, files in either format, or
-        tables of pairs.
-    baseline
-        A second model, to compare with on the same items.
-    limit
-        Judge only the first items of each suite.
-    good
-        The column of good sentences, if it is not `good` or `sentence_good`.
-    bad
-        The column of bad sentences.
-    items
-        A .tsv or .csv file for a row for each item.
+    Args:
+        data: `blimp`, `syntaxgym`, one suite as in `syntaxgym:npz_ambig`, files in either format,
+            or tables of pairs.
     """
     from semgraft.lm.bench.judging import judgement_table
 
-    result = lm.judge(
-        searching(model, beam, hardware),
-        data,
-        baseline=baseline,
-        limit=limit,
-        good=good,
-        bad=bad,
-        boundary=boundary,
-        items=items,
-        plot=plot,
-        precision=precision,
-        **vars(hardware),
-    )
+    result = lm.judge(with_beam(model, beam, options), data, precision=precision, **options)
     if json:
         return print_json(replace(result, items=[]))
     print_table(judgement_table(result))
 
 
+@flags_of("semgraft.lm.bench.reading_times:reading", predictors="--predictor")
 def reading(
-    data: DataArgument,
+    data: Data,
     /,
     *,
-    model: Model,
-    graphs: str | None = None,
-    column: str | None = None,
-    time: str | None = None,
-    group: Repeated = (),
-    frequency: str | None = None,
-    predictor: Repeated = (),
+    model: str,
     context: Context = "story",
-    spillover: int = 2,
-    log_time: bool = False,
-    boundary: Boundary = False,
-    words: str | None = None,
-    plot: Plot = None,
-    beam: BeamWidth = None,
-    precision: Products = "float32",
-    json: JsonFlag = False,
-    hardware: Hardware = CPU,
+    beam: Beam = None,
+    precision: Precision = "float32",
+    json: Json = False,
+    **options: Any,
 ) -> None:
-    """How much surprisal, entropy and structure add to a baseline model of reading times.
-
-    Parameters
-    ----------
-    data
-        `naturalstories`, or a table with a row for each word, or for each word and reader.
-    graphs
-        A file of the text's graphs, or a parser that makes them: `en-ud`, `en-eds` or a folder.
-    column
-        The column of words, if it is not `word`.
-    time
-        The column of reading times, if it is not `time` or `rt`.
-    group
-        The column that tells stories apart, if it is not `story` or `item`. May repeat.
-    frequency
-        The column of word frequencies, if it is not `frequency`.
-    predictor
-        A column of your own to test as well. May repeat.
-    context
-        How much the model reads before a word.
-    spillover
-        How many later words a word's predictors also bear on.
-    log_time
-        Predict the logarithm of the time.
-    words
-        A .tsv or .csv file for a row for each word, with every predictor.
-    """
+    """How much surprisal, entropy and structure add to a baseline model of reading times."""
     from semgraft.lm.bench.reading_times import gains_table
 
-    result = lm.reading(
-        searching(model, beam, hardware),
-        data,
-        graphs=graphs,
-        column=column,
-        time=time,
-        group=group,
-        frequency=frequency,
-        predictors=predictor,
-        context=context,
-        spillover=spillover,
-        log_time=log_time,
-        boundary=boundary,
-        words=words,
-        plot=plot,
-        precision=precision,
-        **vars(hardware),
-    )
+    reader = with_beam(model, beam, options)
+    result = lm.reading(reader, data, context=context, precision=precision, **options)
     if json:
         return print_json(replace(result, rows=[]))
     print_table(gains_table(result))

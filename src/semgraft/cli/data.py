@@ -4,29 +4,25 @@ from __future__ import annotations
 
 import sys
 from itertools import islice
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 from msgspec.structs import asdict
 
-from semgraft import api, datasets
-from semgraft.cli.options import DataArgument, FromFormat, JsonFlag, print_json
-from semgraft.datasets import audit as audits
-from semgraft.datasets import conversion
-from semgraft.errors import InputError
+import semgraft
+from semgraft.cli import print_json
+from semgraft.cli.flags import Data, File, Flag, Json, flags_of
+from semgraft.errors import InputError, log
+from semgraft.io.tables import Table, print_table
 
 _LISTED = 40
 
 
-def convert(data: DataArgument, /, *, to: str, format: FromFormat = None) -> None:
-    """Print data in another notation.
-
-    Parameters
-    ----------
-    to
-        cogs, varfree, recogs, term, string, mrp, conllu, penman, sdp or eds.
-    """
-    sys.stdout.writelines(conversion.convert(data, to, format))
+@flags_of("semgraft.datasets.conversion:convert")
+def convert(data: Data, /, **options: Any) -> None:
+    """Print data in another notation."""
+    sys.stdout.writelines(semgraft.convert(data, **options))
 
 
 def draw(
@@ -34,48 +30,34 @@ def draw(
     /,
     *,
     model: str | None = None,
-    data: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
+    data: File = None,
     row: int = 1,
-    format: FromFormat = None,
+    format: Annotated[str | None, Parameter(name="--from")] = None,
 ) -> None:
     """Print a graph as SVG: a sentence's parse, or a graph from data.
 
-    Parameters
-    ----------
-    model
-        The parser for the sentence. Without it, the grammar that ships with semgraft.
-    data
-        A file or a named split to draw from.
-    row
-        Which of the data's graphs, counted from 1.
+    Args:
+        model: The parser for the sentence. Without it, the shipped model for English.
+        data: A file or a named split to draw from.
+        row: Which of the data's graphs, counted from 1.
+        format: The data's format, if not as recognised.
     """
     if sentence is not None and data is None:
-        print(api.parse(sentence, model).svg())
+        print(semgraft.parse(sentence, model).svg())
         return
     if sentence is not None or data is None:
         raise InputError("give either a sentence or --data", 'Try: semgraft draw "A cat slept."')
-    graph = next((g for n, g in enumerate(datasets.stream(data, format), 1) if n == row), None)
+    graphs = enumerate(semgraft.datasets.stream(data, format), 1)
+    graph = next((graph for number, graph in graphs if number == row), None)
     if graph is None:
         raise InputError(f"has no graph number {row}", "Rows count from 1.", path=data)
     print(graph.svg())
 
 
-def check(
-    data: DataArgument,
-    /,
-    *,
-    train: str | None = None,
-    format: FromFormat = None,
-    json: JsonFlag = False,
-) -> None:
-    """List every unreadable row of a data set, and describe the rest.
-
-    Parameters
-    ----------
-    train
-        A training set, to report overlap with it and the words that it lacks.
-    """
-    audit = audits.check(data, train, format)
+@flags_of("semgraft.datasets.audit:check")
+def check(data: Data, /, *, json: Json = False, **options: Any) -> None:
+    """List every unreadable row of a data set, and describe the rest."""
+    audit = semgraft.check(data, **options)
     if json:
         print_json(audit)
     else:
@@ -94,3 +76,54 @@ def _brief(value: object) -> str:
         return str(len(value) if isinstance(value, list) else value)
     listed = ", ".join(f"{key} ({count})" for key, count in islice(value.items(), _LISTED))
     return listed + (f", and {len(value) - _LISTED} more" if len(value) > _LISTED else "")
+
+
+@flags_of("semgraft.datasets.splitting:split")
+def split(data: Data, /, *, out: str, json: Json = False, **options: Any) -> None:
+    """Make a compositional split, in which every atom of the test set occurs in training."""
+    made = semgraft.split(data, out=out, **options)
+    if json:
+        return print_json(made)
+    counts = {"train": made.train, "test": made.test, "unused": made.unused}
+    for side, file in made.files.items():
+        print(f"{side}: {counts[side]} rows in {Path(out) / file}")
+    if made.held_out:
+        print(f"held out: {'; '.join(made.held_out)}")
+    if made.kept_back:
+        print(f"kept back: {made.kept_back} such rows stay in training, which needs their atoms")
+    if made.unused:
+        print("the unused rows have what is held out, and also an atom that training lacks")
+    print(f"atom divergence: {made.atom_divergence:.3f}")
+    print(f"compound divergence: {made.compound_divergence:.3f}")
+
+
+@flags_of("semgraft.datasets.languages:language")
+def language(preset: str | None = None, /, *, out: str, **options: Any) -> None:
+    """Invent a small language, and write its train.tsv, dev.tsv and a harder gen.tsv.
+
+    Args:
+        preset: plain, particles, suffixes, coordination, conjunctions, modifiers, negation,
+            reflexives, tense, topics, extraposition or serial.
+    """
+    splits = semgraft.language(preset, out=out, **options)
+    counts = ", ".join(f"{len(rows)} {name} rows" for name, rows in splits.items())
+    log.info("wrote %s to %s", counts, out)
+
+
+@flags_of("semgraft.slices.files:slices")
+def slices(data: Data, /, *, full: Flag = False, json: Json = False, **options: Any) -> None:
+    """Cut anchored graphs into a slice for each token, and say how dense the slices are.
+
+    Args:
+        full: Print JSON with each token's relatives too: their labels and their earlier tokens.
+        rules: Their version: 2 is the reference program's, and 1 is that of older models and files.
+    """
+    library = semgraft.slices
+    if json or full:
+        for record in library.slices(data, full=full, **options):
+            print_json(record)
+        return
+    found = library.density(data, **options)
+    rows: Table = [[name, each.tokens, *each.shares().values()] for name, each in found.items()]
+    print_table([("graphs", "tokens", *library.Density().shares()), *rows])
+    print(f"\n{library.Density.LEGEND}")

@@ -1,84 +1,59 @@
-"""`semgraft lm`: language models that read or predict graph slices."""
+"""`semgraft lm`: training and scoring language models."""
 
 from __future__ import annotations
 
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from cyclopts import App, Parameter
+from cyclopts import Parameter
 from msgspec import Struct
 from msgspec.structs import astuple
 
 from semgraft import lm
-from semgraft.cli.lm_options import (
-    CPU,
-    MANY,
-    BeamWidth,
-    Hardware,
-    Model,
-    Repeated,
-    Run,
-    Tagged,
-    TextFormat,
-    searching,
-)
-from semgraft.cli.options import DataArgument, JsonFlag, print_json
+from semgraft.cli import print_json
+from semgraft.cli.flags import MANY, Data, Json, flags_of
 from semgraft.errors import log
 from semgraft.io.tables import print_table
 from semgraft.lm.heads import HEADS
 from semgraft.lm.scratch.settings import TreeControl
 from semgraft.lm.settings import Control
 
-app = App(name="lm", help="Train, score and analyse language models with graph slices.")
-app.command(
-    "semgraft.cli.surprisal:surprisal", name="surprisal", help="Surprisal in bits, as a table."
-)
-app.command("semgraft.cli.bench:judge", name="judge", help="Accuracy on minimal pairs and suites.")
-app.command("semgraft.cli.bench:reading", name="reading", help="What predicts reading times.")
+if TYPE_CHECKING:
+    from semgraft.lm import TextModel
+
+Beam = Annotated[
+    int | None, Parameter(help="How many partial trees a stack model keeps, if not as trained.")
+]
 
 _ORACLE = "it read the gold graph of each word that it predicted"
 _QUALITY = ("macro-accuracy", "micro-accuracy", "precision", "recall", "F")
 
 
-@app.command
+def with_beam(model: str, beam: int | None, options: dict[str, Any]) -> TextModel | str:
+    """The model with that beam. With none it stays a name, so that bad data fails first."""
+    return model if beam is None else lm.load(model, options.get("device", "cpu"), beam)
+
+
+@flags_of("semgraft.lm.training.fitting:train")
 def train(
     *,
-    run: Run,
+    out: str,
     slices: Annotated[str, Parameter(choices=tuple(HEADS))] = "none",
-    finetune: Annotated[bool, Parameter(negative="")] = False,
     control: Literal[Control, TreeControl] | None = None,
-    tagged: Tagged = (),
+    **options: Any,
 ) -> None:
-    """Train a language model, with or without slices, or from nothing with `--lm lstm|stack`.
-
-    Args:
-        slices: `full` and `binary` read gold graphs and give oracle scores. `predicted` and
-            `marginal` need graphs only to train.
-        finetune: Tune the whole model, as the paper does, instead of an adapter on a frozen one.
-        control: For the marginal model: `unsupervised`, `shuffled`, or `wide` with `--slices none`.
-            For the stack model: `words`, `left`, `right` or `shuffled`.
-    """
-    design: dict[str, Any] = {"slices": slices, "finetune": finetune, "control": control}
-    summary = lm.train(tagged=tagged, **design, **run.arguments()).summary
+    """Train a language model, with or without slices, or from nothing with `--lm lstm|stack`."""
+    summary = lm.train(out=out, slices=slices, control=control, **options).summary
     for name, score in summary["dev"].items():
         print(f"dev {name.replace('_', ' ')} {score:.2f} at epoch {summary['kept_epoch']}")
-    log.info("the model is in %s", run.out)
+    log.info("the model is in %s", out)
 
 
-@app.command
+@flags_of("semgraft.lm.evaluation.scoring:evaluate")
 def evaluate(
-    data: DataArgument,
-    /,
-    *,
-    model: Model,
-    tagged: Tagged = (),
-    format: TextFormat = None,
-    beam: BeamWidth = None,
-    json: JsonFlag = False,
-    hardware: Hardware = CPU,
+    data: Data, /, *, model: str, beam: Beam = None, json: Json = False, **options: Any
 ) -> None:
     """Perplexity over the full vocabulary, on graphs or on text with a sentence on each line."""
-    scorer = searching(model, beam, hardware)
-    result = lm.evaluate(scorer, data, tagged=tagged, format=format, **vars(hardware))
+    result = lm.evaluate(with_beam(model, beam, options), data, **options)
     if json:
         return print_json(result)
     name = "oracle perplexity" if result.oracle else "perplexity"
@@ -89,32 +64,19 @@ def evaluate(
         print_table([["slices", *_QUALITY], *([n, *_cells(q)] for n, q in result.tagging.items())])
 
 
-@app.command
+@flags_of("semgraft.lm.evaluation.generation:generate", slices="--slice")
 def generate(
-    prompt: str = "",
-    /,
-    *,
-    model: Model,
-    tokens: int = 20,
-    slice: Repeated = (),
-    temperature: float = 1.0,
-    seed: int = 0,
-    beam: BeamWidth = None,
-    json: JsonFlag = False,
-    hardware: Hardware = CPU,
+    prompt: str = "", /, *, model: str, beam: Beam = None, json: Json = False, **options: Any
 ) -> None:
     """Sample text. A marginal model shows each token's slice and attachment.
 
     Args:
         prompt: The beginning of a sentence.
         tokens: How many tokens to sample at most.
-        slice: Fix the next token's slice: `parent+sibling`, `none`, or 17 zeros and ones. Repeat it
-            for the tokens after that.
+        slices: Fix the next token's slice: `parent+sibling`, `none`, or 17 zeros and ones.
         temperature: 0 always takes the likeliest.
     """
-    options: dict[str, Any] = vars(hardware) | {"temperature": temperature, "seed": seed}
-    writer = searching(model, beam, hardware)
-    result = lm.generate(writer, prompt, tokens=tokens, slices=slice, **options)
+    result = lm.generate(with_beam(model, beam, options), prompt, **options)
     if json:
         return print_json(result)
     print(result.text)
@@ -124,16 +86,15 @@ def generate(
         print("" if number else "\n", f"{step.token!r:18}{step.slice}{fixed}{link}", sep="")
 
 
-@app.command
+@flags_of("semgraft.lm.evaluation.comparison:compare", models=None, baselines=None)
 def compare(
-    data: DataArgument,
+    data: Data,
     /,
     *,
     model: Annotated[tuple[str, ...], MANY],
     baseline: Annotated[tuple[str, ...], MANY],
-    format: TextFormat = None,
-    json: JsonFlag = False,
-    hardware: Hardware = CPU,
+    json: Json = False,
+    **options: Any,
 ) -> None:
     """A model's perplexity as a share of a baseline's, with a paired 95% interval.
 
@@ -141,7 +102,7 @@ def compare(
         model: A model, or one for each seed.
         baseline: One baseline, or one for each seed in the same order.
     """
-    result = lm.compare(model, baseline, data, format=format, **vars(hardware))
+    result = lm.compare(model, baseline, data, **options)
     if json:
         return print_json(result)
     name = "oracle perplexity" if result.oracle else "perplexity"
@@ -149,36 +110,20 @@ def compare(
     print(f"{name} {ours:.2f} against {theirs:.2f}: {result.ratio}")
 
 
-@app.command
-def probe(
-    *, run: Run, layers: Annotated[tuple[int, ...], MANY] = (), json: JsonFlag = False
-) -> None:
-    """Predict the next token's slice from each layer, and score that on dev.
-
-    Args:
-        layers: 0 is the input embedding. By default, every layer.
-    """
-    result = lm.probe(layers=layers, **run.arguments())
+@flags_of("semgraft.lm.studies.probe:probe")
+def probe(*, out: str, json: Json = False, **options: Any) -> None:
+    """Predict the next token's slice from each layer, and score that on dev."""
+    result = lm.probe(out=out, **options)
     if json:
         return print_json({"best_layer": result.best_layer, "layers": result.rows()})
     print_table([["layer", *_QUALITY], *([str(n), *_cells(q)] for n, q in result.layers.items())])
-    log.info("layer %d is the best; the table and its figure are in %s", result.best_layer, run.out)
+    log.info("layer %d is the best; the table and its figure are in %s", result.best_layer, out)
 
 
-@app.command
-def noise(
-    *,
-    run: Run,
-    p_gold: Annotated[tuple[float, ...], MANY] = (),
-    tagged: Tagged = (),
-    json: JsonFlag = False,
-) -> None:
-    """Train on spoiled slices, and say which are still good enough to beat the baseline.
-
-    Args:
-        p_gold: The chances of keeping an anchor or a bit. By default, 0.9 down to 0 in tenths.
-    """
-    result = lm.noise(p_gold=p_gold, tagged=tagged, **run.arguments())
+@flags_of("semgraft.lm.studies.noise:noise")
+def noise(*, out: str, json: Json = False, **options: Any) -> None:
+    """Train on spoiled slices, and say which are still good enough to beat the baseline."""
+    result = lm.noise(out=out, **options)
     if json:
         return print_json(
             {"baseline_perplexity": result.baseline_perplexity, "conditions": result.rows()}
@@ -189,7 +134,7 @@ def noise(
     ]
     baseline = ["baseline", *[""] * len(_QUALITY), f"{result.baseline_perplexity:.2f}", "", ""]
     print_table([["slices", *_QUALITY, "perplexity", "× baseline", "verdict"], baseline, *rows])
-    log.info("the tables, the figures and the most affected words are in %s", run.out)
+    log.info("the tables, the figures and the most affected words are in %s", out)
 
 
 def _cells(quality: Struct) -> list[str]:

@@ -2,62 +2,61 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from collections.abc import Iterable
-from typing import Annotated
 
-from cyclopts import Parameter
 from msgspec.structs import replace
 
 from semgraft import formats
-from semgraft.cli.options import Running
+from semgraft.cli.flags import File, Flag
 from semgraft.errors import InputError, log
 from semgraft.graph import Graph
 from semgraft.io.text import Source, open_pieces, open_text
-from semgraft.parsers.answers import answers
+from semgraft.parsers.answers import answers, wanted_by
+from semgraft.parsers.loading import load_parser
 from semgraft.parsers.protocols import notation_of
-
-_DEFAULTS = Running()
+from semgraft.parsers.sentences import refuse_file_name
 
 
 def parse(
     *sentences: str,
-    file: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
-    running: Running = _DEFAULTS,
+    file: File = None,
+    model: str | None = None,
+    device: str = "cpu",
+    decoder: str | None = None,
+    int8: Flag = False,
     to: str | None = None,
-    tokens: Annotated[bool, Parameter(negative="")] = False,
-    document: Annotated[bool, Parameter(negative="")] = False,
+    tokens: Flag = False,
+    document: Flag = False,
     best: int | None = None,
-    explain: Annotated[bool, Parameter(negative="")] = False,
+    explain: Flag = False,
 ) -> None:
     """Print the meaning of each sentence, in order.
 
-    Parameters
-    ----------
-    file
-        A file with one sentence a line, or `-` for standard input. It may also be CoNLL-U, whose
-        words and filled columns a tree parser keeps.
-    to
-        A format, such as cogs, varfree, mrp, conllu or penman. By default, cogs for logical forms,
-        conllu for trees, mrp for other graphs, and terms and strings as they are.
-    document
-        The input is running text, whose sentences the model finds (en-ud and en-eds do). A line
-        break is a space, and an empty line ends a sentence.
-    tokens
-        The sentences are already cut into words, at their spaces.
-    best
-        List up to this many parses with their probabilities (a grammar only).
-    explain
-        Show how each parse was derived.
+    Args:
+        file: A file with one sentence a line, or `-` for standard input. It may also be CoNLL-U,
+            whose words and filled columns a tree parser keeps.
+        model: A trained parser's folder, or a shipped one: en-eds, en-ud or slog. Without it, the
+            one that gives what --to asks for, and else graphs of real English.
+        device: A torch device, such as cpu or cuda.
+        decoder: For trees: projective, mh4, unrestricted or composer. For real-text graphs:
+            connected or unrestricted. For an `am` model: crossing or projective.
+        int8: For a `neural` model: run the encoder in 8 bits, which is faster and a little worse.
+        to: A format, such as cogs, varfree, mrp, conllu or penman. By default, cogs for logical
+            forms, conllu for trees, mrp for other graphs, and terms and strings as they are.
+        document: The input is running text, whose sentences the model finds (the English ones do).
+            A line break is a space, and an empty line ends a sentence.
+        tokens: The sentences are already cut into words, at their spaces.
+        best: List up to this many parses with their probabilities (a grammar only).
+        explain: Show how each parse was derived.
     """
     if document and not sentences and file is None and not sys.stdin.isatty():
         file = "-"
     if bool(sentences) == (file is not None):
         raise InputError("give either sentences or --file", 'Try: semgraft parse "A cat slept."')
-    formats.notation(to or "cogs")
+    wanted = wanted_by(to, best, explain)
     text = _input(sentences, file, document)
-    parser = running.parser()
+    parser = load_parser(model, device, decoder, int8, wanted=wanted)
     to, failures = to or notation_of(parser), 0
     found = answers(text, parser, tokens=tokens, best=best, explain=explain, document=document)
     for number, answer in enumerate(found, 1):
@@ -84,8 +83,8 @@ def parse(
 def _input(sentences: tuple[str, ...], file: str | None, document: bool) -> Iterable[str] | Source:
     if file is not None:
         return open_pieces(file) if document else open_text(file)
-    for name in filter(os.path.isfile, sentences if document else ()):
-        log.warning("'%s' is parsed as text; to read that file, give --file", name)
+    for sentence in sentences:
+        refuse_file_name(sentence)
     return [f"{text}\n\n" for text in sentences] if document else sentences
 
 

@@ -1,83 +1,88 @@
-"""Commands that train parsers and show them."""
+"""Commands that train parsers, show them, and run a grammar backwards."""
 
 from __future__ import annotations
 
+import sys
 import tempfile
-from typing import Annotated
+from typing import Any
 
-from cyclopts import Parameter
-
-from semgraft import api
-from semgraft.cli.options import DataArgument, FromFormat, Training
+import semgraft
+from semgraft import formats
+from semgraft.cli.flags import Data, flags_of
 from semgraft.errors import log
 from semgraft.io.tables import print_table
-from semgraft.parsers import running
+from semgraft.parsers.loading import load_parser
 
-_DEFAULTS = Training()
 _REAL_SENTENCE = "The quick brown fox jumps over the lazy dog."
 _DEMO_SENTENCE = "What did Emma say that the cat found?"
 
 
-def train(
-    kind: str,
-    /,
-    *,
-    train: DataArgument,
-    out: str,
-    dev: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
-    preset: str | None = None,
-    format: FromFormat = None,
-    training: Training = _DEFAULTS,
-) -> None:
+@flags_of("semgraft.api:train")
+def train(kind: str, /, *, train: Data, out: str, **options: Any) -> None:
     """Train a parser. The same command resumes an interrupted run.
 
-    Parameters
-    ----------
-    kind
-        grammar, synchronous, am, dear, lear, transformer, llm or neural.
-    out
-        The model's folder.
-    dev
-        Data on which to choose the best epoch.
-    preset
-        A named set of settings. The default is tuned for a laptop; dear, lear and llm have paper,
-        am has bilstm, and neural has multilingual and large.
+    Args:
+        kind: grammar, synchronous, am, dear, lear, transformer, llm or neural.
+        preset: A named set of settings. The default is tuned for a laptop; dear, lear and llm have
+            paper, am has bilstm, and neural has multilingual and large.
     """
-    api.train(kind, train, dev, out=out, preset=preset, format=format, **training.arguments())
+    semgraft.train(kind, train, out=out, **options)
     log.info("the model is in %s", out)
 
 
-def rules(*, model: str | None = None) -> None:
-    """Print a learned grammar's rules, with counts and examples.
+@flags_of("semgraft.parsers.exporting:export")
+def export(model: str, /, *, out: str, **options: Any) -> None:
+    """Store a `neural` model in 8 bits for ONNX Runtime, where it parses without torch."""
+    semgraft.export(model, out=out, **options)
+    log.info("the model is in %s", out)
 
-    Parameters
-    ----------
-    model
-        A grammar's folder. Without it, the grammar that ships with semgraft.
+
+@flags_of("semgraft.parsers.running:rules")
+def rules(**options: Any) -> None:
+    """Print a learned grammar's rules, with counts and examples."""
+    print(semgraft.rules(**options))
+
+
+@flags_of("semgraft.parsers.grammar.generation:sample")
+def sample(*, to: str | None = None, **options: Any) -> None:
+    """Print new rows of sentence, form and category, drawn from a grammar.
+
+    Args:
+        to: cogs, varfree, recogs, mrp or penman. The default is what the grammar was trained on.
     """
-    print(running.rules(model))
+    for graph in semgraft.sample(**options):
+        sys.stdout.write(formats.notation(to or graph.origin.notation).write_record(graph))
+
+
+@flags_of("semgraft.parsers.grammar.generation:realise")
+def realise(data: Data, /, **options: Any) -> None:
+    """Print a sentence for each graph, or an empty line where the grammar cannot say it."""
+    for sentence in semgraft.realise(data, **options):
+        print(sentence)
 
 
 def demo() -> None:
     """Parse real English, then train DEAR and the grammar on the built-in corpus and score both."""
     print(f"{_REAL_SENTENCE}\n")
     for name, notation in (("en-ud", "conllu"), ("en-eds", "eds")):
-        print(f"--model {name}\n{api.parse(_REAL_SENTENCE, name).to(notation)}\n", flush=True)
+        print(f"--model {name}\n{semgraft.parse(_REAL_SENTENCE, name).to(notation)}\n", flush=True)
     with tempfile.TemporaryDirectory() as folder:
         log.info("training DEAR and the grammar on demo:train")
+        data = "demo:train", "demo:dev"
         parsers = {
-            "DEAR": api.train("dear", "demo:train", "demo:dev", out=f"{folder}/dear", epochs=6),
-            "grammar": api.train("grammar", "demo:train", "demo:dev", out=f"{folder}/grammar"),
+            "DEAR": semgraft.train("dear", *data, out=f"{folder}/dear", epochs=6),
+            "grammar": semgraft.train("grammar", *data, out=f"{folder}/grammar"),
         }
-    scores = {name: api.evaluate(parser, "demo:gen") for name, parser in parsers.items()}
+    scores = {name: semgraft.evaluate(parser, "demo:gen") for name, parser in parsers.items()}
     print("Accuracy on the demo corpus. Every row but dev is a structure that training lacks.\n")
     rows = [["", *parsers]]
-    rows.append(["dev", *(f"{api.evaluate(p, 'demo:dev').accuracy:.1f}" for p in parsers.values())])
+    dev = [semgraft.evaluate(parser, "demo:dev") for parser in parsers.values()]
+    rows.append(["dev", *(f"{each.accuracy:.1f}" for each in dev)])
     for category in scores["DEAR"].categories:
         rows.append(
             [category, *(f"{s.categories[category].accuracy:.1f}" for s in scores.values())]
         )
     print_table([*rows, ["gen overall", *(f"{s.accuracy:.1f}" for s in scores.values())]])
     print(f"\n{_DEMO_SENTENCE}")
-    for name, parser in {**parsers, "shipped": running.load_parser()}.items():
-        print(f"  {name:<8} {api.parse(_DEMO_SENTENCE, parser).to('cogs')}")
+    for name, parser in {**parsers, "slog": load_parser("slog")}.items():
+        print(f"  {name:<8} {semgraft.parse(_DEMO_SENTENCE, parser).to('cogs')}")

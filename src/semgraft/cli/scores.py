@@ -1,108 +1,113 @@
-"""Commands that score parsers."""
+"""Commands that score parsers, and the tables that they print."""
 
 from __future__ import annotations
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from cyclopts import Parameter
-
-from semgraft.cli.options import DataArgument, FromFormat, JsonFlag, Running, print_json
-from semgraft.cli.tables import print_scores
+from semgraft.cli import print_json
+from semgraft.cli.flags import HYPHEN, Data, Flag, Json, flags_of
 from semgraft.errors import log
+from semgraft.io.tables import print_table
+from semgraft.parsers.loading import load_parser
 from semgraft.results import comparison, scores
+from semgraft.scoring.accuracy import Scores
+from semgraft.scoring.diagnosis import ERROR_KINDS
+from semgraft.scoring.measures import headline
+from semgraft.scoring.overlap import GraphScores, SmatchScores, TreeScores
 
-_DEFAULTS = Running()
-
-Flag = Annotated[bool, Parameter(negative="")]
-Column = Annotated[
-    str | None, Parameter(help="The predictions' column in a table: its name, or its number.")
-]
-Renumber = Annotated[
-    bool,
-    Parameter(negative="", help="Sort conjuncts and renumber variables, as SLOG's script does."),
-]
+_COLUMNS = ("total", "correct", "accuracy", "95% interval", "composer", "solver", *ERROR_KINDS)
 
 
+@flags_of("semgraft.results.scores:evaluate")
 def evaluate(
-    data: DataArgument,
+    data: Data,
     /,
     *,
-    running: Running = _DEFAULTS,
-    limit: int | None = None,
-    raw: Flag = False,
-    document: Flag = False,
-    format: FromFormat = None,
-    json: JsonFlag = False,
+    model: str | None = None,
+    device: str = "cpu",
+    decoder: str | None = None,
+    int8: Flag = False,
+    json: Json = False,
+    **options: Any,
 ) -> None:
-    """Parse the sentences of gold data, and score the result.
-
-    Parameters
-    ----------
-    limit
-        Score a seeded sample of this many sentences.
-    raw
-        Make a tree parser find the words too. By default it is given the treebank's.
-    document
-        Give the parser running text, so that it must find the sentences as well.
-    """
-    result = scores.evaluate(running.parser(), data, format, limit, raw, document)
-    (print_json if json else print_scores)(result)
+    """Parse the sentences of gold data, and score the result."""
+    result = scores.evaluate(load_parser(model, device, decoder, int8), data, **options)
+    (print_json if json else _print_scores)(result)
 
 
+@flags_of("semgraft.results.scores:score")
 def score(
-    gold: DataArgument,
-    predicted: Annotated[str, Parameter(allow_leading_hyphen=True)],
-    /,
-    *,
-    column: Column = None,
-    renumber: Renumber = False,
-    examples: str | None = None,
-    format: FromFormat = None,
-    json: JsonFlag = False,
+    gold: Data, predicted: Annotated[str, HYPHEN], /, *, json: Json = False, **options: Any
 ) -> None:
     """Score any system's predictions against gold forms, trees or graphs.
 
-    Parameters
-    ----------
-    predicted
-        A file like the gold one, or one bare form a line. An empty line is a missing answer.
-    examples
-        Write a row for each sentence to this file: TSV, or .csv, .md, .tex or .jsonl.
+    Args:
+        predicted: A file like the gold one, or one bare form a line. An empty line is a missing
+            answer.
+        examples: Write a row for each sentence to this file: TSV, or .csv, .md, .tex or .jsonl.
     """
-    result = scores.score(
-        gold, predicted, format, column=column, renumber=renumber, examples=examples
-    )
-    (print_json if json else print_scores)(result)
+    (print_json if json else _print_scores)(scores.score(gold, predicted, **options))
 
 
+@flags_of("semgraft.results.comparison:compare")
 def compare(
-    gold: DataArgument,
+    gold: Data,
     /,
     *systems: str,
     to: Literal["md", "tex", "csv"] = "md",
-    column: Column = None,
-    renumber: Renumber = False,
-    device: str = "cpu",
-    format: FromFormat = None,
-    json: JsonFlag = False,
+    json: Json = False,
+    **options: Any,
 ) -> None:
     """Compare systems by category: mean, deviation over seeds, and paired tests.
 
-    Parameters
-    ----------
-    systems
-        NAME=FILE for predictions, or NAME=DIR for a model. For more seeds, repeat the name, or
-        give a pattern such as 'NAME=runs/t5-*'.
-    to
-        Markdown, LaTeX or CSV.
-    device
-        Where models run.
+    Args:
+        systems: NAME=FILE for predictions, or NAME=DIR for a model. For more seeds, repeat the
+            name, or give a pattern such as 'NAME=runs/t5-*'.
+        to: Markdown, LaTeX or CSV.
     """
-    result = comparison.compare(
-        gold, systems, format=format, column=column, renumber=renumber, device=device
-    )
+    result = comparison.compare(gold, systems, **options)
     if json:
         return print_json(result)
     print(result.to(to), end="")
     if to != "csv":
         log.info("%s", result.caption)
+
+
+def _print_scores(scores: Scores | GraphScores) -> None:
+    if isinstance(scores, GraphScores):
+        _print_breakdown(scores)
+        return
+    depths = {f"depth {depth}": part for depth, part in scores.depths.items()}
+    rows = [["", *_COLUMNS]]
+    for group in (scores.categories, depths if any(scores.depths) else {}):
+        if group:
+            rows += [_row(name, part) for name, part in group.items()] + [[""] * len(rows[0])]
+    print_table([*rows, _row("overall", scores)])
+
+
+def _print_breakdown(scores: GraphScores) -> None:
+    rows = [["", "gold", "predicted", "precision", "recall", "F1"]]
+    for name, part in scores.breakdown.items():
+        shares = (f"{share:.2f}" for share in (part.precision, part.recall, part.f1))
+        rows.append([name, str(part.gold), str(part.predicted), *shares])
+    print_table(rows)
+    for name, own in (*scores.categories.items(), ("\noverall", scores)):
+        figure = "{} {:.2f}".format(*headline(own))
+        if isinstance(own, TreeScores):
+            figure = f"UAS {own.uas:.2f}, {figure}"
+        if isinstance(own, SmatchScores) and own.unsolved:
+            figure += f" (at most {own.f1_bound:.2f}: the solver's limit stopped {own.unsolved})"
+        print(f"{name}: {figure}; {own.correct} of {own.total} sentences wholly right")
+
+
+def _row(name: str, scores: Scores) -> list[str]:
+    return [
+        name,
+        str(scores.total),
+        str(scores.correct),
+        f"{scores.accuracy:.2f}",
+        "{:.1f}-{:.1f}".format(*scores.interval),
+        f"{scores.composer_reward:.1f}",
+        f"{scores.solver_reward:.1f}",
+        *(str(scores.errors[kind]) for kind in ERROR_KINDS),
+    ]

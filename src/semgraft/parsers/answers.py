@@ -11,8 +11,9 @@ from msgspec.structs import replace
 from semgraft import formats
 from semgraft.errors import InputError, log
 from semgraft.formats import conllu
-from semgraft.graph import Graph
+from semgraft.graph import Graph, Kind
 from semgraft.io.text import Source, open_text
+from semgraft.parsers.loading import Model, load_parser
 from semgraft.parsers.protocols import (
     Deriving,
     Parser,
@@ -21,15 +22,8 @@ from semgraft.parsers.protocols import (
     require,
     takes_words,
 )
-from semgraft.parsers.running import (
-    Model,
-    chunks,
-    load_parser,
-    parse_all,
-    parse_document,
-    predict_all,
-    suggest_english,
-)
+from semgraft.parsers.running import chunks, parse_all, parse_document, predict_all
+from semgraft.parsers.sentences import each_sentence
 from semgraft.text.words import Words
 
 Parses = list[tuple[Graph, str]]
@@ -68,13 +62,13 @@ def parse_file(file: str | Path, model: Model = None, *, tokens: bool = False) -
     Args:
         file: One sentence a line, or `-` for standard input. It may also be CoNLL-U, whose
             words and filled columns a tree parser keeps.
-        model: A parser, its folder or its name. Without it, the grammar that ships with semgraft.
+        model: A parser, its folder or its name. Without it, the shipped model for English.
         tokens: The lines are already cut into words, at their spaces.
 
     Example:
         >>> from pathlib import Path
         >>> _ = Path("lines.txt").write_text("A cat slept.\\nEmma ran.")
-        >>> [graph.to("varfree") for graph in semgraft.parse_file("lines.txt")]
+        >>> [graph.to("varfree") for graph in semgraft.parse_file("lines.txt", "slog")]
         ['sleep ( agent = cat )', 'run ( agent = Emma )']
     """
     return (each.graph for each in answers(open_text(file), model, tokens=tokens))
@@ -93,7 +87,8 @@ def answers(
 
     Args:
         text: Sentences, or a file that `semgraft.io.text.open_text` has opened.
-        model: A parser, its folder or its name. Without it, the grammar that ships with semgraft.
+        model: A parser, its folder or its name. Without it, the shipped model for English, or
+            with `best` or `explain` the shipped grammar.
         tokens: The sentences are already cut into words, at their spaces.
         best: List up to this many parses. Only a grammar can.
         document: The text is running text, as `parse_document` takes it.
@@ -105,11 +100,10 @@ def answers(
         >>> graph.to("varfree"), "agent" in derivation
         ('sleep ( agent = cat )', True)
     """
-    parser, number, suggested = load_parser(model), 0, False
+    parser, number = load_parser(model, wanted=wanted_by(None, best, explain)), 0
     source = text if isinstance(text, Source) else None
     place = "sentence " if source is None else f"{source.name}:"
-    lines = (line for _, line in text) if isinstance(text, Source) else text
-    lines = [lines] if isinstance(lines, str) else lines
+    lines = (line for _, line in text) if isinstance(text, Source) else each_sentence(text)
     if tokens and (document or not takes_words(parser)):
         log.warning("--tokens is not used: here the model finds the words itself")
     if explain and not isinstance(parser, Ranking | Deriving):
@@ -130,11 +124,17 @@ def answers(
         parses = _derived(parser, parse_all(lines, parser), explain)
     for number, found in enumerate(parses, 1):
         yield Answer(f"{place}{number}", found)
-        suggested = suggested or suggest_english(parser, found[0][0])
     if document and not number:
         raise InputError("the document holds no text", "Check the path or the argument.")
     if source is not None and not number:
         raise InputError("the file holds no data", "Check the path.", path=source.name)
+
+
+def wanted_by(to: str | None, best: int | None = None, explain: bool = False) -> Kind:
+    """The kind of output that these flags ask for, which chooses the default model."""
+    if best is not None or explain:
+        return "logical"
+    return formats.notation(to).kind if to else "graph"
 
 
 def _ranked(parser: Parser, lines: Iterable[str], count: int, explain: bool) -> Iterator[Parses]:

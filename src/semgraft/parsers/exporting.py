@@ -7,8 +7,8 @@ from pathlib import Path
 from semgraft import datasets
 from semgraft.datasets import Data
 from semgraft.errors import InputError, log
+from semgraft.parsers.loading import load_parser, model_folder
 from semgraft.parsers.protocols import Parser
-from semgraft.parsers.running import load_parser, model_folder
 from semgraft.store.folder import StoredModel
 
 

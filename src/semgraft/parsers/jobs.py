@@ -8,7 +8,7 @@ from typing import Any, Protocol, runtime_checkable
 
 from msgspec import Struct
 
-from semgraft.errors import InputError, log, require_extra
+from semgraft.errors import InputError, log, naming_extras, require_extra
 from semgraft.graph import Graph
 from semgraft.parsers.protocols import Parser
 from semgraft.parsers.sentences import MAX_TOKENS, too_long
@@ -61,15 +61,16 @@ def uses_torch(kind: ParserKind) -> bool:
     return getattr(kind, "USES_TORCH", True)
 
 
-def deferred(target: str, *extra: str) -> Callable[..., Any]:
+def deferred(target: str, *needs: str) -> Callable[..., Any]:
     """A kind's `train` or `load`, named as `module:function` and imported when it is called.
 
-    `extra` is the optional dependency that it needs, and the extra that installs it.
+    `needs` are the optional dependencies that it would import only later.
     """
 
+    @naming_extras()
     def call(*arguments: Any) -> Any:
-        if extra:
-            require_extra(*extra)
+        for module in needs[:1]:
+            require_extra(module)
         return resolve_name(target)(*arguments)
 
     return call

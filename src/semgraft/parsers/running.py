@@ -1,93 +1,32 @@
-"""Opening a parser, and running it over a stream."""
+"""Running a parser over a stream of sentences."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
 from msgspec.structs import replace
 
-from semgraft.errors import InputError, log
+from semgraft.errors import log
 from semgraft.graph import Graph
 from semgraft.io.text import open_pieces
-from semgraft.parsers import KINDS, Parser, parser_kind
-from semgraft.parsers.jobs import uses_torch
+from semgraft.parsers import Parser
+from semgraft.parsers.loading import Model, load_parser
 from semgraft.parsers.protocols import (
-    Decoding,
     Describing,
     DocumentParser,
-    Quantising,
     WordParser,
     require,
     takes_words,
 )
-from semgraft.parsers.sentences import as_sentences, too_long
-from semgraft.store.folder import StoredModel
+from semgraft.parsers.sentences import each_sentence
 from semgraft.text.words import Words
-
-SHIPPED_MODELS = Path(__file__).parent.parent / "models"
-SHIPPED_MODEL = SHIPPED_MODELS / "slog"
-NAMED_MODELS = ("en-ud", "en-eds")
 
 _SENTENCES_AT_ONCE = 4096
 
 Item = TypeVar("Item")
-Model = Parser | str | Path | None
-"""A parser, its folder or name, or None for the grammar that ships with the package."""
-
-
-def model_folder(model: str | Path) -> Path:
-    """A model's folder. One of the user's own comes before one of `NAMED_MODELS`."""
-    named = str(model) in NAMED_MODELS and not Path(model).is_dir()
-    return SHIPPED_MODELS / model if named else Path(model)
-
-
-def load_parser(
-    model: Model = None, device: str = "cpu", decoder: str | None = None, int8: bool = False
-) -> Parser:
-    parser = _open(model, device)
-    if decoder is not None:
-        require(parser, Decoding, "--decoder").use_decoder(decoder)
-    if int8:
-        require(parser, Quantising, "--int8").use_int8()
-    return parser
-
-
-def _open(model: Model, device: str) -> Parser:
-    if model is None and device == "cpu":
-        return _shipped_parser()
-    model = SHIPPED_MODEL if model is None else model
-    if not isinstance(model, str | Path):
-        return model
-    stored = StoredModel(model_folder(model))
-    if stored.recipe.kind not in KINDS:
-        cause = f"holds a run of the kind '{stored.recipe.kind}', which is not a parser"
-        raise InputError(cause, "Give a folder that `semgraft train` wrote.", path=model)
-    kind = parser_kind(stored.recipe.kind)
-    if device != "cpu" and not uses_torch(kind):
-        log.warning("--device %s is not used: this parser always runs on a CPU", device)
-    return kind.load(stored, device)
-
-
-@cache
-def _shipped_parser() -> Parser:
-    return load_parser(SHIPPED_MODEL)
-
-
-def suggest_english(parser: Parser, graph: Graph) -> bool:
-    """Name the English models if the shipped grammar has met what it does not know."""
-    failed = not graph.nodes and any(map(str.isalpha, graph.text)) and not too_long(graph.text)
-    lost = failed or graph.remarks.guessed or graph.remarks.partial
-    if not (lost and _shipped_parser.cache_info().currsize and parser is _shipped_parser()):
-        return False
-    log.warning(
-        "The shipped grammar does not know words or constructions beyond SLOG's. For real English, "
-        "use --model en-ud (trees) or --model en-eds (semantic graphs)."
-    )
-    return True
 
 
 def parse_all(sentences: Iterable[str], model: Model = None) -> Iterator[Graph]:
@@ -95,33 +34,32 @@ def parse_all(sentences: Iterable[str], model: Model = None) -> Iterator[Graph]:
 
     Args:
         sentences: Any number of them; they are read as they are needed. A string is one sentence.
-        model: A parser or its folder. Without it, the grammar that ships with semgraft.
+        model: A parser, its folder or its name. Without it, the shipped model for English.
 
     Example:
-        >>> [len(graph.nodes) for graph in semgraft.parse_all(["A cat slept.", "?!"])]
+        >>> [len(graph.nodes) for graph in semgraft.parse_all(["A cat slept.", "?!"], "slog")]
         [2, 0]
     """
-    parser = load_parser(model)
-    for chunk in chunks([sentences] if isinstance(sentences, str) else sentences):
-        yield from parser.parse(as_sentences(chunk))
+    parser, given = load_parser(model, wanted="graph"), each_sentence(sentences)
+    return (graph for chunk in chunks(given) for graph in parser.parse(chunk))
 
 
-def parse_document(text: str | Path | Iterable[str], model: Model = "en-ud") -> Iterator[Graph]:
+def parse_document(text: str | Path | Iterable[str], model: Model = None) -> Iterator[Graph]:
     """Find the sentences of running text, and stream a graph for each, numbered from 1.
 
     Args:
         text: The text itself, the `Path` of its file, or its pieces, such as an open file's lines.
             A line break is a space, and an empty line ends a sentence.
-        model: A parser that finds sentences, or its folder or name.
+        model: A parser that finds sentences, or its folder or name. Without it, the shipped
+            model for English.
 
     Example:
         >>> [graph.text for graph in semgraft.parse_document("Dr. Lind slept. Emma ran.")]
         ['Dr. Lind slept.', 'Emma ran.']
     """
-    parser = require(load_parser(model), DocumentParser, "--document")
-    if isinstance(text, str | Path):
-        text = [text] if isinstance(text, str) else open_pieces(text)
-    graphs = enumerate(parser.parse_document(text), 1)
+    parser = require(load_parser(model, wanted="graph"), DocumentParser, "--document")
+    pieces = open_pieces(text) if isinstance(text, Path) else each_sentence(text)
+    graphs = enumerate(parser.parse_document(pieces), 1)
     return (replace(graph, id=str(number)) for number, graph in graphs)
 
 
@@ -129,13 +67,13 @@ def rules(model: Model = None) -> str:
     """A learned grammar's rules, with counts and examples.
 
     Args:
-        model: A grammar or its folder. Without it, the one that ships with semgraft.
+        model: A grammar or its folder. Without it, `slog`, which ships with semgraft.
 
     Example:
         >>> "agent" in semgraft.rules()
         True
     """
-    return require(load_parser(model), Describing, "`semgraft rules`").describe()
+    return require(load_parser(model or "slog"), Describing, "`semgraft rules`").describe()
 
 
 def predict_all(

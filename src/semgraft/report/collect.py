@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from semgraft import datasets
 from semgraft.errors import InputError, log
 from semgraft.parsers import KINDS
-from semgraft.parsers.running import model_folder
+from semgraft.parsers.loading import model_folder
 from semgraft.results import evaluations
 from semgraft.results.evaluations import Example, Result
 from semgraft.results.scores import match

@@ -19,7 +19,8 @@ from semgraft.errors import InputError, log, unknown_name
 from semgraft.formats import profiles
 from semgraft.graph import Graph
 from semgraft.io.tables import Bold, Cell, Table, to_csv, to_latex, to_markdown
-from semgraft.parsers.running import NAMED_MODELS, load_parser, predict_all
+from semgraft.parsers.loading import NAMED_MODELS, load_parser
+from semgraft.parsers.running import predict_all
 from semgraft.results.scores import load_gold, match
 from semgraft.scoring.measures import headline, measure_passages
 from semgraft.scoring.paired import holm, p_over_sentences_and_seeds

@@ -21,7 +21,8 @@ from semgraft.graph import Graph
 from semgraft.io.files import write_file, write_json
 from semgraft.io.tables import rows_of, to_tsv
 from semgraft.lm.bench import tasks
-from semgraft.parsers.running import load_parser, predict_all
+from semgraft.parsers.loading import load_parser
+from semgraft.parsers.running import predict_all
 from semgraft.scoring.accuracy import Scores
 from semgraft.scoring.measures import headline, measure_passages
 from semgraft.scoring.pairing import Passage

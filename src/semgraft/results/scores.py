@@ -15,7 +15,8 @@ from semgraft.formats import profiles
 from semgraft.graph import Graph
 from semgraft.io.tables import Cell
 from semgraft.io.text import open_text
-from semgraft.parsers.running import Model, load_parser, parse_document, predict_all
+from semgraft.parsers.loading import Model, load_parser
+from semgraft.parsers.running import parse_document, predict_all
 from semgraft.scoring.accuracy import Scores
 from semgraft.scoring.examples import example_row, write_examples
 from semgraft.scoring.measures import measure, measure_passages

@@ -13,7 +13,7 @@ from semgraft.parsers.grammar.derivations import walk
 from semgraft.parsers.grammar.productions import Category, expand
 from semgraft.parsers.grammar.rules import HEAD, SENTENCE, Slot
 from semgraft.parsers.grammar.weights import Weights
-from semgraft.parsers.running import load_parser
+from semgraft.parsers.loading import load_parser
 from tests.helpers import free_graph
 
 AMBIGUOUS = "The cake was given to the boy that was helped by Emma"

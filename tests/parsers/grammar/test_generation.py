@@ -8,7 +8,7 @@ import semgraft
 from semgraft import datasets
 from semgraft.parsers.grammar.generation.sampling import Sampler
 from semgraft.parsers.grammar.generation.terms import form_of
-from semgraft.parsers.running import load_parser
+from semgraft.parsers.loading import load_parser
 from semgraft.scoring.equality import same_form
 
 STORED = Path(__file__).parent.parent / "stored" / "v1"

@@ -9,7 +9,7 @@ from semgraft import datasets
 from semgraft.formats.logical import cogs
 from semgraft.parsers import grammar
 from semgraft.parsers.grammar import GrammarParser, Settings, learn_grammar
-from semgraft.parsers.running import SHIPPED_MODEL
+from semgraft.parsers.loading import SHIPPED_MODEL
 from semgraft.scoring.equality import same_form
 from tests.helpers import free_graph, mirrored, read_rows, reread, respelled, write_rows
 

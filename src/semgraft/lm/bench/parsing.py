@@ -6,7 +6,7 @@ from pathlib import Path
 
 from semgraft.datasets import Data
 from semgraft.parsers import Parser
-from semgraft.parsers.running import load_parser, model_folder
+from semgraft.parsers.loading import load_parser, model_folder
 from semgraft.store.folder import MODEL_FILE
 
 

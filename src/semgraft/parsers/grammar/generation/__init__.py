@@ -13,7 +13,7 @@ from semgraft.graph import Graph, Origin
 from semgraft.parsers.grammar.generation.realising import Realiser
 from semgraft.parsers.grammar.generation.sampling import Sampler
 from semgraft.parsers.grammar.parser import GrammarParser
-from semgraft.parsers.running import Model, load_parser
+from semgraft.parsers.loading import Model, load_parser
 from semgraft.scoring.equality import same_form
 
 __all__ = ["realise", "sample"]
