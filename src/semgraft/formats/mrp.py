@@ -14,8 +14,9 @@ from msgspec.structs import replace
 from semgraft.errors import InputError
 from semgraft.formats import keys
 from semgraft.formats.anchoring import check, name_of
-from semgraft.formats.traits import CERTAIN, COMMENTS, Notation, Records, uncommented
+from semgraft.formats.traits import CERTAIN, Notation, Records, uncommented
 from semgraft.graph import Edge, Graph, Node, Origin, Pairs, plain_number
+from semgraft.io.cells import COMMENTS
 from semgraft.io.text import Line, Source
 
 _FIX = "An MRP file holds one JSON graph on each line. Mend this graph or remove it."

@@ -7,13 +7,11 @@ from typing import NamedTuple
 
 from semgraft.errors import InputError
 from semgraft.graph import Graph, Kind
+from semgraft.io.cells import COMMENTS
 from semgraft.io.text import Source
 
 CERTAIN = 1_000_000
 """More evidence than any count of lines gives."""
-
-COMMENTS = ("#", "//", "```")
-"""How a remark starts, or the fence around pasted text."""
 
 Records = Iterator[Graph | InputError]
 """Each record of a file: its graph, or the error that places and explains its fault."""

@@ -1,12 +1,10 @@
-"""Tables of sentence, form and category, however they were saved."""
+"""Tables of sentence, form and category: which column is which."""
 
 from __future__ import annotations
 
-import csv
-import json
 import re
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from functools import lru_cache
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -14,20 +12,16 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from semgraft.errors import InputError, log
-from semgraft.formats.traits import COMMENTS, Notation, Records, uncommented
+from semgraft.formats.traits import Notation, Records, uncommented
 from semgraft.graph import Graph, Kind
+from semgraft.io.cells import SAMPLE_LINES, cut, sample
+from semgraft.io.cells import split_cells as split_cells
+from semgraft.io.table_reader import DELIMITERS, Table, key, open_table
+from semgraft.io.table_reader import IN_OUT as IN_OUT
 from semgraft.io.text import Source
 from semgraft.text.tokens import tidy, words
 
-IN_OUT = re.compile(r"\s*IN:(.*?)(?:\sOUT:(.*))?")
-"""A line of SCAN."""
-
-_SAMPLE_LINES = 200
-_HEADER_LINES = 20
-_DELIMITERS = "\t,;|"
 _FORM_START = re.compile(r"\*?\s*[^\s(),;|]+(\s*\.\s*[^\s(),;|.]+)*\s*\(|LAMBDA\b")
-_ARGUMENTS = re.compile(r"\(\s*(x\s*_?\s*)?\d|\([^()]*[,=]|\(\s*\w\s*\)")
-_QUOTE_TOKENS = re.compile(r'(^|\t)" [^\t]* "(\t|$)')
 _COLUMN_NAMES = {
     "sentence": "sentence sentences text input source src utterance nl question command commands",
     "form": "form forms logicalform lf output target tgt meaning gold semantics mr funql "
@@ -77,8 +71,11 @@ def in_rows(
 
 def holds_rows(source: Source) -> bool:
     """Whether lines clearly pair a sentence with a form, rather than being bare forms or text."""
-    lines = _sample(source)
-    return _is_json(lines) or _is_in_out(lines) or _delimiter(lines) is not None
+    table = open_table(source, _names_both, _is_row)
+    if table.layout == "delimited" and not table.header:
+        rows = [split_cells(line, table.delimiter) for line in sample(source)]
+        return any(len(cells) > 1 and (_is_row(cells) or "(" not in cells[0]) for cells in rows)
+    return table.layout != "lines"
 
 
 def split_rows(source: Source, guess_category: bool = False) -> Iterator[Row | InputError]:
@@ -86,30 +83,33 @@ def split_rows(source: Source, guess_category: bool = False) -> Iterator[Row | I
 
     With `guess_category`, a header that names no category gives its next column for one.
     """
-    lines = _sample(source)
-    if _is_json(lines) or _is_in_out(lines):
-        read = _json_row if _is_json(lines) else _in_out_row
-        for number, text in source:
-            if text.strip(" \t[]") and not text.startswith(COMMENTS):
-                yield read(source, number, text)
-        return
-    delimiter = _delimiter(lines) or _even_delimiter(lines)
-    above, header, columns = _header(source, delimiter)
-    if guess_category and header and "category" not in _named_columns(header):
+    table = _open(source)
+    header, delimited = table.header, table.layout == "delimited"
+    columns = _header_columns(header) or _guess_columns(table)
+    if guess_category and delimited and header and "category" not in _named_columns(header):
         columns = _with_next_as_category(columns, header, source.name)
-    for number, text in source:
-        cells = split_cells(text, delimiter)
-        if number <= above or not any(cells):
+    for row in table:
+        if isinstance(row, InputError):
+            yield row
             continue
-        if "(" not in text:
-            remark = text.startswith((*COMMENTS, "sep=")) and "\t" not in text.rstrip()
-            if remark or cells == header or _names_both(cells):
+        cells = row.cells
+        if table.layout == "json":
+            if not isinstance(row.value, dict):
+                fix = 'Write each as {"sentence": ..., "form": ...}.'
+                yield InputError("this is not a JSON object", fix, path=source.name, line=row.line)
                 continue
-            if header and delimiter != "\t" and any(cells[len(header) :]):
-                cause, fix = "the row has more cells than the header", "Quote cells, or use tabs."
-                yield InputError(cause, fix, path=source.name, line=number, excerpt=text)
+            columns = _keyed_columns(tuple(header), tuple(row.value))
+        elif not any(cells):
+            continue
+        elif delimited and "(" not in "".join(cells):
+            if _names_both(cells):
                 continue
-        yield Row(number, *["" if at is None or at >= len(cells) else cells[at] for at in columns])
+            if header and table.delimiter != "\t" and any(cells[len(header) :]):
+                yield table.too_wide(row)
+                continue
+        yield Row(
+            row.line, *["" if at is None or at >= len(cells) else cells[at] for at in columns]
+        )
 
 
 def _scan(source: Source, kind: Kind, read_form: Callable[[str, str], Graph]) -> Records:
@@ -147,81 +147,37 @@ def _write_row(graph: Graph, form: str) -> str:
     return line.removesuffix("\t") + "\n"
 
 
-def split_cells(line: str, delimiter: str) -> list[str]:
-    """A quoted cell is one cell. Quotation marks that enclose no cell are part of the text."""
-    if '"' in line and not _QUOTE_TOKENS.search(line):
-        with suppress(csv.Error):
-            spaced = delimiter != "\t"
-            quoted = csv.reader(
-                [line.rstrip(" ")], delimiter=delimiter, skipinitialspace=spaced, strict=True
-            )
-            return [cell.strip() for cell in next(quoted)]
-    cells = line.split(delimiter)
-    return [cell.strip() for cell in (cells if delimiter == "\t" else _rejoined(cells, delimiter))]
+def _open(source: Source) -> Table:
+    lines = sample(source)
+    # Without brackets to tell a form from a name, a header has to name both columns.
+    bracketed = any(_FORM_START.match(c.strip(' "')) for s in lines for c in re.split("[\t,;|]", s))
+    is_header = (lambda cells: bool(_header_columns(cells))) if bracketed else _names_both
+    table = open_table(source, is_header, _is_row)
+    if table.layout == "lines":
+        # With no header and no brackets to go by: a mark that cuts all lines into as many cells.
+        table.layout = "delimited"
+        widths = {mark: {len(split_cells(line, mark)) for line in lines} for mark in DELIMITERS}
+        even = (mark for mark, found in widths.items() if len(found) == 1 and found != {1})
+        table.delimiter = next(even, "\t")
+    return table
 
 
-def _rejoined(cells: list[str], delimiter: str) -> list[str]:
-    """In a line that was typed without quotes, a form holds commas and semicolons of its own."""
-    joined: list[str] = []
-    depth = 0
-    for cell in cells:
-        follows_form = joined and delimiter == ";" and joined[-1].rstrip().endswith(")")
-        if depth > 0 or (follows_form and _ARGUMENTS.search(cell)):
-            joined[-1] += delimiter + cell
-        else:
-            joined.append(cell)
-        depth = max(0, depth + cell.count("(") - cell.count(")"))
-    return cells if depth else joined
+def _is_row(cells: list[str]) -> bool:
+    """A form stands beside plain words, or a word is its own form."""
+    plain = any(cell and "(" not in cell and ")" not in cell for cell in cells)
+    return plain and (cells[0] == cells[1] or any(map(_FORM_START.match, cells)))
 
 
-def _sample(source: Source) -> list[str]:
-    return [text for _, text in source.head(_SAMPLE_LINES) if text.strip()]
-
-
-def _is_json(lines: list[str]) -> bool:
-    return _mostly_start(lines, ("{", "[{"))
-
-
-def _is_in_out(lines: list[str]) -> bool:
-    return _mostly_start(lines, ("IN:",))
-
-
-def _mostly_start(lines: list[str], starts: tuple[str, ...]) -> bool:
-    content = [line.lstrip() for line in uncommented(lines) if line.strip(" \t[]")]
-    return sum(line.startswith(starts) for line in content) * 2 > len(content)
-
-
-def _delimiter(lines: list[str]) -> str | None:
-    """The mark that parts a header's names, or else sentences from forms."""
-    for line in lines[:_HEADER_LINES]:
-        for mark in _DELIMITERS:
-            if _names_both(split_cells(line, mark)):
-                return mark
-
-    def is_row(cells: list[str]) -> bool:
-        plain = any(cell and "(" not in cell and ")" not in cell for cell in cells)
-        return plain and any(_FORM_START.match(cell) for cell in cells)
-
-    rows = {mark: sum(is_row(split_cells(line, mark)) for line in lines) for mark in _DELIMITERS}
-    best = max(rows, key=rows.__getitem__)
-    if rows[best] * 2 > sum("(" in line for line in lines):
-        return best
-    tabbed = sum("\t" in line.strip() and "(" not in line.split("\t")[0] for line in lines)
-    return "\t" if tabbed * 2 > len(uncommented(lines)) else None
-
-
-def _even_delimiter(lines: list[str]) -> str:
-    """With no header and no brackets to go by: a mark that cuts all lines into as many cells."""
-    for mark in _DELIMITERS:
-        widths = {len(split_cells(line, mark)) for line in uncommented(lines)}
-        if len(widths) == 1 and widths != {1}:
-            return mark
-    return "\t"
+@lru_cache(maxsize=64)
+def _keyed_columns(header: tuple[str, ...], keys: tuple[str, ...]) -> _Columns:
+    """Each JSON record may have names of its own."""
+    found = {column: header.index(keys[at]) for column, at in _named_columns([*keys]).items()}
+    return _Columns(*map(found.get, _Columns._fields))
 
 
 def _named_columns(names: list[str]) -> dict[str, int]:
     """The first column of each kind. A prediction is the form only where nothing else is."""
-    plain = [re.sub(r"[\W_]", "", name.casefold()) for name in names]
+    plain = [*map(key, names)]
     found = {_COLUMN_OF[name]: plain.index(name) for name in reversed(plain) if name in _COLUMN_OF}
     return {"form": found["prediction"]} | found if "prediction" in found else found
 
@@ -255,34 +211,14 @@ def _with_next_as_category(columns: _Columns, header: list[str], path: str) -> _
     return columns
 
 
-def _header(source: Source, delimiter: str) -> tuple[int, list[str], _Columns]:
-    """The last line above the data, the header's cells if there is one, and the columns."""
-    rows = [(number, split_cells(text, delimiter)) for number, text in source.head(_SAMPLE_LINES)]
-    filled = [cells for _, cells in rows if sum(map(bool, cells)) > 1]
-    bracketed = [cells for cells in filled if any(map(_FORM_START.match, cells))]
-    above = 0
-    for number, cells in rows[:_HEADER_LINES]:
-        if (bracketed or _names_both(cells)) and (columns := _header_columns(cells)):
-            return number, cells, columns
-        if cells in filled and (not bracketed or cells in bracketed or cells[0] == cells[1]):
-            break
-        # With no header, only an empty row shows that what stands above it is a title.
-        above = above if any(cells) else number
-    else:
-        above = 0
-    for number, cells in rows[:above]:
-        if any(cells):
-            log.warning("%s:%d: taken for a title: %s", source.name, number, cells[0][:60])
-    return above, [], _guess_columns(bracketed if _mostly(bracketed, filled) else filled)
-
-
-def _mostly(bracketed: list[list[str]], filled: list[list[str]]) -> bool:
-    """Whether brackets mark the forms. Rows of one word on each side say nothing about that."""
-    return 2 * len(bracketed) >= sum(cells[0] != cells[1] for cells in filled) and bool(bracketed)
-
-
-def _guess_columns(rows: list[list[str]]) -> _Columns:
+def _guess_columns(table: Table) -> _Columns:
     """Forms have brackets, sentences have the most words, and a category is not a number."""
+    head = table.source.head(SAMPLE_LINES)[table.line :]
+    rows = [row.cells for row in cut(head, table.delimiter) if sum(map(bool, row.cells)) > 1]
+    bracketed = [cells for cells in rows if any(map(_FORM_START.match, cells))]
+    # Rows of one word on each side say nothing about whether brackets mark the forms.
+    if bracketed and 2 * len(bracketed) >= sum(cells[0] != cells[1] for cells in rows):
+        rows = bracketed
     columns = dict(enumerate(zip_longest(*rows, fillvalue="")))
     named = [at for at, cells in columns.items() if any(c and not c.isdigit() for c in cells)]
     starts = {at: sum(bool(_FORM_START.match(cell)) for cell in columns[at]) for at in named}
@@ -298,25 +234,3 @@ def _guess_columns(rows: list[list[str]]) -> _Columns:
     # A column in front of both is taken for ids, unless its values repeat.
     others += [at for at in named if len(set(columns[at])) < len(columns[at])]
     return _Columns(sentence, form, others[0] if others else len(columns))
-
-
-def _json_row(source: Source, number: int, text: str) -> Row | InputError:
-    try:
-        record = json.loads(text.strip(" \t[],"))  # The lines may be the items of an array.
-        values = [*record.values()]
-        found = {column: values[at] for column, at in _named_columns([*record]).items()}
-        cells = ["" if found.get(c) is None else str(found[c]).strip() for c in _Columns._fields]
-        "".join(cells).encode()  # JSON can spell half a character, which nothing can print.
-    except (ValueError, AttributeError, RecursionError):
-        cause = "the line is not a JSON object"
-        fix = 'Write each line as {"sentence": ..., "form": ...}.'
-        return InputError(cause, fix, path=source.name, line=number, excerpt=text)
-    return Row(number, *cells)
-
-
-def _in_out_row(source: Source, number: int, text: str) -> Row | InputError:
-    found = IN_OUT.fullmatch(text)
-    if found and "IN:" not in text[found.start(1) :].split():
-        return Row(number, found[1].strip(), (found[2] or "").strip())
-    cause, fix = "the line is not one pair", "Write each line as IN: sentence OUT: form."
-    return InputError(cause, fix, path=source.name, line=number, excerpt=text)

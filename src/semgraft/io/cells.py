@@ -1,0 +1,161 @@
+"""Lines as rows of cells, or as JSON values. A broken one is an error in its place."""
+
+from __future__ import annotations
+
+import csv
+import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice, tee
+from typing import Any, NamedTuple
+
+from semgraft.errors import InputError
+from semgraft.io.text import MAX_LINE_CHARACTERS, Line, Source
+
+COMMENTS = ("#", "//", "```")
+"""How a remark starts, or the fence around pasted text."""
+
+SAMPLE_LINES = 200
+
+_LINES_IN_A_CELL = 200
+_QUOTE_TOKENS = re.compile(r'(^|\t)" [^\t]* "(\t|$)')
+_NOUN_END = re.compile(r"\([^(),=]*\)\s*$")
+_ARGUMENTS = re.compile(r"\(\s*(x\s*_?\s*)?\d|\([^()]*[,=]|\(\s*\w\s*\)")
+_JSON_START = re.compile(r'\[?\s*\{\s*"|\[\s*(\[\s*)?("[^"]*"\s*[,\]]|null\b)|\[\s*\]$')
+_BETWEEN_ITEMS = re.compile(r"[\s,]*(\]\s*\[?\s*)?")
+
+csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
+
+
+class Row(NamedTuple):
+    line: int
+    """Where it starts."""
+    cells: list[str]
+    """Stripped. An empty line has none."""
+    value: Any = None
+    """From JSON: the item as it was written."""
+
+
+def split_rows(
+    lines: Iterable[Line], delimiter: str, width: int = 0, forms: bool = True
+) -> Iterator[Row | InputError]:
+    """A quoted cell is one cell, over several lines too. `width` is the header's, if any.
+
+    Among `forms`, stray quotes are text, and an unquoted form may hold the delimiter.
+    """
+    [lines] = tee(lines, 1)
+    tabs = delimiter == "\t"
+    for number, text in lines:
+        if '"' in text and not (forms and _QUOTE_TOKENS.search(text)):
+            cells, taken = _quoted(text, tee(lines)[1], delimiter)
+            swallows = tabs and any("\n" in c and ("\t" in c or width == 1) for c in cells)
+            misfit = forms and (len(cells) != width if width else len(cells) < 2)
+            if cells and (taken == 1 or not (swallows or misfit)):
+                yield Row(number, [cell.strip() for cell in cells])
+                for _ in range(taken - 1):
+                    next(lines)
+                continue
+            if not forms:
+                cause = "a quoted cell does not end where its quotes do"
+                fix = 'Put the whole cell in quotes, and write a quote inside it as "".'
+                yield InputError(cause, fix, line=number, excerpt=text)
+                continue
+        cells = text.split(delimiter) if text.strip(" ") else []
+        if forms and not tabs and len(cells) != width:
+            cells = _rejoined(cells, delimiter)
+        yield Row(number, [cell.strip() for cell in cells])
+
+
+def cut(lines: Iterable[Line], delimiter: str) -> list[Row]:
+    """Lines that may hold forms, as rows. None is refused."""
+    return [row for row in split_rows(lines, delimiter) if isinstance(row, Row)]
+
+
+def split_cells(line: str, delimiter: str) -> list[str]:
+    return cut([(1, line)], delimiter)[0].cells
+
+
+def _quoted(text: str, following: Iterator[Line], delimiter: str) -> tuple[list[str], int]:
+    """The cells of the row that starts with `text`, if its quotes pair up, and its lines."""
+    texts = chain([text], (later for _, later in islice(following, _LINES_IN_A_CELL)))
+    ended = (f"{line.rstrip(' ')}\n" for line in texts)
+    reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=delimiter != "\t", strict=True)
+    with suppress(csv.Error):
+        return next(reader), reader.line_num
+    return [], 1
+
+
+def _rejoined(cells: list[str], delimiter: str) -> list[str]:
+    """A form has commas within its brackets, and semicolons after its nouns."""
+    joined: list[str] = []
+    depth = 0
+    for cell in cells:
+        after_noun = joined and delimiter == ";" and _NOUN_END.search(joined[-1])
+        if depth > 0 or (after_noun and _ARGUMENTS.search(cell)):
+            joined[-1] += delimiter + cell
+        else:
+            joined.append(cell)
+        depth = max(0, depth + cell.count("(") - cell.count(")"))
+    return cells if depth else joined
+
+
+def sample(source: Source) -> list[str]:
+    """The first lines, stripped, without empty ones and remarks."""
+    lines = (text.strip() for _, text in source.head(SAMPLE_LINES))
+    return [line for line in lines if line and not line.startswith(COMMENTS)]
+
+
+def is_json(source: Source) -> bool:
+    lines = sample(source)
+    return _one_on_each(lines) or _JSON_START.match("".join(lines[:20])) is not None
+
+
+def _one_on_each(lines: list[str]) -> bool:
+    content = [line.lstrip("[ ") for line in lines if line.strip("[ ]")]
+    return 2 * sum(line.startswith("{") and line != "{" for line in content) > len(content)
+
+
+def json_values(source: Source) -> Iterator[tuple[int, Any] | InputError]:
+    """Each value with its line. An array counts as its items. JSON Lines are streamed."""
+    if not _one_on_each(sample(source)):
+        yield from _spread_values(source)
+        return
+    for number, text in source:
+        # The lines may be the items of an array.
+        if (items := text.strip(" \t[],")) and not items.startswith(COMMENTS):
+            try:
+                yield from [(number, item) for item in _printable(json.loads(f"[{items}]"), items)]
+            except (ValueError, RecursionError) as error:
+                yield _bad_json(error, text, text.find(items) - 1).at(source.name, number)
+
+
+def _spread_values(source: Source) -> Iterator[tuple[int, Any] | InputError]:
+    """Values that may take several lines. Past a broken one, no start of another is certain."""
+    lines = ["" if line.lstrip().startswith(COMMENTS) else line for _, line in source]
+    text, decoder = "\n".join(lines), json.JSONDecoder()
+    number, start, end = 1, 0, text.find("[") + 1 if text.lstrip().startswith("[") else 0
+    while (gap := _BETWEEN_ITEMS.match(text, end)) and gap.end() < len(text):
+        number, start = number + text.count("\n", start, gap.end()), gap.end()
+        try:
+            value, end = decoder.raw_decode(text, start)
+            yield number, _printable(value, text[start:end])
+        except (ValueError, RecursionError) as error:
+            number = getattr(error, "lineno", number)
+            yield _bad_json(error, lines[number - 1]).at(source.name, number)
+            return
+
+
+def _printable(value: Any, written: str) -> Any:
+    """JSON can spell half a character, which nothing can print."""
+    if "\\ud" in written or "\\uD" in written:
+        json.dumps(value, ensure_ascii=False).encode()
+    return value
+
+
+def _bad_json(error: Exception, line: str, offset: int = 0) -> InputError:
+    if isinstance(error, json.JSONDecodeError):
+        cause, column = f"is not valid JSON: {error.msg}", max(0, error.colno - 1 + offset)
+        return InputError(cause, "Mend that line.", excerpt=line, column=min(column, len(line)))
+    cause = "holds JSON that is too deep, a number that is too long, or half a character"
+    return InputError(cause, "Mend that line.", excerpt=line)
