@@ -7,11 +7,9 @@ import numpy as np
 import pytest
 
 from semgraft import datasets
-from semgraft.decoding.eisner import best_projective
+from semgraft.decoding.charts import best_mh4, best_projective
 from semgraft.decoding.forest import Forest
-from semgraft.decoding.mh4 import best_mh4
-from semgraft.decoding.spanning import best_unrestricted
-from semgraft.decoding.trees import CLASSES, best_tree, expresses, is_projective
+from semgraft.decoding.trees import CLASSES, best_tree, best_unrestricted, expresses, is_projective
 
 
 def ancestors(heads, word):

@@ -69,6 +69,10 @@ def read_split(corpus: str, split: str, format: str | None = None) -> Iterator[G
             yield from _converted(name, format)
 
 
+def profile_folders(split: str) -> list[Path]:
+    return [*map(_folder, _PROFILES[split])]
+
+
 def published(profile: str) -> list[Published]:
     listed = map(str.split, Path(__file__).with_suffix(".sha256").read_text("utf-8").splitlines())
     hashes = {name: known for known, name in listed if name.startswith(f"{profile}/")}

@@ -29,7 +29,7 @@ from semgraft.parsers.neural.training import learn_examples
 from semgraft.parsers.running import predict_all
 from semgraft.scoring.overlap import score_graphs
 from semgraft.store.folder import Recipe, StoredModel, fingerprint, open_run
-from semgraft.text.words import Words
+from semgraft.text.tokens import Words
 
 _NAMES = {"trees": "en-ud", "graphs": "en-eds"}
 _SPACED_EVERY = 8

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from semgraft.decoding.compiling import compiled_loosely
+from semgraft.decoding import compiled_loosely
 from semgraft.decoding.forest import Ints
 from semgraft.nn.loops import Floats, add_product, add_transposed_product
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor
 
-from semgraft.decoding.compiling import compiled_loosely
+from semgraft.decoding import compiled_loosely
 
 Floats = NDArray[np.floating[Any]]
 

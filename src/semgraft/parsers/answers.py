@@ -24,7 +24,7 @@ from semgraft.parsers.protocols import (
 )
 from semgraft.parsers.running import chunks, parse_all, parse_document, predict_all
 from semgraft.parsers.sentences import each_sentence
-from semgraft.text.words import Words
+from semgraft.text.tokens import Words
 
 Parses = list[tuple[Graph, str]]
 

@@ -7,7 +7,7 @@ from typing import Protocol, TypeVar, cast, runtime_checkable
 
 from semgraft.errors import InputError
 from semgraft.graph import Graph
-from semgraft.text.words import Words
+from semgraft.text.tokens import Words
 
 Ability = TypeVar("Ability")
 

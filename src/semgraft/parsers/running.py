@@ -22,7 +22,7 @@ from semgraft.parsers.protocols import (
     takes_words,
 )
 from semgraft.parsers.sentences import each_sentence
-from semgraft.text.words import Words
+from semgraft.text.tokens import Words
 
 _SENTENCES_AT_ONCE = 4096
 

@@ -16,7 +16,7 @@ from semgraft.parsers.neural.encoder import Encoder
 from semgraft.parsers.neural.settings import Settings
 from semgraft.scoring.attachment import heads_of, is_well_formed
 from semgraft.text.lemmas import Speller
-from semgraft.text.words import Words
+from semgraft.text.tokens import Words
 from tests.helpers import read_rows
 from tests.parsers.neural.support import TINY, corpus, eds, save_encoder, saved, tree
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from semgraft.graph import Span
 from semgraft.parsers.english.stages import Array
-from semgraft.text.words import Words
+from semgraft.text.tokens import Words
 
 _CODES = 1021
 """Code points share embeddings modulo this prime, so none is unknown."""

@@ -1,15 +1,14 @@
-"""From the network's own probabilities to the chance of being right, as measured on dev."""
+"""Logistic regression, and with it the chance that a parse is right, as measured on dev."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from msgspec import Struct
 
 from semgraft.graph import Graph, Span
-from semgraft.parsers.english.logistic import fit_logistic, log_odds, sigmoid
 from semgraft.parsers.english.stages import Array
 from semgraft.scoring.overlap import same_items
 
@@ -75,3 +74,26 @@ def _parse_features(analyses: Sequence[Analysis[Structure]], arcs: Array) -> Arr
     other = np.array([analysis.other for analysis in analyses])
     odds = [log_odds(each) for each in (every_arc + other, every_arc, other)]
     return np.column_stack([*odds, np.log1p(sizes), np.ones(len(sizes))])
+
+
+def sigmoid(scores: Array) -> Array:
+    return np.asarray(np.exp(-np.logaddexp(0, -scores)))
+
+
+def log_odds(log_chances: Array) -> Array:
+    """Bounded, since a chance that rounds to 0 or 1 would have none."""
+    bounded = np.clip(np.asarray(log_chances, np.float64), -30, -1e-5)
+    return np.asarray(bounded - np.log(-np.expm1(bounded)))
+
+
+def fit_logistic(features: Any, outcomes: Array, penalty: float) -> Array:
+    """The likeliest weights under a Gaussian prior. `features` is a dense or a sparse matrix."""
+    from scipy.optimize import minimize
+
+    def loss(weights: Array) -> tuple[float, Array]:
+        scores = features @ weights
+        value = np.logaddexp(0, scores).sum() - scores @ outcomes + penalty * weights @ weights / 2
+        return value, features.T @ (sigmoid(scores) - outcomes) + penalty * weights
+
+    start = np.zeros(features.shape[1])
+    return np.asarray(minimize(loss, start, jac=True, method="L-BFGS-B", tol=1e-7).x)

@@ -15,7 +15,7 @@ from semgraft.parsers.english.characters import units
 from semgraft.parsers.english.edges import components
 from semgraft.parsers.english.frames import GraphTables, Role
 from semgraft.parsers.english.stages import Array, stacked
-from semgraft.text.words import Words
+from semgraft.text.tokens import Words
 
 _CONNECTED = 0.9
 

@@ -19,7 +19,7 @@ from semgraft.parsers.english.frames import GraphTables
 from semgraft.parsers.english.graph_examples import GraphExample, node_table
 from semgraft.parsers.english.stages import Array, Encoded, Stages, numbered
 from semgraft.parsers.sentences import MAX_TOKENS
-from semgraft.text.words import Words
+from semgraft.text.tokens import Words
 
 _UNATTESTED = 3.0
 """What a bundle loses for a label that training lacks, when another spells one that it has."""

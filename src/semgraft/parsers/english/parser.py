@@ -17,12 +17,11 @@ from semgraft.parsers.english.graphs import GraphDecoder
 from semgraft.parsers.english.pieces import Reader
 from semgraft.parsers.english.sentences import PLAIN_BREAKS, SENTENCES_FILE, SentenceBreaks
 from semgraft.parsers.english.stages import Encoded, Stages
-from semgraft.parsers.english.tree_tables import TreeTables
-from semgraft.parsers.english.trees import TreeDecoder
+from semgraft.parsers.english.trees import TreeDecoder, TreeTables
 from semgraft.parsers.jobs import TABLES_FILE
 from semgraft.parsers.sentences import as_sentences
 from semgraft.store.folder import StoredModel
-from semgraft.text.words import Words
+from semgraft.text.tokens import Words
 
 MAX_CHARACTERS = 20_000
 

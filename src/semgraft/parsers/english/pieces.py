@@ -12,7 +12,7 @@ from tokenizers import Tokenizer
 
 from semgraft.parsers.english.characters import units
 from semgraft.parsers.english.stages import Array, stacked
-from semgraft.text.words import Words
+from semgraft.text.tokens import Words
 
 TOKENIZER_FILE = "tokenizer.json"
 

@@ -13,7 +13,7 @@ import numpy as np
 from msgspec import Struct
 
 from semgraft.graph import Graph
-from semgraft.parsers.english.logistic import fit_logistic
+from semgraft.parsers.english.confidence import fit_logistic
 
 SENTENCES_FILE = "sentences.json"
 

@@ -25,7 +25,7 @@ from semgraft.parsers.neural.network import Network
 from semgraft.parsers.neural.parser import NeuralParser
 from semgraft.parsers.neural.settings import Settings
 from semgraft.store.progress import progress
-from semgraft.text.words import Words
+from semgraft.text.tokens import Words
 
 _PROBE_BATCHES = 24
 _LAYER_PROBE_BATCHES = 5

@@ -15,7 +15,7 @@ from semgraft.nn.tensors import on
 from semgraft.parsers.english.pieces import SHAPES, TOKENIZER_FILE, Reader, Reading
 from semgraft.parsers.neural.settings import Settings
 from semgraft.store.folder import StoredModel
-from semgraft.text.words import Words
+from semgraft.text.tokens import Words
 
 CONFIG_FILE = "encoder.json"
 

@@ -15,7 +15,7 @@ from semgraft.nn.devices import computes_in_bfloat16
 from semgraft.nn.optimisers import take_step, warm_cosine
 from semgraft.nn.training import Batch
 from semgraft.parsers.english.graph_examples import GraphExample
-from semgraft.parsers.english.tree_tables import TreeExample
+from semgraft.parsers.english.trees import TreeExample
 from semgraft.parsers.neural.encoder import WordStates
 from semgraft.parsers.neural.network import Network
 from semgraft.parsers.neural.settings import Settings

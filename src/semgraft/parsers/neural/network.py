@@ -14,7 +14,7 @@ from semgraft.nn.tensors import on
 from semgraft.parsers.english.frames import GraphTables
 from semgraft.parsers.english.parser import Tables
 from semgraft.parsers.english.stages import Array
-from semgraft.parsers.english.tree_tables import TreeTables
+from semgraft.parsers.english.trees import TreeTables
 from semgraft.parsers.neural.encoder import Encoder
 from semgraft.parsers.neural.graphs import GraphScorer
 from semgraft.parsers.neural.settings import Settings

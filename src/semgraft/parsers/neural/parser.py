@@ -13,8 +13,7 @@ from semgraft.nn.devices import use_device
 from semgraft.nn.tensors import on
 from semgraft.parsers.english.parser import RealTextParser, Tables
 from semgraft.parsers.english.stages import Array, Encoded
-from semgraft.parsers.english.tree_tables import TreeTables
-from semgraft.parsers.english.trees import TreeDecoder
+from semgraft.parsers.english.trees import TreeDecoder, TreeTables
 from semgraft.parsers.jobs import TABLES_FILE
 from semgraft.parsers.neural.composer import Composer
 from semgraft.parsers.neural.encoder import Encoder, WordStates

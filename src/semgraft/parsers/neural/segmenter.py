@@ -10,7 +10,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, gelu
 
 from semgraft.nn.tensors import on
 from semgraft.parsers.english import characters
-from semgraft.text.words import Words
+from semgraft.text.tokens import Words
 
 
 class Segmenter(nn.Module):

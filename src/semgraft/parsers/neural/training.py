@@ -11,7 +11,7 @@ from semgraft.parsers.english.characters import units
 from semgraft.parsers.english.graph_examples import GraphExample, learn_graphs
 from semgraft.parsers.english.parser import Tables
 from semgraft.parsers.english.sentences import SentenceBreaks, paragraphs
-from semgraft.parsers.english.tree_tables import TreeExample, learn_trees
+from semgraft.parsers.english.trees import TreeExample, learn_trees
 from semgraft.parsers.jobs import Job
 from semgraft.parsers.neural.encoder import Encoder
 from semgraft.parsers.neural.learner import Lesson, NeuralLearner

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from semgraft.nn.tensors import padded
-from semgraft.parsers.english.tree_tables import TreeExample, TreeTables
+from semgraft.parsers.english.trees import TreeExample, TreeTables
 from semgraft.parsers.neural.composer import Composer
 from semgraft.parsers.neural.encoder import WordStates
 from semgraft.parsers.neural.scorers import ByParts, Pointer, hidden_layer

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from semgraft.decoding.compiling import compiled
+from semgraft.decoding import compiled
 from semgraft.parsers.am.decoding.signature import IGNORED, ROOTED, Found, Ints, Scores, Signature
 
 _PRICE_ROUNDS = 40

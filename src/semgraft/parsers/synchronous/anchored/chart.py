@@ -11,7 +11,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from semgraft.decoding.compiling import compiled
+from semgraft.decoding import compiled
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
