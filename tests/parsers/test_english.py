@@ -12,7 +12,7 @@ from delphin.codecs import eds
 import semgraft
 from semgraft import datasets
 from semgraft.parsers.english.confidence import right_arcs
-from semgraft.parsers.english.edges import components
+from semgraft.parsers.english.stages import components
 from tests.formats.test_conllu import faults
 
 MODELS = ["en-ud", "en-eds"]

@@ -21,11 +21,9 @@ from semgraft.parsers.english.sentences import SentenceBreaks, paragraphs
 from semgraft.parsers.neural.distilling import Student, prune, take_notes
 from semgraft.parsers.neural.encoder import Encoder
 from semgraft.parsers.neural.exporting import export_parsers
-from semgraft.parsers.neural.learner import Lesson, NeuralLearner
-from semgraft.parsers.neural.network import Network
-from semgraft.parsers.neural.parser import NeuralParser
+from semgraft.parsers.neural.parser import Network, NeuralParser
 from semgraft.parsers.neural.settings import Settings
-from semgraft.parsers.neural.training import learn_examples
+from semgraft.parsers.neural.training import Lesson, NeuralLearner, learn_examples
 from semgraft.parsers.running import predict_all
 from semgraft.scoring.overlap import score_graphs
 from semgraft.store.folder import Recipe, StoredModel, fingerprint, open_run

@@ -7,8 +7,9 @@ from msgspec.structs import replace
 
 from semgraft.parsers.english.characters import units
 from semgraft.parsers.english.confidence import fit_logistic, sigmoid
-from semgraft.parsers.english.edges import best_edges, components
-from semgraft.parsers.english.graph_examples import learn_graphs
+from semgraft.parsers.english.frames import learn_graphs
+from semgraft.parsers.english.graphs import best_edges
+from semgraft.parsers.english.stages import components
 from semgraft.parsers.neural.scorers import ByParts, distance_bucket
 from tests.parsers.neural.support import corpus, eds
 

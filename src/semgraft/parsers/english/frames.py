@@ -1,22 +1,28 @@
-"""Nodes without their words, so that a few thousand classes cover an open vocabulary.
+"""What a graph model knows of its corpus, and its training examples.
 
+Nodes lose their words, so that a few thousand classes cover an open vocabulary.
 A *frame* is a node with slots for what its word spells: `_*_v_1`, or `named` with a copied `carg`.
 A *bundle* is the frames on one stretch of text.
 """
 
 from __future__ import annotations
 
+import itertools
 import re
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Container, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import Struct
 
-from semgraft.errors import InputError
+from semgraft.errors import InputError, log
 from semgraft.graph import Graph, Node, Pairs, Span
+from semgraft.parsers.english.characters import units
+from semgraft.parsers.english.stages import Array, components, stacked
 from semgraft.text.lemmas import Speller, shared_start
+from semgraft.text.tokens import Words
 
 _SURFACE_LABEL = re.compile(r"_([^_/]+)([_/].*)")
 _CORE = re.compile(r"\w(.*\w)?", re.DOTALL)
@@ -159,3 +165,73 @@ def _texts(node: Node) -> Iterator[tuple[str, str]]:
 def _lemma_form(frame: Frame, form: str) -> str:
     """A marked label is in small letters and has no space, whatever its word has."""
     return "+".join(form.lower().split()) if frame.around and frame.around[0] else form
+
+
+_CONNECTED = 0.9
+
+Stretch = tuple[int, int, int]
+"""Its first unit, its last, and its bundle."""
+
+
+class GraphExample(NamedTuple):
+    """Nodes are numbered stretch by stretch, in the order of each bundle."""
+
+    words: Words
+    stretches: list[Stretch]
+    edges: list[tuple[int, int, int]]
+    """Role, source and target."""
+    tops: list[int]
+    dropped: Container[int] = ()
+    """Nodes that a bundle brought, and that no edge wants."""
+
+
+def learn_graphs(graphs: list[Graph]) -> tuple[GraphTables, list[GraphExample]]:
+    framed, known, speller = learn_frames(graphs)
+    roles, repeated = learn_roles(graphs)
+    role_numbers = {role: number for number, role in enumerate(roles)}
+    bundles, examples, whole = dict[tuple[int, ...], int](), [], 0
+    for graph, frame_of in zip(graphs, framed, strict=True):
+        words, placed = units(graph.text), defaultdict(list)
+        for node in graph.nodes:
+            if words.spans and (span := hull(node)):
+                placed[_units_of(span, words)].append((frame_of[node.id], node.id))
+        stretches, order = [], dict[int, int]()
+        for (first, last), own in sorted(placed.items()):
+            bundle, ids = zip(*sorted(own), strict=True)
+            stretches.append((first, last, bundles.setdefault(bundle, len(bundles))))
+            order.update({node: len(order) + at for at, node in enumerate(ids)})
+        edges = [
+            (role_numbers[Role(e.label, e.attributes)], order[e.source], order[e.target])
+            for e in graph.edges
+            if e.source in order and e.target in order
+        ]
+        if stretches:
+            tops = [order[top] for top in graph.tops if top in order]
+            examples.append(GraphExample(words, stretches, edges, tops))
+            whole += len(set(components(len(order), edges))) == 1
+    if loose := sum(len(graph.nodes) for graph in graphs) - sum(map(len, framed)):
+        log.warning("%d training nodes have no anchor, and are not learned", loose)
+    meta = shared_meta(graphs[0])
+    connected = whole >= _CONNECTED * len(examples)
+    exclusive = exclusive_roles([example.edges for example in examples])
+    tables = GraphTables(known, [*bundles], roles, repeated, speller, meta, connected, exclusive)
+    return tables, examples
+
+
+def _units_of(span: Span, words: Words) -> tuple[int, int]:
+    first = min(bisect_right(words.spans, span[0], key=lambda s: s[1]), len(words.spans) - 1)
+    return first, max(first, bisect_left(words.spans, span[1], key=lambda s: s[0]) - 1)
+
+
+def node_table(stretches: Sequence[list[Stretch]], tables: GraphTables) -> Array:
+    """`[sentences, nodes, 4]`: the stretch's number in the batch, the frame, and its two ends."""
+    numbers = itertools.count()
+    rows = [
+        [
+            (number, frame, first, last)
+            for (first, last, bundle), number in zip(own, numbers, strict=False)
+            for frame in tables.bundles[bundle]
+        ]
+        for own in stretches
+    ]
+    return stacked(rows, -1, 4)

@@ -14,7 +14,7 @@ With B sentences of up to W words, states of width D, and N words or stretches i
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -47,3 +47,18 @@ def stacked(rows: Sequence[Sequence[Any]], filler: int, *inner: int) -> Array:
 def numbered(groups: Sequence[Sequence[tuple[int, ...]]]) -> Array:
     """The groups' rows, each after its group's number."""
     return np.array([(at, *row) for at, group in enumerate(groups) for row in group], np.int64)
+
+
+def components(size: int, pairs: Iterable[Sequence[int]]) -> list[int]:
+    """For each node, one node that stands for all that it is joined to. A row ends in a pair."""
+    above = list(range(size))
+
+    def top(node: int) -> int:
+        while above[node] != node:
+            above[node] = above[above[node]]
+            node = above[node]
+        return node
+
+    for *_, source, target in pairs:
+        above[top(source)] = top(target)
+    return [*map(top, range(size))]

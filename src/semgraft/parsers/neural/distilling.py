@@ -20,10 +20,9 @@ from semgraft.nn.training import Batch
 from semgraft.parsers.english.pieces import Inputs, Reader
 from semgraft.parsers.english.stages import Encoded
 from semgraft.parsers.neural.encoder import WordStates
-from semgraft.parsers.neural.learner import Lesson, NeuralLearner
-from semgraft.parsers.neural.network import Network
-from semgraft.parsers.neural.parser import NeuralParser
+from semgraft.parsers.neural.parser import Network, NeuralParser
 from semgraft.parsers.neural.settings import Settings
+from semgraft.parsers.neural.training import Lesson, NeuralLearner
 from semgraft.store.progress import progress
 from semgraft.text.tokens import Words
 

@@ -15,9 +15,9 @@ from semgraft.parsers.english.parser import RealTextParser
 from semgraft.parsers.english.pieces import TOKENIZER_FILE
 from semgraft.parsers.neural.parser import NeuralParser
 from semgraft.parsers.neural.tracing import record_calls, trace
+from semgraft.parsers.onnx import Settings
+from semgraft.parsers.onnx.parser import Sessions
 from semgraft.parsers.onnx.quantising import measure_ranges, quantise
-from semgraft.parsers.onnx.sessions import Sessions
-from semgraft.parsers.onnx.settings import Settings
 from semgraft.scoring.overlap import score_graphs
 from semgraft.store.folder import Recipe, fingerprint, open_run
 
@@ -66,5 +66,5 @@ def export_parsers(
 
 
 def _in_8_bits(parser: NeuralParser, stage: str, batches: Sequence[Any]) -> bytes:
-    model = trace(parser.network, parser.task, stage, parser)
+    model = trace(parser.network.owner(parser.task, stage), stage, parser)
     return bytes(quantise(model, measure_ranges(model, batches)).SerializeToString())

@@ -9,8 +9,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, embedding, pad
 
 from semgraft.nn.tensors import on
-from semgraft.parsers.english.frames import GraphTables
-from semgraft.parsers.english.graph_examples import GraphExample, node_table
+from semgraft.parsers.english.frames import GraphExample, GraphTables, node_table
 from semgraft.parsers.english.stages import BARRED, Array, numbered
 from semgraft.parsers.neural.encoder import WordStates
 from semgraft.parsers.neural.scorers import (

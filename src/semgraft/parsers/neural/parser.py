@@ -1,25 +1,66 @@
-"""A real-text parser that runs in torch. Its folder holds all of it, so it opens offline."""
+"""An encoder under its scorers, and a parser that runs them in torch.
+
+Its folder holds all of it, so it opens offline.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, cast
 
 import torch
+from safetensors.torch import save
+from torch import Tensor, nn
 
 from semgraft.errors import InputError
-from semgraft.nn.checkpoints import load_weights
+from semgraft.nn.checkpoints import WEIGHTS_FILE, load_weights
 from semgraft.nn.devices import use_device
 from semgraft.nn.tensors import on
+from semgraft.parsers.english.frames import GraphTables
 from semgraft.parsers.english.parser import RealTextParser, Tables
 from semgraft.parsers.english.stages import Array, Encoded
 from semgraft.parsers.english.trees import TreeDecoder, TreeTables
 from semgraft.parsers.jobs import TABLES_FILE
 from semgraft.parsers.neural.composer import Composer
 from semgraft.parsers.neural.encoder import Encoder, WordStates
-from semgraft.parsers.neural.network import Network
+from semgraft.parsers.neural.graphs import GraphScorer
 from semgraft.parsers.neural.settings import Settings
+from semgraft.parsers.neural.trees import TreeScorer
 from semgraft.store.folder import StoredModel
+
+Scorer = TreeScorer | GraphScorer
+
+_SCORERS: dict[type, Callable[..., Scorer]] = {TreeTables: TreeScorer, GraphTables: GraphScorer}
+
+
+class Network(nn.Module):
+    def __init__(self, encoder: Encoder, tables: Mapping[str, Tables], settings: Settings) -> None:
+        """`tables` names each task. Its scorer's weights are stored under that name."""
+        super().__init__()
+        self.encoder = encoder
+        self.scorers = {
+            task: _SCORERS[type(own)](own, encoder.width, settings) for task, own in tables.items()
+        }
+        for task, scorer in self.scorers.items():
+            self.add_module(task, scorer)
+        self.eval()
+
+    def files(self) -> dict[str, bytes]:
+        weights = {name: value.cpu() for name, value in self.state_dict().items()}
+        return {**self.encoder.files(), WEIGHTS_FILE: save(weights)}
+
+    def owner(self, task: str, stage: str) -> nn.Module:
+        """The part that has this stage as a method."""
+        return self.encoder if stage == "encode" else self.scorers[task]
+
+    @torch.no_grad()
+    def run(self, task: str, name: str, *inputs: Array) -> list[Array]:
+        """With a task, this is the `Stages` of its parser."""
+        stage = getattr(self.owner(task, name), name)
+        found = stage(*(on(each, self.encoder.shapes.weight) for each in inputs))
+        return [each.cpu().numpy() for each in ([found] if isinstance(found, Tensor) else found)]
+
 
 ONLY_TASK = "scorer"
 """The name of the task in a network that has one."""
@@ -51,12 +92,12 @@ class NeuralParser(RealTextParser):
     def use_int8(self) -> None:
         """Run the encoder in 8 bits, on ONNX Runtime."""
         from semgraft.parsers.neural.tracing import trace
+        from semgraft.parsers.onnx.parser import Sessions
         from semgraft.parsers.onnx.quantising import quantise
-        from semgraft.parsers.onnx.sessions import Sessions
 
         if not self.network.encoder.shapes.weight.is_cpu:
             raise InputError("8-bit inference runs on a CPU only", "Leave out --device or --int8.")
-        encoder = quantise(trace(self.network, self.task, "encode", self))
+        encoder = quantise(trace(self.network.encoder, "encode", self))
         sessions, others = Sessions({"encode": encoder.SerializeToString()}), self.stages
         self.stages = lambda name, *inputs: (sessions if name == "encode" else others)(
             name, *inputs

@@ -18,7 +18,6 @@ from torch.export import Dim
 from semgraft.errors import SemgraftError
 from semgraft.parsers.english.parser import RealTextParser
 from semgraft.parsers.english.stages import Array
-from semgraft.parsers.neural.network import Network
 from semgraft.parsers.neural.scorers import ByParts
 
 Calls = dict[str, list[Sequence[Array]]]
@@ -44,11 +43,11 @@ def record_calls(parser: RealTextParser, sentences: Sequence[str]) -> Calls:
     return dict(calls)
 
 
-def trace(network: Network, task: str, name: str, parser: RealTextParser) -> ModelProto:
-    """One stage, for inputs of any size."""
+def trace(owner: nn.Module, name: str, parser: RealTextParser) -> ModelProto:
+    """One stage, which is a method of `owner`, for inputs of any size."""
     calls = record_calls(parser, _SAMPLE * 2)[name]
     inputs = tuple(map(torch.tensor, max(calls, key=lambda call: len(call[0]))))
-    owner = network.encoder if name == "encode" else _folded(network.scorers[task])
+    owner = owner if name == "encode" else _folded(owner)
     sizes = tuple(dict.fromkeys(range(each.ndim), Dim.AUTO) for each in inputs)
     with _quiet():
         try:

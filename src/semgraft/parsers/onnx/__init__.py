@@ -1,7 +1,17 @@
 """Exported real-text parsers, in 8 bits on ONNX Runtime. Running one imports no torch."""
 
+from msgspec import Struct
+
+from semgraft.parsers.english.pieces import Reading
 from semgraft.parsers.jobs import deferred
-from semgraft.parsers.onnx.settings import Settings
+
+
+class Settings(Struct, frozen=True, forbid_unknown_fields=True):
+    """What an exported model keeps of how it was made."""
+
+    reading: Reading = Reading(512, spacing=True, by_units=True)
+    decoder: str = "unrestricted"
+
 
 SETTINGS = Settings
 PRESETS: dict[str, dict[str, object]] = {"default": {}}

@@ -13,7 +13,7 @@ import numpy as np
 from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
 from semgraft.parsers.english.stages import Array
-from semgraft.parsers.onnx.sessions import Sessions
+from semgraft.parsers.onnx.parser import Sessions
 
 Range = tuple[float, float]
 
