@@ -29,3 +29,13 @@ def has_crossing(arcs: Iterable[Arc]) -> bool:
             return True
         still_open.append(right)
     return False
+
+
+def count_crossings(arcs: Sequence[Arc], others: Sequence[Arc] = ()) -> int:
+    """How often `arcs` cross each other or `others`. For a few arcs, this beats NumPy."""
+    spans = [(min(arc), max(arc)) for arc in (*arcs, *others)]
+    return sum(
+        a < c < b < d or c < a < d < b
+        for number, (a, b) in enumerate(spans[: len(arcs)])
+        for c, d in spans[number + 1 :]
+    )
