@@ -5,15 +5,15 @@ import tempfile
 
 import torch
 
-from benchmarks import literal_dear, literal_lear
 from benchmarks.harness import command, literal_rate
 from semgraft import datasets
 from semgraft.nn.devices import use_device
-from semgraft.parsers.dear.learner import DearLearner
-from semgraft.parsers.lear.learner import LearLearner
+from semgraft.parsers.reinforce.dear.learner import DearLearner
+from semgraft.parsers.reinforce.lear.learner import LearLearner
 from semgraft.parsers.training import parser_settings
+from tests.oracles import dear, lear
 
-LITERAL = {"dear": (DearLearner, literal_dear), "lear": (LearLearner, literal_lear)}
+LITERAL = {"dear": (DearLearner, dear), "lear": (LearLearner, lear)}
 
 
 def main(kind):

@@ -12,8 +12,8 @@ from transformers import AutoTokenizer
 import semgraft
 from semgraft import datasets
 from semgraft.nn import hub
-from semgraft.parsers.llm.parser import LlmParser
-from semgraft.parsers.logical.seq2seq import parse_by_writing
+from semgraft.parsers.seq2seq import parse_by_writing
+from semgraft.parsers.seq2seq.llm.model import LlmParser
 from semgraft.parsers.training import parser_settings
 from tests.helpers import read_rows
 from tests.lm.support import save_tiny_model

@@ -1,14 +1,116 @@
-"""AM dependency trees: a constant for each word and an operation on each arc."""
+"""The AM algebra's terms: types, graph constants, and the dependency trees that join them."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from graphlib import TopologicalSorter
 from typing import Literal, NamedTuple
 
-from semgraft.algebra.constants import Constant
-from semgraft.algebra.types import Type
+from msgspec import Struct
+from msgspec.structs import replace
+
 from semgraft.errors import SemgraftError
-from semgraft.graph import Edge, Graph, Node
+from semgraft.graph import Edge, Graph, Node, Span
+
+
+class Type(Struct, frozen=True, order=True, gc=False, cache_hash=True, array_like=True):
+    """A DAG over source names. What stands below a source is its request.
+
+    Example:
+        >>> control = Type.of({"s": [], "o": ["s"]})
+        >>> print(control, control.origins, control.request("o"))
+        [o[s], s] ('o',) [s]
+        >>> print(control.apply("o", Type.of({"s": []})), control.apply("s", Type()))
+        [s] None
+    """
+
+    below: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    """Each source with all that lie below it. Both are sorted, so equal types compare equal."""
+
+    @classmethod
+    def of(cls, children: Mapping[str, Iterable[str]]) -> Type:
+        """From each source's children. A cycle is a `ValueError`."""
+        direct = {name: tuple(own) for name, own in children.items()}
+        below: dict[str, set[str]] = {}
+        for name in TopologicalSorter(direct).static_order():
+            below[name] = {x for child in direct.get(name, ()) for x in (child, *below[child])}
+        return cls(tuple((name, tuple(sorted(below[name]))) for name in sorted(below)))
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return tuple(name for name, _ in self.below)
+
+    @property
+    def origins(self) -> tuple[str, ...]:
+        """The sources that no other requests. Only they can be filled."""
+        requested = {name for _, own in self.below for name in own}
+        return tuple(name for name in self.sources if name not in requested)
+
+    def request(self, source: str) -> Type:
+        """The type that the source's filler must have."""
+        wanted = dict(self.below)[source]
+        return Type(tuple(entry for entry in self.below if entry[0] in wanted))
+
+    def without(self, filled: Collection[str]) -> Type | None:
+        """What is left once these are filled, if some order fills each as an origin."""
+        left = tuple(entry for entry in self.below if entry[0] not in filled)
+        if len(left) + len(filled) != len(self.below):
+            return None
+        return None if any(name in filled for _, own in left for name in own) else Type(left)
+
+    def apply(self, source: str, argument: Type) -> Type | None:
+        """The type of `APP_source(self, argument)`, or None where that is not defined."""
+        left = self.without([source])
+        return left if left is not None and self.request(source) == argument else None
+
+    def modify(self, source: str, modifier: Type) -> Type | None:
+        """The type of `MOD_source(self, modifier)`, or None where that is not defined."""
+        shared = modifier.apply(source, Type())
+        return self if shared is not None and set(shared.below) <= set(self.below) else None
+
+    def __str__(self) -> str:
+        parts = (f"{name}{self.request(name)}" if own else name for name, own in self.below)
+        return f"[{', '.join(parts)}]"
+
+
+class Constant(Struct, frozen=True, gc=False, cache_hash=True, omit_defaults=True):
+    """A small graph with a root, named open nodes and a type.
+
+    A node's id is its place in `nodes`, and the first is the word's own. A source of the type
+    needs no node, if the constant only hands it from one argument to another.
+
+    Example:
+        >>> from semgraft import Edge, Node
+        >>> nodes, edges = (Node(0), Node(1)), (Edge(0, 1, "agent"),)
+        >>> print(Constant(Type.of({"s": []}), nodes, edges, (("s", 1),)).said("sleep"))
+        sleep -agent-> <s>
+    """
+
+    type: Type
+    nodes: tuple[Node, ...]
+    edges: tuple[Edge, ...] = ()
+    sources: tuple[tuple[str, int], ...] = ()
+    """The name of each open node."""
+    root: int = 0
+
+    @property
+    def has_lemma(self) -> bool:
+        """Whether the word has a node of its own. One that only adds a property has none."""
+        return all(node for _, node in self.sources)
+
+    def said(self, lemma: str | None, anchors: tuple[Span, ...] = ()) -> Constant:
+        """The same constant for another word. Without a lemma, it is what a tagger predicts."""
+        own = Node(0, lemma, anchors, self.nodes[0].properties)
+        return replace(self, nodes=(own, *self.nodes[1:]))
+
+    def __str__(self) -> str:
+        names = [node.label or "_" for node in self.nodes]
+        for source, node in self.sources:
+            names[node] = f"<{source}>"
+        parts = [f"{names[e.source]} -{e.label}-> {names[e.target]}" for e in self.edges]
+        if self.has_lemma:
+            return ", ".join(parts) or names[0]
+        return ", ".join(f"{names[0]} is {name}" for name, _ in self.nodes[0].properties)
 
 
 class Operation(NamedTuple):

@@ -13,12 +13,12 @@ __all__ = ["KINDS", "Parser", "parser_kind"]
 
 KINDS = {
     "am": "semgraft.parsers.am",
-    "dear": "semgraft.parsers.dear",
-    "lear": "semgraft.parsers.lear",
+    "dear": "semgraft.parsers.reinforce.dear",
+    "lear": "semgraft.parsers.reinforce.lear",
     "grammar": "semgraft.parsers.grammar",
     "synchronous": "semgraft.parsers.synchronous",
-    "transformer": "semgraft.parsers.transformer",
-    "llm": "semgraft.parsers.llm",
+    "transformer": "semgraft.parsers.seq2seq.transformer",
+    "llm": "semgraft.parsers.seq2seq.llm",
     "neural": "semgraft.parsers.neural",
     "onnx": "semgraft.parsers.onnx",
 }

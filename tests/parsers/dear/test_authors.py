@@ -7,11 +7,10 @@ import pytest
 import torch
 
 from semgraft import datasets
-from semgraft.parsers.dear import outcome
-from semgraft.parsers.dear.composer import Composer
-from semgraft.parsers.dear.derive import Derivations, derive
-from semgraft.parsers.dear.tables import ARGUMENT, NO_ROLE
-from semgraft.parsers.logical.adadelta import Adadelta
+from semgraft.parsers.reinforce.base import Adadelta
+from semgraft.parsers.reinforce.dear.derive import Derivations, all_edges, derive
+from semgraft.parsers.reinforce.dear.network import Composer
+from semgraft.parsers.reinforce.dear.tables import ARGUMENT, NO_ROLE
 from tests.parsers.dear.test_fast_path import make_learner
 
 
@@ -51,7 +50,7 @@ def test_a_control_verb_with_no_agent_makes_its_noun_one(corpus):
     found = Derivations(*map(np.array, columns))
 
     def edges(forced):
-        every = zip(*outcome.all_edges(found, tables, forced), strict=True)
+        every = zip(*all_edges(found, tables, forced), strict=True)
         return {(source, target, tables.roles[role]) for source, target, role in every}
 
     assert edges(forced=False) == {(1, 0, "theme"), (1, 2, "xcomp")}

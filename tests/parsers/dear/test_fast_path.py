@@ -8,15 +8,14 @@ import numpy as np
 import pytest
 import torch
 
-from benchmarks import literal_dear as literal
 from semgraft import datasets
 from semgraft.decoding.forest import Forest
-from semgraft.parsers.dear import outcome
-from semgraft.parsers.dear.composer import Composer
-from semgraft.parsers.dear.derive import derive, log_probabilities
-from semgraft.parsers.dear.learner import DearLearner
-from semgraft.parsers.dear.tables import NO_ROLE
+from semgraft.parsers.reinforce.dear.derive import derive, diversity, log_probabilities
+from semgraft.parsers.reinforce.dear.learner import DearLearner
+from semgraft.parsers.reinforce.dear.network import Composer
+from semgraft.parsers.reinforce.dear.tables import NO_ROLE
 from semgraft.parsers.training import parser_settings
+from tests.oracles import dear as literal
 
 VARIANTS = [
     ("paper", {}),
@@ -146,7 +145,7 @@ def test_derivations_are_drawn_as_often_as_their_probability_says(corpus):
     chances = dict(zip(keys, (terms.composer + terms.solver).exp().tolist(), strict=True))
     assert sum(chances.values()) == pytest.approx(1, abs=0.01)
     assert max(abs(n / samples - chances[key]) for key, n in Counter(keys).items()) < 0.01
-    assert 0 < outcome.diversity(found, samples) <= 9 / samples
+    assert 0 < diversity(found, samples) <= 9 / samples
 
 
 def test_the_solver_reaches_the_encoder_only_where_the_preset_says(corpus):

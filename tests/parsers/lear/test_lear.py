@@ -5,15 +5,15 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks import literal_lear as literal
 from semgraft import datasets
-from semgraft.parsers.lear.algebra import edges_of, similarity
-from semgraft.parsers.lear.derive import derive, log_probabilities
-from semgraft.parsers.lear.learner import LearLearner
-from semgraft.parsers.lear.network import States
-from semgraft.parsers.lear.tables import gold_frames, learn_tables
-from semgraft.parsers.logical.stand_ins import place_all
+from semgraft.parsers.logical import place_all
+from semgraft.parsers.reinforce.lear.algebra import edges_of, similarity
+from semgraft.parsers.reinforce.lear.learner import LearLearner
+from semgraft.parsers.reinforce.lear.network import States
+from semgraft.parsers.reinforce.lear.parser import derive, log_probabilities
+from semgraft.parsers.reinforce.lear.tables import gold_frames, learn_tables
 from semgraft.parsers.training import parser_settings
+from tests.oracles import lear as literal
 
 
 @pytest.mark.parametrize("preset", ["tuned", "paper"])

@@ -5,10 +5,14 @@ import pytest
 
 import semgraft
 from semgraft.formats import term
-from semgraft.parsers.synchronous.anchored.derivations import place
-from semgraft.parsers.synchronous.anchored.inventory import take_inventory
+from semgraft.parsers.synchronous.anchored.expansion import place
 from semgraft.parsers.synchronous.anchored.model import Chart, Model
-from semgraft.parsers.synchronous.anchored.productions import Tree, string_trees, term_trees
+from semgraft.parsers.synchronous.anchored.productions import (
+    Tree,
+    string_trees,
+    take_inventory,
+    term_trees,
+)
 from semgraft.parsers.synchronous.pairs import Pair
 from tests.toy_tasks import kin_questions
 

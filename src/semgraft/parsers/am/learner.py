@@ -14,10 +14,10 @@ from semgraft.graph import Graph
 from semgraft.nn.optimisers import take_step
 from semgraft.nn.tensors import Ints, on
 from semgraft.nn.training import Batch, length_batches
+from semgraft.parsers.am import Settings
 from semgraft.parsers.am.network import Network
 from semgraft.parsers.am.parser import MAX_TOKENS, AMParser
 from semgraft.parsers.am.reading import Reader, Sentence
-from semgraft.parsers.am.settings import Settings
 from semgraft.parsers.am.tables import learn_tables, without_lemmas
 from semgraft.parsers.am.treebank import decompose_all
 from semgraft.parsers.jobs import Job, dev_scores, trainable

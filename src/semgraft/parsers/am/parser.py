@@ -16,11 +16,11 @@ from semgraft.formats.logical import find_tops
 from semgraft.graph import Graph, Remarks
 from semgraft.nn.checkpoints import load_weights
 from semgraft.nn.devices import use_device
+from semgraft.parsers.am import Decoder, Settings
 from semgraft.parsers.am.decoding import decode
-from semgraft.parsers.am.decoding.signature import IGNORED, Floats, Found, Scores, Signature
 from semgraft.parsers.am.network import Network
 from semgraft.parsers.am.reading import Reader, Sentence
-from semgraft.parsers.am.settings import Decoder, Settings
+from semgraft.parsers.am.signature import IGNORED, Floats, Found, Scores, Signature
 from semgraft.parsers.am.tables import FORMAT_VERSION, Tables
 from semgraft.parsers.jobs import TABLES_FILE
 from semgraft.parsers.logical.lexicon import reading_of

@@ -1,11 +1,12 @@
-"""All that an AM model knows besides its weights."""
+"""All that an AM model knows besides its weights, and how that is read off the training trees."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import combinations
+from math import log
 
 import numpy as np
 from msgspec import Struct
@@ -15,10 +16,10 @@ from numpy.typing import NDArray
 from semgraft.algebra import Constant, Operation, Step, Tree, Type
 from semgraft.algebra.trees import IGNORE, ROOT
 from semgraft.graph import Node
-from semgraft.parsers.am.leaning import is_content, learn_roles, learn_sides
 from semgraft.parsers.am.treebank import Treebank
 from semgraft.parsers.logical.tagging import Tagger, learn_tagger
 from semgraft.text.lemmas import shared_start
+from semgraft.text.tokens import is_punctuation
 
 FORMAT_VERSION = 1
 
@@ -27,6 +28,11 @@ _LEAST_USES = 5
 _LEAST_FORMS = 3
 _LEAST_CROSSING = 0.05
 _ROWS_FOR_SIDES = 8000
+_NO_HOST = 5.0
+"""The cost, in nats, of a function word with no content word on its side."""
+_CLEARLY = 0.2
+
+Row = tuple[list[str], Tree]
 
 
 class Tables(Struct, frozen=True, dict=True):
@@ -174,3 +180,70 @@ def _adjuncts(bank: Treebank, trees: list[Tree]) -> list[str]:
     return sorted(
         x for x, count in bare.items() if count >= max(_LEAST_USES, _NEARLY_ALL * uses[x])
     )
+
+
+def is_content(step: Step) -> bool:
+    return step.constant is not None and step.constant.has_lemma
+
+
+def learn_sides(rows: Sequence[Row]) -> dict[str, int]:
+    """1 for a function word that goes with the next content word, and -1 for the one before.
+
+    It is the side whose word's place in the tree best tells whether the function word is there.
+    Where neither does clearly better, it is the side that does better in the whole corpus.
+    """
+    costs = {side: _uncertainty(rows, side) for side in (1, -1)}
+    usual = min(costs, key=lambda side: sum(costs[side].values()))
+    return {
+        word: -usual if costs[-usual][word] < _CLEARLY * cost else usual
+        for word, cost in sorted(costs[usual].items())
+    }
+
+
+def learn_roles(rows: Sequence[Row], sides: dict[str, int]) -> dict[str, Operation]:
+    """The function words whose host, if it takes no arguments, nearly always fills one source."""
+    uses: dict[str, Counter[Operation]] = {}
+    for words, tree in rows:
+        for side in (1, -1):
+            for word, host in _hosts(words, tree, side):
+                step = Step() if host is None else tree[host]
+                if sides[word] == side and step.constant and not step.constant.type.below:
+                    uses.setdefault(word, Counter())[step.operation] += 1
+    return {
+        word: operation
+        for word, counts in sorted(uses.items())
+        for operation, count in counts.items()
+        if operation.kind == "APP" and count >= _NEARLY_ALL * counts.total()
+    }
+
+
+def _hosts(words: list[str], tree: Tree, side: int) -> Iterator[tuple[str, int | None]]:
+    """Each function word with the nearest content word on a side. A closing mark is not read."""
+    host = None
+    for at in range(len(words))[::-side]:
+        if is_content(tree[at]):
+            host = at
+        elif at < len(words) - 1 or not is_punctuation(words[at]):
+            yield words[at], host
+
+
+def _uncertainty(rows: Sequence[Row], side: int) -> dict[str, float]:
+    places, together = Counter[Hashable](), Counter[tuple[str, Hashable]]()
+    for words, tree in rows:
+        marked = {step.head for step in tree if step.constant and not is_content(step)}
+        described = {
+            at: (step.constant, step.operation, (step.head or 0) < at, at in marked)
+            for at, step in enumerate(tree)
+            if is_content(step)
+        }
+        places.update(described.values())
+        hosts = dict.fromkeys(_hosts(words, tree, side))
+        together.update((word, None if host is None else described[host]) for word, host in hosts)
+    costs: dict[str, float] = {}
+    for (word, place), count in together.items():
+        shares = (n for n in (count, places[place] - count) if n)
+        cost = (
+            _NO_HOST * count if place is None else sum(n * log(places[place] / n) for n in shares)
+        )
+        costs[word] = costs.get(word, 0) + cost
+    return costs

@@ -7,13 +7,15 @@ what was seen to happen at one site of one rule may happen at that site of any r
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from typing import Literal, NamedTuple
 
-from semgraft.parsers.grammar import frames, roles
+from semgraft.graph import Pairs
+from semgraft.parsers.grammar import frames
 from semgraft.parsers.grammar.rules import (
     CONJUNCT,
     GAP,
@@ -27,6 +29,7 @@ from semgraft.parsers.grammar.rules import (
     Slot,
     Symbols,
     slots_of,
+    split_through,
     without,
     words_of,
 )
@@ -36,6 +39,7 @@ _TWO_PIECES = math.log(0.3)
 _UNSEEN_ROLE = math.log(0.1)
 _PAST_A_SLOT = math.log(0.05)
 _LOOSE = math.log(1e-3)
+_ALTERNATE = 0.5
 
 
 class Category(NamedTuple):
@@ -94,7 +98,7 @@ class Production:
     @cached_property
     def has_joints(self) -> bool:
         """Whether one of its roles runs through a wordless node."""
-        return any(roles.split_through(slot.role) for slot in self.rule.slots)
+        return any(split_through(slot.role) for slot in self.rule.slots)
 
     @cached_property
     def places(self) -> list[int]:
@@ -295,3 +299,74 @@ def _reduce(
         shorter = (without(symbols, slot, side) for symbols in options for side in sides)
         options = [symbols for symbols in shorter if symbols is not None]
     yield from (symbols for symbols in options if not any(s.only for s in slots_of(symbols)))
+
+
+def unseen_rules(grammar: Grammar) -> dict[Rule, float]:
+    """Each with a share by which to weigh it."""
+    swapped = (
+        rule._replace(symbols=tuple(other if symbol == word else symbol for symbol in rule.symbols))
+        for word, other in grammar.alternates
+        for rule in grammar.rules
+        if word in rule.symbols and HEAD in rule.symbols
+    )
+    operators = (r for r in grammar.rules if r.head_class == OPERATOR and not r.slots)
+    bare = (rule._replace(symbols=(HEAD,)) for rule in operators)
+    others = (r for r in (*swapped, *bare, *_less_a_slot(grammar)) if r not in grammar.rules)
+    return recombine(grammar) | dict.fromkeys(others, _ALTERNATE)
+
+
+def _less_a_slot(grammar: Grammar) -> Iterator[Rule]:
+    """Where marks tell the slots apart, the others still read the same if one is left unsaid."""
+    for rule in grammar.rules:
+        if rule.type in grammar.free_order and not any(s.only or s.lacks for s in rule.slots):
+            units = frames.units(rule.symbols, grammar.markers)
+            for gone in (unit for unit in units if HEAD not in unit):
+                rest = [unit for unit in units if unit is not gone]
+                for symbols in frames.orders(rest, [frames.head_place(rest)]):
+                    yield rule._replace(symbols=symbols)
+
+
+def recombine(grammar: Grammar) -> dict[Rule, float]:
+    """Unseen rules made of the left half of one rule and the right half of another.
+
+    Each comes with the product of its halves' shares. A class may borrow a half that has a slot
+    from another class of its type.
+    """
+    halves: dict[tuple[str, str], tuple[Counter[Symbols], Counter[Symbols]]] = {}
+    marks: dict[tuple[str, int, Symbols], Counter[Pairs]] = {}
+    for rule, counts in zip(grammar.rules, grammar.counts, strict=True):
+        if HEAD in rule.symbols and not any(slot.only for slot in rule.slots):
+            at = rule.symbols.index(HEAD)
+            for side, half in enumerate((rule.symbols[:at], rule.symbols[at + 1 :])):
+                halves.setdefault(rule[:2], (Counter(), Counter()))[side][half] += counts.total
+                marks.setdefault((rule.head_class, side, half), Counter())[rule.properties] += 1
+    found: dict[Rule, float] = {}
+    for (type, head_class), own in halves.items():
+        # Properties come from the side whose halves predict them better.
+        marking = min((0, 1), key=lambda side: _doubt(marks, head_class, side))
+        kin = [other for (other_type, _), other in halves.items() if other_type == type]
+        lefts, rights = (_with_borrowed(own[side], [k[side] for k in kin]) for side in (0, 1))
+        for pair in product(lefts, rights):
+            votes = marks.get((head_class, marking, pair[marking]), Counter({(): 1}))
+            rule = Rule(type, head_class, votes.most_common(1)[0][0], (*pair[0], HEAD, *pair[1]))
+            if rule not in grammar.rules and _coherent(rule):
+                found[rule] = lefts[pair[0]] / lefts.total() * rights[pair[1]] / rights.total()
+    return found
+
+
+def _doubt(
+    marks: dict[tuple[str, int, Symbols], Counter[Pairs]], head_class: str, side: int
+) -> int:
+    return sum(len(votes) - 1 for key, votes in marks.items() if key[:2] == (head_class, side))
+
+
+def _with_borrowed(own: Counter[Symbols], kin: list[Counter[Symbols]]) -> Counter[Symbols]:
+    borrowed = (half for other in kin for half in other if any(isinstance(s, Slot) for s in half))
+    return Counter(dict.fromkeys(borrowed, 1)) | own
+
+
+def _coherent(rule: Rule) -> bool:
+    roles = [slot.role for slot in rule.slots]
+    return len(set(roles)) == len(roles) and all(
+        shared in roles for slot in rule.slots for _, shared in slot.lacks
+    )

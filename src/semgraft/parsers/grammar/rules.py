@@ -2,11 +2,13 @@
 
 A phrase is one head word with a *rule*, which lists its slots and function words in order, and any
 number of *parts* between the rule's symbols. A slot may be left *open*, to be filled from above,
-and a phrase may be said in two pieces.
+and a phrase may be said in two pieces. A role may stand for several numbered edges, or for a path
+through a wordless node.
 """
 
 from __future__ import annotations
 
+import re
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -36,6 +38,9 @@ FRONTED = "fronted "
 
 Absence = Literal["gap", "control"]
 Side = Literal["left", "right"]
+_RUNS_ON = "…"
+_THROUGH = re.compile(r"(.+)\((.+)\)→(.+)")
+NUMBERED = re.compile(r"(\D+)(\d+)")
 
 
 class Slot(NamedTuple):
@@ -172,7 +177,7 @@ class Grammar(Struct, frozen=True, omit_defaults=True):
     parts: list[Part] = []
     splits: list[Split] = []
     scope: dict[str, bool] = {}
-    """Whether the first of two operators is the outer one, in the terms of `scope.pair_keys`."""
+    """Whether the first of two operators is the outer one, keyed by `semantics.pair_keys`."""
     markers: dict[str, Side] = {}
     """Function words that mark a slot, with the side on which it stands."""
     free_order: dict[str, float] = {}
@@ -231,3 +236,39 @@ def without(symbols: Symbols, slot: Slot, marker: Side | None = None) -> Symbols
             return None
         start, end = min(start, beside), max(end, beside + 1)
     return symbols[:start] + symbols[end:]
+
+
+def counting_role(first: str, rightwards: bool) -> str:
+    """The role of all of `op1`, `op2` and so on, which are numbered in the order of the text."""
+    return first + _RUNS_ON if rightwards else _RUNS_ON + first
+
+
+def is_counting(role: str) -> bool:
+    return _RUNS_ON in role
+
+
+def counts_leftwards(role: str) -> bool:
+    return role.startswith(_RUNS_ON)
+
+
+def role_stem(role: str) -> str:
+    return role.strip(_RUNS_ON).rstrip("0123456789")
+
+
+def count_out(role: str, fillers: int) -> list[str]:
+    """The numbered roles of this many fillers, from left to right."""
+    found = NUMBERED.fullmatch(role.strip(_RUNS_ON))
+    assert found is not None
+    roles = [f"{found[1]}{int(found[2]) + at}" for at in range(fillers)]
+    return roles[::-1] if counts_leftwards(role) else roles
+
+
+def role_through(label: str, head_role: str, role: str) -> str:
+    """The role of a phrase that fills `role` of a wordless node, whose `head_role` is the head."""
+    return f"{label}({head_role})→{role}"
+
+
+def split_through(role: str) -> tuple[str, str, str] | None:
+    """The inverse of `role_through`, or None for any other role."""
+    found = _THROUGH.fullmatch(role) if "→" in role else None
+    return (found[1], found[2], found[3]) if found else None

@@ -9,10 +9,8 @@ from typing import NamedTuple
 
 from semgraft.parsers.grammar.chart import ANYTHING, EDGE, Chart, Item, Lattice
 from semgraft.parsers.grammar.derivations import Derivation
-from semgraft.parsers.grammar.forest import Forest, build_forest
-from semgraft.parsers.grammar.productions import Category, expand
-from semgraft.parsers.grammar.ranking import log_add, rank
-from semgraft.parsers.grammar.recombination import unseen_rules
+from semgraft.parsers.grammar.forest import Forest, build_forest, log_add, rank
+from semgraft.parsers.grammar.productions import Category, expand, unseen_rules
 from semgraft.parsers.grammar.rules import SENTENCE, Grammar
 from semgraft.parsers.grammar.settings import Settings
 from semgraft.parsers.grammar.weights import Weights, find_articles

@@ -2,16 +2,47 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cmp_to_key
 from typing import NamedTuple
 
 from semgraft.formats import logical
 from semgraft.graph import Edge, Node, Pairs, Span
-from semgraft.parsers.grammar import roles, scope
 from semgraft.parsers.grammar.derivations import Context, Derivation, cues
-from semgraft.parsers.grammar.rules import CONJUNCT, OPERATOR, Addition, Grammar, Slot, is_anaphor
-from semgraft.parsers.logical.gold import edge_for
+from semgraft.parsers.grammar.rules import (
+    CONJUNCT,
+    OPERATOR,
+    Addition,
+    Grammar,
+    Slot,
+    count_out,
+    is_anaphor,
+    is_counting,
+    split_through,
+)
+from semgraft.parsers.logical import edge_for
+
+
+class Operator(NamedTuple):
+    position: int
+    label: str
+    joins: bool
+    """It brings a second phrase, as a conjunction does."""
+
+
+def pair_keys(first: Operator, second: Operator, head: int) -> tuple[str, str]:
+    """Two operators in the order of the text: by their labels, and by their kinds alone."""
+    sides = " ".join("left" if each.position < head else "right" for each in (first, second))
+    kinds = " ".join("joining" if each.joins else "plain" for each in (first, second))
+    return f"{sides}: {first.label} {second.label}", f"{sides}, {kinds}"
+
+
+def is_outer(one: Operator, other: Operator, head: int, seen: Mapping[str, bool]) -> bool:
+    """As in training; or else a conjunction is outermost, and then what is further out."""
+    first, second = sorted((one, other))
+    unseen = first.joins if first.joins != second.joins else first.position < head
+    by_label, by_kind = pair_keys(first, second, head)
+    return seen.get(by_label, seen.get(by_kind, unseen)) == (one == first)
 
 
 class Meaning(NamedTuple):
@@ -137,7 +168,7 @@ class _Interpreter:
         inner = [a for a in added if a.scopes and a.label in self.grammar.innermost]
         self._put_around(frame, inner)
         for slot in [*phrase.production.rule.slots, *(below.slot for _, below in frame.entered)]:
-            joint = roles.split_through(slot.role) if slot else None
+            joint = split_through(slot.role) if slot else None
             if joint and joint[0] not in frame.joints:
                 self._put_around(frame, [Addition(joint[1], joint[0], logical.EVENT, True)])
                 frame.joints[joint[0]] = frame.roots[0]
@@ -160,19 +191,17 @@ class _Interpreter:
             frame.roots = [node]
         return []
 
-    def _in_scope_order(self, frame: _Frame) -> list[tuple[scope.Operator, _Frame]]:
+    def _in_scope_order(self, frame: _Frame) -> list[tuple[Operator, _Frame]]:
         found = []
         for _, below in frame.entered:
             slot, phrase = below.slot, below.phrase
             if slot is not None and (slot.scopes or slot.role == CONJUNCT):
                 label = (self.nodes[phrase.position].label or "") if slot.scopes else CONJUNCT
                 joins = not slot.scopes or bool(phrase.production.places)
-                found.append((scope.Operator(phrase.position, label, joins), below))
+                found.append((Operator(phrase.position, label, joins), below))
 
-        def compare(
-            one: tuple[scope.Operator, _Frame], other: tuple[scope.Operator, _Frame]
-        ) -> int:
-            outer = scope.is_outer(one[0], other[0], frame.phrase.position, self.grammar.scope)
+        def compare(one: tuple[Operator, _Frame], other: tuple[Operator, _Frame]) -> int:
+            outer = is_outer(one[0], other[0], frame.phrase.position, self.grammar.scope)
             return 1 if outer else -1
 
         return sorted(found, key=cmp_to_key(compare))
@@ -183,7 +212,7 @@ class _Interpreter:
         return self.free_id
 
     def _link(self, sources: list[int], targets: list[int], role: str, edges: list[Edge]) -> None:
-        self.is_counting = self.is_counting or roles.is_counting(role)
+        self.is_counting = self.is_counting or is_counting(role)
         edges += [edge_for(source, target, role) for source in sources for target in targets]
 
     def _fill(self, frame: _Frame) -> None:
@@ -206,7 +235,7 @@ class _Interpreter:
             if slot.scopes or slot.role == CONJUNCT:
                 continue
             frame.filled[slot.role] = frame.filled.get(slot.role, []) + fillers
-            if frame.joints and (joint := roles.split_through(slot.role)):
+            if frame.joints and (joint := split_through(slot.role)):
                 self._link([frame.joints[joint[0]]], fillers, joint[2], self.edges)
             elif slot.inverse:
                 self._link(fillers, [head], slot.role, self.edges)
@@ -256,12 +285,10 @@ def _count_out(edges: list[Edge]) -> list[Edge]:
     """Give numbered roles their numbers."""
     fillers: dict[tuple[int, str], list[int]] = {}
     for edge in edges:
-        if roles.is_counting(edge.label or ""):
+        if is_counting(edge.label or ""):
             fillers.setdefault((edge.source, edge.label or ""), []).append(edge.target)
     return [edge for edge in edges if (edge.source, edge.label) not in fillers] + [
         Edge(source, target, numbered)
         for (source, role), targets in fillers.items()
-        for target, numbered in zip(
-            sorted(targets), roles.count_out(role, len(targets)), strict=True
-        )
+        for target, numbered in zip(sorted(targets), count_out(role, len(targets)), strict=True)
     ]

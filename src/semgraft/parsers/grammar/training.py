@@ -1,26 +1,24 @@
-"""Training into a model's folder, with a report on the grammar's own rows."""
+"""From a job to a stored grammar, with a report on its own rows, and back."""
 
 from __future__ import annotations
 
 import time
+from typing import Any
 
 import msgspec
 
 from semgraft.errors import InputError, log
 from semgraft.graph import Graph
-from semgraft.parsers.grammar.learning.induction import (
-    ROWS_AT_A_GLANCE,
-    Learned,
-    learn,
-    rows_to_check,
-)
+from semgraft.parsers.grammar.learning import ROWS_AT_A_GLANCE, Learned, learn, rows_to_check
 from semgraft.parsers.grammar.learning.rows import Row
 from semgraft.parsers.grammar.parser import GrammarParser
+from semgraft.parsers.grammar.rules import VERSION, Grammar
 from semgraft.parsers.grammar.settings import Settings
-from semgraft.parsers.grammar.storage import GRAMMAR_FILE
 from semgraft.parsers.jobs import Job, dev_scores
 from semgraft.scoring.equality import same_form
+from semgraft.store.folder import StoredModel
 
+GRAMMAR_FILE = "grammar.json"
 UNEXPLAINED_FILE = "unexplained.jsonl"
 LOW_ACCURACY = 90
 _ROWS_TO_SHOW = 10
@@ -97,3 +95,31 @@ def _reason(parse: Graph) -> str:
 def _show(learned: Learned, failed: dict[int, str]) -> None:
     for row, sentence, reason in learned.skipped(failed)[:_ROWS_TO_SHOW]:
         log.warning("row %s is unexplained: %s: %s", row, reason[:300], sentence[:100])
+
+
+def load(stored: StoredModel, device: str) -> GrammarParser:
+    return GrammarParser(read_grammar(stored), stored.settings(Settings))
+
+
+def read_grammar(stored: StoredModel) -> Grammar:
+    content = stored.json(GRAMMAR_FILE, dict[str, Any])
+    version = content.setdefault("version", 1)
+    if version not in range(1, VERSION + 1):
+        raise InputError(
+            "holds a grammar of a later release", "Upgrade semgraft.", path=stored.path
+        )
+    try:
+        if version == 1:
+            for rule in content["rules"]:
+                rule[3] = [each if isinstance(each, str) else _slot(*each) for each in rule[3]]
+        return msgspec.convert(content, Grammar, str_keys=True)
+    except (msgspec.ValidationError, LookupError, TypeError) as error:
+        cause = f"{GRAMMAR_FILE} is damaged: {error}"
+        raise InputError(cause, "Train the model again.", path=stored.path) from None
+
+
+def _slot(
+    role: str, type: str, inverse: bool, binds: str, lacks: str, shares: str, *rest: Any
+) -> Any:
+    """In version 1, a phrase lacked one role at most."""
+    return [role, type, inverse, binds, [[lacks, shares]] if lacks else [], *rest]

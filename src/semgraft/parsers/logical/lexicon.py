@@ -10,7 +10,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from semgraft.graph import Node, Pairs
-from semgraft.parsers.logical.gold import Gold
+from semgraft.parsers.logical import Gold
 from semgraft.text.lemmas import Rule, Rules, guess_lemmas, learn_rules, shared_start
 
 _LEAST_SHARE = 0.15

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from semgraft.graph import Node, Pairs
-from semgraft.parsers.logical.gold import Gold
+from semgraft.parsers.logical import Gold
 from semgraft.parsers.logical.lexicon import Lexicon, Reading, WordClass, learn_lexicon, reading_of
 from semgraft.text.tokens import is_punctuation, is_word, tidy, token_spans
 

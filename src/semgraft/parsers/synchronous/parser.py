@@ -1,8 +1,9 @@
-"""A synchronous grammar as a parser."""
+"""A synchronous grammar as a parser that can show its rules and derivations."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -11,15 +12,17 @@ from semgraft import formats
 from semgraft.errors import InputError
 from semgraft.graph import Graph
 from semgraft.parsers.sentences import as_sentences, refused
-from semgraft.parsers.synchronous import describe
-from semgraft.parsers.synchronous.pairs import Analysis, Grammar, RuleUse
-from semgraft.parsers.synchronous.reading import Reader
+from semgraft.parsers.synchronous.pairs import Analysis, Grammar, Reader, RuleUse, Step, Tokens
 from semgraft.store.collector import collector_paused
 
 MAX_WORDS = 100
 MAX_BEST = 100
 
 RuleKind = Literal["exact", "anchored"]
+_ANCHORED = (
+    "Each rule hangs on its word and may skip the words around it. These are the rules that the\n"
+    "training rows use. The weights allow any other word in their place, at a lower score."
+)
 
 
 class Description(Struct, frozen=True):
@@ -54,14 +57,14 @@ class SynchronousParser:
             raise InputError(f"cannot list {count} parses", f"Ask for 1 to {MAX_BEST}.")
         terms = self.notation == "term"
         return [
-            (graph, describe.derivation(found.derivation, terms) if found else "")
+            (graph, _derivation(found.derivation, terms) if found else "")
             for graph, found in self._parse([sentence], count)[0]
         ]
 
     def describe(self) -> str:
         """The rules with their counts and examples, for a person to read."""
         about = self.description
-        return describe.rule_book(about.uses, about.rules, self.notation == "term")
+        return _rule_book(about.uses, about.rules, self.notation == "term")
 
     def _parse(
         self, sentences: Sequence[str], count: int
@@ -94,3 +97,40 @@ def _why_not(words: int) -> str:
     if words > MAX_WORDS:
         return f"it has {words:,} words, past the limit of {MAX_WORDS}; split it"
     return "no rules cover it" if words else "it has no word"
+
+
+def count_uses(derivations: Iterable[Step]) -> list[RuleUse]:
+    """The most used first, each with the shortest words that it covered."""
+    counts: Counter[tuple[Tokens, Tokens]] = Counter()
+    examples: dict[tuple[Tokens, Tokens], Tokens] = {}
+    for derivation in derivations:
+        for _, step in derivation.walk():
+            rule = step.source, step.target
+            counts[rule] += 1
+            examples[rule] = min(examples.get(rule, step.words), step.words, key=len)
+    return [RuleUse(*rule, count, examples[rule]) for rule, count in counts.most_common()]
+
+
+def _rule_book(uses: list[RuleUse], kind: str, terms: bool) -> str:
+    lines = [f"{len(uses)} {kind} rules, with how often the training rows use each."]
+    lines += [_ANCHORED, ""] if kind == "anchored" else [""]
+    lines += (
+        f"{use.count:>7}  {_rule(use.source, use.target, use.example, terms)}" for use in uses
+    )
+    return "\n".join(lines)
+
+
+def _derivation(top: Step, terms: bool) -> str:
+    return "\n".join(
+        "  " * depth + _rule(step.source, step.target, step.words, terms)
+        for depth, step in top.walk()
+    )
+
+
+def _rule(source: Tokens, target: Tokens, words: Tokens, terms: bool) -> str:
+    written = " ".join(target)
+    if terms:
+        for spaced, tight in ((" (", "("), ("( ", "("), (" )", ")"), (" ,", ",")):
+            written = written.replace(spaced, tight)
+    rule = f"{' '.join(source)} → {written}"
+    return rule if words == source else f'{rule}    "{" ".join(words)}"'

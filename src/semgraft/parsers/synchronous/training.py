@@ -15,16 +15,15 @@ from semgraft.errors import InputError, log
 from semgraft.formats import string
 from semgraft.graph import Graph
 from semgraft.parsers.jobs import Job, dev_scores
-from semgraft.parsers.synchronous.describe import count_uses
-from semgraft.parsers.synchronous.pairs import Learned, Pair
+from semgraft.parsers.synchronous import Settings
+from semgraft.parsers.synchronous.pairs import Learned, Pair, Reader, learn_reader
 from semgraft.parsers.synchronous.parser import (
     MAX_WORDS,
     Description,
     RuleKind,
     SynchronousParser,
+    count_uses,
 )
-from semgraft.parsers.synchronous.reading import Reader, learn_reader
-from semgraft.parsers.synchronous.settings import Settings
 from semgraft.store.collector import collector_paused
 from semgraft.store.folder import StoredModel
 from semgraft.store.settings import warn_of_unused
@@ -79,7 +78,7 @@ def load(stored: StoredModel, device: str) -> SynchronousParser:
 
 def _module(kind: RuleKind) -> ModuleType:
     """Imported on demand, as exact rules have no need of the compiler."""
-    return import_module(f"semgraft.parsers.synchronous.{kind}.grammar")
+    return import_module(f"semgraft.parsers.synchronous.{kind}")
 
 
 def _are_terms(graphs: list[Graph]) -> bool:

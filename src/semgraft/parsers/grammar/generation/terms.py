@@ -9,9 +9,20 @@ from semgraft.errors import InputError
 from semgraft.formats import logical
 from semgraft.formats.logical import varfree
 from semgraft.graph import Graph
-from semgraft.parsers.grammar import roles
-from semgraft.parsers.grammar.rules import CONJUNCT, MODIFIER, OPERATOR, Grammar, Side, slots_of
-from semgraft.parsers.logical.gold import role_of
+from semgraft.parsers.grammar.rules import (
+    CONJUNCT,
+    MODIFIER,
+    OPERATOR,
+    Grammar,
+    Side,
+    counts_leftwards,
+    is_counting,
+    role_stem,
+    role_through,
+    slots_of,
+    split_through,
+)
+from semgraft.parsers.logical import role_of
 
 
 @dataclass(eq=False)
@@ -71,7 +82,7 @@ class Unfolder:
         self.wordless = {addition.label for line in lines for addition in line.adds}
         holders = grammar.all_symbols
         self.roles = {slot.role for symbols in holders for slot in slots_of(symbols)}
-        self.joints = {j[0]: j[1] for role in self.roles if (j := roles.split_through(role))}
+        self.joints = {j[0]: j[1] for role in self.roles if (j := split_through(role))}
         self.kinds = {x: type for labels in grammar.types.values() for x, type in labels.items()}
         self.sides: dict[tuple[str, str], Side] = {}
         """By type and role, the side on which an operator or a conjunct stands."""
@@ -85,7 +96,7 @@ class Unfolder:
         if any(node.label is None for node in graph.nodes):
             raise InputError("it has a variable that nothing fills")
         nodes, below = {node.id: node for node in graph.nodes}, logical.outgoing(graph.edges)
-        counting = {roles.stem(role): role for role in self.roles if roles.is_counting(role)}
+        counting = {role_stem(role): role for role in self.roles if is_counting(role)}
 
         def term(number: int, ancestors: frozenset[int]) -> Term:
             node = nodes[number]
@@ -93,9 +104,9 @@ class Unfolder:
             found = Term(node.label or "", bool(node.get("definite")), None if is_named else number)
             for edge in () if number in ancestors else below.get(number, ()):
                 role, child = role_of(edge), term(edge.target, ancestors | {number})
-                role = role if role in self.roles else counting.get(roles.stem(role), role)
+                role = role if role in self.roles else counting.get(role_stem(role), role)
                 found.arguments.setdefault(role, []).append(child)
-            for role in filter(roles.counts_leftwards, found.arguments):
+            for role in filter(counts_leftwards, found.arguments):
                 found.arguments[role].reverse()
             return found
 
@@ -155,7 +166,7 @@ class Unfolder:
         main = self.joints[term.label]
         head, *others = term.arguments[main]
         moved = {
-            roles.through(term.label, main, r): each
+            role_through(term.label, main, r): each
             for r, each in (term.arguments | {main: others}).items()
             if each
         }

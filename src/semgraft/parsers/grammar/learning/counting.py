@@ -11,13 +11,12 @@ from typing import NamedTuple, TypeVar
 from msgspec.structs import replace
 
 from semgraft.graph import Node, Pairs
-from semgraft.parsers.grammar import frames, scope
-from semgraft.parsers.grammar.learning import marks, orders
-from semgraft.parsers.grammar.learning.factoring import Factored, Factoring
+from semgraft.parsers.grammar import frames
+from semgraft.parsers.grammar.learning import marks
+from semgraft.parsers.grammar.learning.factoring import Factored, Factoring, Inventory, Use
 from semgraft.parsers.grammar.learning.mentions import ROOT
+from semgraft.parsers.grammar.learning.ownership import Skeleton
 from semgraft.parsers.grammar.learning.rows import Row
-from semgraft.parsers.grammar.learning.skeleton import Skeleton
-from semgraft.parsers.grammar.learning.uses import Inventory, Use
 from semgraft.parsers.grammar.morphology import Morphology
 from semgraft.parsers.grammar.rules import (
     CONJUNCT,
@@ -34,6 +33,7 @@ from semgraft.parsers.grammar.rules import (
     class_name,
     slots_of,
 )
+from semgraft.parsers.grammar.semantics import Operator, pair_keys
 from semgraft.parsers.grammar.settings import Settings
 from semgraft.parsers.logical.lexicon import Reading, WordClass, reading_of
 
@@ -98,7 +98,7 @@ class Counting:
             avoided=self._unseen_nesting(parts),
             splits=self._splits(),
             scope=self._scope(),
-            alternates=orders.find_alternates(totals),
+            alternates=marks.find_alternates(totals),
         )
         vanishing: set[tuple[Absence, Side]] = set()
         for use, count in self.uses.items():
@@ -111,23 +111,23 @@ class Counting:
         forms = self._count_words(grammar, {use: numbers[self.rule_of(use)] for use in self.uses})
         for row in entries:
             _add_entry(grammar, row)
-        markers = orders.find_markers(totals)
+        markers = marks.find_markers(totals)
         if self.settings.marked_roles:
             inherited = {s.role for r in rules if r.head_class == OPERATOR for s in r.slots}
             found = marks.find_marks(forms, rules, clause_type, inherited | {CONJUNCT})
             # Marked slots that are optional have become parts, so whole rules count too.
             whole = self.factoring.counts
-            free = orders.find_free_order(whole, orders.find_markers(whole), found)
-            free |= orders.find_free_order(totals, markers, found)
+            free = marks.find_free_order(whole, marks.find_markers(whole), found)
+            free |= marks.find_free_order(totals, markers, found)
             grammar = replace(
                 grammar, marks=found, free_order=free, markers=markers if free else {}
             )
             grammar = replace(grammar, form_rules=marks.find_form_rules(forms, rules))
-        subjects = orders.find_subjects(totals, clause_type, markers, grammar.marks)
+        subjects = marks.find_subjects(totals, clause_type, markers, grammar.marks)
         for rule, role in subjects.items():
             grammar.counts[numbers[rule]].subject = role
         if self.settings.two_pieces:
-            topics = orders.find_topics(totals, subjects, markers)
+            topics = marks.find_topics(totals, subjects, markers)
             vanishing.update(("gap", side) for side in topics.vanishing)
             for rule in (rule for rule in topics.rules if rule not in numbers):
                 grammar.rules.append(rule)
@@ -222,15 +222,15 @@ class Counting:
         for rows, skeleton, uses in self.groups:
             for at, head in skeleton.tree.items():
                 wrappers = [
-                    scope.Operator(
+                    Operator(
                         each, rows[0].gold.nodes[each].label or "", bool(uses[each].seen.slots)
                     )
                     if skeleton.tree[each].slot.scopes
-                    else scope.Operator(each, CONJUNCT, True)
+                    else Operator(each, CONJUNCT, True)
                     for each in head.wrappers
                 ]
                 for inner, outer in combinations(wrappers, 2):
-                    for key in scope.pair_keys(min(inner, outer), max(inner, outer), at):
+                    for key in pair_keys(min(inner, outer), max(inner, outer), at):
                         votes[key] += len(rows) if outer < inner else -len(rows)
         return {key: count > 0 for key, count in sorted(votes.items()) if count}
 

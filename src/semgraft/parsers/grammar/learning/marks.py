@@ -1,13 +1,25 @@
-"""Affixes and articles that predict a phrase's role, or choose among rules that look alike."""
+"""What tells a phrase's role: its affixes and articles, its markers, and its place in a rule."""
 
 from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
+from itertools import combinations
 from typing import NamedTuple, TypeVar
 
-from semgraft.parsers.grammar.rules import Rule, Slot
+from semgraft.parsers.grammar import frames
+from semgraft.parsers.grammar.rules import (
+    HEAD,
+    SENTENCE,
+    Rule,
+    Side,
+    Slot,
+    Symbols,
+    slots_of,
+    without,
+    words_of,
+)
 from semgraft.parsers.grammar.weights import article_mark, find_articles
 
 _PREDICTS_ROLES = 0.35
@@ -16,6 +28,13 @@ _UNSEEN = 0.05
 _PRIORS = (1, 8, 100)
 
 Event = TypeVar("Event", bound=Hashable)
+_PREDICTS = 0.5
+_MARKED = 0.8
+_AFTER_SEVERAL_ORDERS = 0.1
+_AFTER_ONE_ORDER = 0.01
+_SIDES: tuple[Side, Side] = ("left", "right")
+
+Markers = Mapping[str, Side]
 
 
 class Form(NamedTuple):
@@ -108,3 +127,162 @@ def interchangeable(table: dict[str, dict[str, dict[Event, float]]]) -> list[str
         if len(words) > 2 and held_out[-1] > max(held_out[:-1]) + 1e-6:
             found.append(head_class)
     return found
+
+
+def _placed(counts: Counter[Rule]) -> list[Rule]:
+    """The rules whose every slot has a known place, commonest first."""
+    found = (rule for rule, _ in counts.most_common() if HEAD in rule.symbols)
+    return [rule for rule in found if not any(slot.only for slot in rule.slots)]
+
+
+def find_markers(counts: Counter[Rule]) -> dict[str, Side]:
+    """Function words that predict the role of the slot on one side of them."""
+    uses, beside = Counter[str](), Counter[tuple[str, Side, str]]()
+    slots = Counter[str]()
+    for rule in _placed(counts):
+        slots.update({slot.role: counts[rule] for slot in rule.slots})
+        padded = (HEAD, *rule.symbols, HEAD)
+        for left, word, right in zip(padded, rule.symbols, padded[2:], strict=False):
+            if isinstance(word, str) and word != HEAD:
+                uses[word] += counts[rule]
+                for side, neighbour in zip(_SIDES, (left, right), strict=True):
+                    if isinstance(neighbour, Slot):
+                        beside[word, side, neighbour.role] += counts[rule]
+    # Between two roles that it always stands beside, it marks the one that needs it more.
+    best = {(word, side): (0, 0.0) for word in uses for side in _SIDES}
+    for (word, side, role), count in beside.items():
+        best[word, side] = max(best[word, side], (count, count / slots[role]))
+    usual = max(_SIDES, key=lambda side: sum(math.prod(best[word, side]) for word in uses))
+    sides = {word: max(_SIDES, key=lambda s: (best[word, s], s == usual)) for word in sorted(uses)}
+    return {w: side for w, side in sides.items() if best[w, side][0] >= _PREDICTS * uses[w]}
+
+
+def find_free_order(
+    counts: Counter[Rule], markers: Markers, marked_types: Collection[str]
+) -> dict[str, float]:
+    """The types whose slots are nearly all told apart by markers, and not by their places."""
+    rivals, marked = Counter[str](), Counter[str]()
+    orders = Counter[tuple[str, frozenset[Symbols]]]()
+    for rule in _placed(counts):
+        units = frames.units(rule.symbols, markers)
+        if frames.unmarked([(slot,) for slot in rule.slots], ()):
+            rivals[rule.type] += counts[rule]
+            marked[rule.type] += counts[rule] * (not frames.unmarked(units, marked_types))
+            orders[rule.type, frozenset(units)] += len(rule.head_class) > 0
+    several = {type for (type, _), count in orders.items() if count > 1}
+    return {
+        type: _AFTER_SEVERAL_ORDERS if type in several else _AFTER_ONE_ORDER
+        for type, count in rivals.items()
+        if marked[type] >= _MARKED * count
+    }
+
+
+def find_subjects(
+    counts: Counter[Rule], clause_type: str, markers: Markers, marked_types: Collection[str]
+) -> dict[Rule, str]:
+    """For each rule of a clause, the slot that is most like the commonest only argument."""
+    clauses = [rule for rule in _placed(counts) if rule.type == clause_type and rule.slots]
+    if not clauses:
+        return {}
+    model = next((rule for rule in clauses if len(rule.slots) == 1), clauses[0])
+
+    def traits(rule: Rule) -> Iterator[tuple[Slot, list[str], bool]]:
+        for unit in frames.units(rule.symbols, markers):
+            for slot in slots_of(unit):
+                yield slot, words_of(unit), HEAD in rule.symbols[rule.symbols.index(slot) :]
+
+    only, marker, side = next(traits(model))
+
+    def likeness(found: tuple[Slot, list[str], bool]) -> tuple[bool, ...]:
+        slot, same_role = found[0], found[0].role == only.role
+        by_case = same_role and slot.type in marked_types
+        same_marker, same_side = found[1] == marker, found[2] == side
+        by_marker = same_marker and bool(marker)
+        return slot.type == only.type, by_marker, by_case, same_side, same_marker, same_role
+
+    return {
+        r: max(traits(r), key=likeness)[0].role for r in counts if r.type == clause_type and r.slots
+    }
+
+
+def find_alternates(counts: Counter[Rule]) -> list[tuple[str, str]]:
+    """Pairs of function words that make the only difference between two rules."""
+    between: dict[tuple[Rule, int], set[str]] = {}
+    for rule in _placed(counts):
+        for at, symbol in enumerate(rule.symbols):
+            if isinstance(symbol, str) and symbol != HEAD:
+                rest = rule._replace(symbols=rule.symbols[:at] + rule.symbols[at + 1 :])
+                between.setdefault((rest, at), set()).add(symbol)
+    pairs = {pair for words in between.values() for pair in combinations(sorted(words), 2)}
+    return sorted(pairs | {(other, word) for word, other in pairs})
+
+
+class Topics(NamedTuple):
+    rules: Counter[Rule]
+    vanishing: set[Side]
+    """The sides on which a fronted slot's marker is missing from its clause."""
+    roles: set[str]
+
+
+def find_topics(counts: Counter[Rule], subjects: Mapping[Rule, str], markers: Markers) -> Topics:
+    """Sentence rules that front a phrase out of any clause, as some rules do within their own."""
+    clauses = [rule for rule in _placed(counts) if rule in subjects]
+    marked = {
+        (words[0], slot.role)
+        for rule in clauses
+        for unit in frames.units(rule.symbols, markers)
+        if len(words := words_of(unit)) == 1
+        for slot in slots_of(unit)
+    }
+    found, vanishing, fronted = topics = Topics(Counter(), set(), set())
+    for fronting in clauses:
+        for unit, rest, step in _edges(fronting.symbols) if counts[fronting] > 1 else ():
+            (slot,) = slots_of(unit)
+            for plain in (rule for rule in clauses if rule != fronting):
+                if (
+                    slot not in plain.symbols
+                    or slot.type == plain.type
+                    or slot.role == subjects[plain]
+                ):
+                    continue
+                outermost = next(
+                    s for s in plain.symbols[::step] if isinstance(s, Slot) or s == HEAD
+                )
+                sides = [s for s in (None, *_SIDES) if without(plain.symbols, slot, s) == rest]
+                if not sides or (isinstance(outermost, Slot) and outermost.role != subjects[plain]):
+                    continue
+                vanishing.update(side for side in sides[:1] if side)
+                fronted.add(slot.role)
+                kept = set(words_of(unit)) & (set(words_of(plain.symbols)) - set(words_of(rest)))
+                for word, role in sorted(marked) if kept else [("", "")]:
+                    filler = Slot("", slot.type, is_filler=True, fills=role)
+                    front = [filler if s == slot else word if s in kept else s for s in unit]
+                    symbols = (*front[::step], Slot("", plain.type, binds=slot.type))[::step]
+                    found[Rule(SENTENCE, SENTENCE, (), symbols)] += counts[fronting]
+    found.update(_with_other_markers(counts, marked))
+    return topics
+
+
+def _with_other_markers(counts: Counter[Rule], marked: set[tuple[str, str]]) -> Counter[Rule]:
+    """Where a phrase leaves its clause with its marker, a phrase with any other marker may."""
+    found, markers = Counter[Rule](), {word for word, _ in marked}
+    for rule, count in counts.items():
+        own = [word for word in words_of(rule.symbols) if word in markers]
+        if len(own) == 1 and any(slot.is_filler for slot in rule.slots):
+            for word, role in sorted(each for each in marked if each[0] != own[0]):
+                symbols = (
+                    s._replace(fills=role * s.is_filler) if isinstance(s, Slot) else s
+                    for s in rule.symbols
+                )
+                swapped = tuple(word if symbol == own[0] else symbol for symbol in symbols)
+                found[rule._replace(symbols=swapped)] += count
+    return found
+
+
+def _edges(symbols: Symbols) -> Iterator[tuple[Symbols, Symbols, int]]:
+    """Each end with one slot and no head, the rest, and 1 for the left end or -1."""
+    for step in (1, -1):
+        for size in range(1, len(symbols)):
+            unit, rest = symbols[::step][:size], symbols[::step][size:]
+            if HEAD not in unit and len(slots_of(unit)) == 1:
+                yield unit[::step], rest[::step], step

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import TypeVar
 
-from semgraft.parsers.logical.gold import Gold
+from semgraft.parsers.logical import Gold
 
 ROOT = -1
 TOP = ""

@@ -1,1 +1,149 @@
 """Rules that account for every word, found by shortening the description of the data."""
+
+from __future__ import annotations
+
+import random
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from math import exp
+
+import msgspec
+from msgspec import Struct
+
+from semgraft.parsers.synchronous import Settings
+from semgraft.parsers.synchronous.exact.induction import induce
+from semgraft.parsers.synchronous.exact.rules import Alphabet, Rule, RuleSet
+from semgraft.parsers.synchronous.exact.search import (
+    Derivation,
+    Link,
+    Search,
+    Weights,
+    derive,
+    fit_weights,
+)
+from semgraft.parsers.synchronous.pairs import Analysis, Learned, Pair, Step, Tokens
+from semgraft.store.folder import StoredModel
+
+FILE = "exact.json"
+
+_WEIGHT_ROWS = 2000
+_SHORT_ROWS = 200
+_MAX_SKIPS = 2
+_MAX_WORDS_TO_SKIP_IN = 25
+
+
+class _StoredLink(Struct, frozen=True, array_like=True):
+    parent: int | None
+    slot: int
+    child: int
+    count: int
+    correction: float
+
+
+class _Stored(Struct, frozen=True):
+    rules: list[tuple[tuple[str | int, ...], tuple[str | int, ...]]]
+    """Each side is tokens, and the numbers of slots."""
+    links: list[_StoredLink]
+
+
+class ExactGrammar:
+    def __init__(self, alphabet: Alphabet, rules: list[Rule], weights: Weights) -> None:
+        self.alphabet, self.rules, self.weights = alphabet, rules, weights
+        self._known = {token for rule in rules for token in alphabet.decode(rule.source)}
+        self._copies = (
+            sum(len(rule.source) == 1 and rule.source == rule.target for rule in rules) > 1
+        )
+
+    def analyse(self, sentences: Sequence[Tokens], count: int) -> list[list[Analysis]]:
+        """Where the grammar copies words, an unknown word is copied too."""
+        unknown = dict.fromkeys(w for words in sentences for w in words if w not in self._known)
+        alphabet = Alphabet([*self.alphabet.tokens, *unknown])
+        copying = [Rule(code, code) for code in alphabet.encode(unknown if self._copies else ())]
+        search = Search(RuleSet([*self.rules, *copying]), self.weights, count)
+        return [self._analyse(words, alphabet, search) for words in sentences]
+
+    def _analyse(self, words: Tokens, alphabet: Alphabet, search: Search) -> list[Analysis]:
+        for options in self._omissions(words):
+            texts = {
+                omitted: alphabet.encode(w for at, w in enumerate(words) if at not in omitted)
+                for omitted in options
+            }
+            covered = [omitted for omitted, text in texts.items() if text and search.best(text)]
+            if covered:
+                omitted = max(covered, key=lambda omitted: search.best(texts[omitted])[0].score)
+                left_out = tuple(words[at] for at in omitted)
+                guessed = tuple(w for w in words if w not in self._known and w not in left_out)
+                return [
+                    Analysis(
+                        alphabet.spell(found.output),
+                        min(1.0, exp(found.score - search.total(found.text))),
+                        _step(found, alphabet),
+                        guessed,
+                        left_out,
+                    )
+                    for found in search.best(texts[omitted])
+                ]
+        return []
+
+    def _omissions(self, words: Tokens) -> Iterator[list[tuple[int, ...]]]:
+        """The sets of places to try leaving out: none, then unknown words, then others too."""
+        yield [()]
+        known = [at for at, word in enumerate(words) if word in self._known]
+        unknown = [at for at, word in enumerate(words) if word not in self._known]
+        for skips in range(_MAX_SKIPS + 1 if len(known) <= _MAX_WORDS_TO_SKIP_IN else 1):
+            yield [tuple(sorted([*unknown, *others])) for others in combinations(known, skips)]
+
+    def files(self) -> dict[str, bytes]:
+        number = {rule: at for at, rule in enumerate(self.rules)}
+        counts, corrections = self.weights.counts, self.weights.corrections
+        links = [
+            _StoredLink(
+                number[slot[0]] if slot else None,
+                slot[1] if slot else 0,
+                number[child],
+                counts[slot, child],
+                corrections.get((slot, child), 0.0),
+            )
+            for slot, child in dict.fromkeys([*counts, *corrections])
+        ]
+        decode = self.alphabet.decode
+        rules = [(decode(rule.source), decode(rule.target)) for rule in self.rules]
+        return {FILE: msgspec.json.encode(_Stored(rules, links))}
+
+
+def learn(pairs: Sequence[Pair], terms: bool, settings: Settings, seed: int) -> Learned:
+    alphabet = Alphabet(token for pair in pairs for side in pair for token in side)
+    rows = [Rule(*map(alphabet.encode, pair)) for pair in pairs]
+    rules = induce(rows, terms, settings.slots)
+    # The shortest rows may be the only ones with their words, and the least ambiguous.
+    shortest = sorted(rows, key=lambda row: len(row.source))[:_SHORT_ROWS]
+    drawn = random.Random(seed).sample(rows, min(len(rows), _WEIGHT_ROWS))
+    weights = fit_weights(rules, list(dict.fromkeys([*drawn, *shortest])))
+    search = Search(rules, weights)
+    derivations = {}
+    for pair, row in zip(pairs, rows, strict=True):
+        best = [found for found in search.best(row.source) if found.output == row.target]
+        if found := best[0] if best else derive(rules, weights, row):
+            derivations[pair] = _step(found, alphabet)
+    return Learned(ExactGrammar(alphabet, list(rules), weights), derivations)
+
+
+def load(stored: StoredModel, settings: Settings) -> ExactGrammar:
+    content = stored.json(FILE, _Stored)
+    tokens = (token for sides in content.rules for side in sides for token in side)
+    alphabet = Alphabet(token for token in tokens if isinstance(token, str))
+    rules = [Rule(*map(alphabet.encode, sides)) for sides in content.rules]
+    links: dict[Link, _StoredLink] = {
+        (None if each.parent is None else (rules[each.parent], each.slot), rules[each.child]): each
+        for each in content.links
+    }
+    counts = Counter({link: each.count for link, each in links.items() if each.count})
+    corrections = {link: each.correction for link, each in links.items()}
+    return ExactGrammar(alphabet, rules, Weights(counts, corrections))
+
+
+def _step(found: Derivation, alphabet: Alphabet) -> Step:
+    fillers = tuple(_step(filler, alphabet) for filler in found.fillers)
+    source, target, words = map(alphabet.spell, (*found.rule, found.text))
+    return Step(source, target, words, fillers)

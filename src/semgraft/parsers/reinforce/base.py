@@ -1,0 +1,109 @@
+"""What DEAR and LEAR share: a Composer and a Solver over tagged words, trained by REINFORCE."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import torch
+
+from semgraft.graph import Graph
+from semgraft.nn.checkpoints import load_weights
+from semgraft.nn.devices import use_device
+from semgraft.nn.optimisers import take_step
+from semgraft.parsers.jobs import TABLES_FILE, dev_scores
+from semgraft.parsers.logical.tagging import Tagged
+from semgraft.parsers.sentences import parse_in_batches, refused, too_long
+from semgraft.store.folder import StoredModel
+
+_BATCH_WORDS = 768
+_BATCH_PAIRS = 30_000
+
+
+class TaggedParser:
+    """A network has `tables` with a `tagger`, `settings` and a `solver`."""
+
+    PARTS: ClassVar[tuple[Any, Any, Any]]
+    """The types of the network, and of the tables and settings that it is built from."""
+
+    def __init__(self, network: Any) -> None:
+        self.network, self.tables = network, network.tables
+
+    @classmethod
+    def load(cls, stored: StoredModel, device: str) -> Self:
+        build, tables, settings = cls.PARTS
+        network = build(stored.json(TABLES_FILE, tables), stored.settings(settings))
+        load_weights(network, stored)
+        return cls(network.to(use_device(device)))
+
+    @torch.inference_mode()
+    def parse(self, sentences: Sequence[str]) -> list[Graph]:
+        return parse_in_batches(sentences, self._tag, self.parse_batch, _cost, budget=_BATCH_WORDS)
+
+    def parse_batch(self, batch: list[Tagged]) -> Iterable[Graph]:
+        raise NotImplementedError
+
+    def _tag(self, sentence: str) -> Tagged | Graph:
+        if refusal := too_long(sentence):
+            return refusal
+        tagged: Tagged = self.tables.tagger.tag(sentence)
+        return tagged if tagged.nodes else refused(sentence, "it has no content word")
+
+
+def _cost(tagged: Tagged) -> float:
+    """In words. A long sentence counts by its pairs of words."""
+    words = len(tagged.nodes)
+    return max(words, words**2 * _BATCH_WORDS / _BATCH_PAIRS)
+
+
+class ReinforceLearner:
+    """The Solver's weights have their own learning rate, and are clipped apart from the rest."""
+
+    def __init__(self, parser: TaggedParser, dev: list[Graph]) -> None:
+        self.parser, self.module, self.dev = parser, parser.network, dev
+        settings = self.module.settings
+        solver = [*self.module.solver.parameters()]
+        others = [p for p in self.module.parameters() if not any(p is own for own in solver)]
+        groups = [
+            {"params": others, "lr": settings.composer_rate},
+            {"params": solver, "lr": settings.solver_rate},
+        ]
+        self.optimiser = (
+            torch.optim.Adam(groups, weight_decay=settings.weight_decay, fused=True)
+            if settings.optimiser == "adam"
+            else Adadelta(groups, weight_decay=settings.weight_decay)
+        )
+
+    def update(self, done: float) -> None:
+        settings = self.module.settings
+        factor = 1 - done if settings.rate_decay else 1
+        take_step(self.optimiser, factor, settings.clip, entrywise=True)
+
+    def validate(self) -> Mapping[str, float]:
+        return dev_scores(self.parser, self.dev)
+
+
+class Adadelta(torch.optim.Adadelta):
+    """torch's rule and stored state."""
+
+    def step(self, closure: None = None) -> None:  # type: ignore[override]
+        if not self.param_groups[0]["params"][0].is_cpu:
+            super().step()
+            return
+        from semgraft.nn import loops
+
+        for group in self.param_groups:
+            rho = group["rho"]
+            constants = group["lr"], group["weight_decay"], rho, 1 - rho, group["eps"]
+            for weights in group["params"]:
+                if weights.grad is None:
+                    continue
+                if not (state := self.state[weights]):
+                    state["step"] = torch.zeros(())
+                    state["square_avg"] = torch.zeros_like(weights)
+                    state["acc_delta"] = torch.zeros_like(weights)
+                state["step"] += 1
+                tensors = weights, weights.grad, state["square_avg"], state["acc_delta"]
+                values, gradient, squares, deltas = (t.detach().view(-1).numpy() for t in tensors)
+                loops.adadelta(values, gradient, squares, deltas, np.array(constants, values.dtype))

@@ -1,0 +1,186 @@
+"""REINFORCE with two rewards and two learning rates (section 3.4)."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from semgraft.errors import InputError
+from semgraft.graph import Graph
+from semgraft.nn.tensors import Ints, on
+from semgraft.nn.training import Batch, length_batches
+from semgraft.parsers.jobs import Job, trainable
+from semgraft.parsers.logical import place_all
+from semgraft.parsers.reinforce.base import ReinforceLearner
+from semgraft.parsers.reinforce.dear import Settings
+from semgraft.parsers.reinforce.dear.derive import (
+    Derivations,
+    Rewards,
+    all_edges,
+    derive,
+    diversity,
+    log_probabilities,
+    rewards,
+    tree_edges,
+)
+from semgraft.parsers.reinforce.dear.network import Composer, Network
+from semgraft.parsers.reinforce.dear.parser import DearParser
+from semgraft.parsers.reinforce.dear.tables import Encoded, learn_tables
+from semgraft.parsers.torch_training import finish, start
+
+MAX_TRAINING_TOKENS = 150
+"""Training holds every pair of every sample, so its memory grows with the square of length."""
+_PAIRS_IN_MEMORY = 30_000
+_NO_ADVANTAGE = 1e-9
+
+Masks = NDArray[np.float32] | None
+Lesson = tuple[Derivations, Rewards, bool]
+"""What was sampled, what it earned, and whether that left any gradient."""
+
+
+class SentenceWithRoles(NamedTuple):
+    sentence: Encoded
+    roles: Ints
+    edge_count: int
+
+
+class DearLearner(ReinforceLearner):
+    def __init__(
+        self, train: list[Graph], dev: list[Graph], settings: Settings, device: torch.device
+    ) -> None:
+        golds, stand_ins = place_all(trainable(train, MAX_TRAINING_TOKENS))
+        tables = learn_tables(golds, stand_ins, settings)
+        self.settings = settings
+        self.examples = []
+        for gold in golds:
+            sentence = tables.encode(tables.tagger.tag(gold.graph.text))
+            # A row with one content word has no choice to learn from; it has fed the lexicon.
+            if len(sentence.content) > 1:
+                roles = tables.gold_roles(gold, sentence.content)
+                self.examples.append(SentenceWithRoles(sentence, roles, len(gold.edges)))
+        if not self.examples:
+            cause = "no training sentence has two content words"
+            raise InputError(cause, "Train on whole sentences, not only single words.")
+        super().__init__(DearParser(Network(tables, settings).to(device)), dev)
+
+    def batches(self, rng: np.random.Generator) -> Sequence[Batch]:
+        lengths = [len(example.sentence.tokens) for example in self.examples]
+        return length_batches(lengths, self.settings.batch_size, rng, self.settings.bucket_batches)
+
+    def step(self, batch: Batch, rng: np.random.Generator, done: float) -> Mapping[str, float]:
+        examples = [self.examples[number] for number in batch]
+        sentences, keep = self.add_noise([example.sentence for example in examples], rng)
+        learn = self.learn_in_one_pass if self._is_small(sentences) else self.learn_by_replay
+        found, rewards, learned = learn(examples, sentences, keep, rng)
+        if not learned and self.settings.always_step:
+            for parameter in self.module.parameters():
+                parameter.grad = torch.zeros_like(parameter)
+        if learned or self.settings.always_step:
+            self.update(done)
+        return {
+            "composer_reward": rewards.composer.mean(),
+            "solver_reward": rewards.solver.mean(),
+            "diversity": diversity(found, self.settings.samples),
+        }
+
+    def _is_small(self, sentences: list[Encoded]) -> bool:
+        """Whether to learn in one pass. A replay pays by skipping sentences with no advantage,
+        and against a batch's mean they all have one or none has."""
+        settings = self.settings
+        pairs = sum(len(sentence.content) ** 2 for sentence in sentences) * settings.samples
+        compiles = self.module.query.is_cpu and settings.size % 4 == 0
+        return settings.baseline == "batch" and pairs < _PAIRS_IN_MEMORY and compiles
+
+    def learn_by_replay(
+        self,
+        examples: list[SentenceWithRoles],
+        sentences: list[Encoded],
+        keep: Masks,
+        rng: np.random.Generator,
+    ) -> Lesson:
+        with torch.inference_mode():
+            found = derive(Composer(self.module, sentences, keep), self.settings.samples, rng)
+        rewards = self.rewards(found, examples)
+        return found, rewards, self.backward(sentences, keep, found, rewards)
+
+    def learn_in_one_pass(
+        self,
+        examples: list[SentenceWithRoles],
+        sentences: list[Encoded],
+        keep: Masks,
+        rng: np.random.Generator,
+    ) -> Lesson:
+        from semgraft.parsers.reinforce.dear.small_batch import SmallBatch
+
+        batch = SmallBatch(self.module, sentences, keep)
+        found = batch.sample(self.settings.samples, rng)
+        rewards = self.rewards(found, examples)
+        weights = self._weights(rewards).reshape(3, -1)
+        if learned := bool((np.abs(weights) > _NO_ADVANTAGE).any()):
+            terms = torch.stack(batch.log_probabilities(found))
+            (-terms * on(weights, terms)).sum().backward()
+        return found, rewards, learned
+
+    def add_noise(
+        self, sentences: list[Encoded], rng: np.random.Generator
+    ) -> tuple[list[Encoded], Masks]:
+        """Hide some words, and draw each sentence's dropout mask."""
+        hide, drop = self.settings.word_dropout, self.settings.dropout
+        if hide:
+            sentences = [
+                s._replace(tokens=np.where(rng.random(len(s.tokens)) < hide, s.classes, s.tokens))
+                for s in sentences
+            ]
+        if not drop:
+            return sentences, None
+        kept = rng.random((len(sentences), self.settings.size)) >= drop
+        return sentences, (kept / (1 - drop)).astype(np.float32)
+
+    def rewards(self, found: Derivations, examples: list[SentenceWithRoles]) -> Rewards:
+        if self.settings.reward_reentrancies:
+            edges = all_edges(found, self.module.tables, self.settings.force_controller)
+        else:
+            edges = tree_edges(found)
+        sizes = np.array([len(example.sentence.content) for example in examples])
+        gold = np.concatenate([example.roles for example in examples])
+        counts = np.array([example.edge_count for example in examples])
+        return rewards(found, edges, sizes, gold, counts)
+
+    def backward(
+        self, sentences: list[Encoded], keep: Masks, found: Derivations, rewards: Rewards
+    ) -> bool:
+        """Add the gradient of equation 5, and say whether there was any.
+
+        Only sentences with a nonzero weight are replayed, which soon leaves few.
+        """
+        weights = self._weights(rewards)
+        active = np.flatnonzero((np.abs(weights) > _NO_ADVANTAGE).any((0, 2)))
+        pairs = np.array([len(sentences[at].content) ** 2 for at in active]) * weights.shape[2]
+        parts = np.cumsum(pairs) // _PAIRS_IN_MEMORY
+        for part in np.unique(parts):
+            chosen = active[parts == part]
+            masks = None if keep is None else keep[chosen]
+            composer = Composer(self.module, [sentences[at] for at in chosen], masks)
+            replayed = found.select(np.isin(found.sentences, chosen))
+            factors = weights[:, chosen].reshape(3, -1)
+            wanted = np.abs(factors[0]) > _NO_ADVANTAGE
+            terms = torch.stack(log_probabilities(composer, replayed, wanted))
+            (-terms * on(factors, terms)).sum().backward()
+        return bool(len(active))
+
+    def _weights(self, rewards: Rewards) -> NDArray[np.float64]:
+        """What multiplies each of the three `LogProbabilities`: `[3, sentences, samples]`."""
+        both = np.stack(rewards).reshape(2, -1, self.settings.samples)
+        over = (2,) if self.settings.baseline == "sentence" else (1, 2)
+        unsolved = np.broadcast_to((both[1] < 1).any(1, keepdims=True), both[1].shape)
+        advantages = both - both.mean(over, keepdims=True)
+        return np.stack(np.divide([*advantages, self.settings.entropy * unsolved], both[0].size))
+
+
+def train_dear(job: Job, settings: Settings) -> None:
+    learner = DearLearner(job.train, job.dev, settings, start(job))
+    finish(job, learner, settings.epochs, learner.module.tables)
