@@ -166,7 +166,7 @@ def decompose(
         markers: Words that only add a property: for each position, a node's id and that property.
 
     Example:
-        >>> graph = semgraft.parse("Emma wanted to sleep.")
+        >>> graph = semgraft.parse("Emma wanted to sleep.", "slog")
         >>> places = {node.id: graph.text.count(" ", 0, node.anchors[0][0]) for node in graph.nodes}
         >>> for step in decompose(graph, places, 4):
         ...     print(step.operation, step.head, step.constant and step.constant.type)

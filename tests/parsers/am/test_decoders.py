@@ -5,10 +5,10 @@ from itertools import combinations, product
 
 import numpy as np
 import pytest
-from semgraft.parsers.am.decoding import decode
 
 from semgraft.algebra import Constant, Operation, Step, Type, is_well_typed
 from semgraft.graph import Node
+from semgraft.parsers.am.decoding import decode
 from semgraft.parsers.am.signature import IGNORED, ROOTED, Scores, Signature
 
 TYPES = [

@@ -26,13 +26,13 @@ def sample(model: Model = None, count: int = 10, seed: int = 0) -> Iterator[Grap
     """Draw distinct sentences with their graphs. One whose best parse is another is passed over.
 
     Args:
-        model: A grammar or its folder. Without it, the grammar that ships with semgraft.
+        model: A grammar or its folder. Without it, `slog`.
         count: How many. A grammar with fewer sentences gives those, and a warning.
         seed: The same seed gives the same sentences.
 
     Example:
         >>> (graph,) = sample(count=1)
-        >>> semgraft.parse(graph.text).to("cogs") == graph.to("cogs")
+        >>> semgraft.parse(graph.text, "slog").to("cogs") == graph.to("cogs")
         True
     """
     if count < 1 or seed < 0:
@@ -65,11 +65,11 @@ def realise(data: Data | Graph, model: Model = None, format: str | None = None) 
 
     Args:
         data: A file, a named split, graphs, or one graph.
-        model: A grammar or its folder. Without it, the grammar that ships with semgraft.
+        model: A grammar or its folder. Without it, `slog`.
         format: A file's format, if not as recognised.
 
     Example:
-        >>> list(realise(semgraft.parse("The cake was eaten by Emma.")))
+        >>> list(realise(semgraft.parse("The cake was eaten by Emma.", "slog")))
         ['Emma ate the cake .']
     """
     realiser = Realiser(_grammar(model, "`semgraft realise`"))
@@ -87,7 +87,7 @@ def _say(realiser: Realiser, graph: Graph, number: int) -> str:
 
 
 def _grammar(model: Model, asker: str) -> GrammarParser:
-    parser = load_parser(model)
+    parser = load_parser(model or "slog")
     if not isinstance(parser, GrammarParser):
         raise InputError(f"{asker} needs a grammar", "Train one with `semgraft train grammar`.")
     return parser

@@ -141,7 +141,7 @@ def _load(settings: Settings, device: torch.device) -> tuple[Any, Any]:
     options: dict[str, Any] = {}
     quantised = _quantised(settings, device)
     if quantised:
-        require_extra("bitsandbytes", "cuda")
+        require_extra("bitsandbytes")
         half = torch.bfloat16 if torch.cuda.is_bf16_supported() else torch.float16
         options["device_map"] = {"": device}
         options["quantization_config"] = BitsAndBytesConfig(
