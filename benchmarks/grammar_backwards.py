@@ -62,7 +62,7 @@ if __name__ == "__main__":
         augmented(*map(int, sys.argv[2:]))
     else:
         slog = datasets.load("slog:train"), datasets.sample(datasets.load("slog:gen"), 500, 0)
-        round_trips("SLOG", semgraft.parsers.running.load_parser(), *slog)
+        round_trips("SLOG", semgraft.load("slog"), *slog)
         for name in PRESETS:
             splits = semgraft.language(name, settings={"category_rows": 20})
             round_trips(name, learn(splits["train"]), splits["train"], splits["gen"])

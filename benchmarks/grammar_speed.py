@@ -41,13 +41,13 @@ def against_length(folder):
     lengths = (50, 150, 300, 600)
     print("milliseconds at", *lengths, "tokens")
     for name, shape in SHAPES.items():
-        semgraft.parse(shape(12))
-        times = (timed(partial(semgraft.parse, shape(length)))[0] for length in lengths)
+        semgraft.parse(shape(12), "slog")
+        times = (timed(partial(semgraft.parse, shape(length), "slog"))[0] for length in lengths)
         print(f"{name}:", *(f"{1000 * seconds:.1f}" for seconds in times))
     (folder / "long.txt").write_text("\n".join(shape(600) for shape in SHAPES.values()))
     for name, arguments in {
-        "one sentence": ("parse", "What did Emma say that the cat found?"),
-        "the longest sentences": ("parse", "--file", folder / "long.txt"),
+        "one sentence": ("parse", "--model", "slog", "What did Emma say that the cat found?"),
+        "the longest sentences": ("parse", "--model", "slog", "--file", folder / "long.txt"),
         "training": ("train", "grammar", "--train", "slog:train", "--out", folder / "whole"),
         "evaluating": ("evaluate", "slog:gen"),
     }.items():

@@ -30,7 +30,7 @@ def model(request, tmp_path_factory):
     if request.param == "transformer":
         # One this small gets a third of new sentences wrong, and which depends on the processor.
         train += [
-            *semgraft.parse_all(["The cat saw Emma .", "A cat slept .", "A dog smiled ."])
+            *semgraft.parse_all(["The cat saw Emma .", "A cat slept .", "A dog smiled ."], "slog")
         ] * 30
     semgraft.train(request.param, train=train, out=out, **QUICK[request.param][0])
     return out

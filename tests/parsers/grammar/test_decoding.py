@@ -21,7 +21,7 @@ AMBIGUOUS = "The cake was given to the boy that was helped by Emma"
 
 @pytest.fixture(scope="module")
 def parser():
-    return load_parser()
+    return load_parser("slog")
 
 
 def all_weights(parser, tokens):
@@ -184,7 +184,7 @@ def test_real_ambiguity_shows_as_two_likely_parses(parser):
     ],
 )
 def test_an_unknown_word_takes_its_type_from_its_place(sentence, form, guessed):
-    graph = semgraft.parse(sentence)
+    graph = semgraft.parse(sentence, "slog")
     assert (graph.to("varfree"), len(graph.get("guessed"))) == (form, guessed)
     assert not graph.get("partial")
 
@@ -206,13 +206,13 @@ def test_an_unknown_word_takes_its_type_from_its_place(sentence, form, guessed):
     ],
 )
 def test_a_sentence_outside_the_grammar_gets_a_marked_partial_analysis(sentence, form, left_out):
-    graph = semgraft.parse(sentence)
+    graph = semgraft.parse(sentence, "slog")
     assert (graph.to("varfree"), graph.get("partial")) == (form, True)
     assert graph.get("left_out") == tuple(left_out.split())
 
 
 def test_the_command_shows_partial_analyses_probabilities_derivations_and_rules(cli):
-    status, out, err = cli("parse", "The cat quickly slept.")
+    status, out, err = cli("parse", "The cat quickly slept.", "--model", "slog")
     assert status == 0 and "x _ 3" in out and "partial analysis; left out: quickly" in err
     lines = cli("parse", AMBIGUOUS, "--best", 2).out.split("\n")
     assert sum(float(line.split("\t")[0]) for line in lines[:2]) == pytest.approx(1, abs=1e-3)
@@ -231,7 +231,7 @@ def test_the_command_shows_partial_analyses_probabilities_derivations_and_rules(
     ids=["modifiers", "complements", "centre"],
 )
 def test_nesting_at_the_length_limit_parses(sentence):
-    graph = semgraft.parse(sentence)
+    graph = semgraft.parse(sentence, "slog")
     assert len(graph.nodes) >= 200 and not graph.get("partial")
     assert graph.to("varfree").count("=") == len(graph.edges)
 

@@ -28,8 +28,8 @@ def test_the_seed_decides_the_sample(cli):
 
 
 def test_draws_mostly_parse_back_before_any_is_passed_over():
-    drawn = [graph for graph in islice(Sampler(load_parser(), 0).draws(), 200) if graph]
-    parsed = semgraft.parse_all(graph.text for graph in drawn)
+    drawn = [graph for graph in islice(Sampler(load_parser("slog"), 0).draws(), 200) if graph]
+    parsed = semgraft.parse_all([graph.text for graph in drawn], "slog")
     assert len(drawn) > 150 and sum(map(same_form, drawn, parsed)) >= 0.9 * len(drawn)
 
 
@@ -43,9 +43,9 @@ def test_a_small_grammar_gives_what_it_has(tmp_path, cli):
 
 
 def test_realised_sentences_parse_back_and_owe_nothing_to_the_given_ones():
-    graphs = [semgraft.parse(graph.text) for graph in semgraft.sample(count=40, seed=5)]
+    graphs = [semgraft.parse(graph.text, "slog") for graph in semgraft.sample(count=40, seed=5)]
     said = list(semgraft.realise(graphs))
-    assert [*map(form_of, semgraft.parse_all(said))] == [*map(form_of, graphs)]
+    assert [*map(form_of, semgraft.parse_all(said, "slog"))] == [*map(form_of, graphs)]
     blank = [
         replace(g, text="", nodes=tuple(replace(n, anchors=()) for n in g.nodes)) for g in graphs
     ]

@@ -9,7 +9,7 @@ from semgraft import datasets
 from semgraft.formats.logical import cogs
 from semgraft.parsers import grammar
 from semgraft.parsers.grammar import GrammarParser, Settings, learn_grammar
-from semgraft.parsers.loading import SHIPPED_MODEL
+from semgraft.parsers.loading import model_folder
 from semgraft.scoring.equality import same_form
 from tests.helpers import free_graph, mirrored, read_rows, reread, respelled, write_rows
 
@@ -184,7 +184,9 @@ def test_the_source_names_no_word_or_label_of_a_dataset():
 
 def test_one_command_rebuilds_the_shipped_model(real_data, tmp_path, cli):
     assert cli("train", "grammar", "--train", "slog:train", "--out", tmp_path).status == 0
-    assert (tmp_path / "grammar.json").read_bytes() == (SHIPPED_MODEL / "grammar.json").read_bytes()
+    assert (tmp_path / "grammar.json").read_bytes() == (
+        model_folder("slog") / "grammar.json"
+    ).read_bytes()
 
 
 def test_slog_is_solved(real_data):
