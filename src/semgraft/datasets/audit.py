@@ -10,9 +10,9 @@ from msgspec import Struct
 
 from semgraft import datasets, formats
 from semgraft.datasets import Data
+from semgraft.draw.layout import on_question_word
 from semgraft.errors import InputError
 from semgraft.formats.logical import outgoing
-from semgraft.formats.logical.questions import on_question_word
 from semgraft.graph import Graph
 from semgraft.io.text import open_text
 from semgraft.text.tokens import is_punctuation, tidy, words

@@ -3,66 +3,66 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection, Mapping
 from html import escape
-from itertools import accumulate
+from math import ceil
 
-from semgraft.draw.layout import Arc, lay_out
+from semgraft.draw.figure import PAGE_WIDTH, Arrow, Box, Caption, figure
 from semgraft.graph import Graph
 
-_LETTER, _GAP, _LEVEL = 8, 30, 26
-_INK, _CROSSING, _LABEL = "#334155", "#b45309", "#1d4ed8"
+_BEND = 5
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def to_svg(graph: Graph) -> str:
-    """Arcs run from head to dependent. Those that cross are dashed, and tops are underlined."""
-    columns, arcs, column_of = lay_out(graph)
-    widths = [_LETTER * max(map(len, column)) + _GAP for column in columns]
-    for arc in arcs:
-        if abs(arc.source - arc.target) == 1:
-            for end in arc[:2]:
-                widths[end] = max(widths[end], 7 * len(arc.label) + _GAP)
-    centres = [right - width // 2 for right, width in zip(accumulate(widths), widths, strict=True)]
-    base = _LEVEL * max((arc.level for arc in arcs), default=0) + 16
-    width, height = sum(widths) or _GAP, base + 48
-    tops = {column_of[top] for top in graph.tops}
-    parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
-        f'viewBox="0 0 {width} {height}" font-family="sans-serif" text-anchor="middle" role="img">',
-        f"<title>{_text(graph.text)}</title>",
-        '<rect width="100%" height="100%" fill="white"/>',
-        *(_line(arc, centres, base) for arc in arcs),
-        *(_caption(arc, centres, base) for arc in arcs),
-    ]
-    for at, (x, column) in enumerate(zip(centres, columns, strict=True)):
-        line = ' text-decoration="underline"' if at in tops else ""
-        parts.append(f'<text x="{x}" y="{base + 18}" font-size="15">{_text(column.word)}</text>')
-        style = f'font-size="12" fill="{_LABEL}"{line}'
-        parts.append(f'<text x="{x}" y="{base + 37}" {style}>{_text(column.label)}</text>')
-    return "\n".join([*parts, "</svg>"])
+def to_svg(graph: Graph, names: Mapping[int, str] = {}, edges: Collection[int] = ()) -> str:
+    """Arcs run from head to dependent, and tops are bold. `names` and `edges` mark a match."""
+    drawn = figure(graph, names, edges)
+    width, height = ceil(drawn.width), ceil(drawn.height)
+    scale = min(1, PAGE_WIDTH / width)
+    return "\n".join(
+        [
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="{width * scale:.0f}" '
+            f'height="{height * scale:.0f}" viewBox="0 0 {width} {height}" '
+            'font-family="Helvetica, Arial, sans-serif" role="img">',
+            f"<title>{_text(graph.text)}</title>",
+            '<rect width="100%" height="100%" fill="white"/>',
+            *map(_element, drawn.shapes),
+            "</svg>",
+        ]
+    )
+
+
+def _element(shape: Box | Arrow | Caption) -> str:
+    if isinstance(shape, Arrow):
+        return _arrow(shape)
+    place = f'x="{shape.x:.1f}" y="{shape.y:.1f}" fill="#{shape.colour}"'
+    if isinstance(shape, Box):
+        return f'<rect {place} width="{shape.width:.1f}" height="{shape.height:.1f}"/>'
+    style = ' text-anchor="middle"' * shape.centred + ' font-weight="bold"' * shape.bold
+    return f'<text {place} font-size="{shape.size}"{style}>{_text(shape.text)}</text>'
+
+
+def _arrow(arrow: Arrow) -> str:
+    points = [complex(*point) for point in arrow.points]
+    path = f"M{_at(points[0])}"
+    for before, corner, after in zip(points, points[1:], points[2:], strict=False):
+        path += f"L{_at(_towards(corner, before))}Q{_at(corner)} {_at(_towards(corner, after))}"
+    tip, back = points[-1], _towards(points[-1], points[-2]) - points[-1]
+    head = f"M{_at(tip)}L{_at(tip + back * (1.3 + 0.6j))}L{_at(tip + back * (1.3 - 0.6j))}z"
+    style = ' stroke-dasharray="4 2"' * arrow.dashed + ' stroke-width="2"' * arrow.thick
+    return (
+        f'<path d="{path}L{_at(tip + back)}" fill="none" stroke="#{arrow.colour}"{style}/>'
+        f'<path d="{head}" fill="#{arrow.colour}"/>'
+    )
+
+
+def _towards(start: complex, end: complex) -> complex:
+    return start + (end - start) * _BEND / max(2 * _BEND, abs(end - start))
+
+
+def _at(point: complex) -> str:
+    return f"{point.real:.1f} {point.imag:.1f}"
 
 
 def _text(text: str) -> str:
     return escape(_NOT_XML.sub("\ufffd", text))
-
-
-def _ends(arc: Arc, centres: list[int]) -> tuple[int, int]:
-    """Lower arcs stand further from a word's centre, so that arcs which nest do not touch."""
-    inset = max(2, 14 - 3 * arc.level) * (1 if arc.target > arc.source else -1)
-    return centres[arc.source] + inset, centres[arc.target] - inset
-
-
-def _line(arc: Arc, centres: list[int], base: int) -> str:
-    (start, end), top = _ends(arc, centres), base - _LEVEL * arc.level
-    colour, bend = _CROSSING if arc.crossing else _INK, 8 if end > start else -8
-    dashes = ' stroke-dasharray="5 3"' if arc.crossing else ""
-    return (
-        f'<path d="M{start} {base}V{top + 8}q0 -8 {bend} -8H{end - bend}q{bend} 0 {bend} 8V{base}" '
-        f'fill="none" stroke="{colour}"{dashes}/><path d="M{end} {base}l-4 -8h8z" fill="{colour}"/>'
-    )
-
-
-def _caption(arc: Arc, centres: list[int], base: int) -> str:
-    x, y = sum(_ends(arc, centres)) // 2, base - _LEVEL * arc.level - 4
-    colour = _CROSSING if arc.crossing else _INK
-    return f'<text x="{x}" y="{y}" font-size="11" fill="{colour}">{_text(arc.label)}</text>'
