@@ -109,11 +109,15 @@ class RealTextParser:
             return self.parse([words.text for words in sentences])
         return self._parse(sentences)
 
-    def parse_document(self, pieces: Iterable[str]) -> Iterator[Graph]:
-        """A graph for each sentence of running text. Its `offset` remark says where it starts."""
+    def find_sentences(self, pieces: Iterable[str]) -> Iterator[tuple[int, str]]:
+        """Where each sentence of running text starts, and its text."""
         if self.breaks is None:
             log.warning("this model has not learned where sentences end: it cuts after . ? and !")
-        found = (self.breaks or PLAIN_BREAKS).split([pieces] if isinstance(pieces, str) else pieces)
+        return (self.breaks or PLAIN_BREAKS).split([pieces] if isinstance(pieces, str) else pieces)
+
+    def parse_document(self, pieces: Iterable[str]) -> Iterator[Graph]:
+        """A graph for each sentence of running text. Its `offset` remark says where it starts."""
+        found = self.find_sentences(pieces)
         for group in in_groups(found, lambda each: len(each[1]), _DOCUMENT_CHARACTERS):
             offsets, texts = zip(*group, strict=True)
             for offset, graph in zip(offsets, self.parse(texts), strict=True):
