@@ -24,18 +24,19 @@ Control = Literal["none", "wide", "unsupervised", "shuffled"]
 
 _Size = Annotated[int, msgspec.Meta(ge=0, le=8192)]
 _Rules = Annotated[int, msgspec.Meta(ge=FIRST_RULES, le=NEWEST_RULES)]
-_MODELS = {"none", "wide", "binary", "full", "predicted", "marginal", "probe", "noise"}
 _MODEL = "the kind of model"
+_VAE = ("predicted", "probe", "noise")
+_SLICED = ("binary", "full", "marginal", *_VAE)
+_BUILT_IN = ("none", "wide", *_SLICED)
 
 
 def _only(*models: str) -> object:
-    """Marks a setting that the other built-in models and studies have no use for."""
-    return unless(**{_MODEL: tuple(_MODELS.difference(models))})
+    """Marks a setting that only these built-in models and studies use."""
+    return only_when(**{_MODEL: models})
 
 
 _NOT_PROBE = unless(**{_MODEL: "probe"})
 _OWN_TAGS = unless(tagged=True)
-_VAE = ("predicted", "probe", "noise")
 
 
 class Design(msgspec.Struct, frozen=True):
@@ -47,7 +48,7 @@ class Design(msgspec.Struct, frozen=True):
 
 
 class Settings(msgspec.Struct, frozen=True):
-    """Stored models hold every value, so a default may change but a name may not."""
+    """Stored models hold every value, so a default may change."""
 
     epochs: Annotated[Count, _NOT_PROBE] = 2
     patience: Count = 2
@@ -55,7 +56,7 @@ class Settings(msgspec.Struct, frozen=True):
     """Sentences."""
     rate: Annotated[Rate, _NOT_PROBE, unless(adapter_width=0)] = 4e-4
     """The adapter's learning rate."""
-    slice_rate: Annotated[Rate, _only("binary", "full", "marginal", *_VAE)] = 3e-3
+    slice_rate: Annotated[Rate, _only(*_SLICED)] = 3e-3
     """That of every network that reads or predicts slices."""
     lm_rate: Annotated[Rate, only_when(finetune=True)] = 1e-6
     weight_decay: Rate = 0.1
@@ -66,8 +67,8 @@ class Settings(msgspec.Struct, frozen=True):
     """The hidden layer that encodes a binary slice. A full slice's is four times as wide."""
     rank: Annotated[Width, _only("full", "marginal", "wide")] = 64
     """Word embeddings are projected to this width in full slices and in the marginal model."""
-    negative_samples: Annotated[_Size, _NOT_PROBE] = msgspec.field(default=64, name="rivals")
-    """Words in the sampled softmax of training. With 0 it is the full softmax."""
+    negative_samples: Annotated[_Size, _NOT_PROBE] = 64
+    """Words in the sampled softmax of training. With 0 it is the full softmax. Also `rivals`."""
 
     layer: Annotated[_Size | None, _only("predicted", "marginal", "noise"), _OWN_TAGS] = None
     """The layer that slices are predicted from. By default, two thirds of the way up."""
@@ -82,10 +83,10 @@ class Settings(msgspec.Struct, frozen=True):
     """It sums over attachments to this many earlier tokens."""
     supervision: Annotated[Rate, _only("marginal"), unless(control="unsupervised")] = 1.0
     """The weight of the gold structure in its loss."""
-    control: Annotated[Control, _only(*_MODELS - {"probe", "noise"})] = "none"
+    control: Annotated[Control, unless(**{_MODEL: ("probe", "noise")})] = "none"
     """`wide` has no slices, and an adapter with as many parameters as the marginal model."""
-    slice_rules: Annotated[_Rules | None, _only("binary", "full", "marginal", *_VAE)] = None
-    """Their version. Training settles it, so only a model of version 1 is stored without one."""
+    slice_rules: Annotated[_Rules | None, _only(*_SLICED)] = None
+    """Their version. If it is not given, training settles it."""
 
 
 Overrides = Mapping[str, Any] | Settings | None
@@ -108,8 +109,16 @@ def choose_settings(
         if str(flags.get(name, value)) != str(value):
             log.warning("--set %s=%s is not used, as a flag gives %s", name, value, flags[name])
     values = {**(overrides or {}), **flags}
+    if "rivals" in values:
+        rivals = values.pop("rivals")
+        if str(values.setdefault("negative_samples", rivals)) != str(rivals):
+            cause = "'rivals' is another name for 'negative_samples', and they differ"
+            raise InputError(cause, "Give only one of them.")
     model = "wide" if values.get("control") == "wide" and model == "none" else model
-    facts = {_MODEL: model, "finetune": finetune, "tagged": tagged}
+    # A head that a user has added may read any setting.
+    facts = {"finetune": finetune, "tagged": tagged} | (
+        {_MODEL: model} if model in _BUILT_IN else {}
+    )
     preset = "finetune" if finetune else None
     settings = resolve(Settings, values, read_presets(__file__), preset, facts if model else {})
     if finetune and settings.negative_samples:

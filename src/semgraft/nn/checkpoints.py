@@ -16,6 +16,7 @@ from torch.optim import Optimizer
 from semgraft.errors import InputError
 from semgraft.io.files import write_file
 from semgraft.store.folder import FORMAT_VERSION, StoredModel
+from semgraft.store.migrations import optimiser_slot
 
 WEIGHTS_FILE = "weights.safetensors"
 
@@ -78,11 +79,10 @@ def load_checkpoint(
         fix = "Delete this file to train from the start."
         raise InputError(f"the checkpoint is damaged ({error})", fix, path=path) from None
     moments: dict[int, dict[str, Tensor]] = {}
+    group_sizes = [len(group["params"]) for group in optimiser.param_groups]
     for key, value in _under("optimiser", tensors).items():
-        # Older checkpoints have an optimiser for each group, which numbers its own parameters.
-        group, index, name = key.split("/")
-        before = sum(len(each["params"]) for each in optimiser.param_groups[: int(group)])
-        moments.setdefault(before + int(index), {})[name] = value.clone()
+        number, name = optimiser_slot(key, group_sizes)
+        moments.setdefault(number, {})[name] = value.clone()
     optimiser.load_state_dict({**optimiser.state_dict(), "state": moments})
     return {name: value.clone() for name, value in _under("best/", tensors).items()}, state
 

@@ -47,7 +47,7 @@ def _clip_entries(parameters: list[Tensor], limit: float) -> Tensor:
 
 
 def diverged() -> SemgraftError:
-    fix = "Train into a new folder with a lower --set rate."
+    fix = "Train into a new folder with a lower learning rate, by --set."
     return SemgraftError("training has diverged: the loss is not a number", fix)
 
 

@@ -15,6 +15,7 @@ from semgraft.errors import InputError, log
 from semgraft.parsers import parser_kind
 from semgraft.parsers.jobs import AdaptingKind, Job, TrainableKind, uses_torch
 from semgraft.store.folder import Recipe, fingerprint, holds, open_run
+from semgraft.store.migrations import FORMER_PRESETS
 from semgraft.store.settings import plain, resolve
 
 
@@ -47,8 +48,7 @@ def train_parser(
     if isinstance(package, AdaptingKind):
         settings = package.adapt(settings, data["train"])
     hashes = {split: fingerprint(graphs) for split, graphs in data.items()}
-    # A preset that has changed keeps its first form under another name, for the runs that had it.
-    if (former := f"{preset}-v1") in package.PRESETS and Path(out).exists():
+    if (former := FORMER_PRESETS.get((kind, preset or ""))) and Path(out).exists():
         earlier = parser_settings(kind, former, overrides or {})
         if earlier != settings and holds(
             out, Recipe(kind, msgspec.to_builtins(earlier), seed, hashes)

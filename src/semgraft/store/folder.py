@@ -13,13 +13,15 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from semgraft.errors import InputError
 from semgraft.graph import Graph
 from semgraft.io.files import sha256, write_file, write_json
+from semgraft.store import migrations
 
-FORMAT_VERSION = 2
-"""Version 2 adds settings and files. A folder of version 1 is read as it is."""
+FORMAT_VERSION = 3
+"""`migrations` says how the versions differ."""
 
 RUN_FILE = "run.json"
 MODEL_FILE = "model.json"
@@ -75,7 +77,10 @@ def read_versioned(path: Path, schema: type[Stored], newest: int, fix: str) -> S
 
 
 def read_manifest(path: Path) -> Manifest:
-    return read_versioned(path, Manifest, FORMAT_VERSION, _RETRAIN)
+    manifest = read_versioned(path, Manifest, FORMAT_VERSION, _RETRAIN)
+    recipe = manifest.recipe
+    settings = migrations.recipe_settings(recipe.kind, recipe.settings, manifest.format_version)
+    return replace(manifest, recipe=replace(recipe, settings=settings))
 
 
 class StoredModel:
@@ -228,6 +233,7 @@ def _differences(stored: Recipe, asked: Recipe) -> list[str]:
 
 
 def _packages() -> dict[str, str]:
-    from importlib.metadata import version
+    from importlib.metadata import distributions
 
-    return {name: version(name) for name in ("semgraft", "torch", "transformers", "numpy")}
+    names = "semgraft", "torch", "transformers", "numpy"
+    return {name: found.version for name in names for found in [*distributions(name=name)][:1]}

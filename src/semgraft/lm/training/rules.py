@@ -8,7 +8,7 @@ from pathlib import Path
 from semgraft.errors import InputError, log
 from semgraft.lm.settings import Settings, choose_settings
 from semgraft.slices.files import TaggedSlices
-from semgraft.slices.relatives import FIRST_RULES, NEWEST_RULES
+from semgraft.slices.relatives import NEWEST_RULES
 from semgraft.store.folder import MODEL_FILE, RUN_FILE, read_manifest
 
 
@@ -27,8 +27,7 @@ def rules_of_run(folder: Path) -> int | None:
     """Those of the language model or study in a folder, finished or not, if there is one."""
     for name in (MODEL_FILE, RUN_FILE):
         if (folder / name).is_file():
-            settings = read_manifest(folder / name).recipe.settings
-            return settings.get("slice_rules", FIRST_RULES) if "lm" in settings else None
+            return read_manifest(folder / name).recipe.settings.get("slice_rules")
     return None
 
 
