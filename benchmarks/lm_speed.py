@@ -27,11 +27,11 @@ from semgraft.formats import mrp
 from semgraft.lm.backbones.batches import BatchLoader
 from semgraft.lm.backbones.pretrained import Backbone
 from semgraft.lm.backbones.softmax import BLOCK, product
-from semgraft.lm.data.sentences import Reader, Sentence
+from semgraft.lm.sentences import Reader, Sentence
 from semgraft.lm.settings import Settings
 from semgraft.lm.studies.conditions import ConditionsLearner
+from semgraft.lm.studies.noise import switch_bits
 from semgraft.slices import bit_matrix
-from semgraft.slices.noise import switch_bits
 
 MINICONS = """
 import json, sys

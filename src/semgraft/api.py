@@ -21,7 +21,11 @@ if TYPE_CHECKING:
 
 
 def load(
-    folder: str | Path, device: str = "cpu", decoder: str | None = None, int8: bool = False
+    folder: str | Path,
+    device: str = "cpu",
+    decoder: str | None = None,
+    int8: bool = False,
+    any_language: bool = False,
 ) -> Parser | Stored:
     """Open a trained model: a parser or a language model, whichever the folder holds.
 
@@ -31,6 +35,7 @@ def load(
         decoder: For trees: projective, mh4, unrestricted or composer. For real-text graphs:
             connected or unrestricted. For an `am` model: crossing or projective.
         int8: For a `neural` parser: run the encoder in 8 bits.
+        any_language: Make an English model parse text that does not seem to be English.
 
     Example:
         >>> _ = semgraft.train("grammar", "demo:dev", out="grammar")
@@ -44,7 +49,7 @@ def load(
             if given:
                 log.warning("%s=%r is not used, as %s is a language model", name, given, folder)
         return lm.load(folder, device=device)
-    return load_parser(folder, device, decoder, int8)
+    return load_parser(folder, device, decoder, int8, any_language=any_language)
 
 
 def train(

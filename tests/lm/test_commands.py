@@ -8,7 +8,7 @@ import pytest
 import torch
 
 from semgraft import lm
-from semgraft.lm.data.sentences import Sentence
+from semgraft.lm.sentences import Sentence
 from semgraft.lm.settings import Settings
 from semgraft.lm.studies.conditions import Conditions
 from semgraft.slices.bits import pack

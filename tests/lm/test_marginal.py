@@ -7,9 +7,9 @@ import torch
 
 from semgraft import InputError, datasets, lm
 from semgraft.lm.backbones import softmax
-from semgraft.lm.data.sentences import Reader, Sentence
-from semgraft.lm.data.targets import coded_targets
 from semgraft.lm.heads import attachments
+from semgraft.lm.heads.marginal import coded_targets
+from semgraft.lm.sentences import Reader, Sentence
 from semgraft.lm.settings import Settings
 from semgraft.slices import Tokenizer
 

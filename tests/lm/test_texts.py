@@ -1,6 +1,6 @@
 import pytest
 
-from semgraft.lm.data.texts import read_texts
+from semgraft.lm.texts import read_texts
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from semgraft import Edge, Graph, InputError, Node, datasets
+from semgraft.lm.studies.noise import shuffle_anchors, switch_bits
 from semgraft.slices import (
     BITS,
     Density,
@@ -16,9 +17,8 @@ from semgraft.slices import (
     slice_graph,
     sliced,
 )
-from semgraft.slices.attachments import attachments
 from semgraft.slices.bits import Tally, bit_matrix, name_of, pack, parse_code, token_f1
-from semgraft.slices.noise import shuffle_anchors, switch_bits
+from semgraft.slices.encodings import attachments
 
 
 def by_word(text):

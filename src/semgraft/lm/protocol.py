@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from semgraft.errors import InputError
-from semgraft.lm.data.sentences import Reader, Sentence
+from semgraft.lm.sentences import Reader, Sentence
 from semgraft.slices.bits import Codes
 from semgraft.slices.files import TaggedSlices
 from semgraft.slices.tokens import Tokenizer

@@ -105,26 +105,26 @@ class _Recurrence(torch.autograd.Function):
 class _CompiledRecurrence(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, inputs: Tensor, weight: Tensor, widths: list[int]) -> Tensor:
-        from semgraft.nn import cell_loops  # numba is slow to import.
+        from semgraft.nn import loops
 
         sums, weights = inputs.detach().numpy().copy(), weight.detach().numpy()
         starts, gates = np.cumsum([0, *widths]), np.empty_like(sums)
         states = np.zeros((2, 3, starts[-1], weight.shape[1]), sums.dtype)
         for way in range(2):
-            cell_loops.read(sums[way], weights[way], starts, gates[way], states[way])
+            loops.read(sums[way], weights[way], starts, gates[way], states[way])
         context.steps = weights, starts, gates, states
         return torch.from_numpy(states[:, 0].copy())
 
     @staticmethod
     def backward(context: Any, upstream: Tensor) -> tuple[Tensor, Tensor, None]:
-        from semgraft.nn import cell_loops
+        from semgraft.nn import loops
 
         weights, starts, gates, states = context.steps
         to_states = torch.stack([upstream, torch.zeros_like(upstream)], 1).numpy()
         to_gates = np.zeros_like(gates)
         for way in range(2):
             steps = weights[way], starts, gates[way], states[way]
-            cell_loops.read_back(to_states[way], *steps, to_gates[way])
+            loops.read_back(to_states[way], *steps, to_gates[way])
         widths = np.diff(starts)
         before = np.arange(starts[1], starts[-1]) - np.repeat(widths[:-1], widths[1:])
         earlier, to_inputs = torch.from_numpy(states[:, 0, before]), torch.from_numpy(to_gates)

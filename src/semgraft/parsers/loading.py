@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from copy import copy
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
@@ -43,8 +44,19 @@ def load_parser(
     int8: bool = False,
     *,
     wanted: Kind | None = None,
+    any_language: bool = False,
 ) -> Parser:
     """With no `model`, the `wanted` kind of output chooses one. A shipped model loads once."""
+    parser = _opened(model, device, decoder, int8, wanted)
+    if any_language and hasattr(parser, "any_language"):
+        # A copy, as others share a shipped model.
+        vars(parser := copy(parser))["any_language"] = True
+    return parser
+
+
+def _opened(
+    model: Model, device: str, decoder: str | None, int8: bool, wanted: Kind | None
+) -> Parser:
     if model is None and wanted is None:
         model = "slog"
     if model is None:

@@ -9,7 +9,7 @@ from semgraft.errors import InputError
 from semgraft.io.files import write_file
 from semgraft.report import browser, charts, tables
 from semgraft.report.collect import by_group, collect
-from semgraft.store.arguments import several
+from semgraft.store.settings import several
 
 __all__ = ["report", "write_report"]
 

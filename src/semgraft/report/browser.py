@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from semgraft.environment import collector_paused
 from semgraft.errors import InputError, log
 from semgraft.graph import Graph
 from semgraft.report.collect import Run
@@ -16,7 +17,6 @@ from semgraft.report.words import words
 from semgraft.results.evaluations import Example, Result
 from semgraft.scoring.diagnosis import judge, recursion_depth
 from semgraft.scoring.equality import FORM_KINDS
-from semgraft.store.collector import collector_paused
 
 OUTCOMES = {
     "structure": "a part is misattached or left out",

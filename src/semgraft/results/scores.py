@@ -10,6 +10,7 @@ from typing import Any
 
 from semgraft import datasets, formats
 from semgraft.datasets import Data
+from semgraft.environment import collector_paused
 from semgraft.errors import InputError
 from semgraft.formats import profiles
 from semgraft.graph import Graph
@@ -24,7 +25,6 @@ from semgraft.scoring.overlap import GraphScores, score_trees
 from semgraft.scoring.pairing import can_regroup
 from semgraft.scoring.predictions import Matched, match_file, match_records
 from semgraft.scoring.values import gold_of, match_values
-from semgraft.store.collector import collector_paused
 
 Predictions = Data | Iterable[str | None] | Mapping[str, str]
 

@@ -1,10 +1,10 @@
 """From an anchored graph to a slice for each token of a language model."""
 
 from semgraft.slices.bits import BITS, Density, bit_matrix, codes_of
+from semgraft.slices.encodings import full_vectors
 from semgraft.slices.files import density, records, sliced, slices
 from semgraft.slices.relatives import Relative, Slice, slice_graph
 from semgraft.slices.tokens import Tokenizer, Tokens
-from semgraft.slices.vectors import full_vectors
 
 __all__ = [
     "BITS",

@@ -25,7 +25,7 @@ from semgraft.slices.relatives import (
     slice_graph,
 )
 from semgraft.slices.tokens import Tokenizer, Tokens
-from semgraft.store.arguments import several
+from semgraft.store.settings import several
 
 _FIX = (
     "A slice file has a JSON line for each sentence, with `tokens` and `bits` as "

@@ -31,6 +31,7 @@ CHILD, COPARENT = 12, 13
 FURTHER_CHILDREN = 2
 CONTINUES = 16
 SLOTS = 17
+_Neighbours = list[tuple[int, str | None]]
 
 
 class Relative(Struct, frozen=True, gc=False):
@@ -48,7 +49,6 @@ class Relative(Struct, frozen=True, gc=False):
 
 
 Slice = tuple[Relative, ...]
-_Neighbours = list[tuple[int, str | None]]
 
 
 def slice_graph(graph: Graph, tokens: Tokens, rules: int = NEWEST_RULES) -> list[Slice]:

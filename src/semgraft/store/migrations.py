@@ -2,13 +2,14 @@
 
 | version | differs from the next in |
 |---|---|
-| 1 | a grammar's slots; a checkpoint's optimisers; language models follow slice rules 1 |
+| 1 | a grammar's slots; a checkpoint's optimisers; an adapter's base; slice rules 1 |
 | 2 | the names of some settings |
 """
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 _LANGUAGE_MODELS = {"rivals": "negative_samples"}
@@ -48,3 +49,9 @@ def optimiser_slot(key: str, group_sizes: Sequence[int]) -> tuple[int, str]:
     """
     group, number, name = key.split("/")
     return sum(group_sizes[: int(group)]) + int(number), name
+
+
+def base_model(name: str, folder: Path) -> str:
+    """An adapter of version 1 names its base as it was typed, mostly from above its own folder."""
+    places = (above / name for above in (Path(), *folder.resolve().parents))
+    return next((str(place) for place in places if (place / "config.json").is_file()), name)

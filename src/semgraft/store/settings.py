@@ -139,3 +139,10 @@ def parse_assignments(assignments: list[str]) -> dict[str, str]:
             raise InputError(f"--set {assignment} has no value", "Write it as --set KEY=VALUE.")
         values[key.strip().replace("-", "_")] = value.strip()
     return values
+
+
+def several(value: Any) -> list[Any]:
+    """Any collection as a list, with one string, path or number as a list of one."""
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        return [] if value is None else [value]
+    return list(value)

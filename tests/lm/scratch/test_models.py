@@ -13,9 +13,9 @@ from msgspec.structs import replace
 from semgraft import Edge, Graph, InputError, Node, datasets, lm
 from semgraft.experiments.sweep.grid import read_grid
 from semgraft.experiments.sweep.jobs import run_job
-from semgraft.lm.scratch.learner import Learner
 from semgraft.lm.scratch.pieces import Pieces
 from semgraft.lm.scratch.trees import word_tree
+from semgraft.lm.training.scratch import Learner
 from semgraft.store.sweeps import write_sweep
 from tests.lm.support import corpus
 

@@ -11,11 +11,11 @@ from benchmarks import literal_stack
 from semgraft.lm.bench.summaries import Summariser
 from semgraft.lm.scratch.actions import GENERATE, UNLABELLED, Join, states_of, together
 from semgraft.lm.scratch.beam import Beam
-from semgraft.lm.scratch.learner import Learner, losses
 from semgraft.lm.scratch.models import build
-from semgraft.lm.scratch.optimiser import orthogonalised
 from semgraft.lm.scratch.pieces import END, Pieces
 from semgraft.lm.scratch.settings import Settings
+from semgraft.lm.training.scratch import Learner, losses
+from semgraft.nn.optimisers import orthogonalised
 
 KINDS = {
     "lstm": ([], "stack"),

@@ -5,8 +5,7 @@ import pytest
 
 from semgraft import Edge, Graph, Node
 from semgraft.lm.scratch.actions import GENERATE, UNLABELLED, actions_of, joins_of
-from semgraft.lm.scratch.controls import controlled
-from semgraft.lm.scratch.trees import ROOT, WordTree, word_tree
+from semgraft.lm.scratch.trees import ROOT, WordTree, controlled, word_tree
 from semgraft.slices.tokens import Tokens
 
 

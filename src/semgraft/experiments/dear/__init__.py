@@ -18,8 +18,8 @@ from semgraft.experiments.sweep.jobs import Job
 from semgraft.results import evaluations
 from semgraft.results.scores import score
 from semgraft.scoring.accuracy import Scores
-from semgraft.store.arguments import several
 from semgraft.store.folder import StoredModel
+from semgraft.store.settings import several
 
 __all__ = ["reproduce"]
 

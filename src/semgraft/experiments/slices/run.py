@@ -17,11 +17,11 @@ from semgraft.experiments.slices.report import write_report
 from semgraft.io.files import write_file
 from semgraft.lm.evaluation.comparison import sentence_losses
 from semgraft.lm.settings import choose_settings
-from semgraft.lm.training.rules import choose_rules, rules_of_run
+from semgraft.lm.training.job import choose_rules, rules_of_run
 from semgraft.nn.devices import use_device
 from semgraft.slices import Density, Tokenizer, sliced
-from semgraft.store.arguments import several
 from semgraft.store.folder import fingerprint
+from semgraft.store.settings import several
 
 _CORPORA = ("wescience", "ewt")
 _PARTS = ("paper", "marginal")

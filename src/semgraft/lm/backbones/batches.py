@@ -14,11 +14,11 @@ from torch import Tensor
 from semgraft.lm.backbones.cache import NegativeCache, StateCache
 from semgraft.lm.backbones.pretrained import LAST, Backbone
 from semgraft.lm.backbones.softmax import Negatives
-from semgraft.lm.data.sentences import Sentence, present
+from semgraft.lm.sentences import Sentence, present
 from semgraft.nn.batching import in_groups
 from semgraft.slices.bits import Codes, bit_matrix
+from semgraft.slices.encodings import Terms
 from semgraft.slices.relatives import SLOTS
-from semgraft.slices.vectors import Terms
 
 _SCORING_TOKENS = 512
 _CALIBRATION_SENTENCES = 200

@@ -13,15 +13,15 @@ from semgraft.errors import InputError, log
 from semgraft.formats import profiles
 from semgraft.graph import Graph
 from semgraft.io.text import Source, open_text
+from semgraft.lm import texts
 from semgraft.lm.bench import outputs, stimuli
 from semgraft.lm.bench.measuring import BITS_PER_NAT, Meter, overturned_by
 from semgraft.lm.bench.options import Precision
 from semgraft.lm.bench.sheets import Frame, Record, Table, find_header, read_sheet, starts_as_json
-from semgraft.lm.data import texts
-from semgraft.lm.data.texts import Texts
 from semgraft.lm.evaluation.scoring import Scored, Scorer
 from semgraft.lm.models.loading import Model, open_model
 from semgraft.lm.protocol import TextModel, TokenScores
+from semgraft.lm.texts import Texts
 from semgraft.nn.batching import in_groups
 from semgraft.slices.files import SliceFiles
 

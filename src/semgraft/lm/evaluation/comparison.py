@@ -9,12 +9,12 @@ import msgspec
 import numpy as np
 
 from semgraft.errors import InputError
-from semgraft.lm.data.texts import Texts, read_texts
 from semgraft.lm.evaluation.scoring import Evaluation, Scorer
 from semgraft.lm.evaluation.statistics import Ratio, paired_ratio
 from semgraft.lm.models.loading import Model, open_model
 from semgraft.lm.protocol import TextModel
-from semgraft.store.arguments import several
+from semgraft.lm.texts import Texts, read_texts
+from semgraft.store.settings import several
 
 
 class Losses(msgspec.Struct, frozen=True):

@@ -10,11 +10,11 @@ import torch
 from torch import Tensor
 
 from semgraft.errors import InputError
-from semgraft.lm.data.texts import read_texts
 from semgraft.lm.models.loading import Model, open_model
 from semgraft.lm.protocol import TextModel
+from semgraft.lm.texts import read_texts
 from semgraft.slices.bits import name_of, parse_code
-from semgraft.store.arguments import several
+from semgraft.store.settings import several
 
 
 class Step(msgspec.Struct):

@@ -11,9 +11,9 @@ import msgspec
 
 from semgraft.errors import InputError, log
 from semgraft.graph import Graph
-from semgraft.lm.data.texts import Texts, read_texts
 from semgraft.lm.models.loading import Model, open_model
 from semgraft.lm.protocol import Floats, TextModel, TokenScores
+from semgraft.lm.texts import Texts, read_texts
 from semgraft.nn.batching import in_groups
 from semgraft.slices.bits import Quality, Tally, codes_of
 from semgraft.slices.files import SliceFiles, read_tagged

@@ -12,14 +12,14 @@ if TYPE_CHECKING:
 
 HEADS = {
     "none": "semgraft.lm.heads.baseline:Head",
-    "full": "semgraft.lm.heads.gold:FullHead",
-    "binary": "semgraft.lm.heads.gold:BinaryHead",
-    "predicted": "semgraft.lm.heads.predicted:PredictedHead",
+    "full": "semgraft.lm.heads.sliced:FullHead",
+    "binary": "semgraft.lm.heads.sliced:BinaryHead",
+    "predicted": "semgraft.lm.heads.sliced:PredictedHead",
     "marginal": "semgraft.lm.heads.marginal:MarginalHead",
 }
 """The choices of `--slices`. Each is imported when it is used, and declares its own traits."""
 
-_TAGGED = "semgraft.lm.heads.gold:TaggedHead"
+_TAGGED = "semgraft.lm.heads.sliced:TaggedHead"
 _WIDE = "semgraft.lm.heads.marginal:WideHead"
 
 

@@ -12,7 +12,7 @@ from torch.nn import functional
 from semgraft.lm.backbones.batches import Batch
 from semgraft.lm.backbones.softmax import product
 from semgraft.lm.heads.layers import zero_initialised
-from semgraft.slices.attachments import RELATIONS
+from semgraft.slices.encodings import RELATIONS
 
 BOUND = 20.0
 """A structure changes a word's logit by this much at most, so its exponential stays in range."""

@@ -8,9 +8,9 @@ from torch import Tensor, nn
 
 from semgraft.lm.backbones.batches import Batch
 from semgraft.lm.backbones.softmax import Output
-from semgraft.lm.data.sentences import Inventory, Sentence
 from semgraft.lm.heads.layers import Adapter
 from semgraft.lm.protocol import TokenScores, floats
+from semgraft.lm.sentences import Inventory, Sentence
 from semgraft.lm.settings import Settings
 
 DISTRIBUTION_ROWS = 256

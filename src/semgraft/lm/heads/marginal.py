@@ -15,7 +15,8 @@ so the mixture counts that twice, and loses perplexity. The two exponents are le
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -26,16 +27,42 @@ from torch.nn import functional
 
 from semgraft.lm.backbones.batches import Batch
 from semgraft.lm.backbones.softmax import Output, log_sum, product
-from semgraft.lm.data.sentences import Inventory, present
-from semgraft.lm.data.targets import coded_targets
 from semgraft.lm.heads.attachments import BOUND, Attacher, Options, likeliest
 from semgraft.lm.heads.baseline import DISTRIBUTION_ROWS, Head
 from semgraft.lm.heads.layers import NarrowEmbedding, Standardise
 from semgraft.lm.protocol import TokenScores, floats
+from semgraft.lm.sentences import Inventory, Sentence, present
 from semgraft.lm.settings import Settings
 from semgraft.slices.bits import bit_matrix, name_of, pack
 
 _FIRST_EXPONENT = 0.1
+
+
+def _coded_targets(
+    train: Sequence[Sentence], settings: Settings, seed: int
+) -> tuple[list[int], list[Sentence]]:
+    """The most frequent codes, and the sentences with each token's number among them as its code.
+
+    A rarer code counts as the one that differs from it in fewest bits, and an attachment beyond
+    the model's reach counts as none.
+    """
+    codes = np.concatenate([present(sentence.codes) for sentence in train])
+    links = np.concatenate([present(sentence.attachments) for sentence in train])
+    inventory = [code for code, _ in Counter(codes.tolist()).most_common(max(settings.codes, 1))]
+    distinct, places = np.unique(codes, return_inverse=True)
+    nearest = np.bitwise_count(distinct[:, None] ^ np.array(inventory)).argmin(1)
+    numbers = nearest[places].astype(np.int32)
+    links[links[:, 0] > settings.reach] = 0
+    if settings.control == "shuffled":
+        rng = np.random.default_rng([seed, 2])
+        numbers = rng.permutation(numbers)
+        # Attachments move only among tokens at the same position, so all stay in their sentence.
+        positions = np.concatenate([np.arange(len(sentence)) for sentence in train])
+        shuffled = np.lexsort((rng.random(len(positions)), positions))
+        links[np.argsort(positions, kind="stable")] = links[shuffled]
+    ends = np.cumsum([len(sentence) for sentence in train])[:-1]
+    parts = zip(train, np.split(numbers, ends), np.split(links, ends), strict=True)
+    return inventory, [Sentence(each.ids, own, attachments=linked) for each, own, linked in parts]
 
 
 class Prefix(NamedTuple):
@@ -60,7 +87,7 @@ class MarginalHead(Head):
 
     supervised = reads_middle_layer = True
     controls = ("unsupervised", "shuffled")
-    targets = staticmethod(coded_targets)
+    targets = staticmethod(_coded_targets)
 
     def __init__(self, width: int, settings: Settings, inventory: Inventory) -> None:
         super().__init__(width, settings, inventory)

@@ -8,11 +8,11 @@ import torch
 
 from semgraft.errors import InputError, log
 from semgraft.lm.backbones.pretrained import Backbone
-from semgraft.lm.data.sentences import Inventory
 from semgraft.lm.models.pretrained import INVENTORY_FILE, LanguageModel
 from semgraft.lm.protocol import TextModel
 from semgraft.lm.scratch import models as scratch
 from semgraft.lm.scratch.settings import LSTM, STACK
+from semgraft.lm.sentences import Inventory
 from semgraft.lm.settings import Design, Settings
 from semgraft.nn import hub
 from semgraft.nn.checkpoints import load_weights

@@ -14,10 +14,10 @@ from torch import Tensor, nn
 from semgraft.errors import InputError
 from semgraft.lm.backbones.batches import Batch, BatchLoader
 from semgraft.lm.backbones.pretrained import LAST, Backbone
-from semgraft.lm.data.sentences import Inventory, Reader, Sentence
 from semgraft.lm.heads import head_class
 from semgraft.lm.heads.baseline import DISTRIBUTION_ROWS
 from semgraft.lm.protocol import TextModel, TokenScores, floats
+from semgraft.lm.sentences import Inventory, Reader, Sentence
 from semgraft.lm.settings import Design, Settings
 from semgraft.nn.checkpoints import WEIGHTS_FILE, learned_weights
 from semgraft.slices.files import TaggedSlices

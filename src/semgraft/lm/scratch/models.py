@@ -13,9 +13,8 @@ from msgspec.structs import replace
 from torch import Tensor
 
 from semgraft.lm.protocol import Floats, Measure, Summarise, TextModel, TokenScores, floats
-from semgraft.lm.scratch.actions import Join, states_of, together
+from semgraft.lm.scratch.actions import Brackets, Join, states_of, together
 from semgraft.lm.scratch.beam import Beam
-from semgraft.lm.scratch.brackets import Brackets
 from semgraft.lm.scratch.network import Network
 from semgraft.lm.scratch.pieces import Pieces
 from semgraft.lm.scratch.settings import Settings

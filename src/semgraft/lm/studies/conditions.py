@@ -15,8 +15,8 @@ from torch import Tensor, nn
 
 from semgraft.lm.backbones.batches import Batch, BatchLoader
 from semgraft.lm.backbones.softmax import Output, log_sum, product
-from semgraft.lm.data.sentences import Sentence, present
 from semgraft.lm.heads.layers import Adapter, BitEncoder
+from semgraft.lm.sentences import Sentence, present
 from semgraft.lm.settings import Settings
 from semgraft.lm.training.learner import BaseLearner
 

@@ -9,32 +9,32 @@ from pathlib import Path
 import msgspec
 import numpy as np
 import torch
+from msgspec.structs import replace
 
 from semgraft.errors import InputError, log
 from semgraft.graph import Graph
 from semgraft.io.tables import rows_of, to_tsv
 from semgraft.lm.backbones.batches import BatchLoader
 from semgraft.lm.backbones.pretrained import LAST
-from semgraft.lm.data.sentences import Reader, Sentence, present
-from semgraft.lm.data.texts import Texts
 from semgraft.lm.evaluation.statistics import paired_ratio
 from semgraft.lm.protocol import Floats
+from semgraft.lm.sentences import Reader, Sentence, present
 from semgraft.lm.settings import Overrides, choose_settings
-from semgraft.lm.studies import analysis, plots
+from semgraft.lm.studies import plots
+from semgraft.lm.studies import results as analysis
 from semgraft.lm.studies.conditions import ConditionsLearner
 from semgraft.lm.studies.results import Condition, NoiseStudy, Outcome
-from semgraft.lm.training.job import Job
-from semgraft.lm.training.rules import settle_rules
+from semgraft.lm.texts import Texts
+from semgraft.lm.training.job import Job, settle_rules
 from semgraft.lm.training.tagger import train_tagger
 from semgraft.nn.training import Schedule, fit
-from semgraft.slices.bits import Tally, codes_of, token_f1
+from semgraft.slices.bits import Codes, Tally, codes_of, pack, token_f1
 from semgraft.slices.files import SliceFiles, TaggedSlices, read_tagged
-from semgraft.slices.noise import shuffle_anchors, switch_bits
-from semgraft.slices.relatives import slice_graph
+from semgraft.slices.relatives import SLOTS, slice_graph
 from semgraft.slices.tokens import Tokens
-from semgraft.store.arguments import several
 from semgraft.store.folder import StoredModel
 from semgraft.store.progress import progress
+from semgraft.store.settings import several
 
 P_GOLD = (0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1, 0.0)
 
@@ -190,3 +190,18 @@ def _files(result: NoiseStudy) -> dict[str, bytes]:
         "perplexity.png": plots.perplexities(result),
         "surprisal.png": plots.boxes(result),
     }
+
+
+def shuffle_anchors(graph: Graph, p_gold: float, rng: np.random.Generator) -> Graph:
+    """Each anchored node keeps its anchors with chance `p_gold`; the rest swap theirs at random."""
+    draws = rng.random(len(graph.nodes)).tolist()
+    loose = [at for at, node in enumerate(graph.nodes) if node.anchors and draws[at] >= p_gold]
+    nodes = list(graph.nodes)
+    for at, other in zip(loose, rng.permutation(len(loose)).tolist(), strict=True):
+        nodes[at] = replace(nodes[at], anchors=graph.nodes[loose[other]].anchors)
+    return replace(graph, nodes=tuple(nodes))
+
+
+def switch_bits(codes: Codes, p_gold: float, rng: np.random.Generator) -> Codes:
+    """Each bit stays with chance `p_gold`, and is flipped otherwise."""
+    return codes ^ pack(rng.random((len(codes), SLOTS)) >= p_gold)

@@ -10,16 +10,15 @@ import msgspec
 from semgraft.errors import log
 from semgraft.io.tables import rows_of, to_tsv
 from semgraft.lm.backbones.batches import BatchLoader
-from semgraft.lm.data.sentences import Reader
-from semgraft.lm.data.texts import Texts
+from semgraft.lm.sentences import Reader
 from semgraft.lm.settings import Overrides, choose_settings
 from semgraft.lm.studies import plots
 from semgraft.lm.studies.results import Probe
-from semgraft.lm.training.job import Job
-from semgraft.lm.training.rules import settle_rules
+from semgraft.lm.texts import Texts
+from semgraft.lm.training.job import Job, settle_rules
 from semgraft.lm.training.tagger import train_tagger
-from semgraft.store.arguments import several
 from semgraft.store.folder import StoredModel
+from semgraft.store.settings import several
 
 _RESULT_FILE = "probe.json"
 

@@ -11,16 +11,15 @@ from torch import Tensor
 
 from semgraft.errors import InputError
 from semgraft.lm.backbones.batches import Batch
-from semgraft.lm.data.sentences import Inventory, Reader, Sentence
-from semgraft.lm.data.texts import Texts
 from semgraft.lm.heads import HEADS, head_class
 from semgraft.lm.models.loading import KIND, Stored, restore
 from semgraft.lm.models.pretrained import LanguageModel
 from semgraft.lm.scratch import settings as scratch
+from semgraft.lm.sentences import Inventory, Reader, Sentence
 from semgraft.lm.settings import Design, Overrides, Settings, choose_settings
-from semgraft.lm.training.job import Job
+from semgraft.lm.texts import Texts
+from semgraft.lm.training.job import Job, settle_rules
 from semgraft.lm.training.learner import BaseLearner
-from semgraft.lm.training.rules import settle_rules
 from semgraft.lm.training.scratch import train_from_scratch
 from semgraft.lm.training.tagger import train_tagger
 from semgraft.nn.devices import use_device

@@ -1,4 +1,4 @@
-"""What training and the studies begin with: a pretrained model, two corpora and a folder."""
+"""What training and the studies begin with: a model, two corpora, a folder and its slice rules."""
 
 from __future__ import annotations
 
@@ -10,16 +10,25 @@ from typing import Any
 
 import msgspec
 
-from semgraft.errors import InputError
+from semgraft.errors import InputError, log
 from semgraft.graph import Graph
 from semgraft.lm.backbones.pretrained import Backbone
-from semgraft.lm.data.sentences import Reader, Sentence
-from semgraft.lm.data.texts import Texts, read_texts
 from semgraft.lm.scratch.settings import from_scratch
-from semgraft.lm.settings import Settings
+from semgraft.lm.sentences import Reader, Sentence
+from semgraft.lm.settings import Settings, choose_settings
+from semgraft.lm.texts import Texts, read_texts
 from semgraft.nn.devices import use_device
-from semgraft.slices.files import naming
-from semgraft.store.folder import MODEL_FILE, Recipe, Run, fingerprint, open_run
+from semgraft.slices.files import TaggedSlices, naming
+from semgraft.slices.relatives import NEWEST_RULES
+from semgraft.store.folder import (
+    MODEL_FILE,
+    RUN_FILE,
+    Recipe,
+    Run,
+    fingerprint,
+    open_run,
+    read_manifest,
+)
 
 TAGGER_FOLDERS = "tagger-layer"
 
@@ -89,3 +98,37 @@ def _read(reader: Reader, graphs: Iterable[Graph], source: Texts) -> tuple[list[
         if not sentences:
             raise InputError("the data holds no text", "Give at least one sentence.")
     return sentences, digest
+
+
+def settle_rules(
+    settings: Settings, out: str | Path, tagged: TaggedSlices | None = None
+) -> tuple[Settings, int]:
+    """The settings with `slice_rules` filled in, and its value. A new run follows its files."""
+    otherwise = min(tagged.rules if tagged else (), default=NEWEST_RULES)
+    rules = choose_rules(settings.slice_rules, [rules_of_run(Path(out))], Path(out), otherwise)
+    if tagged:
+        tagged.warn_unless(rules)
+    return choose_settings(settings, None, slice_rules=rules), rules
+
+
+def rules_of_run(folder: Path) -> int | None:
+    """Those of the language model or study in a folder, finished or not, if there is one."""
+    for name in (MODEL_FILE, RUN_FILE):
+        if (folder / name).is_file():
+            return read_manifest(folder / name).recipe.settings.get("slice_rules")
+    return None
+
+
+def choose_rules(
+    asked: int | None, stored: Iterable[int | None], folder: Path, otherwise: int = NEWEST_RULES
+) -> int:
+    """The version that is asked for, or else that of the folder's runs. They must all agree."""
+    found = [rules for rules in stored if rules is not None]
+    chosen = asked or (found[0] if found else otherwise)
+    for rules in found:
+        if rules != chosen:
+            cause = f"holds a run with other settings (slice_rules is {rules}, not {chosen})"
+            raise InputError(cause, "Choose another --out, or repeat its settings.", path=folder)
+    if found and not asked and chosen != NEWEST_RULES:
+        log.info("%s keeps version %s of the slice rules", folder, chosen)
+    return chosen

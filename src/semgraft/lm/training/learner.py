@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from semgraft.errors import SemgraftError, log
 from semgraft.lm.backbones.batches import Batch, BatchLoader
-from semgraft.lm.data.sentences import Sentence
+from semgraft.lm.sentences import Sentence
 from semgraft.lm.settings import Settings
 from semgraft.nn.optimisers import diverged, take_step
 from semgraft.nn.training import length_batches

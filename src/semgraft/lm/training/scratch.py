@@ -3,33 +3,49 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 import torch
+from torch import Tensor
+from torch.nn import functional as F
 
 from semgraft.errors import InputError, log
 from semgraft.graph import Graph
-from semgraft.lm.data.texts import Texts, read_texts
 from semgraft.lm.models.loading import KIND
 from semgraft.lm.scratch import models
-from semgraft.lm.scratch.actions import UNLABELLED, Ints, actions_of, joins_of, states_of, together
-from semgraft.lm.scratch.controls import controlled
-from semgraft.lm.scratch.learner import Learner, losses
+from semgraft.lm.scratch.actions import (
+    GENERATE,
+    UNLABELLED,
+    Ints,
+    States,
+    actions_of,
+    joins_of,
+    states_of,
+    together,
+)
+from semgraft.lm.scratch.network import Network
 from semgraft.lm.scratch.pieces import Pieces
 from semgraft.lm.scratch.settings import STACK, Settings
-from semgraft.lm.scratch.trees import WordTree, word_tree
+from semgraft.lm.scratch.trees import WordTree, controlled, word_tree
+from semgraft.lm.texts import Texts, read_texts
 from semgraft.lm.training.job import check_seed
 from semgraft.nn.batching import in_groups
-from semgraft.nn.training import Schedule, fit
+from semgraft.nn.optimisers import Muon, take_step, warm_cosine
+from semgraft.nn.training import Batch, Schedule, fit, length_batches
 from semgraft.slices.files import naming
 from semgraft.slices.tokens import Tokens
 from semgraft.store.folder import Recipe, StoredModel, fingerprint, open_run
 
 _STATES_AT_ONCE = 2048
+_WARMUP = 0.03
+_CLIP = 1.0
+_SORTED_TOGETHER = 4
+"""Batches. Nothing is padded, so sorting only spares levels, and mixed lengths learn better."""
 
 
 def train_from_scratch(
@@ -134,3 +150,76 @@ def _joint_perplexity(model: models.ScratchModel, sentences: Sequence[Ints]) -> 
         pieces, actions = losses(model.network, together(group))
         nats, count = nats + float(pieces.sum() + actions.sum()), count + len(pieces)
     return math.exp(min(700, nats / count))
+
+
+class Learner:
+    """What the training loop asks of the LSTM and the stack model."""
+
+    def __init__(
+        self, network: Network, sentences: Sequence[Ints], validate: Callable[[], dict[str, float]]
+    ) -> None:
+        self.module, self.settings = network, network.settings
+        self.sentences, self.validate = sentences, validate
+        states = together(sentences)
+        pieces = states.piece[states.action == GENERATE]
+        counts = np.bincount(pieces, minlength=len(network.embeddings)) + 0.1
+        network.piece_bias.data.copy_(network.tensor(np.log(counts / counts.sum())))
+        self._urge = np.sqrt(counts)
+        self._batch_pieces = len(pieces) * min(1, self.settings.batch_size / len(sentences))
+        matrices = network.matrices()
+        others = [p for p in network.parameters() if not any(p is own for own in matrices)]
+        groups: list[dict[str, Any]] = [
+            {"params": matrices, "orthogonal": True, "lr": self.settings.matrix_rate},
+            {"params": [p for p in others if p.ndim > 1]},
+            {"params": [p for p in others if p.ndim == 1], "weight_decay": 0},
+        ]
+        rate, decay = self.settings.rate, self.settings.weight_decay
+        self.optimiser = Muon(groups, rate, (0.9, 0.99), 1e-8, decay, fused=True)
+
+    def batches(self, rng: np.random.Generator) -> Sequence[Batch]:
+        lengths = [sentence.shape[1] for sentence in self.sentences]
+        return length_batches(lengths, self.settings.batch_size, rng, _SORTED_TOGETHER)
+
+    def step(self, batch: Batch, rng: np.random.Generator, done: float) -> dict[str, float]:
+        states = together([self.sentences[number] for number in batch])
+        pieces, actions = losses(self.module, states, lambda own: self.rivals(own, rng))
+        loss = pieces.sum() + actions.sum()
+        (loss / self._batch_pieces).backward()
+        take_step(self.optimiser, warm_cosine(done, _WARMUP), _CLIP)
+        return {"loss": loss.item() / len(pieces)}
+
+    def rivals(self, own: Ints, rng: np.random.Generator) -> tuple[Ints, np.ndarray]:
+        """The pieces of a sampled softmax, and each one's chance of being among them."""
+        urge = self._urge.copy()
+        urge[own] = 0
+        wanted = self.settings.negative_samples or math.inf
+        chances = np.ones(len(urge))
+        if wanted < np.count_nonzero(urge):
+            chances = np.where(urge > 0, np.minimum(1, wanted * urge / urge.sum()), 1)
+        chosen = np.flatnonzero(rng.random(len(urge)) < chances)
+        return chosen, chances[chosen]
+
+
+def losses(
+    network: Network,
+    states: States,
+    rivals: Callable[[Ints], tuple[Ints, np.ndarray]] | None = None,
+) -> tuple[Tensor, Tensor]:
+    """The nats of each piece, with the ends of the sentences, and of each action."""
+    outputs = network(states)
+    # What follows a sentence's last state is the next one's first: it generates the end.
+    actions, pieces = np.roll(states.action, -1), np.roll(states.piece, -1)
+    generating = np.flatnonzero(actions == GENERATE)
+    targets, predicting = pieces[generating], network.rows(outputs, generating)
+    if rivals:
+        chosen, chances = rivals(targets)
+        bias = network.rows(network.piece_bias, chosen) - network.tensor(np.log(chances)).float()
+        logits = F.linear(predicting, network.embed(chosen), bias)
+        targets = np.searchsorted(chosen, targets)
+    else:
+        logits = network.piece_logits(predicting)
+    piece_nats = F.cross_entropy(logits, network.tensor(targets), reduction="none")
+    if not network.joins:
+        return piece_nats, piece_nats[:0]
+    log_probs = network.action_log_probs(outputs, states.depth)
+    return piece_nats, F.nll_loss(log_probs, network.tensor(actions), reduction="none")

@@ -11,8 +11,8 @@ from torch import Tensor
 
 from semgraft.lm.backbones.batches import Batch, BatchLoader
 from semgraft.lm.backbones.pretrained import LAST
-from semgraft.lm.data.sentences import Sentence
-from semgraft.lm.heads.predicted import Tagger
+from semgraft.lm.heads.sliced import Tagger
+from semgraft.lm.sentences import Sentence
 from semgraft.lm.training.job import TAGGER_FOLDERS, Job
 from semgraft.lm.training.learner import BaseLearner
 from semgraft.nn.checkpoints import WEIGHTS_FILE, load_weights

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
+from semgraft.environment import collector_paused
 from semgraft.errors import InputError
 from semgraft.graph import Graph, Node, Remarks, Span
 from semgraft.parsers.grammar import describe
@@ -18,7 +19,6 @@ from semgraft.parsers.grammar.semantics import interpret
 from semgraft.parsers.grammar.settings import Settings
 from semgraft.parsers.sentences import as_sentences, refused, too_long
 from semgraft.scoring.equality import same_form
-from semgraft.store.collector import collector_paused
 from semgraft.text.tokens import is_punctuation, tidy, token_spans
 
 MAX_SKIPS = 3

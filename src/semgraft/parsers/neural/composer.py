@@ -9,9 +9,8 @@ import torch
 from torch import Tensor, nn
 
 from semgraft.decoding.forest import Forest, choose
-from semgraft.nn.composition import Composition
 from semgraft.nn.tensors import Ints, log_sum_exp, rows
-from semgraft.nn.tree_lstm import State, TreeLSTM
+from semgraft.nn.tree_lstm import Composition, State, TreeLSTM
 from semgraft.parsers.neural.encoder import WordStates
 from semgraft.parsers.neural.settings import Settings
 

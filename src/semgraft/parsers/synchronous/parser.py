@@ -9,11 +9,11 @@ from typing import Literal
 from msgspec import Struct
 
 from semgraft import formats
+from semgraft.environment import collector_paused
 from semgraft.errors import InputError
 from semgraft.graph import Graph
 from semgraft.parsers.sentences import as_sentences, refused
 from semgraft.parsers.synchronous.pairs import Analysis, Grammar, Reader, RuleUse, Step, Tokens
-from semgraft.store.collector import collector_paused
 
 MAX_WORDS = 100
 MAX_BEST = 100

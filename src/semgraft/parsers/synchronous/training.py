@@ -11,6 +11,7 @@ from typing import get_args
 
 import msgspec
 
+from semgraft.environment import collector_paused
 from semgraft.errors import InputError, log
 from semgraft.formats import string
 from semgraft.graph import Graph
@@ -24,7 +25,6 @@ from semgraft.parsers.synchronous.parser import (
     SynchronousParser,
     count_uses,
 )
-from semgraft.store.collector import collector_paused
 from semgraft.store.folder import StoredModel
 from semgraft.store.settings import warn_of_unused
 

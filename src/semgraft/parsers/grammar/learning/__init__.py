@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from semgraft.environment import collector_paused
 from semgraft.graph import Graph
 from semgraft.parsers.grammar.learning import refining
 from semgraft.parsers.grammar.learning.conventions import (
@@ -28,7 +29,6 @@ from semgraft.parsers.logical import Gold
 from semgraft.parsers.logical.alignment import lacks_positions
 from semgraft.parsers.logical.lexicon import Lexicon, learn_lexicon
 from semgraft.parsers.sentences import too_long
-from semgraft.store.collector import collector_paused
 from semgraft.text.tokens import is_punctuation
 
 _RARE_RULE = 0.1

@@ -11,9 +11,8 @@ from torch import Tensor, nn
 
 from semgraft.decoding.forest import Forest, Pairs
 from semgraft.nn.bilstm import BiLSTM
-from semgraft.nn.composition import Composition
 from semgraft.nn.tensors import Ints, on, rows, tanh
-from semgraft.nn.tree_lstm import State, TreeLSTM
+from semgraft.nn.tree_lstm import Composition, State, TreeLSTM
 from semgraft.parsers.reinforce.dear import Settings
 from semgraft.parsers.reinforce.dear.tables import TYPE_PAIRS, Encoded, Tables
 

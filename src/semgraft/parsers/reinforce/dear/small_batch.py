@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from semgraft.decoding.forest import Pairs
-from semgraft.nn import cell_loops
+from semgraft.nn import loops as cell_loops
 from semgraft.nn.loops import Floats, add_few_rows
 from semgraft.nn.tensors import Ints, on, rows
 from semgraft.nn.tree_lstm import State

@@ -1,4 +1,8 @@
-"""Full slices (F-SGS): for each slot, the mean of its edge labels and of its words' embeddings."""
+"""Slices as the arrays that models read.
+
+A full slice (F-SGS) has, for each slot, the mean of its edge labels and of its words' embeddings.
+An attachment is the one earlier token that a token relates to, and how.
+"""
 
 from __future__ import annotations
 
@@ -9,12 +13,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from semgraft.slices.relatives import SLOTS, Slice
+from semgraft.slices.bits import BITS
+from semgraft.slices.relatives import CONTINUES, SLOTS, Slice
 
 TERM = np.dtype([("cell", "<i4"), ("item", "<i4"), ("weight", "<f4")])
 """One term of a mean. `cell` is `17 * token + slot`; `item` is a label or an earlier token."""
 
 Terms = NDArray[Any]
+RELATIONS = ("parent", "child", "sibling")
+"""What the earlier word is to the token."""
+_RELATION_OF_SLOT = {
+    slot: RELATIONS.index(kind)
+    for slot, name in enumerate(BITS)
+    if (kind := name.rstrip("s2")) in RELATIONS
+}
 
 
 def mean_terms(slices: Sequence[Slice], labels: Mapping[str, int]) -> tuple[Terms, Terms]:
@@ -58,3 +70,21 @@ def full_vectors(
     weighted = words["weight"][:, None] * embeddings[words["item"]]
     np.add.at(vectors[:, columns:], words["cell"], weighted)
     return vectors.reshape(len(slices), SLOTS * vectors.shape[1])
+
+
+def attachments(slices: Sequence[Slice]) -> NDArray[np.int32]:
+    """`[tokens, 2]`: how many tokens back the relative ends, and the relation; or two zeros.
+
+    The nearest parent or child is chosen, and failing those the nearest sibling. A token that
+    only continues an anchor has no attachment.
+    """
+    found = np.zeros((len(slices), 2), np.int32)
+    for token, relatives in enumerate(slices):
+        if relatives and relatives[-1].slot != CONTINUES:
+            options = [
+                (RELATIONS[relation] == "sibling", token + 1 - other.earlier.bit_length(), relation)
+                for other in relatives
+                if other.earlier and (relation := _RELATION_OF_SLOT.get(other.slot)) is not None
+            ]
+            found[token] = min(options, default=(False, 0, 0))[1:]
+    return found

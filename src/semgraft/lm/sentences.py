@@ -13,12 +13,11 @@ from numpy.typing import NDArray
 
 from semgraft.errors import InputError, log
 from semgraft.graph import Graph
-from semgraft.slices.attachments import attachments
 from semgraft.slices.bits import Codes, codes_of
+from semgraft.slices.encodings import Terms, attachments, mean_terms
 from semgraft.slices.files import TaggedSlices, naming
 from semgraft.slices.relatives import NEWEST_RULES, slice_graph
 from semgraft.slices.tokens import Tokenizer, Tokens
-from semgraft.slices.vectors import Terms, mean_terms
 
 Value = TypeVar("Value")
 
