@@ -42,7 +42,7 @@ def test_a_folder_s_code_never_runs(cli, tiny, data, tmp_path, monkeypatch, part
         ("predicted", "kl_weight", 1, True),
         ("binary", "lm_rate", 1, False),
         ("binary", "rank", 4, False),
-        ("probe", "rivals", 4, False),
+        ("probe", "negative_samples", 4, False),
         ("probe", "layer", 1, False),
         ("noise", "control", "shuffled", False),
         ("a new head", "slice_width", 4, True),
