@@ -145,3 +145,27 @@ def test_an_unforeseen_fault_is_one_message_unless_its_traceback_is_asked_for():
         done = subprocess.run([sys.executable, "-c", script], **options)
         assert done.returncode == 1 and b"ZeroDivisionError" in done.stderr
         assert (b"Traceback" in done.stderr) == bool(asked)
+
+
+@pytest.mark.parametrize(
+    ("call", "library", "switch"),
+    [
+        ("semgraft.parse('Owls hunt.', 'en-ud')", "onnxruntime", "ORT_DISABLE_TELEMETRY"),
+        ("import huggingface_hub", "huggingface_hub", "HF_HUB_DISABLE_TELEMETRY"),
+    ],
+)
+def test_no_library_reports_to_its_maker(call, library, switch, tmp_path):
+    script = f"""
+import os, sys
+def watch(event, arguments):
+    if event == "import" and arguments[0] == {library!r}:
+        print(os.environ.get({switch!r}))
+sys.addaudithook(watch)
+import semgraft
+{call}
+"""
+    plain = {k: v for k, v in os.environ.items() if "TELEMETRY" not in k and "XDG" not in k}
+    options = {"env": plain | {"HOME": str(tmp_path)}, "text": True}
+    assert subprocess.check_output([sys.executable, "-c", script], **options).split()[0] == "1"
+    # With its telemetry on, ONNX Runtime keeps an identifier and a queue of events there.
+    assert not list(tmp_path.iterdir())

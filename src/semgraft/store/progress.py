@@ -14,7 +14,8 @@ Advance = Callable[[int, str], None]
 
 
 @contextmanager
-def progress(task: str, total: int) -> Iterator[Advance]:
+def progress(task: str, total: int | None) -> Iterator[Advance]:
+    """With no `total`, the bar pulses and the line gives the count."""
     if not sys.stderr.isatty():
         yield _line_printer(task, total)
         return
@@ -27,13 +28,14 @@ def progress(task: str, total: int) -> Iterator[Advance]:
         yield lambda done, remark: bar.update(row, completed=done, remark=remark)
 
 
-def _line_printer(task: str, total: int) -> Advance:
+def _line_printer(task: str, total: int | None) -> Advance:
     printed = time.monotonic()
 
     def advance(done: int, remark: str) -> None:
         nonlocal printed
         if time.monotonic() - printed >= _SECONDS_BETWEEN_LINES:
             printed = time.monotonic()
-            print(f"{task}: {done / max(total, 1):.0%} {remark}", file=sys.stderr, flush=True)
+            share = f"{done:,}" if total is None else f"{done / max(total, 1):.0%}"
+            print(f"{task}: {share} {remark}", file=sys.stderr, flush=True)
 
     return advance

@@ -38,7 +38,7 @@ from semgraft.slices.bits import bit_matrix, name_of, pack
 _FIRST_EXPONENT = 0.1
 
 
-def _coded_targets(
+def coded_targets(
     train: Sequence[Sentence], settings: Settings, seed: int
 ) -> tuple[list[int], list[Sentence]]:
     """The most frequent codes, and the sentences with each token's number among them as its code.
@@ -87,7 +87,7 @@ class MarginalHead(Head):
 
     supervised = reads_middle_layer = True
     controls = ("unsupervised", "shuffled")
-    targets = staticmethod(_coded_targets)
+    targets = staticmethod(coded_targets)
 
     def __init__(self, width: int, settings: Settings, inventory: Inventory) -> None:
         super().__init__(width, settings, inventory)
