@@ -9,7 +9,7 @@ from itertools import islice
 
 import semgraft
 from semgraft import datasets
-from semgraft.datasets.languages.switches import PRESETS
+from semgraft.datasets.languages.plans import PRESETS
 from semgraft.parsers.grammar import GrammarParser, Settings, learn_grammar
 from semgraft.parsers.grammar.generation.sampling import Sampler
 from semgraft.parsers.grammar.generation.terms import form_of

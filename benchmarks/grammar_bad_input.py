@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import semgraft
-from semgraft.datasets.languages.switches import PRESETS
+from semgraft.datasets.languages.plans import PRESETS
 
 NOISE = 0.05
 

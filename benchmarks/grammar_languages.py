@@ -14,7 +14,7 @@ import msgspec
 
 import semgraft
 from semgraft.datasets.languages import Switches
-from semgraft.datasets.languages.switches import PRESETS
+from semgraft.datasets.languages.plans import PRESETS
 from semgraft.store.settings import parse_assignments
 
 CONSTRUCTIONS = (

@@ -8,10 +8,8 @@ import time
 
 from msgspec.structs import replace
 
-from semgraft.datasets.languages.plans import Clause, Planner
-from semgraft.datasets.languages.sentences import Speaker
-from semgraft.datasets.languages.switches import Switches
-from semgraft.datasets.languages.vocabulary import Vocabulary
+from semgraft.datasets.languages.plans import Clause, Planner, Switches
+from semgraft.datasets.languages.sentences import Speaker, Vocabulary
 from semgraft.parsers.grammar import GrammarParser, Settings, learn_grammar
 from semgraft.scoring.equality import same_form
 

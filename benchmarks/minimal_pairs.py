@@ -13,7 +13,7 @@ import torch
 from minicons.scorer import IncrementalLMScorer
 
 from semgraft import datasets, lm
-from semgraft.datasets import blimp
+from semgraft.datasets import suites
 from semgraft.io.tables import print_table
 
 MINICONS_BATCH = 64
@@ -46,7 +46,7 @@ def main():
     options = parser.parse_args()
     torch.set_num_threads(1)
     pairs = []
-    for suite in blimp.SPLITS[1::10]:
+    for suite in suites.SPLITS["blimp"][1::10]:
         texts = [graph.text for graph in datasets.load(f"blimp:{suite}")[: 2 * options.pairs]]
         pairs += [{"good": g, "bad": b} for g, b in zip(texts[::2], texts[1::2], strict=True)]
     runs = {

@@ -3,7 +3,7 @@
 import random
 import re
 
-from semgraft.datasets.fragment import Limits, generate
+from semgraft.datasets.demo import Limits, generate
 from semgraft.formats.logical import cogs
 
 FREE = Limits(

@@ -10,7 +10,7 @@ import pytest
 from semgraft import InputError
 from semgraft.datasets import languages
 from semgraft.datasets.languages import language
-from semgraft.datasets.languages.switches import PRESETS
+from semgraft.datasets.languages.plans import PRESETS
 from semgraft.formats import logical
 
 SMALL = {"rows": 120, "category_rows": 6}

@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 
 from semgraft import InputError, datasets
-from semgraft.datasets import benchmarks, download, geoquery, scan
+from semgraft.datasets import benchmarks, download
 from semgraft.datasets.download import Published, locate
+from semgraft.datasets.languages.plans import PRESETS
 from semgraft.scoring.diagnosis import recursion_depth
 
 CONTENT = b"Zed\tZed\tprimitive\n"
@@ -74,17 +75,12 @@ def test_a_failed_download_names_the_way_round_it(served, cli):
 def test_the_pinned_files_are_the_published_ones(real_data):
     rows = [line.split("\t") for line in (real_data / "SOURCES.tsv").read_text().splitlines()]
     sources = {Published(row[0], "/".join(row[1:4]), row[6]) for row in rows}
-    assert {
-        benchmarks.published(c, s) for c in ("slog", "cogs") for s in benchmarks.SPLITS
-    } <= sources
-    tasks = "scan-jump", "scan-length", "scan-around-right"
-    assert {scan.published(task, split) for task in tasks for split in scan.SPLITS} <= sources
-    assert set(geoquery.FILES.values()) <= sources
+    assert set(download.pinned().values()) <= sources
 
 
 @pytest.mark.parametrize("corpus", ["geo-question", "geo-query", "geo-length"])
 def test_geoquerys_splits_share_out_its_rows(real_data, corpus):
-    splits = [datasets.load(f"{corpus}:{split}") for split in geoquery.SPLITS]
+    splits = [datasets.load(f"{corpus}:{split}") for split in benchmarks.SPLITS[corpus]]
     assert sorted(int(graph.id) for split in splits for graph in split) == list(range(880))
     listed = (real_data / "geoquery" / corpus[4:] / "test.txt").read_text().split()
     assert {graph.id for graph in splits[2]} == set(listed)
@@ -99,6 +95,11 @@ def test_scan_is_read_as_strings(real_data):
 def test_a_format_for_a_named_split_is_checked_and_remarked_on(cli):
     assert "unknown format" in cli("convert", "demo:dev", "--to", "cogs", "--from", "banana").err
     assert "is not used" in cli("convert", "demo:dev", "--to", "cogs", "--from", "mrp").err
+
+
+def test_each_preset_language_has_a_name():
+    named = {name for name, module in datasets.CORPORA.items() if module == "languages"}
+    assert named == {f"lang-{preset}" for preset in PRESETS}
 
 
 def test_a_mistyped_split_suggests_the_right_one():

@@ -6,7 +6,8 @@ import pytest
 from udtools.validator import Validator
 
 from semgraft import Edge, Graph, InputError, Node, formats
-from semgraft.formats import conllu, mrp
+from semgraft.datasets import loads
+from semgraft.formats import conllu
 from semgraft.graph import Remarks
 from semgraft.io.text import from_bytes
 
@@ -41,7 +42,7 @@ def test_words_are_anchored_and_multiword_tokens_split_where_they_can():
 
 def test_a_sentence_survives_a_trip_through_mrp():
     [graph] = read(SENTENCE)
-    assert conllu.write_record(mrp.decode(graph.to("mrp"))) == SENTENCE
+    assert conllu.write_record(*loads(graph.to("mrp"))) == SENTENCE
 
 
 def test_without_a_text_comment_the_words_give_the_text():

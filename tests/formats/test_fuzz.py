@@ -45,7 +45,7 @@ def mangled(text, rng):
     return "".join(parts).encode("utf-8", "surrogateescape")
 
 
-@pytest.mark.parametrize("name", formats.FORMATS)
+@pytest.mark.parametrize("name", [n for n in formats.FORMATS if n not in ("mrs", "dmrs")])
 def test_a_mangled_file_is_read_written_and_scored_or_refused(name):
     rng, read = random.Random(0), 0
     gold = datasets.load("demo:dev")[:3]

@@ -55,7 +55,7 @@ def test_the_sample_of_five_frameworks_keeps_every_node_and_edge(real_data):
             if "properties" in edge:
                 edge["attributes"] = edge.pop("properties")
         assert written == record
-        assert mrp.decode(graph.to("mrp")) == graph
+        assert datasets.loads(graph.to("mrp")) == [graph]
 
 
 @pytest.mark.parametrize("indent", [2, "\t"])
@@ -69,14 +69,14 @@ def test_indented_graphs_are_read_in_a_row_or_in_an_array(indent):
 def test_an_unclosed_indented_graph_spoils_no_other():
     text = json.dumps(PTG, indent=2)
     broken, whole = mrp.scan(from_bytes(f"\n{text[:-1]}{text}".encode(), "f.mrp"))
-    assert "f.mrp:2: not JSON" in str(broken)
+    assert "f.mrp:2: not valid JSON" in str(broken)
     assert json.loads(whole.to("mrp")) == PTG
 
 
 def test_a_text_with_line_separators_stays_on_one_line():
     [graph] = read(json.dumps({"input": "a\nb\u2028c\x85", "nodes": None}))
     assert len(graph.to("mrp").splitlines()) == 1
-    assert mrp.decode(graph.to("mrp")).text == graph.text
+    assert datasets.loads(graph.to("mrp"))[0].text == graph.text
 
 
 @pytest.mark.parametrize(
@@ -88,7 +88,7 @@ def test_a_text_with_line_separators_stays_on_one_line():
         ({"nodes": [{"id": 0}, {"id": 0}]}, "2 nodes have the id 0"),
         ({"nodes": [{"label": "x"}]}, "missing required field `id`"),
         ({"nodes": [{"id": 0, "properties": ["a"]}]}, "1 names for 0 values"),
-        ({"input": "Ann gave it \ud800p"}, "not an MRP graph"),
+        ({"input": "Ann gave it \ud800p"}, "half a character"),
     ],
 )
 def test_a_broken_graph_is_placed_and_explained(change, cause):

@@ -14,6 +14,7 @@ from semgraft.draw.layout import on_question_word
 from semgraft.errors import InputError
 from semgraft.formats.logical import outgoing
 from semgraft.graph import Graph
+from semgraft.graph.crossing import has_crossing
 from semgraft.io.text import open_text
 from semgraft.text.tokens import is_punctuation, tidy, words
 
@@ -117,11 +118,4 @@ def _crosses(graph: Graph) -> bool:
         if {e.source, e.target} <= starts.keys()
     ]
     ends += [(-1, starts[top]) for top in graph.tops if top in starts]
-    still_open: list[int] = []
-    for left, right in sorted((sorted(pair) for pair in ends), key=lambda p: (p[0], -p[1])):
-        while still_open and still_open[-1] <= left:
-            still_open.pop()
-        if still_open and still_open[-1] < right:
-            return True
-        still_open.append(right)
-    return False
+    return has_crossing(ends)

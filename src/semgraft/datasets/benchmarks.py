@@ -1,4 +1,4 @@
-"""SLOG (Li et al. 2023) and COGS (Kim and Linzen 2020), from their upstream repositories."""
+"""The benchmarks of semantic parsing: SLOG, COGS, SCAN and GeoQuery."""
 
 from __future__ import annotations
 
@@ -6,51 +6,67 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from semgraft import formats
-from semgraft.datasets.download import Published, locate
+from semgraft.datasets.download import locate, open_pinned, pinned
 from semgraft.errors import InputError
 from semgraft.graph import Graph
-from semgraft.io.text import Source, from_bytes, open_text
+from semgraft.io.sheets import read_sheet
+from semgraft.io.text import Source, from_bytes
 
-SPLITS = ("train", "dev", "test", "gen")
-
-_SLOG = "bingzhilee/SLOG/1c55df85006d58b842520c79dcb8e1b43df2836f/data"
-_COGS = "najoungkim/COGS/165a7b669eade971fa47bf568a2e51925360fed8/data"
+_FILES = {
+    "slog": "slog/cogs_LF/{}.tsv",
+    "cogs": "cogs/{}.tsv",
+    "scan-jump": "scan/tasks_{}_addprim_jump.txt",
+    "scan-length": "scan/tasks_{}_length.txt",
+    "scan-around-right": "scan/tasks_{}_template_around_right.txt",
+}
 # SLOG's authors publish this password; the zip only keeps the sets from web crawlers.
 _ZIP_PASSWORD = b"SLOG"
-_SHA256 = {
-    "slog:train": "4cd17fc70cad89bd93304bb46bf5feae10c429680783b35c0bf57bd4d4d50c04",
-    "slog:dev": "177128c3f64be56732a102db119139bbec33a771c485a525ea0f9f4e45926a5c",
-    "slog:test": "b880e0b534f0b050ec43a8d7ede3e3113311561451806f6b72063f4561d3872f",
-    "slog:gen": "99a13618b033b9f5721107f4c163d035d92a2fee340b217a5a1f6abc63842647",
-    "cogs:train": "220b3804b562c0156ee986eff1bdd15c27e52142549362a64f57baf86e304c78",
-    "cogs:dev": "ab66388a309c7ac1ad210c781a6a0ce12281a9ef24619a12422a752cef61bc21",
-    "cogs:test": "68f8e51e9f6d9cd22d64efe68dd21d7ea5ba327e9a2359481030161aea757035",
-    "cogs:gen": "d013d9eee0bafc153f8decc85f42814ac97260f84964d980e1e2b84577b82361",
+_FETCH_AGAIN = "Delete it, and it will be downloaded again."
+
+SPLITS = {
+    **dict.fromkeys(("slog", "cogs"), ("train", "dev", "test", "gen")),
+    **dict.fromkeys(("scan-jump", "scan-length", "scan-around-right"), ("train", "test")),
+    **dict.fromkeys(("geo-question", "geo-query", "geo-length"), ("train", "dev", "test")),
 }
 
 
-def published(corpus: str, split: str) -> Published:
-    name = f"{split}.tsv"
-    if corpus == "slog":
-        name = "generalization_sets.zip" if split == "gen" else f"cogs_LF/{name}"
-    upstream = f"{_SLOG if corpus == 'slog' else _COGS}/{name}"
-    return Published(f"{corpus}/{name}", upstream, _SHA256[f"{corpus}:{split}"])
-
-
 def read_split(corpus: str, split: str) -> Iterator[Graph]:
+    if corpus.startswith("geo-"):
+        return _geoquery(corpus.removeprefix("geo-"), split)
     if (corpus, split) == ("slog", "gen"):
         return formats.read(slog_generalisation(), "cogs")
-    return formats.read(open_text(locate(published(corpus, split)), "utf-8"), "cogs")
+    source = open_pinned(_FILES[corpus].format(split))
+    return formats.read(source, "string" if corpus.startswith("scan-") else "cogs")
 
 
 def slog_generalisation(member: str = "gen_cogsLF.tsv") -> Source:
     """One of SLOG's generalisation files, unpacked in memory only, as its authors ask."""
-    path = locate(published("slog", "gen"))
+    path = locate(pinned()["slog/generalization_sets.zip"])
     try:
         with zipfile.ZipFile(path) as archive:
             content = archive.read(f"generalization_sets/{member}", _ZIP_PASSWORD)
     except (zipfile.BadZipFile, zlib.error, KeyError, RuntimeError, EOFError) as error:
-        fix = "Delete it, and it will be downloaded again."
-        raise InputError(f"is damaged ({error})", fix, path=path) from None
+        raise InputError(f"is damaged ({error})", _FETCH_AGAIN, path=path) from None
     return from_bytes(content, "slog:gen", "utf-8")
+
+
+def _geoquery(folder: str, split: str) -> Iterator[Graph]:
+    """FunQL with kinds for names. Train is every row that the first dev set and test leave."""
+    splits = {
+        row.strip(): name
+        for name, file in (("dev", "dev1"), ("test", "test"))
+        for _, row in open_pinned(f"geoquery/{folder}/{file}.txt")
+    }
+    read_form = formats.logical_form_reader("term")
+    sheet = read_sheet(open_pinned("geoquery/EN_anon.csv"), ["ID"])
+    if not {"ID", "NL", "MR"} <= {*sheet.columns}:
+        raise InputError("is damaged", _FETCH_AGAIN, path=sheet.path)
+    for row in sheet.rows:
+        if splits.get(row["ID"], "train") == split:
+            # Two of upstream's terms have a closing bracket too many or too few at their end.
+            start = row["MR"].rstrip(") ")
+            term = start + ")" * (start.count("(") - start.count(")"))
+            yield replace(read_form(term, row["NL"]), id=row["ID"])

@@ -5,11 +5,13 @@ from __future__ import annotations
 import logging
 import os
 import time
+from functools import cache
 from pathlib import Path
 
 from msgspec import Struct
 
 from semgraft.errors import InputError, log
+from semgraft.io.text import Source, open_text
 
 _GITHUB = "https://raw.githubusercontent.com"
 _PASSING_FAULTS = (408, 429, 500, 502, 503, 504)
@@ -24,6 +26,17 @@ class Published(Struct, frozen=True):
     upstream: str
     """`owner/repository/commit/path` on GitHub."""
     sha256: str
+
+
+@cache
+def pinned() -> dict[str, Published]:
+    """The files that `pinned.tsv` lists, by their local paths."""
+    lines = Path(__file__).with_name("pinned.tsv").read_text("ascii").splitlines()
+    return {file.local: file for file in (Published(*line.split("\t")) for line in lines)}
+
+
+def open_pinned(local: str) -> Source:
+    return open_text(locate(pinned()[local]), "utf-8")
 
 
 def cache_folder() -> Path:

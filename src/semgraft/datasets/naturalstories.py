@@ -5,24 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from semgraft import formats
-from semgraft.datasets.download import Published, locate
+from semgraft.datasets.download import open_pinned
 from semgraft.graph import Graph, Node
-from semgraft.io.text import Source, open_text
 
 SPLITS = ("",)
-
-_UPSTREAM = "languageMIT/naturalstories/4700daad696e942f5aba23c957a7423d0de66612"
-_FILES = {
-    "processed_wordinfo.tsv": (
-        "naturalstories_RTS",
-        "047d2a0b84eff99d90535d1517f7fa7d466b81fbd60e990f2f08caac04d8aa56",
-    ),
-    "stories-aligned.conllx": (
-        "parses/ud",
-        "21e8bfa0fec0484f7fb66aa8220ef1817225cbfebe9ac11334ce916db1d12f41",
-    ),
-    "freqs-1.tsv": ("freqs", "dfe87aa455e43226eb7f79faa6e5d9926446c3d8346014dd75837f39c3f19add"),
-}
 
 Place = tuple[str, str]
 """A story's number, and a word's number in it."""
@@ -30,7 +16,7 @@ Place = tuple[str, str]
 
 def read_split(corpus: str = "naturalstories", split: str = "") -> Iterator[Graph]:
     """The trees."""
-    return formats.read(_open("stories-aligned.conllx"), "conllu")
+    return formats.read(open_pinned("naturalstories/stories-aligned.conllx"), "conllu")
 
 
 def place_of(node: Node) -> Place | None:
@@ -68,10 +54,4 @@ def words() -> list[dict[str, object]]:
 
 
 def _rows(name: str) -> list[list[str]]:
-    return [line.split("\t") for _, line in _open(name)]
-
-
-def _open(name: str) -> Source:
-    folder, checksum = _FILES[name]
-    file = Published(f"naturalstories/{name}", f"{_UPSTREAM}/{folder}/{name}", checksum)
-    return open_text(locate(file), "utf-8")
+    return [line.split("\t") for _, line in open_pinned(f"naturalstories/{name}")]

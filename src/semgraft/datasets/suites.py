@@ -1,29 +1,31 @@
-"""What BLiMP and SyntaxGym share: a pinned file for each suite."""
+"""The suites of BLiMP (Warstadt et al. 2020) and of SyntaxGym (Hu et al. 2020)."""
 
 from __future__ import annotations
 
+import json
+from collections.abc import Iterator
 from pathlib import Path
 
-from semgraft.datasets.download import Published
+from semgraft.datasets.download import Published, open_pinned, pinned
+from semgraft.graph import Graph
 
-_FOLDERS = {
-    "blimp": "alexwarstadt/blimp/3e56b06fcabca9b30822fc66435fca6b1aa40bb1/data",
-    "syntaxgym": (
-        "cpllab/syntactic-generalization/43f1f86b746254406dafc89bd17b9d4976607ef6/test_suites/json"
-    ),
-}
 _NOT_IN_THE_PUBLISHED_SCORE = ("fgd-embed3", "fgd-embed4", "nn-nv-rpl")
+_PHENOMENA = {
+    "agreement": ("number_",),
+    "center_embedding": ("center_embed",),
+    "garden_paths": ("mvrr", "npz_", "nn-nv"),
+    "gross_syntactic_state": ("subordination",),
+    "licensing": ("npi_", "reflexive_"),
+    "long_distance_dependencies": ("fgd", "cleft"),
+}
 
 
 def published(corpus: str) -> dict[str, Published]:
     """Every suite's file, by the suite's name."""
-    files = {}
-    for line in Path(__file__).with_suffix(".sha256").read_text("ascii").splitlines():
-        checksum, local = line.split()
-        folder, name = local.split("/")
-        if folder == corpus:
-            files[Path(name).stem] = Published(local, f"{_FOLDERS[corpus]}/{name}", checksum)
-    return files
+    return {Path(at).stem: file for at, file in pinned().items() if at.startswith(f"{corpus}/")}
+
+
+SPLITS = {corpus: ("", *published(corpus)) for corpus in ("blimp", "syntaxgym")}
 
 
 def chosen(corpus: str, split: str) -> dict[str, Published]:
@@ -32,3 +34,30 @@ def chosen(corpus: str, split: str) -> dict[str, Published]:
     if split:
         return {split: files[split]}
     return {name: file for name, file in files.items() if name not in _NOT_IN_THE_PUBLISHED_SCORE}
+
+
+def phenomenon(suite: str) -> str:
+    """Which of the paper's six circuits a published suite belongs to. Others have none."""
+    circuits = (name for name, starts in _PHENOMENA.items() if suite.startswith(starts))
+    return next(circuits, "") if suite in SPLITS["syntaxgym"] else ""
+
+
+def read_split(corpus: str, split: str) -> Iterator[Graph]:
+    """As plain text: a sentence for each side of a pair, or each condition of an item."""
+    for suite, file in chosen(corpus, split).items():
+        lines = [line for _, line in open_pinned(file.local)]
+        for name, text in (_pairs if corpus == "blimp" else _conditions)(lines):
+            yield Graph(text, id=f"{suite}-{name}", kind="text", category=suite)
+
+
+def _pairs(lines: list[str]) -> Iterator[tuple[str, str]]:
+    for pair in map(json.loads, lines):
+        for side in ("good", "bad"):
+            yield f"{pair['pairID']}-{side}", pair[f"sentence_{side}"]
+
+
+def _conditions(lines: list[str]) -> Iterator[tuple[str, str]]:
+    for item in json.loads("\n".join(lines))["items"]:
+        for condition in item["conditions"]:
+            words = (word for region in condition["regions"] for word in region["content"].split())
+            yield f"{item['item_number']}-{condition['condition_name']}", " ".join(words)

@@ -1,4 +1,4 @@
-"""Readers and writers. Each notation is one module with a `NOTATION`, and one line in `FORMATS`."""
+"""Readers and writers. `FORMATS` names each one's module, which has it as its `NOTATION`."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import cast
 
 from semgraft.errors import InputError, unknown_name
+from semgraft.formats.logical.rows import bare_forms, holds_rows
 from semgraft.formats.traits import CERTAIN, Notation, Records
 from semgraft.graph import Graph
 from semgraft.io.text import Source
@@ -16,8 +17,10 @@ FORMATS = {
     "cogs": "semgraft.formats.logical.cogs",
     "varfree": "semgraft.formats.logical.varfree",
     "recogs": "semgraft.formats.logical.recogs",
+    "mrs": "semgraft.formats.mrs:MRS",
+    "dmrs": "semgraft.formats.mrs:DMRS",
     "mrp": "semgraft.formats.mrp",
-    "eds": "semgraft.formats.eds",
+    "eds": "semgraft.formats.mrs:EDS",
     "sdp": "semgraft.formats.sdp",
     "conllu": "semgraft.formats.conllu",
     "penman": "semgraft.formats.penman",
@@ -31,7 +34,8 @@ _LINES_TO_RECOGNISE = 200
 def notation(name: str) -> Notation:
     if name not in FORMATS:
         raise unknown_name("format", name, list(FORMATS))
-    return cast(Notation, import_module(FORMATS[name]).NOTATION)
+    module, _, constant = FORMATS[name].partition(":")
+    return cast(Notation, getattr(import_module(module), constant or "NOTATION"))
 
 
 def logical_form_reader(name: str) -> Callable[[str, str], Graph]:
@@ -62,10 +66,14 @@ def scan(source: Source, format: str | None = None) -> Records:
     return notation(format or recognise(source)).scan(source)
 
 
-def read(source: Source, format: str | None = None) -> Iterator[Graph]:
-    """Stream a source's graphs. The first broken record raises, and so does an empty source."""
-    empty = True
-    for record in scan(source, format):
+def read(source: Source, format: str | None = None, bare: bool = False) -> Iterator[Graph]:
+    """Stream a source's graphs. The first broken record raises, and so does an empty source.
+
+    With `bare`, forms may stand without their sentences.
+    """
+    empty, found = True, notation(format or recognise(source))
+    read_form = found.read_form if bare and not holds_rows(source) else None
+    for record in bare_forms(source, read_form) if read_form else found.scan(source):
         if isinstance(record, InputError):
             raise record
         empty = False

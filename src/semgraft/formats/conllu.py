@@ -15,8 +15,7 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from semgraft.errors import InputError, log
-from semgraft.formats.anchoring import name_of, on_words
-from semgraft.formats.traits import CERTAIN, Notation, Records, uncommented
+from semgraft.formats.traits import CERTAIN, Notation, Records, name_of, on_words, uncommented
 from semgraft.graph import Edge, Graph, Node, Origin, Span
 from semgraft.io.text import Line, Source
 
@@ -210,9 +209,7 @@ def fill(given: Graph, parsed: Graph) -> Graph:
     """
     if parsed.nodes and (parsed.kind != "tree" or len(parsed.nodes) != len(given.nodes)):
         return replace(parsed, id=given.id)
-    ranges = [line.split("\t")[0].split("-") for _, line in given.origin.extra_rows or ()]
-    in_token = {n for ends in ranges if ends[1:] for n in range(int(ends[0]), int(ends[1]) + 1)}
-    nodes, ids = [], {}
+    nodes, ids, in_token = [], {}, _in_tokens(given)
     for place, own in enumerate(given.nodes):
         said = {name: value for name, value in own.properties if name != "deprel"}
         for found in parsed.nodes[place : place + 1]:
@@ -235,6 +232,12 @@ def fill(given: Graph, parsed: Graph) -> Graph:
     )
 
 
+def _in_tokens(tree: Graph) -> set[int]:
+    """The numbers of the words that are part of a multiword token."""
+    ranges = [line.split("\t")[0].split("-") for _, line in tree.origin.extra_rows or ()]
+    return {n for ends in ranges if ends[1:] for n in range(int(ends[0]), int(ends[1]) + 1)}
+
+
 def write(graph: Graph) -> str:
     """A word with several heads has the first in HEAD and all of them in DEPS."""
     kept = graph.origin.comments is not None and graph.kind == "tree" and bool(graph.nodes)
@@ -248,11 +251,15 @@ def write(graph: Graph) -> str:
         heads[edge.target].append((numbers[edge.source], edge.label or "_", edge.get("confidence")))
     enhanced = any(len(found) > 1 for found in heads.values())
     extras = defaultdict(list)
-    for before, line in (kept and graph.origin.extra_rows) or ():
+    for before, line in (graph.kind == "tree" and graph.origin.extra_rows) or ():
         extras[before].append(line)
     lines = [*_comments(graph, kept), *extras[0]]
+    in_token = _in_tokens(graph) if graph.kind == "tree" and not kept else set()
     for number, (node, row) in enumerate(words, 1):
         row["id"] = str(number)
+        if number in in_token:  # They leave SpaceAfter to their token.
+            items = row.get("misc", "").split("|")
+            row["misc"] = "|".join(item for item in items if item != "SpaceAfter=No")
         if node and (found := heads.get(node.id)):
             row["head"], row["deprel"] = str(found[0][0]), found[0][1]
             if isinstance(confidence := found[0][2], int | float):

@@ -11,9 +11,8 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from semgraft.errors import InputError, log
-from semgraft.formats.anchoring import check
 from semgraft.formats.logical import outgoing
-from semgraft.formats.traits import CERTAIN, Notation, Records
+from semgraft.formats.traits import CERTAIN, Notation, Records, check
 from semgraft.graph import Edge, Graph, Node, Origin
 from semgraft.io.text import Line, Source
 

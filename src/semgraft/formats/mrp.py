@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import json
 import re
-from collections.abc import Iterator
 from datetime import date
 from typing import Any
 
@@ -13,11 +11,10 @@ from msgspec.structs import replace
 
 from semgraft.errors import InputError
 from semgraft.formats import keys
-from semgraft.formats.anchoring import check, name_of
-from semgraft.formats.traits import CERTAIN, Notation, Records, uncommented
+from semgraft.formats.traits import CERTAIN, Notation, Records, check, name_of, uncommented
 from semgraft.graph import Edge, Graph, Node, Origin, Pairs, plain_number
-from semgraft.io.cells import COMMENTS
-from semgraft.io.text import Line, Source
+from semgraft.io.cells import json_values
+from semgraft.io.text import Source
 
 _FIX = "An MRP file holds one JSON graph on each line. Mend this graph or remove it."
 _CONTENT = ("id", "input", "tops", "nodes", "edges")
@@ -28,11 +25,8 @@ _FIRST_RELEASE = ("cogs", "varfree", "recogs", "semgraft")
 _BESIDE_ATTRIBUTES = ("normal", "confidence")
 """An edge's own keys. Among its attributes, they would be scored."""
 _KEY = re.compile(r'"(nodes|edges|tops|framework|flavor)"\s*:')
-_BETWEEN_GRAPHS = re.compile(r"\s*\[?[\s,\]]*")
 _LINE_SEPARATOR = re.compile("[\x85\u2028\u2029]")
-_HALF_CHARACTER = re.compile(r"\\u[dD]")
 _ENCODER = msgspec.json.Encoder(enc_hook=plain_number)
-_DECODER = json.JSONDecoder()
 
 
 class _Anchor(msgspec.Struct):
@@ -74,61 +68,21 @@ def _evidence(lines: list[str]) -> float:
 
 
 def scan(source: Source) -> Records:
-    for lines in _blocks(source):
-        # A block's graphs may be indented, or be the items of one JSON array.
-        text, end, place = "\n".join(line for _, line in lines), 0, 0
-        while (start := _BETWEEN_GRAPHS.match(text, end).end()) < len(text):  # type: ignore[union-attr]
-            after, end = end, len(text)
-            place += text.count("\n", after, start)
-            try:
-                fields, end = _json(text, start)
-                yield _checked(fields, text[start:end])
-            except InputError as error:
-                yield error.at(source.name, lines[place][0])
-            place += text.count("\n", start, end)
-
-
-def _blocks(source: Source) -> Iterator[list[Line]]:
-    """Lines with those indented under them, so that a broken graph swallows no other."""
-    block: list[Line] = []
-    margin = None
-    for number, line in source:
-        text = line.lstrip()
-        if not text or text.startswith(COMMENTS):
+    for item in json_values(source):
+        if isinstance(item, InputError):
+            yield item
             continue
-        indent = len(line) - len(text)
-        if margin is None and text.lstrip("[").startswith("{"):
-            margin = indent
-        outer = margin is None or indent <= margin
-        if block and outer and not text.startswith(("}", "]", '"')):
-            yield block
-            block = []
-        block.append((number, text))
-    if block:
-        yield block
+        try:
+            yield _checked(item[1])
+        except InputError as error:
+            yield error.at(source.name, item[0])
 
 
-def decode(line: str) -> Graph:
-    return _checked(_json(line.strip(), 0)[0], line)
-
-
-def _json(text: str, start: int) -> tuple[Any, int]:
-    try:
-        return _DECODER.raw_decode(text, start)
-    except json.JSONDecodeError as error:
-        cause, line = f"not JSON: {error.msg.lower()}", text.split("\n")[error.lineno - 1]
-        raise InputError(cause, _FIX, excerpt=line, column=error.colno - 1) from None
-    except (RecursionError, ValueError):
-        raise InputError("not an MRP graph: its JSON is too deep or too large", _FIX) from None
-
-
-def _checked(fields: Any, text: str) -> Graph:
+def _checked(fields: Any) -> Graph:
     try:
         record = msgspec.convert(fields, _Record, strict=False)
         if not fields.keys() & {"nodes", "input", "framework"}:
             raise InputError("not an MRP graph: it has neither nodes nor input", _FIX)
-        if _HALF_CHARACTER.search(text):
-            msgspec.json.encode(fields)  # JSON can spell half a character; nothing can print it.
         return check(_graph(record, fields))
     except (ValueError, RecursionError) as error:
         raise InputError(f"not an MRP graph: {error}", _FIX) from None

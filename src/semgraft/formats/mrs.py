@@ -24,8 +24,7 @@ from msgspec.structs import replace
 
 from semgraft.errors import InputError
 from semgraft.formats import eds
-from semgraft.formats.anchoring import check
-from semgraft.formats.traits import CERTAIN, Notation, Records
+from semgraft.formats.traits import CERTAIN, Notation, Records, check
 from semgraft.graph import Edge, Graph, Node, Origin
 from semgraft.io.cells import COMMENTS
 from semgraft.io.text import Line, Source

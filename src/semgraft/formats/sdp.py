@@ -10,8 +10,15 @@ import re
 from itertools import accumulate, groupby
 
 from semgraft.errors import InputError
-from semgraft.formats.anchoring import misfit, name_of, on_words
-from semgraft.formats.traits import CERTAIN, Notation, Records, uncommented
+from semgraft.formats.traits import (
+    CERTAIN,
+    Notation,
+    Records,
+    misfit,
+    name_of,
+    on_words,
+    uncommented,
+)
 from semgraft.graph import Edge, Graph, Node, Origin
 from semgraft.io.text import Line, Source
 

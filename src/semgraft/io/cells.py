@@ -22,8 +22,8 @@ _LINES_IN_A_CELL = 200
 _QUOTE_TOKENS = re.compile(r'(^|\t)" [^\t]* "(\t|$)')
 _NOUN_END = re.compile(r"\([^(),=]*\)\s*$")
 _ARGUMENTS = re.compile(r"\(\s*(x\s*_?\s*)?\d|\([^()]*[,=]|\(\s*\w\s*\)")
-_JSON_START = re.compile(r'\[?\s*\{\s*"|\[\s*(\[\s*)?("[^"]*"\s*[,\]]|null\b)|\[\s*\]$')
-_BETWEEN_ITEMS = re.compile(r"[\s,]*(\]\s*\[?\s*)?")
+_JSON_START = re.compile(r'\[?\s*\{\s*"|\[\s*(\[\s*)?("[^"]*"\s*[,\]]|null\b)|\[\s*\]?$')
+_BETWEEN_ITEMS = re.compile(r"[\s,\]]*(\[\s*(?=\{|$))?")
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
 
@@ -107,55 +107,52 @@ def sample(source: Source) -> list[str]:
 
 
 def is_json(source: Source) -> bool:
-    lines = sample(source)
-    return _one_on_each(lines) or _JSON_START.match("".join(lines[:20])) is not None
-
-
-def _one_on_each(lines: list[str]) -> bool:
-    content = [line.lstrip("[ ") for line in lines if line.strip("[ ]")]
-    return 2 * sum(line.startswith("{") and line != "{" for line in content) > len(content)
+    lines = [line for line in sample(source) if line != "]"]
+    records = sum(line.startswith("{") for line in lines)
+    return 2 * records > len(lines) or _JSON_START.match("".join(lines[:20])) is not None
 
 
 def json_values(source: Source) -> Iterator[tuple[int, Any] | InputError]:
-    """Each value with its line. An array counts as its items. JSON Lines are streamed."""
-    if not _one_on_each(sample(source)):
-        yield from _spread_values(source)
-        return
-    for number, text in source:
-        # The lines may be the items of an array.
-        if (items := text.strip(" \t[],")) and not items.startswith(COMMENTS):
+    """Stream each value with its line. They may be indented, or be the items of an array."""
+    decoder = json.JSONDecoder()
+    for count, lines in enumerate(_blocks(source)):
+        text = "\n".join(line for _, line in lines)
+        place, start, end = 0, 0, int(count == 0 and text.startswith("["))
+        while (gap := _BETWEEN_ITEMS.match(text, end)) and gap.end() < len(text):
+            place, start = place + text.count("\n", start, gap.end()), gap.end()
             try:
-                yield from [(number, item) for item in _printable(json.loads(f"[{items}]"), items)]
+                value, end = decoder.raw_decode(text, start)
+                if "\\ud" in (written := text[start:end]) or "\\uD" in written:
+                    json.dumps(value, ensure_ascii=False).encode()  # Half a character raises.
             except (ValueError, RecursionError) as error:
-                yield _bad_json(error, text, text.find(items) - 1).at(source.name, number)
+                yield _bad_json(error, lines, place).at(source.name, lines[place][0])
+                break
+            yield lines[place][0], value
 
 
-def _spread_values(source: Source) -> Iterator[tuple[int, Any] | InputError]:
-    """Values that may take several lines. Past a broken one, no start of another is certain."""
-    lines = ["" if line.lstrip().startswith(COMMENTS) else line for _, line in source]
-    text, decoder = "\n".join(lines), json.JSONDecoder()
-    number, start, end = 1, 0, text.find("[") + 1 if text.lstrip().startswith("[") else 0
-    while (gap := _BETWEEN_ITEMS.match(text, end)) and gap.end() < len(text):
-        number, start = number + text.count("\n", start, gap.end()), gap.end()
-        try:
-            value, end = decoder.raw_decode(text, start)
-            yield number, _printable(value, text[start:end])
-        except (ValueError, RecursionError) as error:
-            number = getattr(error, "lineno", number)
-            yield _bad_json(error, lines[number - 1]).at(source.name, number)
-            return
+def _bad_json(error: Exception, lines: list[Line], place: int) -> InputError:
+    reason = getattr(error, "msg", "it is too deep or large, or has half a character").lower()
+    line, column = lines[getattr(error, "lineno", place + 1) - 1][1], getattr(error, "colno", 1)
+    fix = "Mend this record or remove it."
+    return InputError(f"not valid JSON: {reason}", fix, excerpt=line, column=column - 1)
 
 
-def _printable(value: Any, written: str) -> Any:
-    """JSON can spell half a character, which nothing can print."""
-    if "\\ud" in written or "\\uD" in written:
-        json.dumps(value, ensure_ascii=False).encode()
-    return value
-
-
-def _bad_json(error: Exception, line: str, offset: int = 0) -> InputError:
-    if isinstance(error, json.JSONDecodeError):
-        cause, column = f"is not valid JSON: {error.msg}", max(0, error.colno - 1 + offset)
-        return InputError(cause, "Mend that line.", excerpt=line, column=min(column, len(line)))
-    cause = "holds JSON that is too deep, a number that is too long, or half a character"
-    return InputError(cause, "Mend that line.", excerpt=line)
+def _blocks(source: Source) -> Iterator[list[Line]]:
+    """Lines with those indented under them, so that a broken record swallows no other."""
+    block: list[Line] = []
+    margin = None
+    for number, line in source:
+        text = line.lstrip()
+        if not text or text.startswith(COMMENTS):
+            continue
+        indent = len(line) - len(text)
+        if margin is None and text != "[":
+            margin = indent
+        elif indent == margin and block[-1][1] == "{" and text.startswith('"'):
+            margin = -1  # A record is spread over lines that are not indented.
+        if block and margin is not None and indent <= margin and text[0] not in '}]"':
+            yield block
+            block = []
+        block.append((number, text))
+    if block:
+        yield block

@@ -62,12 +62,15 @@ def to_markdown(rows: Rows) -> str:
     return "".join([lines[0], "|" + "---|" * len(header) + "\n", *lines[1:]])
 
 
+def latex_text(text: str) -> str:
+    return re.sub("-(?=-)", "-{}", text.translate(str.maketrans(_LATEX)))
+
+
 def to_latex(rows: Rows) -> str:
     """A `tabular` that needs no package."""
-    escapes = str.maketrans(_LATEX)
 
     def safe(cell: Cell) -> str:
-        text = re.sub("-(?=-)", "-{}", _shown(cell).translate(escapes))
+        text = latex_text(_shown(cell))
         return rf"\textbf{{{text}}}" if isinstance(cell, Bold) else text
 
     table = [[*map(safe, row)] for row in rows]

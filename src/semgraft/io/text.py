@@ -99,6 +99,10 @@ def from_bytes(content: bytes, name: str, encoding: str | None = None) -> Source
     return Source(name, _lines(io.BytesIO(content), name, _chosen(encoding)))
 
 
+def from_text(text: str, name: str) -> Source:
+    return from_bytes(text.encode("utf-8", "surrogatepass"), name, "utf-8")
+
+
 def _chosen(encoding: str | None) -> str | None:
     if encoding is None:
         return ENCODING.get()

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from semgraft.errors import InputError
-from semgraft.formats.anchoring import check
+from semgraft.formats.traits import check
 from semgraft.graph import Graph
 from semgraft.slices.tokens import Tokens
 

@@ -11,7 +11,7 @@ import pytest
 import semgraft
 from semgraft import datasets, formats
 from semgraft.datasets.languages import language
-from semgraft.datasets.languages.switches import PRESETS
+from semgraft.datasets.languages.plans import PRESETS
 from semgraft.io.text import from_bytes
 from semgraft.parsers.grammar import GrammarParser, Settings, learn_grammar
 from semgraft.parsers.grammar.generation.terms import form_of

@@ -7,10 +7,8 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from semgraft import formats
-from semgraft.datasets.languages.plans import Clause, Planner
-from semgraft.datasets.languages.sentences import Speaker
-from semgraft.datasets.languages.switches import PRESETS, Switches
-from semgraft.datasets.languages.vocabulary import Vocabulary
+from semgraft.datasets.languages.plans import PRESETS, Clause, Planner, Switches
+from semgraft.datasets.languages.sentences import Speaker, Vocabulary
 from semgraft.errors import InputError
 from semgraft.graph import Graph
 from semgraft.io.text import from_bytes

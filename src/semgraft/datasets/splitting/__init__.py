@@ -12,9 +12,8 @@ from msgspec import Struct
 from semgraft import datasets, formats
 from semgraft.datasets import Data
 from semgraft.datasets.splitting import methods, parts
-from semgraft.datasets.splitting.compounds import by_compounds
-from semgraft.datasets.splitting.corpus import ATOM_ALPHA, COMPOUND_ALPHA, Corpus, Counts, Mask
 from semgraft.datasets.splitting.methods import Choice
+from semgraft.datasets.splitting.parts import ATOM_ALPHA, COMPOUND_ALPHA, Corpus, Counts, Mask
 from semgraft.errors import InputError, log, unknown_name
 from semgraft.graph import Graph
 from semgraft.io.files import write_file, write_json
@@ -185,7 +184,8 @@ def _choose(
     if by in ("length", "depth"):
         choice = methods.by_size(corpus, rows, parts.length if by == "length" else parts.depth)
     else:
-        choice = (by_compounds if by == "compounds" else methods.at_random)(corpus, rows, random)
+        choose = methods.by_compounds if by == "compounds" else methods.at_random
+        choice = choose(corpus, rows, random)
     if not choice.test.any():
         cause = "each row that could be tested on has a word or label that no other row has"
         raise InputError(cause, "Give more data, or put placeholders for its rare words.")

@@ -1,4 +1,4 @@
-"""Choosing a test set by length, depth or held-out structure, or at random."""
+"""Choosing a test set: by length, depth, held-out structure or compounds, or at random."""
 
 from __future__ import annotations
 
@@ -9,12 +9,29 @@ from typing import NamedTuple
 import numpy as np
 
 from semgraft.datasets.splitting import parts
-from semgraft.datasets.splitting.corpus import Corpus, Mask
+from semgraft.datasets.splitting.parts import (
+    ATOM_ALPHA,
+    COMPOUND_ALPHA,
+    Corpus,
+    Counts,
+    Floats,
+    Mask,
+)
 from semgraft.errors import InputError
 from semgraft.graph import Graph
 
 _TRY_ANOTHER = "Choose another --by, or give more data."
 _OVERSHOOT = 1.1
+
+ATOM_DIVERGENCE = 0.02
+"""What Keysers et al. allow. More is penalised, as small data cannot always keep to it."""
+
+_PENALTY = 5
+_ALPHAS = (0.5, 0.3, COMPOUND_ALPHA)
+"""At the last alone, nothing is gained until a compound's last row has left the training set."""
+_STEPS, _PATIENCE = 300, 25
+_CANDIDATES = 0.5
+"""The share of the groups that a step may move. Drawing them lets a failed step be tried anew."""
 
 
 class Choice(NamedTuple):
@@ -73,13 +90,14 @@ def by_named_structures(corpus: Corpus, structures: Sequence[str]) -> Choice:
 
 def by_drawn_structures(corpus: Corpus, rows: int, random: np.random.Generator) -> Choice:
     """Draw structures, frequent ones likelier, and hold out each that fits and takes no atom."""
-    columns = corpus.compounds.by_part
+    rows_of, columns = corpus.compounds.rows, corpus.compounds.columns
+    holders = np.split(rows_of[np.argsort(columns)], np.bincount(columns).cumsum())
     structures = np.flatnonzero([parts.is_structure(each) for each in corpus.compounds.parts])
-    keys = random.exponential(size=len(structures)) / np.diff(columns.indptr)[structures]
+    keys = random.exponential(size=len(structures)) / [len(holders[at]) for at in structures]
     test, names = np.zeros(len(corpus.groups), bool), []
     for structure in structures[np.argsort(keys)]:
         wider = test.copy()
-        wider[columns.indices[slice(*columns.indptr[structure : structure + 2])]] = True
+        wider[holders[structure]] = True
         fits = corpus.rows(test) < corpus.rows(wider) <= _OVERSHOOT * rows
         if fits and corpus.atoms.total(~wider).all():
             test = wider
@@ -97,3 +115,66 @@ def _not_found(corpus: Corpus, structure: str) -> InputError:
     nearest = "', '".join(get_close_matches(structure, names, cutoff=0))
     fix = "Give words of a sentence, or a path of labels with ' > ' between them."
     return InputError(f"no row has '{structure}'", fix + (f" Try '{nearest}'." if nearest else ""))
+
+
+def by_compounds(corpus: Corpus, rows: int, random: np.random.Generator) -> Choice:
+    """From a random split, swap batches of rows while that raises the divergence."""
+    test = at_random(corpus, rows, random).test
+    for alpha in _ALPHAS if test.any() else ():
+        test = _climb(corpus, test, rows, alpha, random)
+    return Choice(~test, test)
+
+
+def _climb(
+    corpus: Corpus, test: Mask, rows: int, alpha: float, random: np.random.Generator
+) -> Mask:
+    value, batch, last_gain = _objective(corpus, test, alpha), max(1, rows // 10), 0
+    for step in range(_STEPS):
+        swapped = _swap(corpus, test, rows, batch, alpha, random)
+        if (new_value := _objective(corpus, swapped, alpha)) > value:
+            test, value, last_gain = swapped, new_value, step
+            batch = min(batch + 1 + batch // 4, rows)
+        elif step - last_gain > _PATIENCE:
+            break
+        else:
+            batch = max(1, batch // 2)
+    return test
+
+
+def _objective(corpus: Corpus, test: Mask, alpha: float) -> float:
+    if not test.any():
+        return -np.inf
+    excess = corpus.atoms.divergence(~test, test, ATOM_ALPHA) - ATOM_DIVERGENCE
+    return corpus.compounds.divergence(~test, test, alpha) - _PENALTY * max(0, excess)
+
+
+def _swap(
+    corpus: Corpus, test: Mask, rows: int, batch: int, alpha: float, random: np.random.Generator
+) -> Mask:
+    """Return the test groups that are best moved, and fill the test set up again with others."""
+    gains = _gains(corpus.compounds, test, alpha)
+    if corpus.atoms.divergence(~test, test, ATOM_ALPHA) > 0.9 * ATOM_DIVERGENCE:
+        gains -= random.uniform(0, _PENALTY) * _gains(corpus.atoms, test, ATOM_ALPHA)
+    order = np.argsort(-gains / corpus.sizes, kind="stable")
+    order = order[random.random(len(order)) < _CANDIDATES]
+    kept = test.copy()
+    kept[order[test[order]][:batch]] = False
+    wanted = rows - corpus.rows(kept)
+    candidates = order[~test[order]][: 20 * (batch + 10)]
+    return kept | corpus.take(candidates, wanted, ~kept)
+
+
+def _gains(counts: Counts, test: Mask, alpha: float) -> Floats:
+    """About how much the divergence rises if each group alone changes sides."""
+    in_train, in_test = counts.total(~test), counts.total(test)
+    train_sum, test_sum = max(in_train.sum(), 1), max(in_test.sum(), 1)
+
+    def overlap(moved: int) -> Floats:
+        shares = (in_train - moved).clip(0) / train_sum, (in_test + moved).clip(0) / test_sum
+        return np.asarray(shares[0] ** alpha * shares[1] ** (1 - alpha))
+
+    now = overlap(0)
+    rescaling = now.sum() * ((1 - alpha) / test_sum - alpha / train_sum)
+    to_test = counts.weigh(now - overlap(1) + rescaling)
+    to_train = counts.weigh(now - overlap(-1) - rescaling)
+    return np.asarray(np.where(test, to_train, to_test), float)

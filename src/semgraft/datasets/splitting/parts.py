@@ -1,12 +1,16 @@
-"""What a row is made of: its atoms, its compounds, its length and its depth."""
+"""What rows are made of, and how far two sets of them diverge in it (Keysers et al. 2020)."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate, combinations
 
-from semgraft.graph import Edge, Graph
+import numpy as np
+from numpy.typing import NDArray
+
+from semgraft.formats.logical import outgoing
+from semgraft.graph import Graph
 from semgraft.text.tokens import is_word, tidy, words
 
 Part = tuple[str, ...]
@@ -14,6 +18,12 @@ Part = tuple[str, ...]
 
 _WITH_WORDS = ("logical", "term", "string")
 """Parsers of these kinds learn their words from the training set alone."""
+
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+"""Which of a corpus's groups are meant."""
+
+ATOM_ALPHA, COMPOUND_ALPHA = 0.5, 0.1
 
 
 def sentence_words(text: str) -> list[str]:
@@ -35,10 +45,8 @@ def compounds(graph: Graph) -> list[Part]:
     if graph.kind == "string":
         sides = {"phrase": sentence_words(graph.text), "tokens": list(labels.values())}
         return [(s, *run) for s, side in sides.items() for n in (2, 3) for run in runs(side, n)]
-    below: dict[int, list[Edge]] = defaultdict(list)
-    for edge in graph.edges:
-        below[edge.source].append(edge)
-    chains = [(upper, lower) for upper in graph.edges for lower in below[upper.target]]
+    below = outgoing(graph.edges)
+    chains = [(upper, lower) for upper in graph.edges for lower in below.get(upper.target, ())]
     siblings = [pair for edges in below.values() for pair in combinations(edges, 2)]
     if graph.kind == "term":
         return [
@@ -75,13 +83,12 @@ def holds(graph: Graph, structure: str) -> bool:
 
 def _has_path(graph: Graph, path: list[str]) -> bool:
     """Each label is that of a node or an edge. One that the path leaves out may be any."""
-    labels = {node.id: node.label for node in graph.nodes}
-    after_node = {node for node, label in labels.items() if label == path[0]}
+    after_node = {node.id for node in graph.nodes if node.label == path[0]}
     after_edge = {edge.target for edge in graph.edges if edge.label == path[0]}
     for label in path[1:]:
         onward = [e for e in graph.edges if e.source in after_node or e.source in after_edge]
         reached = after_edge | {edge.target for edge in onward if edge.source in after_node}
-        after_node = {node for node in reached if labels[node] == label}
+        after_node = {node for node in reached if graph.by_id[node].label == label}
         after_edge = {edge.target for edge in onward if edge.label == label}
     return bool(after_node or after_edge)
 
@@ -110,3 +117,87 @@ def depth(graph: Graph) -> int:
         seen |= level
         steps_down += 1
     return steps_down
+
+
+def chernoff_divergence(train: Floats, test: Floats, alpha: float) -> float:
+    """1 - sum of p^alpha q^(1 - alpha), for the shares p and q of two vectors of counts."""
+    if not train.any() or not test.any():
+        return float(train.any() or test.any())
+    overlap = (train / train.sum()) ** alpha @ (test / test.sum()) ** (1 - alpha)
+    return max(0.0, 1 - float(overlap))
+
+
+class Counts:
+    """How often each group of rows holds each part."""
+
+    def __init__(self, groups: Sequence[list[Graph]], of: Callable[[Graph], list[Part]]) -> None:
+        ids: dict[Part, int] = defaultdict(lambda: len(ids))
+        held = [[ids[part] for graph in group for part in of(graph)] for group in groups]
+        self.parts = list(ids)
+        width = max(1, len(ids))
+        cells = [row * width + part for row, group in enumerate(held) for part in group]
+        # A sparse matrix of groups by parts, as its entries in order.
+        places, counts = np.unique(np.array(cells, np.int64), return_counts=True)
+        self.rows, self.columns, self.counts = *np.divmod(places, width), counts.astype(float)
+        self._starts = np.searchsorted(self.rows, np.arange(len(held) + 1))
+        self._all = np.bincount(self.columns, self.counts, len(ids))
+        self._last = np.zeros(len(held), bool), np.zeros(len(ids))
+
+    def total(self, groups: Mask) -> Floats:
+        """How often each part occurs in these groups. Only those that changed are counted anew."""
+        if 2 * groups.sum() > len(groups):
+            return np.asarray(self._all - self.total(~groups), float)
+        before, total = self._last
+        changed = np.flatnonzero(groups != before)
+        starts, sizes = self._starts[changed], self._starts[changed + 1] - self._starts[changed]
+        entries = np.arange(sizes.sum()) + np.repeat(starts - sizes.cumsum() + sizes, sizes)
+        signed = np.where(groups[self.rows[entries]], 1, -1) * self.counts[entries]
+        self._last = groups.copy(), total + np.bincount(self.columns[entries], signed, len(total))
+        return self._last[1].copy()
+
+    def weigh(self, weights: Floats | Mask) -> Floats:
+        """For each group, the sum of its parts' weights."""
+        terms = weights[self.columns] * self.counts
+        return np.asarray(np.bincount(self.rows, terms, len(self._starts) - 1), float)
+
+    def divergence(self, train: Mask, test: Mask, alpha: float) -> float:
+        return chernoff_divergence(self.total(train), self.total(test), alpha)
+
+    def of(self, group: int) -> tuple[NDArray[np.int64], Floats]:
+        """A group's parts, and their counts."""
+        own = slice(*self._starts[group : group + 2])
+        return self.columns[own], self.counts[own]
+
+
+class Corpus:
+    """Rows with the same sentence form a group, which a split never divides."""
+
+    def __init__(self, graphs: Sequence[Graph]) -> None:
+        numbers: dict[object, int] = defaultdict(lambda: len(numbers))
+        keys = (tuple(sentence_words(g.text)) or (g.nodes, g.edges) for g in graphs)
+        self.group_of_row = np.array([numbers[repr(key)] for key in keys])
+        self.groups: list[list[Graph]] = [[] for _ in numbers]
+        for graph, group in zip(graphs, self.group_of_row, strict=True):
+            self.groups[group].append(graph)
+        self.sizes = np.bincount(self.group_of_row)
+        self.atoms = Counts(self.groups, atoms)
+        self.compounds = Counts(self.groups, compounds)
+
+    def rows(self, groups: Mask) -> int:
+        return int(self.sizes[groups].sum())
+
+    def with_unseen_atom(self, train: Mask) -> Mask:
+        return self.atoms.weigh(self.atoms.total(train) == 0) > 0
+
+    def take(self, candidates: Iterable[int], rows: int, train: Mask) -> Mask:
+        """Take candidates out of `train` in turn, up to a number of rows, but no atom's last."""
+        taken, left = np.zeros_like(train), self.atoms.total(train)
+        for group in candidates:
+            atoms, counts = self.atoms.of(group)
+            if self.sizes[group] <= rows and (left[atoms] > counts).all():
+                taken[group] = True
+                left[atoms] -= counts
+                rows -= self.sizes[group]
+            if not rows:
+                break
+        return taken

@@ -49,7 +49,9 @@ def refuse_oversize(conjuncts: int, depth: int = 0) -> None:
 
 
 def positions(graph: Graph) -> dict[int, int]:
-    """The token index of each anchored node."""
+    """The token index of each anchored node. With no text, a node may have it as its `position`."""
+    if not graph.text:
+        return {n.id: at for n in graph.nodes if isinstance(at := n.get("position"), int)}
     index = {start: number for number, (start, _) in enumerate(token_spans(graph.text))}
     return {
         node.id: index[node.anchors[0][0]]

@@ -1,29 +1,81 @@
 """The COGS notation: `* cat ( x _ 1 ) ; sleep . agent ( x _ 2 , x _ 1 )`.
 
 A variable is the index of its token. A form that was read keeps the order of its conjuncts in
-its `layout`, so that it is written back as it came.
+its `layout`, so that it is written back as it came. ReCOGS shares the syntax of the conjuncts.
 """
 
 from __future__ import annotations
 
 import re
 from functools import lru_cache
+from typing import NamedTuple
 
 from semgraft.errors import InputError
 from semgraft.formats import logical
 from semgraft.formats.logical.alignment import align, place_mentions, resemblance
-from semgraft.formats.logical.conjuncts import (
-    Conjunct,
-    is_bare_constant,
-    parse_conjuncts,
-    split_lambdas,
-)
 from semgraft.formats.logical.rows import in_rows
 from semgraft.graph import Edge, Graph, Node, Origin, Pairs, Span
 from semgraft.text.tokens import tidy, token_spans
 
+_SEPARATOR = re.compile(r"\)\s*(?:;|AND|[Aa]nd\b|∧)")
+_LAMBDA = re.compile(r"\s*(?:LAMBDA|lambda|λ)\s*([^\s.()]+)\s*\.")
+_CONJUNCT = re.compile(r"(\*?)([^(),;*=]+)\(([^(),;*=]+)(?:,([^(),;*=]+))?")
+_SPACE_IN_NAME = re.compile(r"[^\s._*(,]\s+[^\s._*(,]")
 _VARIABLE = re.compile(r"[(,]\s*x\s*_?\s*\d")
 _RELATION_OF_NUMBER = re.compile(r"\b((?:\w+ ?\. ?)*\w+) ?\( ?\d+ ?,")
+
+
+class Conjunct(NamedTuple):
+    definite: bool
+    predicate: str
+    """Without spaces: `cat`, `cake.nmod.on`."""
+    first: str
+    second: str | None
+
+
+def split_lambdas(form: str) -> tuple[list[str], str]:
+    """The variables that a primitive's `LAMBDA`s bind, and the rest of its form."""
+    variables, start = [], 0
+    while bound := _LAMBDA.match(form, start):
+        variables.append(bound[1])
+        start = bound.end()
+    return variables, form[start:]
+
+
+def is_bare_constant(form: str) -> bool:
+    return re.fullmatch(r"[^\s(),;*=]+", form) is not None
+
+
+def parse_conjuncts(form: str) -> list[Conjunct]:
+    body = form.rstrip("; ")
+    parts = _SEPARATOR.split(body.removesuffix(")"))
+    logical.refuse_oversize(len(parts))
+    conjuncts = []
+    for part in parts:
+        conjunct = _parse_conjunct(part)
+        if conjunct is None:
+            raise _malformed(form, form.find(part) + len(part) - len(part.lstrip()))
+        conjuncts.append(conjunct)
+    if not body.endswith(")"):
+        raise _malformed(form, len(body))
+    return conjuncts
+
+
+@lru_cache(maxsize=1 << 15)
+def _parse_conjunct(part: str) -> Conjunct | None:
+    found = _CONJUNCT.fullmatch("".join(part.split()))
+    if not found or _SPACE_IN_NAME.search(part) or "" in found[2].split("."):
+        return None
+    return Conjunct(bool(found[1]), found[2], found[3], found[4])
+
+
+def _malformed(form: str, column: int) -> InputError:
+    return InputError(
+        "the logical form is malformed",
+        "Each part is `name ( a )` or `name ( a , b )`, and parts are joined by `AND` or `;`.",
+        excerpt=form,
+        column=column,
+    )
 
 
 def read_form(form: str, sentence: str) -> Graph:
@@ -101,6 +153,8 @@ class _Reader:
         if position is None:
             properties += (("variable", variable),)
             position = 0 if label is not None and len(self.words) == 1 else None
+        elif not self.spans:  # A form without its sentence.
+            properties, position = (*properties, ("position", position)), None
         elif position >= len(self.spans):
             cause = f"x_{position} points past the end of a sentence of {len(self.spans)} tokens"
             raise self._fault(cause, rf"x\s*_?\s*{position}\b", "Indices count from 0.")
@@ -188,7 +242,7 @@ def conjuncts(graph: Graph) -> list[str]:
     """The form's conjuncts: as they were read, or else definites first and then by position."""
     logical.require_logical(graph)
     names, places = _arguments(graph)
-    nodes = {node.id: node for node in graph.nodes}
+    nodes = graph.by_id
     bearers = {e.target: e.source for e in graph.edges if nodes[e.target].get("sort") == "quality"}
     nouns, relations = [], []
     for node in graph.nodes:
@@ -213,7 +267,7 @@ def conjuncts(graph: Graph) -> list[str]:
 
 def _arguments(graph: Graph) -> tuple[dict[int, str], dict[int, int]]:
     """How each node is written as an argument, and the token index of those that have one."""
-    if graph.nodes and not any(node.anchors for node in graph.nodes) and not graph.origin.lambdas:
+    if graph.text and not any(node.anchors for node in graph.nodes) and not graph.origin.lambdas:
         graph = align([graph])[0]
     places, names = logical.positions(graph), {}
     for node in graph.nodes:

@@ -10,7 +10,7 @@ from itertools import count
 
 from semgraft.formats import logical
 from semgraft.formats.logical.alignment import align_records
-from semgraft.formats.logical.conjuncts import is_bare_constant, parse_conjuncts, split_lambdas
+from semgraft.formats.logical.cogs import is_bare_constant, parse_conjuncts, split_lambdas
 from semgraft.formats.logical.rows import in_rows
 from semgraft.graph import Edge, Graph, Node, Origin, Pairs
 from semgraft.text.tokens import tidy

@@ -112,6 +112,14 @@ def split_rows(source: Source, guess_category: bool = False) -> Iterator[Row | I
         )
 
 
+def bare_forms(source: Source, read_form: Callable[[str, str], Graph]) -> Records:
+    for number, form in source:
+        try:
+            yield from [read_form(form, "")] if form.strip() else []
+        except InputError as error:
+            yield error.at(source.name, number)
+
+
 def _scan(source: Source, kind: Kind, read_form: Callable[[str, str], Graph]) -> Records:
     for row in split_rows(source, guess_category=kind == "logical"):
         if isinstance(row, InputError):

@@ -16,7 +16,7 @@ from semgraft.errors import InputError
 from semgraft.formats import logical
 from semgraft.formats.logical import cogs
 from semgraft.formats.logical.alignment import align_records
-from semgraft.formats.logical.conjuncts import split_lambdas
+from semgraft.formats.logical.cogs import split_lambdas
 from semgraft.formats.logical.rows import in_rows
 from semgraft.graph import Edge, Graph, Node, Origin
 from semgraft.text.tokens import tidy, words
@@ -169,7 +169,7 @@ class _GraphBuilder:
 def unfold(graph: Graph) -> list[Term]:
     """The graph as the terms that this notation writes."""
     logical.require_logical(graph)
-    nodes, below = {node.id: node for node in graph.nodes}, logical.outgoing(graph.edges)
+    nodes, below = graph.by_id, logical.outgoing(graph.edges)
     ancestors: set[int] = set()
     size = 0
 

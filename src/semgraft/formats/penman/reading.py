@@ -1,10 +1,11 @@
-"""Penman files as graphs."""
+"""Penman files as graphs, with AMR's alignments as anchors."""
 
 from __future__ import annotations
 
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote
 
@@ -13,10 +14,8 @@ from msgspec.structs import replace
 
 from semgraft.errors import InputError, log
 from semgraft.formats import keys
-from semgraft.formats.anchoring import check
-from semgraft.formats.penman import alignments
-from semgraft.formats.penman.syntax import MAX_DEPTH, NOT_INVERTED, PARTS, Tree, remember
-from semgraft.formats.traits import CERTAIN, Records, uncommented
+from semgraft.formats.penman.writing import MAX_DEPTH, NOT_INVERTED, PARTS, Tree, remember
+from semgraft.formats.traits import CERTAIN, Records, check, uncommented
 from semgraft.graph import Edge, Graph, Node, Origin, Span
 from semgraft.io.text import Line, Source
 
@@ -27,6 +26,8 @@ _START = re.compile(r"\(\s*[^\s()]*\s*(/|\)|:|$)")
 _UMR = re.compile(r"#\s*(sentence|document) level (graph|annotation):")
 _LINK = re.compile(r"<(\d{1,9}):(\d{1,9})>")
 _KEY = re.compile(r"(?<![^\s#])::(\S+)\s?")
+_JAMR = re.compile(r"\*?([0-9]{1,6})-([0-9]{1,6})\|([0-9.+]+)")
+_ISI = re.compile(r"([0-9]{1,6})-([0-9.]+)(\.r)?")
 _AFTER_A_SENTENCE = ("id", "date", "annotator", "preferred", "save-date", "file", "tok", "tokens")
 _FIX = "A Penman graph looks like (s / sleep :ARG0 (c / cat)). Mend this one or remove it."
 
@@ -171,18 +172,18 @@ def _text_and_alignments(
     ]
     aligned: list[tuple[str, int, int]] | None = inline
     if trees and not inline and "alignments" in said and not keys.marked(said):
-        aligned = alignments.from_comment(said["alignments"], trees[0])
+        aligned = _from_comment(said["alignments"], trees[0])
         if aligned is None:
             log.warning("%s: ::alignments is not JAMR's or ISI's for this graph; ignored", place)
-    tokens = alignments.tokens_of(said) if aligned else []
+    tokens = _tokens_of(said) if aligned else []
     if not aligned or not tokens:
         key = "tok" if "tok" in keys.marked(said) or "snt" not in said else "snt"
         return said.pop(key, ""), {}
     # The text is the sentence, unless the indices count words that it does not spell.
     key = "tok" if inline and "tok" in said and "tokens" not in said else "snt"
-    spans = alignments.locate(tokens, said.get(key, ""))
+    spans = _locate(tokens, said.get(key, ""))
     text = said.pop(key) if spans else " ".join(tokens)
-    spans, anchors = spans or alignments.locate(tokens, text) or [], dict[str, list[Span]]()
+    spans, anchors = spans or _locate(tokens, text) or [], dict[str, list[Span]]()
     for variable, first, last in aligned:
         if last >= len(spans):
             cause = f"'{variable}' is aligned outside a text of {len(tokens)} words"
@@ -261,3 +262,53 @@ def _edge(source: int, role: str, target: int) -> Edge:
     pairs = [map(unquote, pair.partition("=")) for pair in rest]
     attributes = tuple((name, _json(value, value)) for name, _, value in pairs)
     return Edge(source, target, unquote(label) or None, attributes)
+
+
+def _tokens_of(said: dict[str, str]) -> list[str]:
+    """From `::tokens`, which may be a JSON list, or else from `::tok` or `::snt`."""
+    line = said.get("tokens") or said.get("tok") or said.get("snt", "")
+    with suppress(ValueError, RecursionError):
+        if line.startswith("["):
+            return [str(token).encode().decode() for token in json.loads(line)]
+    return line.split()
+
+
+def _locate(tokens: list[str], text: str) -> list[Span] | None:
+    """Where each token lies, if the tokens spell the text."""
+    spans, end = [], 0
+    for token in tokens:
+        start = text.find(token, end)
+        if start < 0 or text[end:start].strip():
+            return None
+        spans.append((start, end := start + len(token)))
+    return spans
+
+
+def _from_comment(line: str, root: Tree) -> list[tuple[str, int, int]] | None:
+    """Each aligned variable with its first and last token; None if the line does not fit.
+
+    JAMR writes `1-3|0.1+0.1.0`, counts from 0 and skips references to other nodes. ISI writes
+    `1-1.2`, counts from 1 and skips nothing. Alignments of roles and constants are dropped.
+    """
+    jamr, isi, aligned = _paths(root, 0), _paths(root, 1), []
+    for item in line.split():
+        if found := _JAMR.fullmatch(item):
+            paths, known, first, last = found[3].split("+"), jamr, int(found[1]), int(found[2]) - 1
+        elif found := _ISI.fullmatch(item):
+            paths, known, first, last = [] if found[3] else [found[2]], isi, *[int(found[1])] * 2
+        if not found or first > last or not all(path in known for path in paths):
+            return None
+        aligned += [(known[path], first, last) for path in paths if known[path]]
+    return aligned
+
+
+def _paths(root: Tree, base: int) -> dict[str, str]:
+    """The variable at each path, or "" where a constant or a reference stands."""
+    skipped = {variable for variable, _ in _walk(root)} if base == 0 else set()
+    paths, pending = {}, [(str(base), root)]
+    for path, target in pending:
+        variable, branches = target if isinstance(target, tuple) else ("", [])
+        paths[path] = variable
+        kept = [t for role, t in branches if role != "/" and (type(t) is tuple or t not in skipped)]
+        pending += [(f"{path}.{number}", child) for number, child in enumerate(kept, base)]
+    return paths

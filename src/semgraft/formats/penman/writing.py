@@ -4,20 +4,47 @@ from __future__ import annotations
 
 import json
 import re
+import zlib
 from collections import defaultdict, deque
 from typing import Any
 
+import msgspec
 import penman
+from msgspec.structs import replace
 
 from semgraft.errors import InputError
 from semgraft.formats import keys
-from semgraft.formats.penman.syntax import MAX_DEPTH, NOT_INVERTED, PARTS, Tree, recall
 from semgraft.graph import Edge, Graph, Node, Pairs
+
+MAX_DEPTH = 200
+PARTS = "graph-parts"
+NOT_INVERTED = ("consist-of", "prep-on-behalf-of", "prep-out-of")
+
+Tree = tuple[Any, list[tuple[str, Any]]]
+"""A variable and its branches, as the penman library has them."""
 
 _SYMBOL = re.compile(r'[^\s"()/:~#][^\s"()/:~]*')
 _BARE_VALUE = re.compile(r"[-+]|-?\d+(\.\d+)?|imperative|expressive|interrogative")
 _OWN_KEYS = ("category", "layout", "lambda", "framework", "flavor", "time")
 _REMARKS = ("refused", "written", "probability", "confidence", "offset")
+
+
+def remember(graph: Graph, comments: list[str], tree: Tree) -> Graph:
+    """Keep the record as it was read, with its quotes, alignments and order."""
+    record = msgspec.json.encode((_checksum(graph), comments, tree)).decode()
+    return replace(graph, origin=replace(graph.origin, record=record))
+
+
+def recall(graph: Graph) -> tuple[list[str], Tree] | None:
+    """The comments and the tree that a graph was read from, unless it has changed since."""
+    if not graph.origin.record.startswith(f"[{_checksum(graph)},"):
+        return None
+    _, comments, tree = msgspec.json.decode(graph.origin.record)
+    return comments, tree
+
+
+def _checksum(graph: Graph) -> int:
+    return zlib.crc32(msgspec.json.encode(replace(graph, origin=replace(graph.origin, record=""))))
 
 
 def write(graph: Graph) -> str:

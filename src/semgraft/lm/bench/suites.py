@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from semgraft import datasets
-from semgraft.datasets import suites, syntaxgym
+from semgraft.datasets import suites
 from semgraft.datasets.download import locate
 from semgraft.errors import InputError, log, unknown_name
 from semgraft.io.text import Source, open_text
@@ -195,7 +195,7 @@ def _syntaxgym(content: object, file_name: str) -> Iterator[Item]:
     if not suite.predictions or not suite.items:
         raise InputError(f"the suite has no {'items' if suite.predictions else 'predictions'}", fix)
     name = suite.meta.name or file_name
-    phenomenon = suite.meta.phenomenon or syntaxgym.phenomenon(name)
+    phenomenon = suite.meta.phenomenon or suites.phenomenon(name)
     formulas = [Formula(p if isinstance(p, str) else p.formula) for p in suite.predictions]
     for place, item in enumerate(suite.items, 1):
         label = str(place if item.item_number is None else item.item_number)
