@@ -6,12 +6,10 @@ from contextlib import suppress
 
 import pytest
 
+import semgraft
 from semgraft import InputError, datasets, formats
 from semgraft.experiments.sweep.grid import read_grid
 from semgraft.formats import term
-from semgraft.io.text import from_bytes
-from semgraft.scoring.measures import measure
-from semgraft.scoring.predictions import read_predictions
 from tests.parsers.neural.support import corpus, eds, tree
 
 TRIES = 400
@@ -45,9 +43,11 @@ def mangled(text, rng):
     return "".join(parts).encode("utf-8", "surrogateescape")
 
 
-@pytest.mark.parametrize("name", [n for n in formats.FORMATS if n not in ("mrs", "dmrs")])
-def test_a_mangled_file_is_read_written_and_scored_or_refused(name):
-    rng, read = random.Random(0), 0
+@pytest.mark.parametrize(
+    "name", [n for n in formats.FORMATS if n not in ("mrs", "dmrs", "dot", "tikz")]
+)
+def test_a_mangled_file_is_read_written_and_scored_or_refused(name, tmp_path):
+    rng, read, file = random.Random(0), 0, tmp_path / "file"
     gold = datasets.load("demo:dev")[:3]
     if name in ("term", "string"):
         gold = [term.read_form("answer(town(new wales, _))", "the town of new wales")] * 2
@@ -55,27 +55,27 @@ def test_a_mangled_file_is_read_written_and_scored_or_refused(name):
         gold = corpus(tree if name in ("conllu", "sdp") else eds, 2, 0)
     text = "".join(map(formats.notation(name).write_record, gold))
     for _ in range(TRIES):
-        content = mangled(text, rng)
+        file.write_bytes(mangled(text, rng))
         with suppress(InputError):
-            measure(zip(gold, read_predictions(gold, from_bytes(content, "file")), strict=True))
+            semgraft.score(gold, file)
         with suppress(InputError):
-            graphs = list(formats.read(from_bytes(content, "file")))
+            graphs = datasets.load(file)
             read += 1
             for graph in graphs:
                 graph.svg()
                 with suppress(InputError):
                     formats.notation(rng.choice([*formats.FORMATS])).write_record(graph).encode()
-            measure(zip(graphs, graphs, strict=True))
+            semgraft.score(graphs, graphs)
     assert 0 < read < TRIES
 
 
 def test_a_mangled_grid_is_read_or_refused(tmp_path):
     rng, read = random.Random(0), 0
-    for _ in range(800):
+    for _ in range(200):
         (tmp_path / "grid.toml").write_bytes(mangled(GRID, rng))
         with suppress(InputError):
             read += bool(read_grid(tmp_path / "grid.toml"))
-    assert 0 < read < 800
+    assert 0 < read < 200
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import random
 import re
 from collections.abc import Iterable, Iterator
@@ -45,8 +44,8 @@ def is_named(data: Data) -> bool:
     """Whether a data argument names a split. A file of the same name comes first."""
     if not isinstance(data, str):
         return False
-    named = data in (*CORPORA, "fracas") or re.fullmatch(r"\w[\w-]+:[\w-]*", data)
-    return bool(named) and not os.path.exists(data)
+    named = data in (*CORPORA, "fracas") or re.fullmatch(r"\w[\w-]{1,99}:[\w-]{0,99}", data)
+    return bool(named) and not Path(data).exists()
 
 
 def stream(data: Data, format: str | None = None) -> Iterator[Graph]:
