@@ -111,8 +111,8 @@ def test_no_caption_covers_another(english):
 
 def test_a_dmrs_shows_its_properties_and_scope():
     written = (
-        'dmrs { [<0:11> "he was dozy" top=2] 0 [pronoun_q<0:2>]; 1 [pron<0:2> x PERS=3 NUM=sg]; '
-        "2 [_dozy_a_1<7:11> e TENSE=past PROG=- PERF=+]; 0:RSTR/H -> 1; 2:ARG1/NEQ -> 1; }"
+        'dmrs { [<0:11> "he was dozy" top=2] 3 [pronoun_q<0:2>]; 1 [pron<0:2> x PERS=3 NUM=sg]; '
+        "2 [_dozy_a_1<7:11> e TENSE=past PROG=- PERF=+]; 3:RSTR/H -> 1; 2:ARG1/NEQ -> 1; }"
     )
     columns, arcs, _ = lay_out(mrs.from_delphin(simpledmrs.decode(written)))
     assert columns == [
