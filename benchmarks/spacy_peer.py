@@ -22,7 +22,7 @@ def spacy_parser(trees):
     from spacy.tokens import Doc
     from spacy.training import Example
 
-    from semgraft.scoring.attachment import heads_of
+    from semgraft.scoring.trees import heads_of
 
     config = init_config(lang="en", pipeline=["parser"], optimize="efficiency")
     pipeline, examples = spacy.util.load_model_from_config(config, auto_fill=True), []

@@ -12,7 +12,7 @@ import torch
 import semgraft
 from semgraft import datasets
 from semgraft.decoding.trees import CLASSES, expresses
-from semgraft.scoring.attachment import heads_of
+from semgraft.scoring.trees import heads_of
 
 
 class Stopwatch:

@@ -10,7 +10,7 @@ from semgraft import InputError, datasets
 from semgraft.datasets import benchmarks, download
 from semgraft.datasets.download import Published, locate
 from semgraft.datasets.languages.plans import PRESETS
-from semgraft.scoring.diagnosis import recursion_depth
+from semgraft.scoring.accuracy import recursion_depth
 
 CONTENT = b"Zed\tZed\tprimitive\n"
 FILE = Published("toy/train.tsv", "train.tsv", hashlib.sha256(CONTENT).hexdigest())

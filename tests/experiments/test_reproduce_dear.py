@@ -1,11 +1,18 @@
 import csv
+import re
 from statistics import fmean
 
 import pytest
+from msgspec.structs import replace
 
 from semgraft import datasets
+from semgraft.draw import charts
 from semgraft.errors import InputError
-from semgraft.experiments.dear import published, reproduce, tables
+from semgraft.experiments import published
+from semgraft.experiments.dear import document, reproduce
+from semgraft.results import evaluations
+from semgraft.store.folder import StoredModel
+from tests.experiments.test_stored import STORED
 
 
 def test_the_published_columns_average_to_their_totals_but_for_the_papers_slip():
@@ -15,7 +22,7 @@ def test_the_published_columns_average_to_their_totals_but_for_the_papers_slip()
 
 
 def test_search_spaces():
-    assert tables.table_3()[3] == ["4", "5", "64", "16"]
+    assert document.table_3()[3] == ["4", "5", "64", "16"]
 
 
 @pytest.mark.parametrize(
@@ -67,4 +74,21 @@ def test_a_quick_run_says_so_and_takes_an_outside_system(real_data, tmp_path, cl
     ]
     assert (table["PP_3"][1], table["overall"][1]) == ("100.0", "5.9")
     assert float(table["overall"][0]) > 25
-    assert (tmp_path / "out/figure4.png").read_bytes().startswith(b"\x89PNG")
+    assert all((tmp_path / "out" / name).exists() for name in re.findall(r"\]\((.+?)\)", out))
+
+
+def test_the_charts_show_the_runs_figures_and_mark_the_published_ones():
+    models = [StoredModel(path) for path in sorted(STORED.glob("finished/runs/dear*"))]
+    (path,) = evaluations.stored_in(models[0].path)
+    seeds = [replace(evaluations.read_result(path).scores, accuracy=a) for a in (40, 60)]
+    system = document.System("$a$", seeds, models)
+    axes = document.headline([system])
+    names = [label.get_text() for label in axes.get_yticklabels()]
+    widths = dict(zip(names, (bar.get_width() for bar in axes.patches), strict=True))
+    assert (widths["$a$"], widths["AM-Parser (published)"], len(widths)) == (50, 70.8, 7)
+    assert b">$a$</text>" in charts.render(axes, "svg")
+    rewards, diversities = document.figure_4([system]).figure.axes
+    for axes, name in ((rewards, "composer_reward"), (diversities, "diversity")):
+        logged = [[record[name] for record in model.metrics()] for model in models]
+        assert [list(line.get_ydata()) for line in axes.lines] == logged
+        assert [text.get_text() for text in axes.get_legend().texts] == ["seed 0", "seed 1"]

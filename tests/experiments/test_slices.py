@@ -1,4 +1,8 @@
 import json
+import re
+
+import numpy as np
+from matplotlib.image import imread
 
 from semgraft import lm
 from tests.lm.support import SMALL, corpus, save_tiny_model, write_corpus
@@ -17,7 +21,10 @@ def test_the_reproduction_reports_everything_and_resumes(cli, tmp_path):
     assert "own: binary" not in second.err and "own: shuffled-0" in second.err
     for part in ["scaled down", "Table 1", "28 (0.61)", "bits 0.8 (oracle)", "marginal, posterior"]:
         assert part in second.out
-    assert len(list(out.glob("figure*.png"))) == 3
+    linked = re.findall(r"!\[.*\]\((.+)\)", second.out)
+    assert sorted(linked) == sorted(path.name for path in out.glob("*.png")) and len(linked) == 3
+    for name in linked:  # Axes and text are grey, so colour shows that data was drawn.
+        assert np.ptp(imread(out / name)[..., :3], axis=2).max() > 0.3
 
     rows = [[cell.strip() for cell in line.split("|")[1:]] for line in second.out.splitlines()]
     for label, column, name, design in [

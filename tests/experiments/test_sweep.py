@@ -20,6 +20,7 @@ from semgraft.experiments.sweep import sweep
 from semgraft.experiments.sweep.grid import read_grid
 from semgraft.io.tables import to_csv, to_latex, to_markdown
 from semgraft.scoring.equality import same_form
+from semgraft.scoring.significance import holm
 from tests.helpers import write_rows
 
 GRID = """
@@ -78,14 +79,16 @@ def test_tables_hold_means_deviations_and_paired_tests(grid, unbroken):
     for row in categories:
         check(row, [each.categories[row["category"]].accuracy for each in scores[row["run"]]])
     assert [(row["first"], row["second"]) for row in tests] == list(combinations(scores, 2))
+    p_values = []
     for row in tests:
         pair = row["first"], row["second"]
         first, second = (overall[name] for name in pair)
         difference = statistics.mean(first) - statistics.mean(second)
         by_example = ttest_rel(*(np.mean(answers[name], axis=0) for name in pair))
         assert float(row["difference"]) == pytest.approx(difference, abs=1e-3)
-        assert row["p over seeds"] == f"{ttest_rel(first, second).pvalue:.2g}"
-        assert row["p over examples"] == f"{by_example.pvalue:.2g}"
+        p_values.append((ttest_rel(first, second).pvalue, by_example.pvalue))
+    for name, raw in zip(("seeds", "examples"), zip(*p_values, strict=True), strict=True):
+        assert [row[f"p over {name}"] for row in tests] == [f"{p:.2g}" for p in holm(raw)]
     assert "limit=20" in (unbroken / "results.tex").read_text()
 
 
@@ -152,8 +155,8 @@ def test_a_ray_cluster_is_reached_by_its_address(tmp_path, monkeypatch):
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
     (tmp_path / "g.toml").write_text('kind = "grammar"\ntrain = "demo:dev"\ndev = "demo:dev"')
     program = (
-        "import sys; from semgraft.experiments.sweep.ray_engine import local_instance\n"
-        "with local_instance(1) as ray:\n"
+        "import sys; from semgraft.store.engines import open_ray\n"
+        "with open_ray(None, 1) as ray:\n"
         "    print(ray.get_runtime_context().gcs_address, flush=True); sys.stdin.read()"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}

@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 import semgraft
 from semgraft import datasets
 from semgraft.report import write_report
-from semgraft.report.words import words
+from semgraft.report.browser import words
 from tests.helpers import write_rows
 from tests.lm.support import corpus, save_tiny_model, write_corpus
 from tests.report.support import choose, sentences

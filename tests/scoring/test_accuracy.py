@@ -11,9 +11,9 @@ import semgraft
 from semgraft import Edge, Graph, Node, datasets
 from semgraft.formats.logical import cogs, recogs
 from semgraft.graph.isomorphism import isomorphic
-from semgraft.scoring.accuracy import wilson_interval
-from semgraft.scoring.diagnosis import judge, recursion_depth
+from semgraft.scoring.accuracy import judge, recursion_depth
 from semgraft.scoring.equality import same_form
+from semgraft.scoring.significance import wilson_interval
 from tests.helpers import free_graph, write_rows
 
 SENTENCE = "The imp hid a gem in a log ."

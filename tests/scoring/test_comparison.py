@@ -3,17 +3,17 @@ import json
 import shutil
 import statistics
 import subprocess
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pytest
 from msgspec.structs import replace
-from scipy.stats import binomtest, ttest_rel
-from statsmodels.stats.multitest import multipletests
+from scipy.stats import binomtest, t, ttest_rel
 
 import semgraft
 from semgraft.results.comparison import compare
-from semgraft.scoring.paired import holm, p_over_sentences_and_seeds
+from semgraft.scoring.significance import holm, p_over_sentences_and_seeds, t_p_value
 from tests.helpers import free_graph, write_rows
 from tests.parsers.neural.support import corpus, tree
 
@@ -54,8 +54,13 @@ def test_single_seeds_get_mcnemars_test_corrected_for_the_number_of_tests(cli, s
 
 def test_the_statistics_agree_with_the_libraries():
     rng = np.random.default_rng(0)
-    p = rng.random(9) ** 4
-    assert holm(p) == pytest.approx(multipletests(p, method="holm")[1])
+    assert holm([0.04, 0.01, 0.6, 0.03, 0.7]) == pytest.approx([0.12, 0.05, 1, 0.12, 1])
+    for value, freedom in product((0, 0.01, -1, 1.7, 2, 5, 30), (1, 2.5, 30, 17_000, 10**6)):
+        assert t_p_value(value, freedom) == pytest.approx(2 * t.sf(abs(value), freedom), 1e-6, 0)
+    for wins, total in [(0, 1), (1, 2), (3, 9), (5, 10), (0, 400), (8400, 17_000), (8499, 17_000)]:
+        first = (np.arange(total) < wins)[None].astype(float)
+        exact = pytest.approx(binomtest(wins, total).pvalue, 1e-6, 0)
+        assert p_over_sentences_and_seeds(first, 1 - first) == exact
     a, b = rng.random((2, 1, 30))
     assert p_over_sentences_and_seeds(a, b) == pytest.approx(ttest_rel(a[0], b[0]).pvalue)
 

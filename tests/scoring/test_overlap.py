@@ -15,7 +15,7 @@ from udtools import udeval
 
 import semgraft
 from semgraft import Graph, InputError, datasets
-from semgraft.scoring.attachment import heads_of
+from semgraft.scoring.trees import heads_of
 from tests.parsers.neural.support import corpus, eds, saved, tree
 
 

@@ -12,7 +12,7 @@ from semgraft.errors import InputError, SemgraftError, log
 @flags_of("semgraft.experiments.sweep:sweep")
 def sweep(file: str, /, **options: Any) -> None:
     """Train and evaluate every run of a TOML grid. Finished runs are not repeated."""
-    from semgraft.experiments.sweep.summary import results_table
+    from semgraft.experiments.sweep import results_table
     from semgraft.io.tables import to_markdown
 
     outcome = semgraft.sweep(file, **options)
@@ -38,7 +38,7 @@ def dear(*, out: str, **options: Any) -> None:
     _fail_if_any(failures)
 
 
-@flags_of("semgraft.experiments.slices.run:reproduce", corpus=None)
+@flags_of("semgraft.experiments.slices:reproduce", corpus=None)
 def slices(
     *,
     out: str,

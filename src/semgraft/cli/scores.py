@@ -5,13 +5,11 @@ from __future__ import annotations
 from typing import Annotated, Any, Literal
 
 from semgraft.cli import print_json
-from semgraft.cli.flags import HYPHEN, Data, Flag, Json, flags_of
+from semgraft.cli.flags import HYPHEN, Data, Json, flags_of
 from semgraft.errors import log
 from semgraft.io.tables import print_table
-from semgraft.parsers.loading import load_parser
 from semgraft.results import comparison, scores
-from semgraft.scoring.accuracy import Scores
-from semgraft.scoring.diagnosis import ERROR_KINDS
+from semgraft.scoring.accuracy import ERROR_KINDS, Scores
 from semgraft.scoring.measures import headline
 from semgraft.scoring.overlap import GraphScores, SmatchScores, TreeScores
 
@@ -20,19 +18,10 @@ _COLUMNS = ("total", "correct", "accuracy", "95% interval", "composer", "solver"
 
 @flags_of("semgraft.results.scores:evaluate")
 def evaluate(
-    data: Data,
-    /,
-    *,
-    model: str | None = None,
-    device: str = "cpu",
-    decoder: str | None = None,
-    int8: Flag = False,
-    json: Json = False,
-    **options: Any,
+    data: Data, /, *, model: str | None = None, json: Json = False, **options: Any
 ) -> None:
     """Parse the sentences of gold data, and score the result."""
-    result = scores.evaluate(load_parser(model, device, decoder, int8), data, **options)
-    (print_json if json else _print_scores)(result)
+    (print_json if json else _print_scores)(scores.evaluate(model, data, **options))
 
 
 @flags_of("semgraft.results.scores:score")

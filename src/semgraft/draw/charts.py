@@ -1,78 +1,74 @@
-"""Line and bar charts, as PNG or SVG bytes."""
+"""The one style of chart, on matplotlib, which is imported only when something is drawn."""
 
 from __future__ import annotations
 
 import io
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from semgraft.errors import naming_extras
+from semgraft.io.files import write_file
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#000000", "#56b4e9", "#7c3aed")
+MARKERS = {"o": "●", "s": "■", "^": "▲", "D": "◆", "v": "▼", "*": "★", "P": "✚"}
+"""With the characters that stand for them. Eight colours and seven markers make 56 pairs."""
+
+
+@naming_extras()
+def panels(
+    width: float, height: float, rows: int = 1, columns: int = 1, **options: Any
+) -> list[Axes]:
+    """The axes of a new figure of so many inches, row by row."""
     from matplotlib.figure import Figure
 
-Points = Sequence[tuple[float, float]]
-Picture = Literal["png", "svg"]
+    figure = Figure((width, height), layout="constrained")
+    found: list[Axes] = [*figure.subplots(rows, columns, squeeze=False, **options).flat]
+    for axes in found:
+        axes.set_prop_cycle(color=COLOURS)
+        axes.spines[["top", "right"]].set_visible(False)
+    return found
 
 
-def lines(
-    panels: Mapping[str, Mapping[str, Points]], x_label: str, picture: Picture, columns: int = 3
-) -> bytes:
-    """A panel for each title, with a line for each name. A name keeps its colour throughout."""
-    columns = min(columns, len(panels))
-    rows = -(-len(panels) // columns)
-    figure = _figure(max(6.0, 3.8 * columns), 0.6 + 2.7 * rows)
-    names = list(dict.fromkeys(name for series in panels.values() for name in series))
-    drawn = {}
-    for number, (title, series) in enumerate(panels.items(), 1):
-        axes = figure.add_subplot(rows, columns, number, xlabel=x_label)
-        axes.set_title(_literal(title), fontsize=10)
-        for name, points in series.items():
-            marker = "o" if len(points) < 20 else ""
-            style = {"color": f"C{names.index(name)}", "marker": marker, "markersize": 3}
-            (drawn[name],) = axes.plot([x for x, _ in points], [y for _, y in points], **style)  # type: ignore[arg-type]
-        axes.locator_params(axis="x", nbins=6, integer=True)
-        _plain(axes)
-    labels = [_literal(name) for name in drawn]
-    figure.legend(list(drawn.values()), labels, loc="outside lower center", ncols=3, frameon=False)
-    return _render(figure, picture)
+def style(number: int) -> tuple[str, str]:
+    """The colour and the marker of a series, which it keeps in every chart."""
+    return COLOURS[number % len(COLOURS)], list(MARKERS)[number % len(MARKERS)]
 
 
-def bars(
-    groups: Mapping[str, Mapping[str, tuple[float, float | None]]], x_label: str, picture: Picture
-) -> bytes:
-    """Horizontal bars from 0 to 100 with error bars, in a colour for each group."""
-    figure = _figure(7.5, 1.1 + 0.32 * sum(map(len, groups.values())))
-    axes = figure.add_subplot(xlabel=x_label, xlim=(0, 108))
-    names: list[str] = []
-    for (title, values), colour in zip(groups.items(), ("#2563eb", "#9ca3af"), strict=False):
-        places = range(len(names), len(names) + len(values))
-        means, errors = [mean for mean, _ in values.values()], [e or 0 for _, e in values.values()]
-        drawn = axes.barh(places, means, xerr=errors, color=colour, label=title)
-        axes.bar_label(drawn, fmt="%.1f", padding=3, fontsize=9)
-        names += map(_literal, values)
+def line(axes: Axes, number: int, points: Iterable[Sequence[float]], label: str = "") -> None:
+    """Points are (x, y), or (x, y, the length of an error bar's arm)."""
+    (xs, ys, *arms), (colour, marker) = zip(*points, strict=True), style(number)
+    marks: dict[str, Any] = {"marker": marker, "markevery": len(xs) // 16 + 1, "markersize": 5}
+    axes.errorbar(
+        xs, ys, arms[0] if arms else None, color=colour, label=label, elinewidth=0.8, **marks
+    )
+    axes.locator_params(axis="x", nbins=4, integer=True)
+
+
+def bars(axes: Axes, names: Sequence[str], values: Any, arms: Any = None, **options: Any) -> Any:
+    """Horizontal bars, the first on top, with error bars of these `arms`."""
+    drawn = axes.barh(range(len(names)), values, xerr=arms, **{"color": "#93b4f5", **options})
     axes.set_yticks(range(len(names)), names)
-    axes.invert_yaxis()
-    axes.legend(frameon=False, loc="lower right")
-    _plain(axes)
-    return _render(figure, picture)
+    axes.set_ylim(len(names) - 0.4, -0.6)
+    return drawn
 
 
-def _figure(width: float, height: float) -> Figure:
-    from matplotlib.figure import Figure
+def render(axes: Axes, format: str = "png") -> bytes:
+    """The whole figure that `axes` is in. No name is read as mathematics."""
+    from matplotlib import rc_context
+    from matplotlib.text import Text
 
-    return Figure((width, height), layout="constrained")
-
-
-def _literal(text: str) -> str:
-    """Keep matplotlib from reading a name as mathematics."""
-    return text.replace("$", r"\$")
-
-
-def _plain(axes: Axes) -> None:
-    axes.spines[["top", "right"]].set_visible(False)
-
-
-def _render(figure: Figure, picture: Picture) -> bytes:
-    stream = io.BytesIO()
-    figure.savefig(stream, format=picture, dpi=120)
+    figure: Any = axes.figure
+    for text in figure.findobj(Text):
+        text.set_parse_math(False)
+    with rc_context({"svg.fonttype": "none"}):
+        figure.savefig(stream := io.BytesIO(), format=format, dpi=120)
     return stream.getvalue()
+
+
+def save(axes: Axes, path: str | Path) -> None:
+    """In the format that the suffix names."""
+    write_file(Path(path), render(axes, Path(path).suffix[1:].lower()))

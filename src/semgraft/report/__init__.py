@@ -7,7 +7,7 @@ from pathlib import Path
 
 from semgraft.errors import InputError
 from semgraft.io.files import write_file
-from semgraft.report import browser, charts, tables
+from semgraft.report import browser, tables
 from semgraft.report.collect import by_group, collect
 from semgraft.store.settings import several
 
@@ -50,14 +50,12 @@ def write_report(
         predictions or {},
     )
     groups = by_group(runs)
-    styles = charts.styles(groups)
     templates = Environment(loader=PackageLoader(__name__, "assets"), autoescape=True)
     page = templates.get_template("page.html").render(
-        styles=styles,
+        styles=tables.styles(groups),
         rows=tables.overview(groups),
-        sections=tables.sections(groups, styles),
-        benches=tables.benches(groups),
-        curves=charts.curves(groups, styles),
+        sections=tables.sections(groups),
+        curves=tables.curves(groups),
         browser=browser.pack(runs),
     )
     write_file(out, page)

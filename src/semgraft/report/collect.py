@@ -17,11 +17,10 @@ from semgraft.errors import InputError, log
 from semgraft.parsers import KINDS
 from semgraft.parsers.loading import model_folder
 from semgraft.results import evaluations
-from semgraft.results.evaluations import Example, Result
+from semgraft.results.evaluations import SWEEP_FILE, Example, Result, read_sweep
 from semgraft.results.scores import match
 from semgraft.scoring.measures import one_to_one
 from semgraft.store.folder import MODEL_FILE, StoredModel
-from semgraft.store.sweeps import SWEEP_FILE, read_sweep
 
 
 class Scored(NamedTuple):
@@ -177,7 +176,6 @@ def _outside(name: str, path: str | Path, data: str, limit: int | None) -> Run:
         raise InputError(cause, "`semgraft score` can score it.", path=path)
     found = [one_to_one(each)[1] for each in passages]
     # The seed and the size alone decide a sample, so both samples have the same rows.
-    gold_part, found_part = (datasets.sample(graphs, limit, seed=0) for graphs in (gold, found))
-    limit = limit if len(gold_part) < len(gold) else None
-    evaluation = evaluations.of_predictions(gold_part, found_part, data, limit)
+    pairs = [*zip(*(datasets.sample(side, limit, seed=0) for side in (gold, found)), strict=True)]
+    evaluation = evaluations.of_pairs(pairs, data, limit if len(pairs) < len(gold) else None)
     return Run(name, name, evaluations=[_held(evaluation)])

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Hashable, Sequence
 from difflib import SequenceMatcher
 from typing import Any
 
 from semgraft.draw.layout import Layout, lay_out
-from semgraft.formats.logical import outgoing
 from semgraft.graph import Edge, Graph, Node
+from semgraft.scoring.items import shared
 from semgraft.text.tokens import token_spans
 
 Marks = dict[str, list[int]]
@@ -25,17 +24,13 @@ def picture(graph: Graph) -> dict[str, Any]:
     if graph.kind in _WRITTEN_OUT:
         return {"symbols": _symbols(graph)}
     layout = lay_out(graph)
-    columns = list(layout.columns)
-    if graph.kind == "tree":
-        for node in graph.nodes:
-            at = layout.column_of[node.id]
-            tag = node.get("upos", "") + " (root)" * (node.id in graph.tops)
-            columns[at] = columns[at]._replace(word=node.label or "", label=tag)
     arcs = [
         [*arc[:4], int(arc.crossing), _confidence(edge)]
         for arc, edge in zip(layout.arcs, graph.edges, strict=True)
     ]
-    return {"columns": columns, "arcs": arcs} | _derivation(graph, layout)
+    return {"columns": [column[:2] for column in layout.columns], "arcs": arcs} | _derivation(
+        graph, layout
+    )
 
 
 def _confidence(edge: Edge) -> float | None:
@@ -67,12 +62,7 @@ def _marks(graph: Graph, other: Graph) -> Marks:
 
 
 def _lacking(keys: Sequence[Hashable], others: Sequence[Hashable]) -> list[int]:
-    left, lacking = Counter(others), []
-    for at, key in enumerate(keys):
-        if left[key] <= 0:
-            lacking.append(at)
-        left[key] -= 1
-    return lacking
+    return [at for at, hit in enumerate(shared(keys, others)) if not hit]
 
 
 def _place(node: Node) -> Hashable:
@@ -120,9 +110,9 @@ def _derivation(graph: Graph, layout: Layout) -> dict[str, Any]:
 
 
 def _inside_out(graph: Graph) -> list[tuple[int, int]]:
-    below, queue, arcs = outgoing(graph.edges), list(graph.tops), []
+    queue, arcs = list(graph.tops), []
     for node in queue:
-        for edge in below.get(node, ()):
+        for edge in graph.outgoing(node):
             if edge.target not in queue:
                 queue.append(edge.target)
                 arcs.append((node, edge.target))

@@ -1,29 +1,40 @@
-"""The report's figures. Each is a mean over a configuration's seeds."""
+"""The report's figures, as tables and charts. Each is a mean over a configuration's seeds."""
 
 from __future__ import annotations
 
+import base64
 import re
-from collections import Counter
-from collections.abc import Iterator
-from statistics import fmean, stdev
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from semgraft.report.charts import Chart, Style, line_chart
+from semgraft.draw import charts
 from semgraft.report.collect import Groups, Run
 from semgraft.results.evaluations import Result
 from semgraft.scoring.accuracy import Scores
+from semgraft.scoring.seeds import Figure, Line, Score, tabulate
 
 _DEPTH_IN_NAME = re.compile(r"_\d+(-\d+)?$")
 _FEWEST_DEPTHS = 3
+_MOST_COUNTS = 12
+_NOT_CURVES = ("epoch", "examples")
 
 
-class Figure(NamedTuple):
-    mean: float
-    deviation: float | None
+class Style(NamedTuple):
+    """A run has one colour and one marker throughout the page."""
 
-    @classmethod
-    def of(cls, values: list[float]) -> Figure:
-        return cls(fmean(values), stdev(values) if len(values) > 1 else None)
+    colour: str
+    glyph: str
+    oracle: bool
+
+
+class Chart(NamedTuple):
+    """The title and the legend are left to the page, where they wrap and stay text."""
+
+    title: str
+    names: list[str]
+    address: str
+    lines: Sequence[Line]
 
 
 class Row(NamedTuple):
@@ -36,34 +47,22 @@ class Row(NamedTuple):
     problem: str = ""
 
 
-class Depths(NamedTuple):
-    """One kind of recursion."""
-
-    chart: Chart
-    counts: dict[int, int]
-    accuracies: dict[str, dict[int, float]]
-
-
 class Section(NamedTuple):
-    """All parsers on one data set."""
+    """All parsers on one data set, or all language models on one task of the bench."""
 
-    title: str
-    systems: list[str]
-    categories: dict[str, list[Figure]]
-    counts: dict[str, int]
-    overall: list[Figure]
-    total: int
-    depths: list[Depths]
+    first: Result
+    systems: dict[str, list[Result]]
+    lines: list[Line]
+    depths: list[Chart]
 
 
-class Bench(NamedTuple):
-    """All language models on one task of `lm judge` or `lm reading`."""
-
-    title: str
-    percent: bool
-    systems: list[str]
-    parts: dict[str, list[tuple[Figure, tuple[float, float] | None]]]
-    """Each phenomenon or predictor. A lone seed has an interval in place of a deviation."""
+def styles(groups: Groups) -> dict[str, Style]:
+    found = {}
+    for number, (group, runs) in enumerate(groups.items()):
+        colour, marker = charts.style(number)
+        oracle = any(run.model.manifest.summary.get("oracle") for run in runs if run.model)
+        found[group] = Style(colour, charts.MARKERS[marker], oracle)
+    return found
 
 
 def overview(groups: Groups) -> list[Row]:
@@ -77,46 +76,31 @@ def overview(groups: Groups) -> list[Row]:
     return rows
 
 
-def sections(groups: Groups, styles: dict[str, Style]) -> Iterator[Section]:
-    by_data: dict[tuple[str, int], dict[str, list[Scores]]] = {}
+def sections(groups: Groups) -> Iterator[Section]:
+    by_task = defaultdict[tuple[str, str, int], dict[str, list[Result]]](dict)
     for group, runs in groups.items():
         for title, results in _by_data(runs).items():
-            if seeds := [result.scores for result in results if result.scores]:
-                by_data.setdefault((title, seeds[0].total), {})[group] = seeds
-    for (title, total), systems in by_data.items():
-        everyone = [scores for seeds in systems.values() for scores in seeds]
-        shared = [n for n in everyone[0].categories if all(n in s.categories for s in everyone)]
-        categories = {
-            name: [
-                Figure.of([s.categories[name].accuracy for s in seeds])
-                for seeds in systems.values()
-            ]
-            for name in shared
-        }
-        counts = {name: everyone[0].categories[name].total for name in shared}
-        overall = [Figure.of([s.accuracy for s in seeds]) for seeds in systems.values()]
-        depths = list(_depths(systems, shared, styles))
-        yield Section(title, list(systems), categories, counts, overall, total, depths)
+            if (first := results[0]).scores or first.parts:
+                by_task[title, first.metric, len(first.correct)][group] = results
+    for systems in by_task.values():
+        first = next(iter(systems.values()))[0]
+        lines = tabulate({name: [r.by_part() for r in own] for name, own in systems.items()})
+        if first.scores:
+            whole = {name: Figure.of(r.value for r in own) for name, own in systems.items()}
+            lines.append(Line("overall", first.scores.total, whole))
+        scores = {name: [r.scores for r in own if r.scores] for name, own in systems.items()}
+        yield Section(first, systems, lines, [*_depths(scores, groups)] if first.scores else [])
 
 
-def benches(groups: Groups) -> Iterator[Bench]:
-    by_task: dict[str, dict[str, list[Result]]] = {}
+def curves(groups: Groups) -> list[Chart]:
+    """A chart of each thing that training logged, for the first seed of each configuration."""
+    panels = defaultdict[str, dict[str, list[Sequence[float]]]](dict)
     for group, runs in groups.items():
-        for title, results in _by_data(runs).items():
-            if results[0].parts:
-                by_task.setdefault(f"{results[0].metric.capitalize()} on {title}", {})[group] = (
-                    results
-                )
-    for title, systems in by_task.items():
-        everyone = [result for seeds in systems.values() for result in seeds]
-        shared = [n for n in everyone[0].parts if all(n in result.parts for result in everyone)]
-        parts = {name: [_part(seeds, name) for seeds in systems.values()] for name in shared}
-        yield Bench(title, everyone[0].metric == "accuracy", list(systems), parts)
-
-
-def _part(seeds: list[Result], name: str) -> tuple[Figure, tuple[float, float] | None]:
-    first, *others = parts = [result.parts[name] for result in seeds]
-    return Figure.of([part.value for part in parts]), None if others else (first.low, first.high)
+        for record in next((run.model.metrics() for run in runs if run.model), []):
+            for name, value in record.items():
+                if name not in _NOT_CURVES and value is not None:
+                    panels[name].setdefault(group, []).append((record["examples"], value))
+    return [_chart(name.replace("_", " "), series, groups) for name, series in panels.items()]
 
 
 def _by_data(runs: list[Run]) -> dict[str, list[Result]]:
@@ -138,35 +122,56 @@ def _training(runs: list[Run]) -> str:
     return ", ".join(facts)
 
 
-def _depths(
-    systems: dict[str, list[Scores]], categories: list[str], styles: dict[str, Style]
-) -> Iterator[Depths]:
+def _depths(systems: dict[str, list[Scores]], groups: Groups) -> Iterator[Chart]:
     """Categories are kept apart, as each depth has another mix of them.
 
     Only those that differ in the depths in their names, as `PP_3` and `PP_5-12`, are joined.
     """
-    kinds: dict[str, list[str]] = {} if categories else {"all sentences": []}
-    for name in categories:
-        kinds.setdefault(_DEPTH_IN_NAME.sub("", name), []).append(name)
-    for kind, names in kinds.items():
-        _, totals = _by_depth(next(iter(systems.values())), names)
-        if len(totals) < _FEWEST_DEPTHS:
-            continue
-        accuracies = {}
-        for system, seeds in systems.items():
-            correct, tried = _by_depth(seeds, names)
-            accuracies[system] = {d: 100 * correct[d] / tried[d] for d in sorted(tried)}
-        seeds = next(iter(systems.values()))
-        counts = {depth: totals[depth] // len(seeds) for depth in sorted(totals)}
-        series = {system: list(points.items()) for system, points in accuracies.items()}
-        yield Depths(line_chart(kind, series, styles, "depth", counts), counts, accuracies)
+    kinds = defaultdict[str, dict[str, list[dict[str, Score]]]](dict)
+    for system, seeds in systems.items():
+        for scores in seeds:
+            parts = defaultdict(list)
+            for name, part in (scores.categories or {"all sentences": scores}).items():
+                parts[_DEPTH_IN_NAME.sub("", name)].append(part)
+            for kind, own in parts.items():
+                kinds[kind].setdefault(system, []).append(_by_depth(own))
+    for kind, own_seeds in kinds.items():
+        if len(lines := tabulate(own_seeds)) >= _FEWEST_DEPTHS:
+            series = defaultdict[str, list[Sequence[float]]](list)
+            for line in lines:
+                for system, figure in line.systems.items():
+                    series[system].append((int(line.category), figure.mean, figure.deviation or 0))
+            yield _chart(kind, series, groups, lines)
 
 
-def _by_depth(seeds: list[Scores], categories: list[str]) -> tuple[Counter[int], Counter[int]]:
-    """How many answers are right at each depth, and how many there are."""
+def _by_depth(parts: list[Scores]) -> dict[str, Score]:
     correct, total = Counter[int](), Counter[int]()
-    for scores in seeds:
-        for part in [scores.categories[name] for name in categories] or [scores]:
-            correct.update({depth: each.correct for depth, each in part.depths.items()})
-            total.update({depth: each.total for depth, each in part.depths.items()})
-    return correct, total
+    for depth, each in (pair for part in parts for pair in part.depths.items()):
+        correct[depth] += each.correct
+        total[depth] += each.total
+    return {str(d): Score(100 * correct[d] / total[d], total[d]) for d in sorted(total)}
+
+
+def _chart(
+    title: str,
+    series: Mapping[str, list[Sequence[float]]],
+    groups: Groups,
+    depths: Sequence[Line] = (),
+) -> Chart:
+    """Small enough for a phone. With `depths`, the points are percentages."""
+    (axes,) = charts.panels(3.6, 2.5)
+    for name, points in series.items():
+        charts.line(axes, list(groups).index(name), points)
+    if depths:
+        axes.set(ylim=(-5, 105), ylabel="accuracy")
+    if 0 < len(depths) <= _MOST_COUNTS:
+        axes.set_xticks(ticks := [int(line.category) for line in depths])
+        below = axes.secondary_xaxis(-0.12)
+        below.set_xticks(ticks, [str(line.total) for line in depths], fontsize=8, rotation=45)
+        below.tick_params(length=0)
+        below.spines["bottom"].set_visible(False)
+        below.set_xlabel("depth, with its number of sentences")
+    else:
+        axes.set_xlabel("depth" if depths else "examples seen")
+    address = "data:image/svg+xml;base64," + base64.b64encode(charts.render(axes, "svg")).decode()
+    return Chart(title, list(series), address, depths)

@@ -1,4 +1,4 @@
-"""A stored model's results on one data set, kept beside the model for tables and reports."""
+"""What a sweep stores for tables and reports: its list of runs, and each model's results."""
 
 from __future__ import annotations
 
@@ -24,12 +24,14 @@ from semgraft.lm.bench import tasks
 from semgraft.parsers.loading import load_parser
 from semgraft.parsers.running import predict_all
 from semgraft.scoring.accuracy import Scores
-from semgraft.scoring.measures import headline, measure_passages
-from semgraft.scoring.pairing import Passage
+from semgraft.scoring.measures import by_category, headline, measure
+from semgraft.scoring.pairing import paired
+from semgraft.scoring.seeds import Score
 from semgraft.store.folder import StoredModel, read_versioned
 
 FORMAT_VERSION = 1
 FOLDER = "evaluations"
+SWEEP_FILE = "sweep.json"
 
 _LM_EXAMPLES = 200
 _RUN_AGAIN = "Delete it, and run the sweep again."
@@ -55,6 +57,12 @@ class Result(Struct, frozen=True):
     def title(self) -> str:
         return f"{self.data} (sample of {self.limit:,})" if self.limit else self.data
 
+    def by_part(self) -> dict[str, Score]:
+        """A parser's categories, or a language model's phenomena or predictors."""
+        if self.scores:
+            return by_category(self.scores)
+        return {name: Score(part.value) for name, part in self.parts.items()}
+
 
 class Example(Struct, frozen=True, gc=False):
     gold: Graph
@@ -75,19 +83,15 @@ def evaluate(folder: Path, data: str, limit: int | None = None, device: str = "c
     limit = limit if len(gold) < len(everything) else None
     if StoredModel(folder).recipe.kind == "lm":
         return _of_language_model(folder, gold, data, limit, device)
-    predicted = [graph for _, graph in predict_all(gold, load_parser(folder, device))]
-    return of_predictions(gold, predicted, data, limit)
+    return of_pairs(list(predict_all(gold, load_parser(folder, device))), data, limit)
 
 
-def of_predictions(
-    gold: list[Graph], predicted: list[Graph], data: str, limit: int | None = None
-) -> Evaluation:
-    passages = (Passage([graph], [found]) for graph, found in zip(gold, predicted, strict=True))
+def of_pairs(pairs: list[tuple[Graph, Graph]], data: str, limit: int | None) -> Evaluation:
     marks: list[str] = []
-    scores = measure_passages(passages, keep=lambda one: marks.append("0" if one.error else "1"))
+    scores = measure(paired(pairs), keep=lambda one: marks.append("0" if one.error else "1"))
     of_forms = scores if isinstance(scores, Scores) else None
     result = Result(FORMAT_VERSION, data, limit, *headline(scores), of_forms, "".join(marks))
-    return result, list(map(Example, gold, predicted))
+    return result, [Example(*pair) for pair in pairs]
 
 
 def _of_language_model(
@@ -115,11 +119,9 @@ def _of_language_model(
 def place(folder: Path, data: str, limit: int | None) -> Path:
     """Where a result is kept. A data file that has changed gets a new place."""
     command, source = tasks.split(data)
-    digest = hashlib.sha256(f"{command}{datasets.identity(source)} {limit}".encode()).hexdigest()[
-        :8
-    ]
+    digest = hashlib.sha256(f"{command}{datasets.identity(source)} {limit}".encode()).hexdigest()
     name = re.sub(r"\W+", "-", Path(data).name, flags=re.ASCII)[:40]
-    return folder / FOLDER / f"{name}-{digest}.json"
+    return folder / FOLDER / f"{name}-{digest[:8]}.json"
 
 
 def store(path: Path, evaluation: Evaluation) -> None:
@@ -150,3 +152,24 @@ def read_examples(path: Path) -> list[Example]:
 
 def _examples_path(path: Path) -> Path:
     return path.with_suffix(".examples.gz")
+
+
+class Listed(Struct, frozen=True):
+    name: str
+    seed: int
+    folder: str
+    """Relative to the sweep's folder."""
+
+
+class _Sweep(Struct):
+    format_version: int
+    runs: list[Listed]
+
+
+def write_sweep(folder: Path, runs: list[Listed]) -> None:
+    write_json(folder / SWEEP_FILE, _Sweep(FORMAT_VERSION, runs))
+
+
+def read_sweep(folder: Path) -> list[Listed]:
+    fix = "Run the sweep again; finished runs are kept."
+    return read_versioned(folder / SWEEP_FILE, _Sweep, FORMAT_VERSION, fix).runs

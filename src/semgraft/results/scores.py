@@ -5,8 +5,11 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from semgraft import datasets, formats
 from semgraft.datasets import Data
@@ -14,21 +17,22 @@ from semgraft.environment import collector_paused
 from semgraft.errors import InputError
 from semgraft.formats import profiles
 from semgraft.graph import Graph
-from semgraft.io.tables import Cell
+from semgraft.io.files import write_file
+from semgraft.io.tables import Cell, rows_of, to_csv, to_latex, to_markdown, to_tsv
 from semgraft.io.text import open_text
 from semgraft.parsers.loading import Model, load_parser
 from semgraft.parsers.running import parse_document, predict_all
+from semgraft.scoring import predictions
 from semgraft.scoring.accuracy import Scores
-from semgraft.scoring.examples import example_row, write_examples
-from semgraft.scoring.measures import measure, measure_passages
-from semgraft.scoring.overlap import GraphScores, score_trees
-from semgraft.scoring.pairing import can_regroup
-from semgraft.scoring.predictions import Matched, match_file, match_records
-from semgraft.scoring.values import gold_of, match_values
+from semgraft.scoring.measures import example_row, measure
+from semgraft.scoring.overlap import GraphScores
+from semgraft.scoring.pairing import can_regroup, paired, passages
 
 Predictions = Data | Iterable[str | None] | Mapping[str, str]
 
 _NEW_PARAGRAPH = re.compile(r"#\s*new(par|doc)\b")
+_WRITERS = {".csv": to_csv, ".md": to_markdown, ".tex": to_latex}
+_MAX_POSITION = 1000
 
 
 def evaluate(
@@ -38,34 +42,45 @@ def evaluate(
     limit: int | None = None,
     raw: bool = False,
     document: bool = False,
+    *,
+    device: str = "cpu",
+    decoder: str | None = None,
+    int8: bool = False,
+    any_language: bool = False,
 ) -> Scores | GraphScores:
     """Parse the sentences of gold data, and score the result. The parser sees no gold graph.
 
     Args:
-        model: A parser, its folder, or None for the shipped grammar.
+        model: A parser, or its folder or name. By default the data chooses: `slog` for logical
+            forms, `en-ud` for trees, and the English graph model for the rest.
         data: The gold data: a file, a named split or graphs.
         format: The data's format, if not as recognised.
         limit: Score a seeded sample of this many sentences.
         raw: Make a tree parser find the words too. By default it is given the treebank's.
         document: Give it running text, so that it must find the sentences as well.
+        device: Where a neural parser runs, such as cpu or cuda.
+        decoder: Another of the parser's decoders than the one that it was trained with.
+        int8: Run a neural parser in 8 bits.
+        any_language: Make an English model parse text that does not look like English.
 
     Example:
         >>> semgraft.evaluate(None, "demo:gen", limit=5).total
         5
     """
-    graphs = datasets.stream(data, format)
-    if not document:
-        gold = graphs if limit is None else datasets.sample(list(graphs), limit, seed=0)
-        return measure(predict_all(gold, load_parser(model), raw))
-    if raw or limit is not None:
-        cause = (
-            f"--document scores the whole text, and cannot go with --{'raw' if raw else 'limit'}"
-        )
+    if document and (raw or limit is not None):
+        other = "--raw" if raw else "--limit"
+        cause = f"--document scores the whole text, and cannot go with {other}"
         raise InputError(cause, "Leave one of them out.")
-    whole = _some(list(graphs))
-    if not can_regroup(whole):
+    gold: Iterable[Graph] = datasets.stream(data, format)
+    (first,) = _some([*islice(gold, 1)])
+    gold = chain([first], gold)
+    parser = load_parser(model, device, decoder, int8, wanted=first.kind, any_language=any_language)
+    if not document:
+        gold = gold if limit is None else datasets.sample(list(gold), limit, seed=0)
+        return measure(paired(predict_all(gold, parser, raw)))
+    if not can_regroup(gold := list(gold)):
         raise InputError("--document needs gold trees or anchored graphs", "Leave it out.")
-    return score_trees(whole, list(parse_document("".join(_running_text(whole)), model)))
+    return measure(passages(gold, list(parse_document("".join(_running_text(gold)), parser))))
 
 
 def _running_text(gold: Sequence[Graph]) -> Iterator[str]:
@@ -107,12 +122,15 @@ def score(
     if examples is not None:
         _check_output(Path(examples), gold, predicted)
     wanted = load_gold(gold, format)
-    passages = match(wanted, predicted, None if column is None else str(column)).passages
+    found = match(wanted, predicted, None if column is None else str(column)).passages
     if examples is None:
-        return measure_passages(passages, renumber)
+        return measure(found, renumber)
     rows: list[dict[str, Cell]] = []
-    scores = measure_passages(passages, renumber, lambda one: rows.append(example_row(one)))
-    write_examples(rows, Path(examples))
+    scores = measure(found, renumber, lambda one: rows.append(example_row(one)))
+    if (suffix := Path(examples).suffix.lower()) in (".jsonl", ".json"):
+        write_file(Path(examples), msgspec.json.Encoder().encode_lines(rows))
+    else:
+        write_file(Path(examples), _WRITERS.get(suffix, to_tsv)(rows_of(rows)))
     return scores
 
 
@@ -121,27 +139,39 @@ def load_gold(gold: Any, format: str | None) -> list[Graph]:
         return _some(datasets.load(_named_or_path(gold), format))
     if format:
         formats.notation(format)
-    return _some(gold_of(gold, format))
+    items = _some(predictions.listed(gold))
+    if all(isinstance(item, Graph) for item in items):
+        return items
+    bare = all(isinstance(item, str) and "\t" not in item for item in items)
+    if bare and not items[0].lstrip().startswith(("(", "{", "#")):
+        items = [(_stand_in_sentence(form), form) for form in items]
+    return _some(list(formats.read(predictions.as_source(items, "the gold data"), format)))
 
 
-def match(gold: list[Graph], predicted: Any, column: str | None) -> Matched:
+def _stand_in_sentence(form: str) -> str:
+    """Enough tokens for the form's positions to point at."""
+    last = max(map(int, re.findall(r"\d{1,9}", form)), default=0)
+    return "_ " * min(last + 1, _MAX_POSITION) + "."
+
+
+def match(gold: list[Graph], predicted: Any, column: str | None) -> predictions.Matched:
     if not isinstance(predicted, str | os.PathLike):
-        return match_values(gold, predicted, column)
+        return predictions.match_values(gold, predicted, column)
     place = _named_or_path(predicted)
     if not datasets.is_named(place) and not profiles.is_profile(place):
-        return match_file(gold, open_text(place), column)
+        return predictions.match_file(gold, open_text(place), column)
     if column is not None:
         raise InputError("--column is for tables of forms", "Leave it out.", path=place)
     if datasets.is_named(place):
-        return match_values(gold, datasets.load(place), None)
-    return match_records(gold, profiles.scan(place), str(place))
+        return predictions.match_values(gold, datasets.load(place), None)
+    return predictions.match_records(gold, profiles.scan(place), str(place))
 
 
 def _named_or_path(data: str | os.PathLike[str]) -> str | Path:
     return data if isinstance(data, str) else Path(data)
 
 
-def _some(gold: list[Graph]) -> list[Graph]:
+def _some(gold: list[Any]) -> list[Any]:
     if not gold:
         raise InputError("there is nothing to score", "Give at least one gold form.")
     return gold

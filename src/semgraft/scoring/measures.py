@@ -1,4 +1,4 @@
-"""The measure that fits the gold data's kind: whole forms, or the items of trees and graphs."""
+"""The measure that fits the gold data's kind, for the whole and for each sentence."""
 
 from __future__ import annotations
 
@@ -8,12 +8,13 @@ from typing import TypeVar
 
 from semgraft.errors import InputError
 from semgraft.graph import Graph
+from semgraft.io.tables import Cell
 from semgraft.scoring import accuracy, overlap
-from semgraft.scoring.accuracy import Judged, Scores
-from semgraft.scoring.diagnosis import judge
+from semgraft.scoring.accuracy import Judged, Scores, judge
 from semgraft.scoring.equality import FORM_KINDS
 from semgraft.scoring.overlap import Counted, GraphScores, SmatchScores, TreeScores
 from semgraft.scoring.pairing import Passage
+from semgraft.scoring.seeds import Score
 
 Outcome = Judged | Counted
 """How a system did on one gold sentence."""
@@ -21,12 +22,7 @@ Outcome = Judged | Counted
 _Kept = TypeVar("_Kept", bound=Outcome)
 
 
-def measure(pairs: Iterable[tuple[Graph, Graph]]) -> Scores | GraphScores:
-    """Score (gold, predicted) pairs."""
-    return measure_passages(Passage([gold], [predicted]) for gold, predicted in pairs)
-
-
-def measure_passages(
+def measure(
     passages: Iterable[Passage],
     renumber: bool = False,
     keep: Callable[[Outcome], object] = lambda outcome: None,
@@ -66,3 +62,36 @@ def headline(scores: Scores | GraphScores) -> tuple[str, float]:
     if isinstance(scores, SmatchScores):
         return scores.metric, scores.f1
     return "LAS" if isinstance(scores, TreeScores) else "EDM F1", scores.f1
+
+
+def example_row(outcome: Outcome) -> dict[str, Cell]:
+    """Whether the system was right, and what it got wrong."""
+    gold = outcome.gold
+    missing, extra = outcome.differences()
+    row: dict[str, Cell] = {
+        "id": gold.id,
+        "sentence": gold.text,
+        "category": gold.category,
+        "right": outcome.error is None,
+        "error": outcome.error or "",
+        "missing": " ; ".join(missing),
+        "extra": " ; ".join(extra),
+    }
+    if isinstance(outcome, Judged):
+        return row | {"gold": _spelled(gold), "prediction": _spelled(outcome.predicted)}
+    shared, items = outcome.share()
+    return row | {"f1": 100 * shared / items if items else 100.0 * (outcome.error is None)}
+
+
+def _spelled(graph: Graph) -> str:
+    if not graph.nodes:
+        return graph.remarks.written
+    own = graph.origin.notation if graph.origin.notation in ("varfree", "recogs") else "cogs"
+    try:
+        return graph.to(own if graph.kind == "logical" else graph.kind)
+    except InputError:
+        return ""
+
+
+def by_category(scores: Scores | GraphScores) -> dict[str, Score]:
+    return {name: Score(headline(own)[1], own.total) for name, own in scores.categories.items()}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, compress
 from operator import not_
 from typing import NamedTuple
@@ -14,17 +14,9 @@ from msgspec import Struct
 from semgraft.errors import InputError, log
 from semgraft.graph import Graph
 from semgraft.scoring import smatch
-from semgraft.scoring.attachment import is_treebank
-from semgraft.scoring.items import (
-    ALL,
-    ARC_LENGTHS,
-    Items,
-    band,
-    edm_items,
-    smatch_items,
-    tree_items,
-)
-from semgraft.scoring.pairing import Passage, characters, is_anchored, passages
+from semgraft.scoring.items import ALL, ARC_LENGTHS, Items, band, edm_items, shared
+from semgraft.scoring.pairing import Passage, characters, is_anchored, paired
+from semgraft.scoring.trees import is_treebank, tree_items
 
 MAX_SIZE = 5000
 
@@ -120,12 +112,7 @@ class Counted(NamedTuple):
 
 def score_graphs(pairs: Iterable[tuple[Graph, Graph]]) -> GraphScores:
     """Score (gold, predicted) pairs. A missing prediction loses all of its gold items."""
-    return summarise(count_items([Passage([gold], [found]) for gold, found in pairs]))
-
-
-def score_trees(gold: Sequence[Graph], system: Sequence[Graph]) -> GraphScores:
-    """Score a system's trees or anchored graphs, wherever it broke the text into sentences."""
-    return summarise(count_items(passages(gold, system)))
+    return summarise(count_items([*paired(pairs)]))
 
 
 def same_items(gold: Graph, predicted: Graph) -> bool:
@@ -141,7 +128,7 @@ def count_items(everything: Sequence[Passage]) -> Iterator[Counted]:
             raise InputError(cause, "Give one graph for each sentence.", excerpt=large.text)
         found = [graph if _is_usable(graph, measure) else Graph(graph.text) for graph in given]
         if measure == "Smatch":
-            items = smatch_items(gold[0], found[0] if found else Graph(""))
+            items = smatch.smatch_items(gold[0], found[0] if found else Graph(""))
         elif measure == "EDM":
             items = edm_items(Passage(gold, found))
         else:
@@ -189,22 +176,13 @@ def _by_sentence(passage: Passage, measure: str, items: Items) -> list[Counted]:
         if len(distinct[side]) == len(keys):
             hits = list(map(distinct[1 - side].__contains__, keys))
         else:
-            hits = _hits(keys, sides[1 - side][1])
+            hits = shared(keys, sides[1 - side][1])
         for (at, hit, names), count in Counter(zip(places, hits, parts, strict=True)).items():
             sentences[at].counts[side, hit, names] = count
         for at, words in compress(zip(places, shown, strict=True), map(not_, hits)):
             if words:
                 sentences[at].unmatched[side].append(words)
     return sentences
-
-
-def _hits(keys: Sequence[Hashable], others: Sequence[Hashable]) -> list[bool]:
-    """Which keys the other side has. Each of its own answers for one at most."""
-    left, hits = Counter(others), []
-    for key in keys:
-        hits.append(left[key] > 0)
-        left[key] -= 1
-    return hits
 
 
 def summarise(sentences: Iterable[Counted]) -> GraphScores:
@@ -251,16 +229,16 @@ class _Tally:
         parts = {name: _part(totals, name) for name in _ORDER if name in seen}
         accuracy = 100 * self.correct / self.total
         whole = _part(totals, ALL) if ALL in seen else Part(0, 0, accuracy, accuracy, accuracy)
-        shared = self.total, self.correct, accuracy, whole.precision, whole.recall, whole.f1
+        common = self.total, self.correct, accuracy, whole.precision, whole.recall, whole.f1
         if self.measures & {"HEAD", "DEPS"}:
             others = (_part(totals, name).f1 for name in _OF_WORDS)
             uas = _part(totals, "unlabelled").f1
-            return TreeScores(*shared, parts, categories, uas, whole.f1, *others)
+            return TreeScores(*common, parts, categories, uas, whole.f1, *others)
         if "Smatch" in self.measures:
             bound = whole.f1 + 200 * self.gap / max(whole.gold + whole.predicted, 1)
             metric = f"{' and '.join(sorted(self.measures))} F1"
-            return SmatchScores(*shared, parts, categories, metric, self.unsolved, bound)
-        return GraphScores(*shared, parts, categories)
+            return SmatchScores(*common, parts, categories, metric, self.unsolved, bound)
+        return GraphScores(*common, parts, categories)
 
 
 def _part(totals: Counter[tuple[str, int, bool]], name: str) -> Part:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -20,6 +20,10 @@ class Passage(NamedTuple):
 
     gold: Sequence[Graph]
     predicted: Sequence[Graph]
+
+
+def paired(pairs: Iterable[tuple[Graph, Graph]]) -> Iterator[Passage]:
+    return (Passage([gold], [predicted]) for gold, predicted in pairs)
 
 
 def characters(text: str) -> str:

@@ -1,11 +1,16 @@
-"""Any system's predictions, matched to the gold data. A broken prediction is only wrong."""
+"""Any system's predictions, from a file or from Python, matched to the gold data.
+
+A broken prediction is only wrong.
+"""
 
 from __future__ import annotations
 
+import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
+import numpy as np
 from msgspec.structs import replace
 
 from semgraft import formats
@@ -14,25 +19,27 @@ from semgraft.graph import Graph, Remarks
 from semgraft.io.text import Line, Source
 from semgraft.scoring.columns import Table
 from semgraft.scoring.equality import FORM_KINDS, same_form
-from semgraft.scoring.measures import one_to_one
-from semgraft.scoring.pairing import Key, Passage, characters, pair_by, passages, plain_words
+from semgraft.scoring.pairing import (
+    Key,
+    Passage,
+    can_regroup,
+    characters,
+    pair_by,
+    paired,
+    passages,
+    plain_words,
+    regrouped,
+)
 
 _FORMS_TO_RECOGNISE = 300
+
+_PREDICTIONS = "the predictions"
 
 
 class Matched(NamedTuple):
     passages: Iterable[Passage]
     rows: int
     """How many of the gold sentences the system has a row for, and how many more rows it has."""
-
-
-def read_predictions(gold: Sequence[Graph], source: Source) -> Iterator[Graph]:
-    """One graph for each gold row; one with no nodes where the answer is missing or unreadable."""
-    for passage in match_file(gold, source).passages:
-        if len(passage.gold) == 1 and len(passage.predicted) <= 1:
-            yield one_to_one(passage)[1]
-        else:
-            yield from (Graph(graph.text) for graph in passage.gold)
 
 
 def match_file(gold: Sequence[Graph], source: Source, column: str | None = None) -> Matched:
@@ -86,7 +93,7 @@ def match_records(
         places = _in_order(len(gold), len(answers), name, "graphs")
         log.info("%s: matched %d graphs by their order", name, len(places))
         found = [Passage([g], [answers[at]] if at in places else []) for at, g in enumerate(gold)]
-        return Matched(map(with_text, found), len(answers))
+        return Matched(map(_with_text, found), len(answers))
     found = passages(gold, readable)
     answered = sum(len(passage.gold) for passage in found if passage.predicted)
     used = sum(len(passage.predicted) for passage in found)
@@ -95,10 +102,10 @@ def match_records(
     if all(len(passage.gold) == 1 >= len(passage.predicted) for passage in found):
         how = f"by their {' and '.join(shared)}"
     log.info("%s: matched %d graphs %s", name, used, how)
-    return Matched(map(with_text, found), answered + len(answers) - used)
+    return Matched(map(_with_text, found), answered + len(answers) - used)
 
 
-def with_text(passage: Passage) -> Passage:
+def _with_text(passage: Passage) -> Passage:
     """The anchors of a prediction that does not repeat its text count in gold's."""
     text = passage.gold[0].text
     return Passage(
@@ -106,7 +113,7 @@ def with_text(passage: Passage) -> Passage:
     )
 
 
-def read_forms(gold: Sequence[Graph], forms: Sequence[str], name: str = "") -> Iterator[Graph]:
+def _read_forms(gold: Sequence[Graph], forms: Sequence[str], name: str = "") -> Iterator[Graph]:
     """Read each gold row's form. Logical forms may be in another notation than gold's.
 
     If their file has a `name`, a warning counts the unreadable ones.
@@ -134,7 +141,7 @@ def _match_table(gold: Sequence[Graph], table: Table) -> Matched:
         return [cells[places[at]] if at in places else "" for at in range(len(gold))]
 
     def is_gold(cells: Sequence[str]) -> bool:
-        pairs = zip(gold, answers(cells), read_forms(gold, answers(cells)), strict=True)
+        pairs = zip(gold, answers(cells), _read_forms(gold, answers(cells)), strict=True)
         return all(same_form(graph, found) for graph, form, found in pairs if form) and any(cells)
 
     column = table.predictions(is_gold)
@@ -143,8 +150,8 @@ def _match_table(gold: Sequence[Graph], table: Table) -> Matched:
     forms = answers(table.columns[column])
     if how == "sentence":
         _settle_twins(gold, forms)
-    found = read_forms(gold, forms, table.name)
-    return Matched((Passage([g], [f]) for g, f in zip(gold, found, strict=True)), rows)
+    found = _read_forms(gold, forms, table.name)
+    return Matched(paired(zip(gold, found, strict=True)), rows)
 
 
 def _find_rows(gold: Sequence[Graph], table: Table) -> tuple[dict[int, int], int, str]:
@@ -199,7 +206,7 @@ def _settle_twins(gold: Sequence[Graph], forms: list[str]) -> None:
         if all(same_form(own[0], other) for other in own):
             continue
         spelled = sorted(forms[at] for at in places)
-        left = list(zip(spelled, read_forms(own, spelled), strict=True))
+        left = list(zip(spelled, _read_forms(own, spelled), strict=True))
         wrong = []
         for at in places:
             equal = next((answer for answer in left if same_form(gold[at], answer[1])), None)
@@ -230,3 +237,81 @@ def _report(name: str, matched: int, absent: int, extra: int) -> None:
         log.warning("%s: %d sentences have no row, and count as wrong", name, absent)
     if extra:
         log.warning("%s: %d rows match no gold sentence", name, extra)
+
+
+def match_values(gold: Sequence[Graph], values: Any, column: str | None) -> Matched:
+    """Pairs and records are found by their sentence. Graphs and bare forms come in gold's order."""
+    items: list[Any] = [None if _is_missing(item) else item for item in listed(values)]
+    if any(not isinstance(item, Graph | str | None) for item in items):
+        return match_file(gold, as_source(items, _PREDICTIONS), column)
+    if column is not None:
+        raise InputError("column is for tables and records", "Leave it out.")
+    if all(isinstance(item, Graph) for item in items) and can_regroup(gold):
+        sentences = ([characters(graph.text) for graph in side] for side in (gold, items))
+        if regrouped(*sentences):
+            return Matched(passages(gold, items), len(gold))
+    if len(items) != len(gold):
+        cause = f"there are {len(items):,} predictions for {len(gold):,} gold forms"
+        raise InputError(cause, "Give one for each, in order.")
+    texts = [item.strip() if isinstance(item, str) else "" for item in items]
+    if gold[0].kind in FORM_KINDS:
+        read = [[graph] for graph in _read_forms(gold, texts, _PREDICTIONS)]
+    else:
+        read = [[*_graph_in(text)] for text in texts]
+    found = (
+        [item] if isinstance(item, Graph) else own for item, own in zip(items, read, strict=True)
+    )
+    both = zip(gold, found, strict=True)
+    return Matched([_with_text(Passage([graph], own)) for graph, own in both], len(items))
+
+
+def listed(values: Any) -> list[Any]:
+    if isinstance(values, Graph):
+        return [values]
+    if isinstance(values, Mapping):
+        return list(values.items())
+    try:
+        # A data frame gives its column names when it is iterated.
+        return (
+            values.to_dict("records") if getattr(values, "columns", None) is not None else [*values]
+        )
+    except TypeError:
+        cause = f"cannot score a value of the type {type(values).__name__}"
+        raise InputError(cause, "Give a path, or a list of graphs or forms.") from None
+
+
+def _is_missing(item: object) -> bool:
+    """A data frame has NaN for an empty cell."""
+    return item is None or (isinstance(item, float) and item != item)
+
+
+def as_source(items: list[Any], name: str) -> Source:
+    """Values as the lines of a file, so that they are read as a file is."""
+
+    def lines() -> Iterator[str]:
+        for item in items:
+            if isinstance(item, str):
+                yield from (*item.split("\n"), *[""] * ("\n" in item))
+            elif item is not None:
+                record = {k: v for k, v in _record(item).items() if not _is_missing(v)}
+                yield json.dumps(record, default=str)
+
+    return Source(name, enumerate(lines(), 1))
+
+
+def _record(item: Any) -> Mapping[str, Any]:
+    if isinstance(item, Mapping):
+        return item
+    if isinstance(item, Sequence | np.ndarray) and len(item) in (2, 3):
+        return dict(zip(("sentence", "form", "category"), item, strict=False))
+    fix = "Give graphs, forms as strings, (sentence, form) pairs or records, but not a mixture."
+    raise InputError(f"cannot score {item!r:.60}", fix)
+
+
+def _graph_in(text: str) -> Iterator[Graph]:
+    """The graph that a string of Penman, MRP or CoNLL-U holds, if it holds just one."""
+    records = list(formats.scan(as_source([text], _PREDICTIONS))) if text else []
+    if len(records) == 1 and isinstance(records[0], Graph):
+        yield records[0]
+    elif text:
+        log.warning("an unreadable graph counts as wrong: %.60s", text)

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semgraft.graph import Graph
+from semgraft.scoring.items import ALL, Item, Items
 
 TIME_LIMIT = 10.0
 """Seconds that the solver may spend on one pair of graphs."""
@@ -35,6 +36,27 @@ class Pairing(NamedTuple):
     """How many more triples the best pairing may share. It is 0 unless a limit was reached."""
 
 
+def smatch_items(gold: Graph, predicted: Graph) -> Items:
+    """Smatch names each node by its partner. UCCA's anchors count, as its leaves have no labels."""
+    with_anchors = gold.origin.framework == "ucca"
+    wanted, found = triples(gold, with_anchors), triples(predicted, with_anchors)
+    partners, gap = best_pairing(wanted, found)
+    names = range(wanted.size), [partners.get(at, -1 - at) for at in range(found.size)]
+    sides = []
+    for graph, own, name in zip((gold, predicted), (wanted, found), names, strict=True):
+        labels = [node.label for node in graph.nodes]
+        items: list[Item] = []
+        shown: tuple[object, ...]
+        for node, part, role, value in own.facts:
+            shown = (role, labels[node], value) if part == "properties" else (role, labels[node])
+            items.append((0, (part, name[node], role, value), (ALL, part), shown))
+        for a, role, b in own.arcs:
+            shown = role, labels[a], labels[b]
+            items.append((0, (name[a], role, name[b]), (ALL, "arguments"), shown))
+        sides.append(items)
+    return Items(sides[0], sides[1], gap)
+
+
 def triples(graph: Graph, with_anchors: bool = False) -> Triples:
     place = {node.id: at for at, node in enumerate(graph.nodes)}
     facts = [(place[top], "tops", "top", "") for top in graph.tops]
@@ -54,17 +76,17 @@ def triples(graph: Graph, with_anchors: bool = False) -> Triples:
     return Triples(len(place), facts, arcs)
 
 
-def best_pairing(gold: Triples, predicted: Triples, time_limit: float = TIME_LIMIT) -> Pairing:
+def best_pairing(gold: Triples, predicted: Triples) -> Pairing:
     """An assignment that credits each end of an arc with half of it gives a pairing and an upper
     bound. Only where the two differ is the integer program solved."""
-    from scipy.optimize import linear_sum_assignment
+    from lap import lapjv
 
     shape = gold.size, predicted.size
     own = _shared(_own_triples(gold), _own_triples(predicted), shape)
     hoped = own + _shared(_arc_ends(gold), _arc_ends(predicted), shape) / 2
-    rows, columns = linear_sum_assignment(hoped, maximize=True)
-    partners = dict(zip(columns.tolist(), rows.tolist(), strict=True))
-    bound = float(hoped[rows, columns].sum())
+    rows = lapjv(-hoped, extend_cost=True)[2].tolist() if hoped.size else []
+    partners = {column: row for column, row in enumerate(rows) if row >= 0}
+    bound = float(hoped[list(partners.values()), list(partners)].sum())
 
     def worth(pairing: dict[int, int]) -> int:
         moved = Counter(
@@ -74,7 +96,7 @@ def best_pairing(gold: Triples, predicted: Triples, time_limit: float = TIME_LIM
         return arcs + int(own[list(pairing.values()), list(pairing)].sum())
 
     if worth(partners) < math.floor(bound):
-        solved, solver_bound = _solve(own, gold.arcs, predicted.arcs, time_limit)
+        solved, solver_bound = _solve(own, gold.arcs, predicted.arcs)
         partners, bound = max(partners, solved, key=worth), min(bound, solver_bound)
     return Pairing(partners, math.floor(bound + 1e-6) - worth(partners))
 
@@ -107,16 +129,13 @@ def _shared(
 
 
 def _solve(
-    own: NDArray[np.float32], gold: list[Arc], predicted: list[Arc], time_limit: float
+    own: NDArray[np.float32], gold: list[Arc], predicted: list[Arc]
 ) -> tuple[dict[int, int], float]:
     """Maximise Σ own[i, j] x[i, j] + Σ y[e, f], where x pairs nodes and y pairs arcs of one role.
 
     Each node has one partner at most. The y that put an end of one arc on a node of the other
     graph sum to no more than the x of those two nodes.
     """
-    from scipy.optimize import Bounds, LinearConstraint, milp
-    from scipy.sparse import coo_array
-
     by_role = defaultdict(list)
     for number, (source, role, target) in enumerate(predicted):
         if source != target:
@@ -133,19 +152,32 @@ def _solve(
             arc_pairs += 1
     useful = sorted({ends for ends, _ in sums} | {(i, j) for i, j in np.argwhere(own).tolist()})
     x = {ends: column for column, ends in enumerate(useful, arc_pairs)}
-    nodes = sum(own.shape)
-    cells = [(row, x[i, j], 1) for i, j in x for row in (i, own.shape[0] + j)]
-    for row, ((ends, _), ys) in enumerate(sums.items(), nodes):
-        cells += [(row, x[ends], -1), *((row, y, 1) for y in ys)]
-    rows, columns, values = zip(*cells, strict=True)
-    matrix = coo_array((values, (rows, columns)), (nodes + len(sums), arc_pairs + len(x)))
-    result = milp(
-        -np.array([1] * arc_pairs + [own[ends] for ends in x], float),
-        constraints=LinearConstraint(matrix, ub=[1] * nodes + [0] * len(sums)),
-        integrality=np.ones(matrix.shape[1]),
-        bounds=Bounds(0, 1),
-        options={"time_limit": time_limit, "mip_rel_gap": 0},
-    )
-    if result.x is None:
-        return {}, math.inf
-    return {j: i for (i, j), column in x.items() if result.x[column] > 0.5}, -result.mip_dual_bound
+    choices = defaultdict(list)
+    for (i, j), column in x.items():
+        choices["gold", i].append(column)
+        choices["predicted", j].append(column)
+    rows = [(dict.fromkeys(columns, 1), 1) for columns in choices.values()]
+    rows += [(dict.fromkeys(ys, 1) | {x[ends]: -1}, 0) for (ends, _), ys in sums.items()]
+    chosen, bound = _maximise([1] * arc_pairs + [own[ends] for ends in x], rows)
+    return {j: i for (i, j), column in x.items() if column in chosen}, bound
+
+
+def _maximise(gains: list[float], rows: list[tuple[dict[int, int], int]]) -> tuple[set[int], float]:
+    """Which 0-1 variables to set, and a bound on the gain. A row is a weighted sum and its most."""
+    from highspy import Highs
+
+    solver, count = Highs(), len(gains)  # type: ignore[no-untyped-call]
+    options = {"output_flag": False, "time_limit": float(TIME_LIMIT), "mip_rel_gap": 0.0}
+    for name, value in options.items():
+        solver.setOptionValue(name, value)
+    solver.addVars(count, np.zeros(count), np.ones(count))
+    solver.changeColsCost(count, np.arange(count), -np.array(gains, float))
+    solver.changeColsIntegrality(count, np.arange(count), np.ones(count, np.uint8))
+    for weights, most in rows:
+        solver.addRow(-math.inf, most, len(weights), list(weights), list(weights.values()))
+    solver.run()
+    solution = solver.getSolution()
+    if not solution.value_valid:
+        return set(), math.inf
+    chosen = {column for column, value in enumerate(solution.col_value) if value > 0.5}
+    return chosen, -solver.getInfo().mip_dual_bound

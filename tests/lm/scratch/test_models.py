@@ -16,7 +16,7 @@ from semgraft.experiments.sweep.jobs import run_job
 from semgraft.lm.scratch.pieces import Pieces
 from semgraft.lm.scratch.trees import word_tree
 from semgraft.lm.training.scratch import Learner
-from semgraft.store.sweeps import write_sweep
+from semgraft.results.evaluations import write_sweep
 from tests.lm.support import corpus
 
 SMALL = {"width": 24, "vocabulary": 300, "epochs": 4, "batch_size": 8, "matrix_rate": 0.1}

@@ -14,7 +14,7 @@ from semgraft.parsers.english.pieces import windows
 from semgraft.parsers.neural import PRESETS
 from semgraft.parsers.neural.encoder import Encoder
 from semgraft.parsers.neural.settings import Settings
-from semgraft.scoring.attachment import heads_of, is_well_formed
+from semgraft.scoring.trees import heads_of, is_well_formed
 from semgraft.text.lemmas import Speller
 from semgraft.text.tokens import Words
 from tests.helpers import read_rows

@@ -10,8 +10,7 @@ from typing import cast
 from msgspec.structs import replace
 
 from semgraft.errors import InputError, log, unknown_name
-from semgraft.experiments.dear.document import write_document
-from semgraft.experiments.dear.tables import System
+from semgraft.experiments.dear.document import System, write_document
 from semgraft.experiments.sweep import run_jobs
 from semgraft.experiments.sweep.grid import check
 from semgraft.experiments.sweep.jobs import Job

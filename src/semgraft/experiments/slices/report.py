@@ -1,18 +1,26 @@
-"""The reproduction's report, in Markdown, with its figures beside it."""
+"""What the reproduction found on each corpus, and its report in Markdown, with figures."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-from semgraft.experiments.slices import published
-from semgraft.experiments.slices.records import Results
+import msgspec
+from msgspec.structs import replace
+
+from semgraft.experiments import published
 from semgraft.io.files import write_file
 from semgraft.io.tables import to_markdown
-from semgraft.lm.evaluation.comparison import Comparison, compare_losses
+from semgraft.lm.evaluation.comparison import Comparison, Losses, compare_losses
 from semgraft.lm.studies import plots
-from semgraft.lm.studies.results import NoiseStudy
+from semgraft.lm.studies.results import NoiseStudy, Probe
 from semgraft.slices.bits import Density, Quality
+from semgraft.store.folder import read_versioned
+from semgraft.store.migrations import recipe_settings
+
+FORMAT_VERSION = 3
+RESULTS_FILE = "results.json"
 
 _TITLES = {"wescience": "WeScience (EDS)", "ewt": "EWT (UD)", "own": "your corpus"}
 _PAPER_MODELS = {
@@ -31,7 +39,38 @@ _MARGINAL_MODELS = {
 }
 _QUALITY = ("macro-accuracy", "micro-accuracy", "F")
 
+
+class Plan(msgspec.Struct, frozen=True):
+    """Everything that decides a corpus's results. One folder holds one plan."""
+
+    lm: str
+    quick: bool
+    sentences: dict[str, int]
+    """How many of each split are used."""
+    available: dict[str, int]
+    fingerprint: str
+    settings: dict[str, Any]
+
+
+class Results(msgspec.Struct):
+    plan: Plan
+    density: dict[str, float] = {}
+    probe: Probe | None = None
+    sweep: NoiseStudy | None = None
+    test: dict[str, dict[int, Losses]] = {}
+    """By model and seed."""
+    format_version: int = FORMAT_VERSION
+
+
 Corpora = Mapping[str, Results]
+
+
+def read_results(path: Path) -> Results:
+    fix = "Delete this file. The trained models beside it are kept, and scored again."
+    results = read_versioned(path, Results, FORMAT_VERSION, fix)
+    settings = recipe_settings("lm", results.plan.settings, results.format_version)
+    plan = replace(results.plan, settings=settings)
+    return replace(results, plan=plan, format_version=FORMAT_VERSION)
 
 
 def write_report(folder: Path, results: Corpora) -> Path:
@@ -54,8 +93,9 @@ def _opening(corpora: Corpora) -> Iterator[str]:
     if any(found.plan.quick for found in corpora.values()):
         yield "**This quick run is scaled down.** It shows the method, and not the results."
     yield (
-        f"Published figures are from {published.SOURCE}, for a fine-tuned GPT-2 on the Wall Street "
-        "Journal. Ours are for a frozen model with an adapter on other text, so compare ratios. "
+        f"Published figures are from {published.SLICES_SOURCE}, for a fine-tuned GPT-2 on the "
+        "Wall Street Journal. Ours are for a frozen model with an adapter on other text, so "
+        "compare ratios. "
         "An *oracle* score read the gold graph of the word being predicted, noisy or not, and is "
         "not a true perplexity. Brackets are 95% intervals from a paired bootstrap."
     )

@@ -1,21 +1,42 @@
-"""Many runs from one TOML grid, on local processes or on Ray."""
+"""Many runs from one TOML grid, and their results over seeds."""
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
+from itertools import combinations, zip_longest
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
-from semgraft.errors import InputError, log, unknown_name
-from semgraft.experiments.sweep import local_engine, ray_engine
+from semgraft.errors import InputError, log
 from semgraft.experiments.sweep.grid import read_grid
-from semgraft.experiments.sweep.jobs import Job
-from semgraft.experiments.sweep.summary import Row, summarise, write_tables
-from semgraft.store.sweeps import SWEEP_FILE, Listed, write_sweep
+from semgraft.experiments.sweep.jobs import Job, in_processes, on_ray
+from semgraft.io.tables import Table, write_table
+from semgraft.results.evaluations import SWEEP_FILE, Listed, Result, read_result, write_sweep
+from semgraft.scoring.seeds import Figure, tabulate
+from semgraft.scoring.significance import holm, paired_p_value
+from semgraft.store.engines import check_engine, cores
 
 __all__ = ["Outcome", "sweep"]
+
+
+class Row(NamedTuple):
+    """One configuration on one data set."""
+
+    name: str
+    data: str
+    results: dict[int, Result]
+    """By seed."""
+    planned: int
+    """How many seeds were asked for."""
+
+    @property
+    def metric(self) -> str:
+        return next((result.metric for result in self.results.values()), "")
+
+    @property
+    def values(self) -> list[float]:
+        return [result.value for result in self.results.values()]
 
 
 class Outcome(NamedTuple):
@@ -57,7 +78,8 @@ def run_jobs(
     address: str | None = None,
     workers: int | None = None,
 ) -> Outcome:
-    _check(out, engine, address, workers)
+    check_engine(engine, address, workers)
+    _check_folder(out)
     out = out.resolve()
     out.mkdir(parents=True, exist_ok=True)
     listed = (Listed(job.name, job.seed, job.folder.as_posix()) for job in jobs)
@@ -74,8 +96,10 @@ def run_jobs(
                 log.warning("%s: %s", title, warning)
         if failure:
             failures[title] = failure
-    rows = summarise(jobs, out)
-    write_tables(rows, out)
+    rows = _rows(jobs, out)
+    write_table(results_table(rows), out / "results")
+    write_table(_categories_table(rows), out / "categories")
+    write_table(_comparisons_table(rows), out / "comparisons")
     return Outcome(rows, failures)
 
 
@@ -88,26 +112,74 @@ def _run(
         sharing.setdefault(job.folder, []).append(job)
     for turn in zip_longest(*sharing.values()):
         now = [job for job in turn if job]
-        count = min(len(now), int(workers or max(1, _cores() // max(job.threads for job in now))))
+        count = min(len(now), int(workers or max(1, cores() // max(job.threads for job in now))))
         if engine == "local":
-            yield from local_engine.run(now, out, count)
+            yield from in_processes(now, out, count)
         else:
-            yield from ray_engine.run(now, out, count, address)
+            yield from on_ray(now, out, count, address)
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _check(out: Path, engine: str, address: str | None, workers: int | None) -> None:
-    if engine not in ("local", "ray"):
-        raise unknown_name("engine", engine, ["local", "ray"])
-    if address and engine != "ray":
-        raise InputError("--address names a Ray cluster", "Add --engine ray.")
-    if workers is not None and workers < 1:
-        raise InputError(f"cannot run on {workers} workers", "Give --workers 1 or more.")
+def _check_folder(out: Path) -> None:
     # The grid's own file may live in the folder; anything else could be written over.
     foreign = [p for p in out.glob("*") if p.suffix != ".toml" and not p.name.startswith(".")]
     if out.is_file() or (foreign and not (out / SWEEP_FILE).exists()):
         fix = "Choose a new or empty folder for --out."
         raise InputError("already exists and is not a sweep's folder", fix, path=out)
+
+
+def _rows(jobs: Sequence[Job], out: Path) -> list[Row]:
+    found: dict[tuple[str, str, int | None], dict[int, Path]] = {}
+    for job in jobs:
+        for data, path in job.result_paths(out).items():
+            found.setdefault((job.name, data, job.evaluate_limit), {})[job.seed] = path
+    rows = []
+    for (name, data, _), paths in found.items():
+        results = {seed: read_result(path) for seed, path in paths.items() if path.exists()}
+        rows.append(Row(name, next((r.title for r in results.values()), data), results, len(paths)))
+    return rows
+
+
+def results_table(rows: Sequence[Row]) -> Table:
+    table: Table = [["run", "data", "metric", "seeds", "failed", "mean", "deviation"]]
+    for row in rows:
+        seeds = len(row.results), row.planned - len(row.results)
+        figure = Figure.of(row.values) if row.results else None
+        spread = (figure.mean, figure.deviation) if figure else (None, None)
+        table.append([row.name, row.data, row.metric, *seeds, *spread])
+    return table
+
+
+def _categories_table(rows: Sequence[Row]) -> Table:
+    table: Table = [["run", "data", "category", "mean", "deviation"]]
+    for name, data, results, _ in rows:
+        for line in tabulate({name: [result.by_part() for result in results.values()]}):
+            figure = line.systems[name]
+            table.append([name, data, line.category, figure.mean, figure.deviation])
+    return table
+
+
+def _comparisons_table(rows: Sequence[Row]) -> Table:
+    """Each two runs on the same data, by paired t-tests over their seeds and over the examples."""
+    table: Table = []
+    tests = []
+    for first, second in combinations([row for row in rows if row.results], 2):
+        metrics = sorted({first.metric, second.metric})
+        if first.data != second.data or len({m.removeprefix("oracle ") for m in metrics}) > 1:
+            continue
+        seeds = sorted(first.results.keys() & second.results.keys())
+        by_seed = ([row.results[seed].value for seed in seeds] for row in (first, second))
+        tests.append((paired_p_value(*by_seed), paired_p_value(*map(_by_example, (first, second)))))
+        difference = fmean(first.values) - fmean(second.values)
+        table.append([first.name, second.name, first.data, " and ".join(metrics), difference])
+    for column in zip(*tests, strict=True):
+        corrected = iter(holm([p for p in column if p is not None]))
+        for cells, p in zip(table, column, strict=True):
+            cells.append(None if p is None else f"{next(corrected):.2g}")
+    header = "first", "second", "data", "metric", "difference", "p over seeds", "p over examples"
+    return [[*header], *table]
+
+
+def _by_example(row: Row) -> list[float]:
+    """The share of seeds that get each example right."""
+    answers = zip(*(result.correct for result in row.results.values()), strict=True)
+    return [marks.count("1") / len(marks) for marks in answers]

@@ -1,13 +1,18 @@
-"""One run of a sweep: train a model, then evaluate it."""
+"""A sweep's runs. Each trains and evaluates in a process of its own, which may die alone."""
 
 from __future__ import annotations
 
 import hashlib
 import logging
 import os
+import subprocess
+import sys
 import traceback
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import redirect_stderr
 from pathlib import Path
+from threading import Event, Thread
 from typing import Annotated, Any
 
 import msgspec
@@ -18,6 +23,7 @@ from semgraft.errors import SemgraftError, log
 from semgraft.io.text import using_encoding
 from semgraft.parsers.training import train_parser
 from semgraft.results import evaluations
+from semgraft.store.engines import TRIES, open_ray, restore_home
 from semgraft.store.folder import MODEL_FILE
 from semgraft.store.settings import Count
 
@@ -119,3 +125,74 @@ def _train(job: Job, folder: Path) -> None:
         lm.train(train=job.train, dev=job.dev or "", out=folder, settings=job.overrides, **shared)
     else:
         train_parser(job.kind, job.train, job.dev, folder, job.preset, job.overrides, **shared)
+
+
+def in_processes(jobs: Sequence[Job], out: Path, workers: int) -> Iterator[tuple[Job, str]]:
+    """Each job as it ends, with the cause of its failure or nothing."""
+    # Workers live while this pipe is open. However this process ends, the system closes it.
+    lifeline, held = os.pipe()
+    stopped = Event()
+
+    def attempt(job: Job) -> str:
+        arguments = [msgspec.json.encode(job).decode(), str(out)]
+        for _ in range(TRIES):
+            if stopped.is_set():
+                return "the sweep was stopped"
+            ended = subprocess.run(
+                [sys.executable, "-c", f"from {__name__} import work; work()", *arguments],
+                stdin=lifeline,
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+                env=os.environ | {"OMP_NUM_THREADS": str(job.threads), "PYTHONUTF8": "1"},
+            )
+            if ended.returncode == 0:
+                return "" if job.finished(out) else ended.stdout.strip().rpartition("\n")[2]
+        return f"its process ended with status {ended.returncode}: {ended.stderr.strip()[-200:]}"
+
+    with os.fdopen(lifeline, "rb"), ThreadPoolExecutor(workers) as pool:
+        try:
+            futures = {pool.submit(attempt, job): job for job in jobs}
+            for future in as_completed(futures):
+                yield futures[future], future.result()
+        finally:
+            stopped.set()
+            os.close(held)
+
+
+def work() -> None:
+    """A worker process. Why its job failed goes to the output."""
+    Thread(target=_end_with_parent, daemon=True).start()
+    print(run_job(msgspec.json.decode(sys.argv[1], type=Job), Path(sys.argv[2])))
+
+
+def _end_with_parent() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
+def on_ray(
+    jobs: Sequence[Job], out: Path, workers: int, address: str | None
+) -> Iterator[tuple[Job, str]]:
+    """The same as Ray tasks. Every machine must see `out` and the data at the same path."""
+    cores = workers * max(job.threads for job in jobs)
+    with open_ray(address, cores, any(job.device.startswith("cuda") for job in jobs)) as ray:
+        task = ray.remote(max_retries=TRIES - 1, max_calls=1)(_task)
+        pending = {
+            task.options(num_cpus=job.threads, num_gpus=int(job.device.startswith("cuda"))).remote(
+                msgspec.json.encode(job), str(out)
+            ): job
+            for job in jobs
+        }
+        while pending:
+            (ended,), _ = ray.wait(list(pending))
+            try:
+                failure = ray.get(ended)
+            except ray.exceptions.RayError as error:
+                failure = f"Ray could not run it: {' '.join(str(error).split())[-200:]}"
+            yield pending.pop(ended), failure
+
+
+def _task(job: bytes, out: str) -> str:
+    restore_home()
+    return run_job(msgspec.json.decode(job, type=Job), Path(out))

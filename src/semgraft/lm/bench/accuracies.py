@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
-from semgraft.scoring.accuracy import wilson_interval
+from semgraft.scoring.significance import wilson_interval
 
 _DRAWS = 10_000
 

@@ -16,7 +16,7 @@ from semgraft.parsers.english import characters
 from semgraft.parsers.english.confidence import Analysis
 from semgraft.parsers.english.stages import Array, Encoded, Stages
 from semgraft.parsers.sentences import MAX_TOKENS
-from semgraft.scoring.attachment import heads_of
+from semgraft.scoring.trees import heads_of
 from semgraft.text.lemmas import Speller
 from semgraft.text.tokens import Words
 

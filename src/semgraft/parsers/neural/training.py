@@ -28,8 +28,8 @@ from semgraft.parsers.neural.settings import Settings
 from semgraft.parsers.running import predict_all
 from semgraft.parsers.sentences import MAX_TOKENS
 from semgraft.parsers.torch_training import start
-from semgraft.scoring.attachment import is_well_formed
 from semgraft.scoring.overlap import score_graphs
+from semgraft.scoring.trees import is_well_formed
 from semgraft.store.settings import warn_of_unused
 
 _LENGTH_BLUR = 0.04

@@ -1,0 +1,87 @@
+"""Sweeps and evaluations that the release b12cc45 wrote. They are never regenerated."""
+
+import base64
+import gzip
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+import semgraft
+from semgraft.results import evaluations
+
+STORED = Path(__file__).parent / "stored/v1"
+NEURAL = Path(__file__).parents[1] / "parsers/neural/stored/v2"
+
+
+def browsed(page):
+    """The answers that a report holds for each run."""
+    packed = re.findall(r'class="payload"[^>]*>([^<]+)', page.read_text("utf-8"))
+    return [json.loads(gzip.decompress(base64.b64decode(each)))["answers"] for each in packed]
+
+
+def with_evaluations(kind, folder):
+    """The model of trees or graphs on which the stored evaluation was made."""
+    shutil.copytree(NEURAL / kind, folder / kind)
+    return shutil.copytree(STORED / kind, folder / kind, dirs_exist_ok=True)
+
+
+def test_a_finished_sweep_runs_nothing_and_gives_the_same_tables(tmp_path, cli):
+    out = shutil.copytree(STORED / "finished", tmp_path / "out")
+    tables = [path.name for path in out.glob("*.csv")]
+    for name in tables:
+        (out / name).unlink()
+    status, _, err = cli("sweep", STORED / "grid.toml", "--out", out)
+    assert status == 0 and "3 are finished" in err and len(tables) == 3
+    for name in tables:
+        assert (out / name).read_text() == (STORED / "finished" / name).read_text()
+
+
+def test_an_unfinished_sweep_is_reported_and_resumes(tmp_path):
+    out = shutil.copytree(STORED / "unfinished", tmp_path / "out")
+    semgraft.report.write_report(out, tmp_path / "r.html")
+    assert "training here has not finished" in (tmp_path / "r.html").read_text("utf-8")
+    grid = (STORED / "grid.toml").read_text().replace("[0, 1]", "[0]")
+    (tmp_path / "grid.toml").write_text(grid)
+    rows, failures = semgraft.sweep(tmp_path / "grid.toml", out)
+    assert not failures and [len(row.values) for row in rows] == [1, 1] and rows[0].values == [75]
+    (log,) = out.glob("logs/dear*")
+    assert "resuming" in log.read_text()
+    (metrics,) = out.glob("runs/dear*/metrics.jsonl")
+    ours, unbroken = (
+        [json.loads(line)["examples"] for line in path.read_text().splitlines()]
+        for path in (metrics, STORED / "finished" / metrics.relative_to(out))
+    )
+    assert ours == unbroken
+
+
+def test_a_report_holds_every_stored_figure_and_example(tmp_path):
+    folders = [STORED / "finished", STORED / "language"]
+    folders += [with_evaluations(kind, tmp_path) for kind in ("trees", "graphs")]
+    semgraft.report.write_report(folders, tmp_path / "r.html")
+    page = (tmp_path / "r.html").read_text("utf-8")
+    for shown in ("75.00", "385.80", "386.25", "-0.06", "LAS on trees.conllu", "EDM F1 on graphs"):
+        assert shown in page
+    runs = browsed(tmp_path / "r.html")
+    assert [len(answers) for answers in runs] == [24, 24, 24, 12, 12, 5, 5]
+    assert sum(answer["outcome"] == "correct" for answer in runs[0]) == 18
+
+
+@pytest.mark.parametrize("folder", ["finished/runs/grammar*", "trees", "graphs", "outside"])
+def test_stored_predictions_score_as_they_did(folder):
+    (path,) = STORED.glob(f"{folder}/evaluations/*.json")
+    result, examples = evaluations.read_result(path), evaluations.read_examples(path)
+    gold, predicted = [each.gold for each in examples], [each.predicted for each in examples]
+    table = semgraft.compare(gold, {"stored": predicted})
+    assert table.metric == result.metric
+    assert table.lines[-1].systems["stored"].mean == pytest.approx(result.value)
+    assert result.scores in (None, semgraft.score(gold, predicted))
+
+
+def test_a_sweeps_models_are_compared_with_outside_predictions():
+    systems = [f"{kind}={STORED}/finished/runs/{kind}*" for kind in ("grammar", "dear")]
+    table = semgraft.compare(STORED / "gold.tsv", [*systems, f"outside={STORED}/outside.txt"])
+    seeds = [figure.seeds for figure in table.lines[-1].systems.values()]
+    assert seeds == [[75], [0, 0], [pytest.approx(100 * 14 / 24)]]
