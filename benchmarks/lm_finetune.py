@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 from semgraft import datasets, lm
-from semgraft.lm.evaluation.comparison import compare_losses, sentence_losses
+from semgraft.lm.perplexity import compare_losses, sentence_losses
 from semgraft.lm.settings import choose_settings
 
 MODELS = {"none": "baseline", "binary": "gold B-SGS (oracle)", "full": "gold F-SGS (oracle)"}

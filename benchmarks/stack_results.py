@@ -13,7 +13,7 @@ from scipy import stats
 
 from semgraft import datasets, lm
 from semgraft.io.tables import print_table
-from semgraft.lm.evaluation.statistics import paired_ratio
+from semgraft.lm.perplexity import paired_ratio
 
 SYSTEMS = {
     "lstm": {"lm": "lstm"},

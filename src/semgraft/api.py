@@ -17,7 +17,7 @@ from semgraft.store.folder import StoredModel
 from semgraft.store.settings import with_epochs
 
 if TYPE_CHECKING:
-    from semgraft.lm.models.loading import Stored
+    from semgraft.lm.models import Stored
 
 
 def load(

@@ -61,8 +61,8 @@ def test_the_fast_sum_equals_a_loop_over_all_structures(model, monkeypatch):
             assert found == pytest.approx(
                 [-joint[word].logsumexp(0).item(), lexical.item()], abs=1e-3
             )
-            assert token["slice_before"] == model.slice_name(prior.argmax())
-            assert token["slice_after"] == model.slice_name(posterior.argmax())
+            assert token["slice_before"] == model.slice_names[prior.argmax()]
+            assert token["slice_after"] == model.slice_names[posterior.argmax()]
 
 
 @pytest.mark.parametrize("prefix", ["", "the", "the cat saw a dog. " * 20])

@@ -3,7 +3,7 @@ import torch
 
 from semgraft.lm.backbones import softmax
 from semgraft.lm.backbones.softmax import Negatives, Output, draw_negatives
-from semgraft.lm.evaluation.statistics import paired_ratio
+from semgraft.lm.perplexity import paired_ratio
 
 
 @pytest.fixture

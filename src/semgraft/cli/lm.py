@@ -48,7 +48,7 @@ def train(
     log.info("the model is in %s", out)
 
 
-@flags_of("semgraft.lm.evaluation.scoring:evaluate")
+@flags_of("semgraft.lm.perplexity:evaluate")
 def evaluate(
     data: Data, /, *, model: str, beam: Beam = None, json: Json = False, **options: Any
 ) -> None:
@@ -64,7 +64,7 @@ def evaluate(
         print_table([["slices", *_QUALITY], *([n, *_cells(q)] for n, q in result.tagging.items())])
 
 
-@flags_of("semgraft.lm.evaluation.generation:generate", slices="--slice")
+@flags_of("semgraft.lm.generation:generate", slices="--slice")
 def generate(
     prompt: str = "", /, *, model: str, beam: Beam = None, json: Json = False, **options: Any
 ) -> None:
@@ -86,7 +86,7 @@ def generate(
         print("" if number else "\n", f"{step.token!r:18}{step.slice}{fixed}{link}", sep="")
 
 
-@flags_of("semgraft.lm.evaluation.comparison:compare", models=None, baselines=None)
+@flags_of("semgraft.lm.perplexity:compare", models=None, baselines=None)
 def compare(
     data: Data,
     /,

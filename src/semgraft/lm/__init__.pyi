@@ -1,11 +1,11 @@
 from .bench.judging import judge as judge
 from .bench.reading_times import reading as reading
 from .bench.surprisal import surprisal as surprisal
-from .evaluation.comparison import compare as compare
-from .evaluation.generation import generate as generate
-from .evaluation.scoring import evaluate as evaluate
-from .models.loading import load as load
+from .generation import generate as generate
+from .models import load as load
 from .models.pretrained import LanguageModel as LanguageModel
+from .perplexity import compare as compare
+from .perplexity import evaluate as evaluate
 from .protocol import TextModel as TextModel
 from .protocol import TokenScores as TokenScores
 from .studies.noise import noise as noise

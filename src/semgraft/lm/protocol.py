@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -12,13 +12,19 @@ from msgspec import Struct
 from numpy.typing import NDArray
 from torch import Tensor
 
-from semgraft.errors import InputError
+from semgraft.errors import InputError, log
 from semgraft.lm.sentences import Reader, Sentence
+from semgraft.nn.batching import in_groups
 from semgraft.slices.bits import Codes
 from semgraft.slices.files import TaggedSlices
-from semgraft.slices.tokens import Tokenizer
+from semgraft.slices.tokens import Tokenizer, Tokens
 
 Floats = NDArray[np.float64]
+Precision = Literal["float32", "bfloat16"]
+Advance = Callable[[float], None]
+"""Is told what share of the work is done."""
+
+_TOKENS_AT_ONCE = 4096
 
 
 class TokenScores(Struct, frozen=True):
@@ -53,6 +59,7 @@ class TextModel(ABC):
     """Whether it has only ever read one sentence at a time."""
     slice_names: Sequence[str] = ()
     """The slices that it sums over, if any."""
+    precision: Precision = "float32"
 
     @abstractmethod
     def score_tokens(self, sentences: Sequence[Sequence[int]]) -> list[TokenScores]:
@@ -76,6 +83,22 @@ class TextModel(ABC):
         for ids, scores in zip(sentences, self.score_tokens(sentences), strict=True):
             blocks = [*map(summarise, self.distributions(ids))] if summarise else None
             found.append((scores, floats(torch.cat(blocks)) if blocks else None))
+        return found
+
+    def prepared(self, precision: Precision) -> TextModel:
+        """The model as a scorer holds it, which may lay its weights out anew."""
+        if precision != self.precision:
+            log.warning("only a plain pretrained transformer runs in bfloat16; using float32")
+        return self
+
+    def measure_texts(
+        self, cuts: Sequence[Tokens], summarise: Summarise | None, explain: bool, advance: Advance
+    ) -> list[Measure]:
+        """`measure` for any number of texts, by the quickest path that the model has."""
+        found: list[Measure] = []
+        for group in in_groups([cut.ids for cut in cuts], len, _TOKENS_AT_ONCE):
+            found += self.measure(group, summarise, explain)
+            advance(len(found) / len(cuts))
         return found
 
     def next_log_probs(self, prefix: str = "") -> Tensor:

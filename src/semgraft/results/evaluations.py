@@ -98,14 +98,15 @@ def _of_language_model(
     folder: Path, gold: list[Graph], data: str, limit: int | None, device: str
 ) -> Evaluation:
     from semgraft import lm
-    from semgraft.lm.evaluation.scoring import Scorer
+    from semgraft.lm.perplexity import summarise
+    from semgraft.lm.scoring import Scorer
     from semgraft.slices.files import records
 
     model = lm.load(folder, device=device)
     scorer = Scorer(model)
     scored = scorer.score(gold)
     shown = list(islice(scored, _LM_EXAMPLES))
-    summary = scorer.summarise(each for part in (shown, scored) for each in part)
+    summary = summarise(scorer, (each for part in (shown, scored) for each in part))
     sliced = records([each.graph for each in shown], model.tokenizer, full=True)
     examples = []
     for each, record in zip(shown, sliced, strict=True):

@@ -9,8 +9,8 @@ from scipy.stats import binomtest
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from semgraft import InputError, datasets, lm
-from semgraft.lm.bench.accuracies import accuracy
 from semgraft.lm.bench.formulas import Formula
+from semgraft.lm.bench.judging import accuracy
 from semgraft.lm.bench.suites import read_items
 from tests.lm.support import corpus, direct_bits, save_tiny_model
 

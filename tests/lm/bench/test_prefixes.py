@@ -10,10 +10,8 @@ from hypothesis import strategies as st
 from transformers import AutoModelForCausalLM
 
 from semgraft import lm
-from semgraft.lm.bench.measuring import Meter
-from semgraft.lm.bench.prefixes import PrefixScorer
-from semgraft.lm.bench.summaries import Summariser
-from semgraft.lm.bench.tries import pack
+from semgraft.lm.backbones.prefixes import PrefixScorer, pack
+from semgraft.lm.scoring import Scorer, Summariser
 from semgraft.nn.devices import computes_in_bfloat16
 from tests.lm.support import corpus, direct_bits, save_tiny_model
 
@@ -48,11 +46,11 @@ def test_a_node_sees_its_own_prefix_and_nothing_else(sequences, limit):
 )
 def test_every_architecture_equals_transformers(tmp_path, kind, config, shares):
     folder = save_tiny_model(tmp_path, kind, **config)
-    network, meter = AutoModelForCausalLM.from_pretrained(folder), Meter(folder)
-    assert (PrefixScorer.open(meter.model.backbone, torch.float32) is not None) == shares
-    cuts = [meter.model.tokenizer(text[:n]) for text in TEXTS for n in (9, 30)]
-    assert sum(len(cut.ids) for cut in cuts) > 500
-    for cut, scores in list(zip(cuts, meter.tokens(cuts), strict=True))[::7]:
+    network, scorer = AutoModelForCausalLM.from_pretrained(folder), Scorer(folder)
+    assert (PrefixScorer.open(scorer.model.backbone, torch.float32) is not None) == shares
+    scored = list(scorer.score([text[:n] for text in TEXTS for n in (9, 30)]))
+    assert sum(len(each.log_probs) for each in scored) > 500
+    for _, cut, scores in scored[::7]:
         expected = direct_bits(network, cut.ids, 0)
         assert -scores.log_probs / math.log(2) == pytest.approx(expected, abs=1e-3)
 
@@ -65,7 +63,7 @@ def test_texts_past_the_window_slide_as_they_do_one_by_one(tiny):
     for summarise in (None, summariser):
         found = scorer.score(sentences, summarise, lambda share: None)
         for ids, plain, own in zip(sentences, model.score_tokens(sentences), found, strict=True):
-            assert own[0] == pytest.approx(plain.log_probs, abs=1e-4)
+            assert own[0].log_probs == pytest.approx(plain.log_probs, abs=1e-4)
             if summarise:
                 expected = summariser(torch.cat([*model.distributions(ids)])).numpy()
                 assert own[1] == pytest.approx(expected, abs=1e-4)
@@ -77,7 +75,7 @@ def test_bfloat16_is_close_and_leaves_the_model_as_it_was(tiny):
 
     def totals(precision):
         texts = [[text] for text in TEXTS]
-        return [own.surprisal for [own] in Meter(model, precision).regions(texts)]
+        return [own["surprisal"] for [own] in Scorer(model, precision=precision).regions(texts)]
 
     exact, quick = totals("float32"), totals("bfloat16")
     assert quick != pytest.approx(exact, abs=1e-3) and quick == pytest.approx(exact, abs=0.3)
@@ -85,5 +83,5 @@ def test_bfloat16_is_close_and_leaves_the_model_as_it_was(tiny):
 
 
 def test_a_model_with_a_head_says_that_it_stays_in_float32(trained, caplog):
-    assert Meter(trained("marginal"), "bfloat16").precision == "float32"
-    assert "using float32" in caplog.text
+    assert Scorer(trained("marginal"), precision="bfloat16").model.precision == "float32"
+    assert "float32" in caplog.text

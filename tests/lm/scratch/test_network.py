@@ -8,7 +8,7 @@ import pytest
 import torch
 
 from benchmarks import literal_stack
-from semgraft.lm.bench.summaries import Summariser
+from semgraft.lm.scoring import Summariser
 from semgraft.lm.scratch.actions import GENERATE, UNLABELLED, Join, states_of, together
 from semgraft.lm.scratch.beam import Beam
 from semgraft.lm.scratch.models import build

@@ -20,7 +20,7 @@ from semgraft.experiments.slices.report import (
     write_report,
 )
 from semgraft.io.files import write_file
-from semgraft.lm.evaluation.comparison import sentence_losses
+from semgraft.lm.perplexity import sentence_losses
 from semgraft.lm.settings import choose_settings
 from semgraft.lm.training.job import choose_rules, rules_of_run
 from semgraft.nn.devices import use_device

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from semgraft.experiments import published
 from semgraft.io.files import write_file
 from semgraft.io.tables import to_markdown
-from semgraft.lm.evaluation.comparison import Comparison, Losses, compare_losses
+from semgraft.lm.perplexity import Comparison, Losses, compare_losses
 from semgraft.lm.studies import plots
 from semgraft.lm.studies.results import NoiseStudy, Probe
 from semgraft.slices.bits import Density, Quality

@@ -13,11 +13,12 @@ from semgraft import datasets
 from semgraft.datasets import Data, naturalstories
 from semgraft.errors import InputError, log
 from semgraft.graph import Graph
-from semgraft.lm.bench.parsing import opened
-from semgraft.lm.bench.sheets import key
+from semgraft.io.table_reader import key
+from semgraft.lm.backbones.prefixes import common_length
 from semgraft.lm.bench.timed_words import Word
-from semgraft.lm.bench.tries import common_length
 from semgraft.parsers import Parser
+from semgraft.parsers.loading import load_parser, model_folder
+from semgraft.store.folder import MODEL_FILE
 from semgraft.store.progress import progress
 
 _PARSED_AT_ONCE = 64
@@ -31,7 +32,7 @@ def graph_predictors(
     words: Sequence[Word], source: Data | Parser
 ) -> dict[str, NDArray[np.float64]]:
     """Arcs count once for a pair of words, in either direction. Punctuation has none."""
-    found = opened(source)
+    found = _opened(source)
     graphs = _parse(words, found) if isinstance(found, Parser) else datasets.load(found)
     try:
         homes = _by_token_id(words, graphs) or list(_by_letters(words, graphs))
@@ -50,6 +51,13 @@ def graph_predictors(
             begun[earlier] += 1
     still_open = np.cumsum(begun - attachments)
     return {"attachments": attachments, "distance": distance, "open_arcs": still_open}
+
+
+def _opened(source: Data | Parser) -> Data | Parser:
+    """A parser's folder or name becomes the parser. Anything else is data."""
+    if not isinstance(source, str | Path) or Path(source).is_file():
+        return source
+    return load_parser(source) if (model_folder(source) / MODEL_FILE).is_file() else source
 
 
 def _parse(words: Sequence[Word], parser: Parser) -> list[Graph]:

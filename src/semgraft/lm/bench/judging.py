@@ -7,38 +7,53 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+import numpy as np
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from semgraft.io.tables import Cell
-from semgraft.lm.bench import outputs, plots
-from semgraft.lm.bench.accuracies import Accuracy, Difference, accuracy
+from semgraft.io.sheets import Record
+from semgraft.lm.bench import outputs
 from semgraft.lm.bench.formulas import Region, Surprisals
-from semgraft.lm.bench.measuring import Meter
-from semgraft.lm.bench.options import Precision
-from semgraft.lm.bench.sheets import Record
 from semgraft.lm.bench.suites import Item, Suites, read_items
-from semgraft.lm.models.loading import Model
+from semgraft.lm.models import Model
+from semgraft.lm.protocol import Precision
+from semgraft.lm.scoring import Extras, Scorer
+from semgraft.scoring.significance import wilson_interval
+
+_DRAWS = 10_000
+
+Verdicts = Sequence[bool]
+"""Whether each item of one suite is right."""
 
 
-class Judgement(Struct, frozen=True, omit_defaults=True):
-    """Accuracies are percentages and means over suites, and intervals are at 95%."""
+class Difference(Struct, frozen=True):
+    """A model against a baseline on the same items, in percent and in points."""
 
+    accuracy: float
+    """The baseline's."""
+    difference: float
+    interval: tuple[float, float]
+    p: float
+
+
+class Accuracy(Struct, frozen=True, omit_defaults=True):
     total: int
     correct: int
     accuracy: float
+    """The mean over suites, in percent."""
     interval: tuple[float, float]
+    baseline: Difference | None = None
+
+
+class Judgement(Accuracy, frozen=True, omit_defaults=True, kw_only=True):
+    """Accuracies are percentages and means over suites, and intervals are at 95%."""
+
     suites: dict[str, Accuracy]
     phenomena: dict[str, Accuracy]
     precision: str
     """What the products were computed in."""
-    baseline: Difference | None = None
     items: list[Record] = []
     """A record for each item."""
-
-    @property
-    def overall(self) -> Accuracy:
-        return Accuracy(self.total, self.correct, self.accuracy, self.interval, self.baseline)
 
     @property
     def parts(self) -> dict[str, Accuracy]:
@@ -75,8 +90,7 @@ def judge(
         items: A file for a table with a row for each item.
         plot: A file for a chart of the accuracies.
         precision: `bfloat16` is quicker where the processor has it, and less exact.
-        threads: CPU threads.
-        device: A torch device.
+        threads, device: CPU threads; a torch device.
 
     Example:
         >>> pairs = [{"good": "The keys are here.", "bad": "The keys is here."}]
@@ -86,53 +100,34 @@ def judge(
     """
     chosen = read_items(data, limit, good, bad)
     outputs.check(items, plot, inputs=data)
-    meter = Meter(model, precision, device, threads)
-    other = None if baseline is None else Meter(baseline, precision, device, threads)
-    found = zip(chosen, _surprisals(meter, chosen, boundary, "judging"), strict=True)
+    options = device, threads, precision, Extras(boundary)
+    scorer = Scorer(model, *options)
+    other = None if baseline is None else Scorer(baseline, *options)
+    found = zip(chosen, _surprisals(scorer, chosen, "judging"), strict=True)
     records = [_record(item, surprisals) for item, surprisals in found]
     if other:
-        theirs = _surprisals(other, chosen, boundary, "judging the baseline")
+        theirs = _surprisals(other, chosen, "judging the baseline")
         for record, item, surprisals in zip(records, chosen, theirs, strict=True):
             record |= {f"baseline_{k}": v for k, v in _verdict(item, surprisals).items()}
     result = Judgement(
         **asdict(_accuracy(records)),
         suites=_accuracies(records, "suite"),
         phenomena=_accuracies(records, "phenomenon"),
-        precision=meter.precision,
+        precision=scorer.model.precision,
         items=records,
     )
     if items is not None:
         outputs.write_records(items, records)
     if plot is not None:
-        plots.accuracies(plot, [*result.parts.items(), ("overall", result.overall)])
+        parts = [*result.parts.items(), ("overall", result)]
+        others = [part.baseline.accuracy for _, part in parts if part.baseline]
+        outputs.accuracies(plot, [(n, part.accuracy, part.interval) for n, part in parts], others)
     return result
 
 
-def judgement_table(result: Judgement) -> list[list[Cell]]:
-    """Suites, then phenomena, then the mean over all suites."""
-    header: list[Cell] = ["suite", "total", "correct", "accuracy", "95% interval"]
-    if result.baseline:
-        header += ["baseline", "difference", "95% interval", "p"]
-    gap: list[Cell] = [""] * len(header)
-    table = [header, *(_row(name, part) for name, part in result.suites.items()), gap]
-    if result.phenomena and result.phenomena != result.suites:
-        table.append(["phenomenon", *header[1:]])
-        table += [*(_row(name, part) for name, part in result.phenomena.items()), gap]
-    return [*table, _row("overall", result.overall)]
-
-
-def _row(name: str, part: Accuracy) -> list[Cell]:
-    row: list[Cell] = [name, part.total, part.correct, f"{part.accuracy:.1f}"]
-    row.append("{:.1f}-{:.1f}".format(*part.interval))
-    if other := part.baseline:
-        row += [f"{other.accuracy:.1f}", f"{other.difference:+.1f}"]
-        row += ["{:+.1f} to {:+.1f}".format(*other.interval), f"{other.p:.4f}"]
-    return row
-
-
-def _surprisals(meter: Meter, items: Sequence[Item], boundary: bool, task: str) -> list[Surprisals]:
+def _surprisals(scorer: Scorer, items: Sequence[Item], task: str) -> list[Surprisals]:
     texts = [list(regions.values()) for item in items for regions in item.conditions.values()]
-    measured = iter(meter.regions(texts, boundary=boundary, task=task))
+    measured = iter(scorer.regions(texts, task))
     found: list[Surprisals] = []
     for item in items:
         bits: dict[Region, float] = {}
@@ -140,8 +135,8 @@ def _surprisals(meter: Meter, items: Sequence[Item], boundary: bool, task: str) 
             own = next(measured)
             spans = {None: own} | {n: [region] for n, region in zip(regions, own, strict=True)}
             for number, span in spans.items():
-                tokens = sum(region.tokens for region in span) if item.averaged else 1
-                bits[condition, number] = sum(region.surprisal for region in span) / max(tokens, 1)
+                tokens = sum(region["tokens"] for region in span) if item.averaged else 1
+                bits[condition, number] = sum(each["surprisal"] for each in span) / max(tokens, 1)
         found.append(bits)
     return found
 
@@ -177,3 +172,39 @@ def _accuracy(records: list[Record]) -> Accuracy:
 
     compared = "baseline_correct" in records[0]
     return accuracy(verdicts("correct"), verdicts("baseline_correct") if compared else None)
+
+
+def accuracy(suites: Sequence[Verdicts], baseline: Sequence[Verdicts] | None = None) -> Accuracy:
+    """Each suite has Wilson's 95% interval. For their mean, the arms add as variances do."""
+    shares = np.array([_percent(suite) for suite in suites])
+    ends = np.array([wilson_interval(sum(suite), len(suite)) for suite in suites])
+    below, above = np.linalg.norm(ends - shares[:, None], axis=0) / len(suites)
+    mean = float(shares.mean())
+    return Accuracy(
+        sum(map(len, suites)),
+        sum(map(sum, suites)),
+        mean,
+        (max(0.0, mean - float(below)), min(100.0, mean + float(above))),
+        None if baseline is None else _difference(suites, baseline),
+    )
+
+
+def _difference(suites: Sequence[Verdicts], baseline: Sequence[Verdicts]) -> Difference:
+    """The interval resamples items within suites. The test swaps the two models' verdicts."""
+    rng = np.random.default_rng(0)
+    observed, resampled, swapped = 0.0, np.zeros(_DRAWS), np.zeros(_DRAWS)
+    for ours, theirs in zip(suites, baseline, strict=True):
+        losses, ties, wins = np.bincount(np.array(ours, int) - np.array(theirs, int) + 1, None, 3)
+        points = 100 / len(ours) / len(suites)
+        drawn = rng.multinomial(len(ours), np.array([losses, ties, wins]) / len(ours), _DRAWS)
+        observed += points * float(wins - losses)
+        resampled += points * (drawn[:, 2] - drawn[:, 0])
+        swapped += points * (2 * rng.binomial(wins + losses, 0.5, _DRAWS) - wins - losses)
+    low, high = np.quantile(resampled, [0.025, 0.975]).tolist()
+    as_large = int((np.abs(swapped) >= abs(observed) - 1e-9).sum())
+    mean = math.fsum(map(_percent, baseline)) / len(baseline)
+    return Difference(mean, observed, (low, high), (as_large + 1) / (_DRAWS + 1))
+
+
+def _percent(suite: Verdicts) -> float:
+    return 100 * sum(suite) / len(suite)

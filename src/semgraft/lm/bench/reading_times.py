@@ -6,23 +6,29 @@ import math
 from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
-from typing import get_args
+from typing import Literal, get_args
 
 import numpy as np
 from msgspec import Struct
+from scipy.stats import norm, t
 
 from semgraft.datasets import Data, naturalstories
 from semgraft.errors import InputError, log, unknown_name
-from semgraft.io.tables import Cell
-from semgraft.lm.bench import outputs, plots, timed_words
+from semgraft.io.sheets import Record, Table
+from semgraft.lm.bench import outputs, timed_words
 from semgraft.lm.bench.arcs import graph_predictors
-from semgraft.lm.bench.measuring import Meter
-from semgraft.lm.bench.options import Context, Precision
-from semgraft.lm.bench.regression import Floats, Regression
-from semgraft.lm.bench.sheets import Record, Table
 from semgraft.lm.bench.timed_words import Columns, Word
-from semgraft.lm.models.loading import Model
+from semgraft.lm.models import Model
+from semgraft.lm.protocol import Floats, Precision
+from semgraft.lm.scoring import Extras, Scorer
 from semgraft.parsers import Parser
+
+Context = Literal["story", "sentence"]
+
+FOLDS = 10
+MAX_SPILLOVER = 5
+_FEWEST_UNITS = 5
+_WORDS_FOR_A_COEFFICIENT = 2
 
 
 class Gain(Struct, frozen=True):
@@ -92,8 +98,7 @@ def reading(
         words: A file for a table with a row for each word.
         plot: A file for a chart of the gains.
         precision: `bfloat16` is quicker where the processor has it, and less exact.
-        threads: CPU threads.
-        device: A torch device.
+        threads, device: CPU threads; a torch device.
 
     Example:
         >>> text = ("The old cat slept. " * 10).split()
@@ -112,10 +117,10 @@ def reading(
     if graphs is None and timed_words.is_named(data):
         graphs = naturalstories.read_split()
     from_graphs = {} if graphs is None else graph_predictors(read, graphs)
-    meter = Meter(model, precision, device, threads)
-    if meter.model.single_sentences and context == "story":
+    scorer = Scorer(model, device, threads, precision, Extras(boundary, entropy=True))
+    if scorer.model.single_sentences and context == "story":
         log.warning("this model was trained on single sentences; --context sentence suits it")
-    values = _model_predictors(meter, read, context, boundary) | from_graphs
+    values = _model_predictors(scorer, read, context) | from_graphs
     values["shuffled"] = np.random.default_rng(0).permutation(values["surprisal"])
     for name in read[0].predictors:
         own = np.array([word.predictors[name] for word in read])
@@ -127,14 +132,14 @@ def reading(
         int(regression.timed.sum()),
         _gains(regression, values, oracles=list(from_graphs)),
         regression.unit,
-        meter.precision,
+        scorer.model.precision,
         _rows(read, regression.baseline | values),
     )
     if words is not None:
         outputs.write_records(words, result.rows)
     if plot is not None:
         found = result.predictors.items()
-        plots.gains(plot, [(label(name, p), (p.gain, p.interval)) for name, p in found])
+        outputs.gains(plot, [(label(name, p), p.gain, p.interval) for name, p in found])
     return result
 
 
@@ -142,35 +147,12 @@ def label(name: str, predictor: Predictor) -> str:
     return f"{name} (oracle)" if predictor.oracle else name
 
 
-def gains_table(result: ReadingTimes) -> list[list[Cell]]:
-    def cells(found: Gain | None) -> list[Cell]:
-        if found is None:
-            return ["", ""]
-        return [f"{found.gain:.4f}", "{:.4f} to {:.4f}".format(*found.interval)]
-
-    table: list[list[Cell]] = [
-        ["predictor", "gain", "95% interval", "beyond surprisal", "95% interval", "slope"]
-    ]
-    for name, own in result.predictors.items():
-        table.append(
-            [label(name, own), *cells(own), *cells(own.beyond_surprisal), f"{own.slope:.3g}"]
-        )
-    return table
-
-
-def _model_predictors(
-    meter: Meter, words: Sequence[Word], context: Context, boundary: bool
-) -> dict[str, Floats]:
+def _model_predictors(scorer: Scorer, words: Sequence[Word], context: Context) -> dict[str, Floats]:
     groups = groupby(words, lambda word: word.story if context == "story" else word.sentence)
     texts = [[word.text for word in own] for _, own in groups]
-    measured = meter.regions(texts, boundary=boundary, entropy=True, task="reading")
-    regions = [region for text in measured for region in text]
-    columns = {
-        "surprisal": [region.surprisal for region in regions],
-        "entropy": [region.entropy for region in regions],
-        "structural": [region.structural for region in regions],
-    }
-    arrays = {name: np.array(values, float) for name, values in columns.items()}
+    regions = [region for text in scorer.regions(texts, "reading") for region in text]
+    names = ("surprisal", "entropy", "structural")
+    arrays = {name: np.array([region.get(name) for region in regions], float) for name in names}
     return {name: values for name, values in arrays.items() if not np.isnan(values).all()}
 
 
@@ -198,3 +180,68 @@ def _rows(words: Sequence[Word], values: dict[str, Floats]) -> list[Record]:
         | {name: None if math.isnan(own[at]) else own[at] for name, own in columns.items()}
         for at, word in enumerate(words)
     ]
+
+
+class Regression:
+    """Folds and intervals go by story or, where there are few stories, by sentence."""
+
+    def __init__(self, words: Sequence[Word], spillover: int, log_time: bool) -> None:
+        if not 0 <= spillover <= MAX_SPILLOVER:
+            cause = f"effects cannot spill over {spillover} words"
+            raise InputError(cause, f"Give --spillover from 0 to {MAX_SPILLOVER}.")
+        times = np.array([word.time for word in words])
+        self.timed = (times > 0) & np.array([bool(word.text) for word in words])
+        self._times = np.log(times[self.timed]) if log_time else times[self.timed]
+        self._spillover, self._stories = spillover, np.array([word.story for word in words])
+        by_story = len(set(self._stories[self.timed])) >= _FEWEST_UNITS
+        self.unit = "story" if by_story else "sentence"
+        units = self._stories if by_story else np.array([word.sentence for word in words])
+        names, self._units = np.unique(units[self.timed], return_inverse=True)
+        sentences = groupby(words, lambda word: word.sentence)
+        self.baseline: dict[str, Floats] = {
+            "length": np.array([len(word.text) for word in words], float),
+            "log_frequency": np.array([word.log_frequency for word in words]),
+            "place": np.array([at for _, own in sentences for at, _ in enumerate(own, 1)], float),
+        }
+        needed = _WORDS_FOR_A_COEFFICIENT * (len(self.baseline) + 2) * (spillover + 1)
+        if len(names) < _FEWEST_UNITS or len(self._times) < needed:
+            cause = f"{len(self._times)} timed words in {len(names)} sentences are too few"
+            fix = f"Give at least {needed} words with times, in {_FEWEST_UNITS} sentences."
+            raise InputError(cause, fix)
+        if np.ptp(self._times) == 0:
+            raise InputError("every word has the same reading time", "Choose --time anew.")
+
+    def log_likelihoods(self, *predictors: Floats) -> Floats:
+        """Each timed word's, under the baseline with these predictors, fitted on other folds."""
+        design, folds = self._design(predictors), self._units % FOLDS
+        found = np.empty(len(folds))
+        for held_out in (folds == fold for fold in np.unique(folds)):
+            weights, _, rank, _ = np.linalg.lstsq(design[~held_out], self._times[~held_out])
+            errors = self._times - design @ weights
+            variance = (errors[~held_out] ** 2).sum() / max(1, (~held_out).sum() - rank)
+            found[held_out] = norm.logpdf(errors[held_out], scale=np.sqrt(variance))
+        return found
+
+    def mean(self, gains: Floats) -> tuple[float, tuple[float, float]]:
+        """The mean for a word, and its 95% interval, with errors clustered by the folds' unit."""
+        mean = float(gains.mean())
+        sums = np.bincount(self._units, gains - mean)
+        error = math.sqrt((sums**2).sum() * len(sums) / (len(sums) - 1)) / len(gains)
+        arm = float(t.ppf(0.975, len(sums) - 1)) * error
+        return mean, (mean - arm, mean + arm)
+
+    def slope(self, predictor: Floats) -> float:
+        """The time that one unit costs, on its own word and on those that it spills over to."""
+        weights = np.linalg.lstsq(self._design([predictor]), self._times)[0]
+        return float(weights[-self._spillover - 1 :].sum())
+
+    def _design(self, predictors: Sequence[Floats]) -> Floats:
+        """`[timed words, 1 + predictors × (1 + spillover)]`. An unknown value is the mean."""
+        columns = [np.ones(len(self._stories))]
+        for values in (*self.baseline.values(), *predictors):
+            centred = np.nan_to_num(values - np.nanmean(values))
+            for lag in range(self._spillover + 1):
+                same_story = np.roll(self._stories, lag) == self._stories
+                same_story[:lag] = False
+                columns.append(np.where(same_story, np.roll(centred, lag), 0))
+        return np.asarray(np.column_stack(columns)[self.timed], float)

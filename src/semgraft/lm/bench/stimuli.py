@@ -10,12 +10,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from semgraft.errors import InputError, log
+from semgraft.io.cells import is_json
+from semgraft.io.sheets import Record, Role, Sheet, find_table
+from semgraft.io.table_reader import key
 from semgraft.io.text import Source
-from semgraft.lm.bench import plots
-from semgraft.lm.bench.sheets import Record, Role, Sheet, find_header, key, starts_as_json
+from semgraft.lm.bench import outputs
 
 if TYPE_CHECKING:
-    from semgraft.lm.bench.measuring import Measured, Meter
+    from semgraft.lm.scoring import Scorer
 
 TEXT = Role(
     "the text",
@@ -26,6 +28,7 @@ TEXT = Role(
 _GROUP = Role("the group", "--group", ())
 _ACROSS = Role("the plot's regions", "--across", ("region", "regionname", "regionnumber position"))
 _LINES = Role("the plot's conditions", "--lines", ("condition", "conditionname cond"))
+_ADDED = ("surprisal", "entropy", "structural", "lexical", "overturned", "tree", "tokens")
 _MOST_PLACES = 60
 _WORDS_IN_A_NAME = 4
 LINES_TO_RECOGNISE = 60
@@ -33,28 +36,27 @@ LINES_TO_RECOGNISE = 60
 
 def is_table(source: Source) -> bool:
     """Whether a file is a table, and not sentences that happen to hold commas."""
-    if starts_as_json(source):
+    if is_json(source):
         names = re.findall(r'"([^"]*)"\s*:', "".join(t for _, t in source.head(LINES_TO_RECOGNISE)))
         return "nodes" not in names and not TEXT.keys.isdisjoint(map(key, names))
-    header = find_header(source, TEXT.keys)
-    if header is None:
-        return False
+    table = find_table(source, TEXT.keys)
+    known = not TEXT.keys.isdisjoint(map(key, table.header))
     by_name = source.name.lower().removesuffix(".gz").endswith((".csv", ".tsv"))
-    if len(header.names) == 1:
-        above = [text.strip(',;"\t ') for _, text in source.head(header.line - 1)]
-        return by_name and not (above and above[-1])  # A title has an empty row below it.
+    if len(table.header) <= 1:
+        above = [text.strip(',;"\t ') for _, text in source.head(table.line - 1)]
+        return by_name and known and not (above and above[-1])  # A title has a gap below it.
     head = [(number, text) for number, text in source.head(LINES_TO_RECOGNISE) if text.strip()]
-    rows = [text for number, text in head if number >= header.line or not header.known]
-    if 2 * sum(header.delimiter in text for text in rows) <= max(len(rows), 2):
-        return by_name and header.known
-    if header.delimiter == "\t":
+    rows = [text for number, text in head if number >= table.line or not known]
+    if 2 * sum(table.delimiter in text for text in rows) <= max(len(rows), 2):
+        return by_name and known
+    if table.delimiter == "\t":
         return True
-    line = source.head(header.line)[-1][1].strip()
-    wordy = max(len(name.split()) for name in header.names) > _WORDS_IN_A_NAME
+    line = source.head(table.line)[-1][1].strip()
+    wordy = max(len(name.split()) for name in table.header) > _WORDS_IN_A_NAME
     if wordy or re.search(r"[.!?]\W*$", line):
-        return by_name and header.known
-    unspaced = header.line == 1 and not re.search(r"[,;|] |\d,\d", line)
-    return by_name or header.known or unspaced
+        return by_name and known
+    unspaced = table.line == 1 and not re.search(r"[,;|] |\d,\d", line)
+    return by_name or known or unspaced
 
 
 class Stimuli:
@@ -68,32 +70,22 @@ class Stimuli:
         if not group and len(self.cells) > 1 and not any(" " in cell for cell in self.cells):
             log.warning("each word is scored alone; --group COLUMN joins rows into one text")
 
-    def measure(self, meter: Meter, boundary: bool, entropy: bool) -> list[Measured]:
+    def measure(self, scorer: Scorer) -> list[Record]:
         texts = [[self.cells[row] for row in rows] for rows in self.texts]
-        measured = meter.regions(texts, boundary, entropy, explain=True)
-        found = zip(self.texts, measured, strict=True)
+        found = zip(self.texts, scorer.regions(texts), strict=True)
         by_row = {row: own for rows, text in found for row, own in zip(rows, text, strict=True)}
         return [by_row[row] for row in range(len(self.cells))]
 
-    def records(self, measured: Sequence[Measured], entropy: bool) -> list[Record]:
+    def records(self, measured: Sequence[Record]) -> list[Record]:
         """A column that the table already has keeps its name, and ours takes a number."""
-        added: dict[str, Sequence[object]] = {"surprisal": [m.surprisal for m in measured]}
-        if entropy:
-            added["entropy"] = [m.entropy for m in measured]
-        if any(m.structural is not None for m in measured):
-            added["structural"] = [m.structural or 0.0 for m in measured]
-            added["lexical"] = [m.surprisal - (m.structural or 0.0) for m in measured]
-        if any(m.tree is not None for m in measured):
-            added["overturned"] = [m.overturned or 0.0 for m in measured]
-            added["tree"] = [m.tree for m in measured]
-        added["tokens"] = [m.tokens for m in measured]
+        added = [name for name in _ADDED if any(name in own for own in measured)]
         endings = ("" if number == 1 else f"_{number}" for number in count(1))
         ending = next(e for e in endings if not any(n + e in self.sheet.columns for n in added))
         if ending:
             log.warning("the table has such columns already, so the new ones end in %s", ending)
         return [
-            row | {name + ending: values[at] for name, values in added.items()}
-            for at, row in enumerate(self.sheet.rows)
+            row | {name + ending: own.get(name) for name in added}
+            for row, own in zip(self.sheet.rows, measured, strict=True)
         ]
 
 
@@ -118,12 +110,12 @@ class Chart:
             cause = f"a plot has room for {_MOST_PLACES} regions or conditions at most"
             raise InputError(cause, "Choose --across and --lines columns with fewer values.")
 
-    def draw(self, path: str | Path, measured: Sequence[Measured]) -> None:
+    def draw(self, path: str | Path, measured: Sequence[Record]) -> None:
         lines: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
         for condition, place, own in zip(self.conditions, self.places, measured, strict=True):
-            if own.tokens:
-                lines[condition][place].append(own.surprisal)
-        plots.profiles(path, lines, self.order, self.label)
+            if own["tokens"]:
+                lines[condition][place].append(own["surprisal"])
+        outputs.profiles(path, lines, self.order, self.label)
 
 
 def _text_column(sheet: Sheet) -> str:

@@ -15,10 +15,11 @@ from semgraft import datasets
 from semgraft.datasets import suites
 from semgraft.datasets.download import locate
 from semgraft.errors import InputError, log, unknown_name
+from semgraft.io import sheets
+from semgraft.io.cells import is_json, json_values
+from semgraft.io.sheets import Frame, Role, Sheet, Table, tidy
 from semgraft.io.text import Source, open_text
-from semgraft.lm.bench import sheets
 from semgraft.lm.bench.formulas import Formula, Surprisals
-from semgraft.lm.bench.sheets import Frame, Role, Sheet, Table, tidy
 
 NAMED = ("blimp", "syntaxgym")
 
@@ -42,6 +43,7 @@ _BAD = Role(
 _SUITE = Role("the suite", "", ("suite", "uid", "paradigm"))
 _PHENOMENON = Role("the phenomenon", "", ("phenomenon", "linguisticsterm"))
 _ITEM = Role("the item", "", ("item", "pairid", "id"))
+_SUITE_KEYS = {"items", "predictions"}
 _GOOD_IS_LIKELIER = Formula("(*;%good%) < (*;%bad%)")
 _BLIMP_PHENOMENA = {"s-selection": "argument_structure"}
 """BLiMP's files have a thirteenth term, which is folded into its twelve phenomena."""
@@ -153,15 +155,18 @@ def _of_files(sources: list[Source], good: str | None, bad: str | None) -> list[
 
 def _of_file(source: Source, good: str | None, bad: str | None) -> list[Item]:
     name = Path(source.name.removesuffix(".gz")).stem
-    if not sheets.starts_as_json(source):
-        expected = [*_GOOD.keys, *_BAD.keys, good or "", bad or ""]
-        return list(_pairs(sheets.read_sheet(source, expected), name, good, bad))
     lines = list(source)
-    values, numbers = sheets.json_values(Source(source.name, iter(lines)))
-    if {"items", "predictions"}.isdisjoint(values[0]):
-        return list(_pairs(sheets.records_sheet(source.name, values, numbers), name, good, bad))
+
+    def afresh() -> Source:
+        return Source(source.name, iter(lines))
+
+    first = next(json_values(afresh()), None) if is_json(afresh()) else None
+    if not (isinstance(first, tuple) and isinstance(first[1], dict) and _SUITE_KEYS & {*first[1]}):
+        expected = [*_GOOD.keys, *_BAD.keys, good or "", bad or ""]
+        return list(_pairs(sheets.read_sheet(afresh(), expected), name, good, bad))
+    contents = sheets.read_sheet(afresh(), ()).rows
     try:
-        return [item for value in values for item in _syntaxgym(value, name)]
+        return [item for content in contents for item in _syntaxgym(content, name)]
     except InputError as error:
         places = (number for number, text in lines if error.excerpt and error.excerpt in text)
         raise error.at(source.name, next(places, None)) from None

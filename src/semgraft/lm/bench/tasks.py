@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from semgraft.lm.bench import sheets, stimuli, suites, timed_words
-from semgraft.lm.bench.sheets import Record
+from semgraft.io.sheets import Record, read_sheet
+from semgraft.io.table_reader import key
+from semgraft.lm.bench import stimuli, suites, timed_words
 
 _COMMANDS = ("judge", "reading", "surprisal")
 
@@ -59,7 +60,8 @@ def check(data: str) -> None:
 
 def run(model: str | Path, data: str, limit: int | None = None, device: str = "cpu") -> Outcome:
     """`limit` is the number of items of each suite. Tables are scored whole."""
-    from semgraft.lm.bench import judging, measuring, reading_times
+    from semgraft.lm.bench import judging, reading_times
+    from semgraft.lm.scoring import Extras, Scorer
 
     command, name = _command(data), split(data)[1]
     if command == "judge":
@@ -74,9 +76,9 @@ def run(model: str | Path, data: str, limit: int | None = None, device: str = "c
         parts = {reading_times.label(n, own): Part(own.gain, *own.interval) for n, own in found}
         return Outcome("surprisal gain", parts["surprisal"].value, parts, "", read.rows)
     table = _stimuli(name)
-    measured = table.measure(measuring.Meter(model, device=device), False, False)
-    mean = sum(own.surprisal for own in measured) / len(measured)
-    return Outcome("mean surprisal", mean, {}, "", table.records(measured, entropy=False))
+    measured = table.measure(Scorer(model, device, extras=Extras(explain=True)))
+    mean = sum(own["surprisal"] for own in measured) / len(measured)
+    return Outcome("mean surprisal", mean, {}, "", table.records(measured))
 
 
 def _command(data: str) -> str:
@@ -89,5 +91,5 @@ def _command(data: str) -> str:
 
 def _stimuli(name: str) -> stimuli.Stimuli:
     """A sweep has no flags, so a column named `group` says which rows are one text."""
-    sheet = sheets.read_sheet(name, stimuli.TEXT.keys)
-    return stimuli.Stimuli(sheet, None, [c for c in sheet.columns if sheets.key(c) == "group"])
+    sheet = read_sheet(name, stimuli.TEXT.keys)
+    return stimuli.Stimuli(sheet, None, [c for c in sheet.columns if key(c) == "group"])

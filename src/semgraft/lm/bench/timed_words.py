@@ -13,7 +13,8 @@ import numpy as np
 
 from semgraft.datasets import naturalstories
 from semgraft.errors import InputError, log
-from semgraft.lm.bench.sheets import Role, Sheet, Table, key, read_sheet
+from semgraft.io.sheets import Role, Sheet, Table, read_sheet
+from semgraft.io.table_reader import key
 
 NAMED = "naturalstories"
 
@@ -31,6 +32,8 @@ _FREQUENCY = Role(
     "the frequency", "--frequency", ("logfrequency logfreq zipf", "frequency freq count")
 )
 _PREDICTOR = Role("a predictor", "--predictor", ())
+_MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", ".")
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 _ENDS_A_SENTENCE = re.compile(r"(?<!\bMr)(?<!\bMrs)(?<!\bMs)(?<!\bDr)(?<!\bSt)[.!?]['\"’”)\]]*$")
 
 
@@ -70,8 +73,8 @@ def read_words(data: Table, given: Columns) -> list[Word]:
     expected = [*_WORD.keys, *_TIME.keys, given.word or "", given.time or ""]
     sheet = read_sheet(naturalstories.words() if is_named(data) else data, expected)
     word_column = sheet.require(_WORD, given.word)
-    texts, times = sheet.texts(word_column), sheet.numbers(sheet.require(_TIME, given.time))
-    own = {name: sheet.numbers(name) for name in sheet.require_all(_PREDICTOR, given.predictors)}
+    texts, times = sheet.texts(word_column), _numbers(sheet, sheet.require(_TIME, given.time))
+    own = {name: _numbers(sheet, name) for name in sheet.require_all(_PREDICTOR, given.predictors)}
     places = _rows_by_place(sheet, given.group, word_column)
     frequencies = _log_frequencies(sheet, given.frequency, texts, [r[0] for r in places.values()])
     words: list[Word] = []
@@ -123,7 +126,7 @@ def _rows_by_place(
 
 def _positions(sheet: Sheet, stories: list[str], sentences: list[str]) -> list[float]:
     if column := sheet.find(_POSITION):
-        positions = sheet.numbers(column)
+        positions = _numbers(sheet, column)
         for row, position in enumerate(positions):
             if math.isnan(position):
                 raise sheet.error(row, f"the column '{column}' is empty", "Number every word.")
@@ -147,7 +150,7 @@ def _log_frequencies(
         )
         counts = Counter(key(texts[row]) for row in first_rows)
         return [math.log(counts[key(text)] + 1) for text in texts]
-    values = np.array(sheet.numbers(column))
+    values = np.array(_numbers(sheet, column))
     if not (np.abs(values) > 0).any():
         raise InputError(f"the column '{column}' holds no frequencies", "Fill it.", path=sheet.path)
     if not re.search("log|lg10|zipf", key(column)) and not (values < 0).any():
@@ -159,3 +162,25 @@ def _log_frequencies(
 def _mean(values: list[float], rows: list[int]) -> float:
     known = [values[row] for row in rows if not math.isnan(values[row])]
     return math.fsum(known) / len(known) if known else math.nan
+
+
+def _numbers(sheet: Sheet, column: str) -> list[float]:
+    """NaN stands for an empty cell."""
+    cells = [cell.replace(" ", "").replace("−", "-") for cell in sheet.texts(column)]
+    commas = [row for row, cell in enumerate(cells) if "," in cell]
+    grouped = all(_THOUSANDS.fullmatch(cells[row]) for row in commas)
+    if commas and grouped and not any("." in cell or cell.count(",") > 1 for cell in cells):
+        cause = f"the comma in '{cells[commas[0]]}' may mark thousands or decimals"
+        raise sheet.error(commas[0], cause, f"Save the column '{column}' without commas.")
+    numbers = []
+    for row, cell in enumerate(cells):
+        try:
+            missing = cell.lower() in _MISSING
+            number = math.nan if missing else float(cell.replace(",", "" if grouped else "."))
+        except ValueError:
+            number = math.inf
+        if math.isinf(number):
+            cause = f"'{cell}' in the column '{column}' is no number"
+            raise sheet.error(row, cause, "Write a number, or leave the cell empty.")
+        numbers.append(number)
+    return numbers

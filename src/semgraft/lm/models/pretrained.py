@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 import msgspec
@@ -11,19 +13,35 @@ import torch
 from safetensors.torch import save
 from torch import Tensor, nn
 
-from semgraft.errors import InputError
+from semgraft.errors import InputError, log
 from semgraft.lm.backbones.batches import Batch, BatchLoader
+from semgraft.lm.backbones.prefixes import PrefixScorer
 from semgraft.lm.backbones.pretrained import LAST, Backbone
 from semgraft.lm.heads import head_class
 from semgraft.lm.heads.baseline import DISTRIBUTION_ROWS
-from semgraft.lm.protocol import TextModel, TokenScores, floats
+from semgraft.lm.protocol import (
+    Advance,
+    Measure,
+    Precision,
+    Summarise,
+    TextModel,
+    TokenScores,
+    floats,
+)
 from semgraft.lm.sentences import Inventory, Reader, Sentence
 from semgraft.lm.settings import Design, Settings
 from semgraft.nn.checkpoints import WEIGHTS_FILE, learned_weights
+from semgraft.nn.devices import computes_in_bfloat16
 from semgraft.slices.files import TaggedSlices
-from semgraft.slices.relatives import FIRST_RULES
+from semgraft.slices.relatives import NEWEST_RULES
+from semgraft.slices.tokens import Tokens
 
 INVENTORY_FILE = "inventory.json"
+
+_WORTH_PREPARING = 500
+"""Fewer tokens than this are scored before the weights could be laid out anew."""
+_TOKENS_FOR_A_PASS = 80
+"""What a pass over the weights for one sentence alone costs, counted in tokens."""
 
 
 class LanguageModel(nn.Module, TextModel):
@@ -35,7 +53,7 @@ class LanguageModel(nn.Module, TextModel):
         super().__init__()
         self.backbone, self.tokenizer = backbone, backbone.tokenizer
         self.design, self.settings, self.inventory = design, settings, inventory
-        self.slice_rules = settings.slice_rules or FIRST_RULES
+        self.slice_rules = settings.slice_rules or NEWEST_RULES
         """The version of the rules by which it learned slices, and by which it reads them."""
         head = head_class(design.slices, design.tagged, settings.control)
         self.head = head(backbone.width, settings, inventory).to(backbone.device)
@@ -46,13 +64,31 @@ class LanguageModel(nn.Module, TextModel):
         """What training found, such as the `dev` score and the `kept_epoch`."""
         self.eval()
 
-    @property
-    def plain(self) -> bool:
-        """Whether the head leaves the backbone's scores as they are."""
-        return not any(True for _ in self.head.parameters())
+    def prepared(self, precision: Precision) -> TextModel:
+        """A view of the same weights, so that their second layout goes when the scorer does."""
+        view = copy.copy(self)
+        if precision == "float32":
+            return view
+        if not computes_in_bfloat16(self.backbone.device):
+            log.warning("this processor has no bfloat16, and is quicker in float32; using that")
+            return view
+        view.precision = precision
+        return view if view._sharing else super().prepared(precision)
 
-    def slice_name(self, number: int) -> str:
-        return self.slice_names[number]
+    def measure_texts(
+        self, cuts: Sequence[Tokens], summarise: Summarise | None, explain: bool, advance: Advance
+    ) -> list[Measure]:
+        work = sum(len(cut.ids) + _TOKENS_FOR_A_PASS * bool(summarise) for cut in cuts)
+        if (work >= _WORTH_PREPARING or self.precision != "float32") and self._sharing:
+            return self._sharing.score([cut.ids for cut in cuts], summarise, advance)
+        return super().measure_texts(cuts, summarise, explain, advance)
+
+    @cached_property
+    def _sharing(self) -> PrefixScorer | None:
+        """Only a head without weights leaves the backbone's scores as they are."""
+        if any(True for _ in self.head.parameters()):
+            return None
+        return PrefixScorer.open(self.backbone, getattr(torch, self.precision))
 
     def score_tokens(self, sentences: Sequence[Sequence[int]]) -> list[TokenScores]:
         self._require_plain_text()
@@ -108,9 +144,9 @@ class LanguageModel(nn.Module, TextModel):
                 "Use a model trained with --slices marginal, predicted or none.",
             )
 
-    def feed(self, cached: bool = False, rivals: int = 0) -> BatchLoader:
-        """Its batches. `rivals` is the number of negative samples for each training token."""
-        return BatchLoader(self.backbone, self.layers, cached and not self.design.finetune, rivals)
+    def feed(self, cached: bool = False, negative_samples: int = 0) -> BatchLoader:
+        cached = cached and not self.design.finetune
+        return BatchLoader(self.backbone, self.layers, cached, negative_samples)
 
     def reader(self, tagged: TaggedSlices | None = None) -> Reader:
         """Its sentences hold gold slices only if this is an oracle."""

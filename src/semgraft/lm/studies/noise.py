@@ -16,7 +16,7 @@ from semgraft.graph import Graph
 from semgraft.io.tables import rows_of, to_tsv
 from semgraft.lm.backbones.batches import BatchLoader
 from semgraft.lm.backbones.pretrained import LAST
-from semgraft.lm.evaluation.statistics import paired_ratio
+from semgraft.lm.perplexity import paired_ratio
 from semgraft.lm.protocol import Floats
 from semgraft.lm.sentences import Reader, Sentence, present
 from semgraft.lm.settings import Overrides, choose_settings

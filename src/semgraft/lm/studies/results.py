@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from semgraft.lm.evaluation.statistics import Ratio
+from semgraft.lm.perplexity import Ratio
 from semgraft.lm.protocol import Floats
 from semgraft.slices.bits import Quality
 from semgraft.slices.tokens import Tokens

@@ -12,7 +12,7 @@ from torch import Tensor
 from semgraft.errors import InputError
 from semgraft.lm.backbones.batches import Batch
 from semgraft.lm.heads import HEADS, head_class
-from semgraft.lm.models.loading import KIND, Stored, restore
+from semgraft.lm.models import KIND, Stored, restore
 from semgraft.lm.models.pretrained import LanguageModel
 from semgraft.lm.scratch import settings as scratch
 from semgraft.lm.sentences import Inventory, Reader, Sentence

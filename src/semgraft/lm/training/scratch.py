@@ -16,7 +16,7 @@ from torch.nn import functional as F
 
 from semgraft.errors import InputError, log
 from semgraft.graph import Graph
-from semgraft.lm.models.loading import KIND
+from semgraft.lm.models import KIND
 from semgraft.lm.scratch import models
 from semgraft.lm.scratch.actions import (
     GENERATE,

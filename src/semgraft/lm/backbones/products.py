@@ -10,8 +10,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers.pytorch_utils import Conv1D
 
-from semgraft.lm.bench.tries import NODES
-
+ROWS = 256
+"""Enough for quick matrix products, and few enough that attention among them is cheap."""
 _MOST_TO_COPY = 400_000_000
 """A second copy of more weights than this costs more in memory than it saves in time."""
 
@@ -28,7 +28,7 @@ class Product(nn.Module):
         self.matrix = weight.detach().to(dtype).contiguous()
         self.offset = None if bias is None else bias.detach().to(dtype)
         if self.blocked:
-            self.matrix = torch.ops.mkldnn._reorder_linear_weight(self.matrix, NODES)
+            self.matrix = torch.ops.mkldnn._reorder_linear_weight(self.matrix, ROWS)
 
     def multiply(self, rows: Tensor) -> Tensor:
         """The product, still in `dtype`."""

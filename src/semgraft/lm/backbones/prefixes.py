@@ -6,21 +6,77 @@ alone, so its state is the one that it has in any of its sentences.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from semgraft.lm.backbones.pretrained import Backbone
-from semgraft.lm.bench.products import OutputProduct, with_products
-from semgraft.lm.bench.tries import NODES, Trie, pack
-from semgraft.lm.protocol import Floats, Summarise
+from semgraft.lm.backbones.products import ROWS, OutputProduct, with_products
+from semgraft.lm.protocol import Advance, Floats, Measure, Summarise, TokenScores
 
 _ROWS_IN_CACHE = 4
 _LOCAL_ATTENTION = ("sliding_window", "window_size", "attention_chunk_size")
 _TYPICAL_TEXT = "When the rain had stopped, she walked to the old station and asked for a ticket."
+
+
+@dataclass
+class Trie:
+    """A node for each distinct prefix, in depth-first order."""
+
+    tokens: list[int] = field(default_factory=list)
+    depths: list[int] = field(default_factory=list)
+    paths: dict[int, list[int]] = field(default_factory=dict)
+    """The nodes of each sequence, by the sequence's number."""
+
+    @property
+    def branches(self) -> bool:
+        return self.depths[-1] < len(self.depths) - 1
+
+    def ancestry(self) -> NDArray[np.bool_]:
+        """`[nodes, nodes]`: whether the column is the row itself or lies on the way to it."""
+        visible = np.zeros((len(self.tokens), len(self.tokens)), bool)
+        for path in self.paths.values():
+            visible[np.ix_(path, path)] = True
+        return np.tril(visible)
+
+    def add(self, number: int, sequence: Sequence[int], shared: list[int]) -> list[int]:
+        """Add a sequence whose first nodes, `shared`, are there already. Returns its path."""
+        first_new = len(self.tokens)
+        self.tokens += sequence[len(shared) :]
+        self.depths += range(len(shared), len(sequence))
+        self.paths[number] = [*shared, *range(first_new, len(self.tokens))]
+        return self.paths[number]
+
+
+def pack(sequences: Sequence[list[int]], limit: int) -> Iterator[Trie]:
+    """Tries that hold every sequence once. One that branches has `limit` nodes at most.
+
+    In sorted order, a sequence shares its longest prefix with the one just before it.
+    """
+    trie = Trie()
+    previous: list[int] = []
+    path: list[int] = []
+    for number in sorted(range(len(sequences)), key=sequences.__getitem__):
+        sequence = sequences[number]
+        shared = common_length(previous, sequence)
+        size = len(trie.tokens) + len(sequence) - shared
+        # A long prefix is worth a larger trie, as the next one would have to compute it again.
+        if trie.paths and shared < len(sequence) and size > min(limit, max(ROWS, 2 * shared)):
+            yield trie
+            trie, shared = Trie(), 0
+        previous, path = sequence, trie.add(number, sequence, path[:shared])
+    if trie.paths:
+        yield trie
+
+
+def common_length(first: Sequence[object], second: Sequence[object]) -> int:
+    differences = (at for at, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    return next(differences, min(len(first), len(second)))
 
 
 class PrefixScorer:
@@ -45,7 +101,7 @@ class PrefixScorer:
         """None for a model that reads a trie wrongly, as recurrent ones and ALiBi do."""
         words = [backbone.vocabulary * step // 11 for step in range(1, 11)]
         sequences = [[backbone.start, *words[:6]], [backbone.start, words[0], *words[6:]]]
-        [trie] = pack(sequences, NODES)
+        [trie] = pack(sequences, ROWS)
         device, network = backbone.device, backbone.network
         alone = network(input_ids=torch.tensor(sequences[1:], device=device), use_cache=False)
         try:
@@ -60,15 +116,8 @@ class PrefixScorer:
 
     @torch.no_grad()
     def score(
-        self,
-        sentences: Sequence[Sequence[int]],
-        summarise: Summarise | None,
-        advance: Callable[[float], None],
-    ) -> list[tuple[Floats, Floats | None]]:
-        """Each sentence's log-probabilities, `[tokens]`, and summaries, `[tokens + 1, summaries]`.
-
-        `advance` is told what share of the work is done.
-        """
+        self, sentences: Sequence[Sequence[int]], summarise: Summarise | None, advance: Advance
+    ) -> list[Measure]:
         inputs, targets, owners = [], [], []
         for number, sentence in enumerate(sentences):
             # Only a summary needs the state after the last token, so a stand-in follows it then.
@@ -87,7 +136,9 @@ class PrefixScorer:
         for window_number, owner in enumerate(owners):
             parts[owner].append(found[window_number])
         tables = (np.concatenate(own) if own else np.zeros((0, 1)) for own in parts)
-        return [(t[:-1, 0], t[:, 1:]) if summarise else (t[:, 0], None) for t in tables]
+        if summarise:
+            return [(TokenScores(table[:-1, 0]), table[:, 1:]) for table in tables]
+        return [(TokenScores(table[:, 0]), None) for table in tables]
 
     def _score_trie(
         self, trie: Trie, targets: list[list[int]], summarise: Summarise | None
@@ -109,12 +160,12 @@ class PrefixScorer:
     def _distributions(self, trie: Trie, rows: list[int] | slice = slice(None)) -> Iterator[Tensor]:
         """The log-probabilities of what follows some nodes, a few rows at a time, on the CPU."""
         inputs = _inputs(trie, self._device)
-        step = _ROWS_IN_CACHE if self._device.type == "cpu" else NODES
+        step = _ROWS_IN_CACHE if self._device.type == "cpu" else ROWS
         if self._output is None:
             for logits in self._network(**inputs).logits[0, rows].split(step):
                 yield logits.log_softmax(-1).cpu()
             return
-        for states in self._network.base_model(**inputs).last_hidden_state[0, rows].split(NODES):
+        for states in self._network.base_model(**inputs).last_hidden_state[0, rows].split(ROWS):
             for departures in self._output.departures(states).split(step):
                 yield (departures.float() + self._output.typical_logits).log_softmax(-1).cpu()
 

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from semgraft.errors import InputError
-from semgraft.lm.models.loading import Model, open_model
+from semgraft.lm.models import Model, open_model
 from semgraft.lm.protocol import TextModel
 from semgraft.lm.texts import read_texts
 from semgraft.slices.bits import name_of, parse_code

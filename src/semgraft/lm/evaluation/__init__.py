@@ -1,1 +1,0 @@
-"""Using a model: perplexity, surprisal, comparisons and samples."""
