@@ -10,11 +10,10 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from semgraft.algebra import NoTree, Tree, decompose
-from semgraft.graph import Edge, Graph, Node
+from semgraft.graph import Edge, Graph
 from semgraft.parsers.am.signature import MAX_SOURCES
 from semgraft.parsers.logical import Gold, place_all
-from semgraft.scoring.equality import same_form
-from semgraft.text.tokens import token_spans
+from semgraft.parsers.logical.alignment import mend_sorts, realign
 
 _NEARLY_ALL = 0.9
 _MOST = 0.6
@@ -41,8 +40,7 @@ class Marker(NamedTuple):
 
 
 def decompose_all(graphs: Sequence[Graph]) -> Treebank:
-    placed, stand_ins = place_all([*map(share_repeats, graphs)])
-    golds = _without_chance_anchors(placed, stand_ins)
+    golds, stand_ins = place_all(mend_sorts([graph for graph, _ in realign(graphs)]))
     adjuncts, markers = _learn_adjuncts(golds), _learn_markers(golds)
     bank = Treebank([], [], [], stand_ins)
     for gold in golds:
@@ -79,27 +77,6 @@ def _decompose(gold: Gold, adjuncts: set[str | None], markers: list[Marker]) -> 
         return decompose(graph, places, len(gold.words), modifies, marked)
     except NoTree:
         return decompose(graph, places, len(gold.words), lambda e: e.source not in events, marked)
-
-
-def _without_chance_anchors(golds: list[Gold], stand_ins: dict[str, str]) -> list[Gold]:
-    """A form with no positions has a node that no word says, such as a tense, put on any spare
-    word. It is taken off a word that mostly says something else, or nothing."""
-    words = Counter(word for gold in golds for word in gold.words)
-    uses = Counter((g.words[at], node.label) for g in golds for at, node in g.nodes.items())
-    hidden = {n.label for g in golds if g.fault for n in g.graph.nodes if n not in g.nodes.values()}
-    chance = {
-        (word, label)
-        for (word, label), count in uses.items()
-        if label in hidden and count < _MOST * words[word] and word not in stand_ins
-        if word != (label or "").casefold()
-    }
-
-    def cleared(gold: Gold) -> Gold:
-        nodes = {at: n for at, n in gold.nodes.items() if (gold.words[at], n.label) not in chance}
-        edges = [edge for edge in gold.edges if edge[0] in nodes and edge[1] in nodes]
-        return replace(gold, nodes=nodes, edges=edges)
-
-    return [*map(cleared, golds)] if chance else golds
 
 
 def _learn_adjuncts(golds: list[Gold]) -> set[str | None]:
@@ -155,30 +132,6 @@ def _marked(gold: Gold, marker: Marker, taken: dict[int, int]) -> dict[int, int]
                 found[waiting] = at
             waiting = None
     return found
-
-
-def share_repeats(graph: Graph) -> Graph:
-    """A variable-free form writes a shared term twice, as the subject of two conjoined verbs."""
-    labels = Counter(node.label for node in graph.nodes)
-    if graph.origin.notation != "varfree" or len(labels) == len(graph.nodes):
-        return graph
-    spans = token_spans(graph.text)
-    words = [graph.text[start:end].casefold() for start, end in spans]
-    kept: dict[str | None, Node] = {}
-    for node in graph.nodes:
-        if labels[node.label] > 1 and words.count(word := (node.label or "").casefold()) == 1:
-            kept.setdefault(node.label, replace(node, anchors=(spans[words.index(word)],)))
-    if not kept:
-        return graph
-    nodes = {node.id: kept.get(node.label, node) for node in graph.nodes}
-    edges = (replace(e, source=nodes[e.source].id, target=nodes[e.target].id) for e in graph.edges)
-    shared = replace(
-        graph,
-        nodes=tuple(node for before, node in nodes.items() if node.id == before),
-        edges=tuple(dict.fromkeys(edges)),
-        tops=tuple(nodes[top].id for top in graph.tops),
-    )
-    return shared if same_form(graph, shared) else graph
 
 
 def copy_wordless(graph: Graph, placed: Container[int]) -> Graph:

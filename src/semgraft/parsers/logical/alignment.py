@@ -1,7 +1,7 @@
-"""Which word says each node, for notations without positions, learned from the whole corpus.
+"""What forms without positions leave unsaid, learned from the whole corpus.
 
-A reader must guess from one row. Here a node that no word says stays without one, and a term that
-is written more often than it is said becomes one shared node.
+A reader must guess from one row. Here a node that no word says stays without one, a term that is
+written more often than it is said becomes one shared node, and nouns are told from events.
 """
 
 from __future__ import annotations
@@ -27,6 +27,9 @@ _ALIKE = 1.1
 _STEM = 4
 _SAME_STEM = 0.3
 _MAX_TRIES = 120
+_HEADS_SENTENCES = 0.1
+_NEARLY_ALL = 0.8
+_OFTEN = 0.3
 
 
 Neighbour = tuple[int, str, bool]
@@ -247,9 +250,74 @@ def _as_graph(graph: Graph, tops: list[_Written], written: list[_Written]) -> Gr
 
 
 def _properties(written: _Written) -> Pairs:
-    """All are entities for now. `sorts` finds the events."""
+    """All are entities for now. `mend_sorts` finds the events."""
     if written.role == logical.QUALITY_LABEL and not written.below:
         return logical.QUALITY
     if written.term.definite:
         return logical.ENTITY + logical.DEFINITE
     return logical.CONSTANT if logical.looks_constant(written.term.label) else logical.ENTITY
+
+
+def mend_sorts(graphs: Sequence[Graph]) -> list[Graph]:
+    """A reader takes whatever has a plain role for an event, and so a noun with an adjective.
+
+    The corpus tells them apart: a noun also occurs bare, and seldom heads a whole sentence.
+    """
+    unsorted = [graph for graph in graphs if graph.origin.notation == "varfree"]
+    if not unsorted:
+        return list(graphs)
+    evidence = _Evidence([graph for graph in unsorted if " " in graph.text])
+    return [evidence.mend(g) if g.origin.notation == "varfree" else g for g in graphs]
+
+
+class _Evidence:
+    def __init__(self, graphs: list[Graph]) -> None:
+        uses, on_top, bare = Counter[str | None](), Counter[str | None](), set[str | None]()
+        heads: dict[str | None, list[str | None]] = {}
+        fillers: dict[str | None, list[str | None]] = {}
+        above_heads = set[str | None]()
+        for graph in graphs:
+            labels = {node.id: node.label for node in graph.nodes}
+            sources = {edge.source for edge in graph.edges}
+            uses.update(labels.values())
+            on_top.update(labels[top] for top in graph.tops)
+            bare.update(labels[n] for n in labels if n not in sources and n not in graph.tops)
+            bare.update(node.label for node in graph.nodes if node.get("definite"))
+            above_heads.update(edge.label for edge in graph.edges if edge.target in sources)
+            for edge in graph.edges:
+                heads.setdefault(edge.label, []).append(labels[edge.source])
+                fillers.setdefault(edge.label, []).append(labels[edge.target])
+        self.verbs = {x for x, count in on_top.items() if count >= _HEADS_SENTENCES * uses[x]}
+        never_bare = self.verbs | (uses.keys() - bare)
+        # Where an operator heads every sentence, the verbs are in a role that nothing bare fills.
+        for role, labels_there in fillers.items():
+            if _part(heads[role], self.verbs) >= _NEARLY_ALL and bare.isdisjoint(labels_there):
+                self.verbs.update(labels_there)
+        self.roles_of_verbs = {
+            role
+            for role, labels in heads.items()
+            if _part(labels, self.verbs) >= _OFTEN and _part(labels, never_bare) >= _NEARLY_ALL
+        }
+        self.filled_by_nouns = {
+            role
+            for role, labels in fillers.items()
+            if role not in above_heads or _part(labels, never_bare) <= 1 - _NEARLY_ALL
+        }
+
+    def mend(self, graph: Graph) -> Graph:
+        events = {edge.source for edge in graph.edges if edge.label in self.roles_of_verbs}
+        nouns = {edge.target for edge in graph.edges if edge.label in self.filled_by_nouns}
+        events.update(n.id for n in graph.nodes if n.label in self.verbs and n.id not in nouns)
+        return replace(graph, nodes=tuple(_with_sort(n, n.id in events) for n in graph.nodes))
+
+
+def _part(labels: list[str | None], among: set[str | None]) -> float:
+    return sum(label in among for label in labels) / len(labels)
+
+
+def _with_sort(node: Node, is_event: bool) -> Node:
+    if node.properties not in (logical.EVENT, logical.ENTITY):
+        return node
+    is_name = logical.looks_constant(node.label or "-")
+    noun = logical.CONSTANT if is_name and node.properties == logical.EVENT else logical.ENTITY
+    return replace(node, properties=logical.EVENT if is_event else noun)

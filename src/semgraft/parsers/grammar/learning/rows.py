@@ -2,24 +2,17 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from semgraft.formats import logical
-from semgraft.graph import Graph, Node
+from semgraft.graph import Graph
 from semgraft.parsers.grammar.learning import anaphors, wordless
 from semgraft.parsers.grammar.rules import Addition
 from semgraft.parsers.logical import Gold, place, place_all
-from semgraft.parsers.logical.alignment import lacks_positions, realign
-
-_HEADS_SENTENCES = 0.1
-_MOSTLY = 0.8
-_OFTEN = 0.3
+from semgraft.parsers.logical.alignment import lacks_positions, mend_sorts, realign
 
 
 class Row(Struct, gc=False):
@@ -75,64 +68,3 @@ def _repeats_a_constant(gold: Gold) -> bool:
         return False
     constants = [node.label for node in nodes if node.get("constant")]
     return len(set(constants)) < len(constants)
-
-
-def mend_sorts(graphs: Sequence[Graph]) -> list[Graph]:
-    unsorted = [graph for graph in graphs if graph.origin.notation == "varfree"]
-    if not unsorted:
-        return list(graphs)
-    evidence = _Evidence([graph for graph in unsorted if " " in graph.text])
-    return [evidence.mend(g) if g.origin.notation == "varfree" else g for g in graphs]
-
-
-class _Evidence:
-    def __init__(self, graphs: list[Graph]) -> None:
-        uses, on_top, bare = Counter[str | None](), Counter[str | None](), set[str | None]()
-        heads: dict[str | None, list[str | None]] = {}
-        fillers: dict[str | None, list[str | None]] = {}
-        above_heads = set[str | None]()
-        for graph in graphs:
-            labels = {node.id: node.label for node in graph.nodes}
-            sources = {edge.source for edge in graph.edges}
-            uses.update(labels.values())
-            on_top.update(labels[top] for top in graph.tops)
-            bare.update(labels[n] for n in labels if n not in sources and n not in graph.tops)
-            bare.update(node.label for node in graph.nodes if node.get("definite"))
-            above_heads.update(edge.label for edge in graph.edges if edge.target in sources)
-            for edge in graph.edges:
-                heads.setdefault(edge.label, []).append(labels[edge.source])
-                fillers.setdefault(edge.label, []).append(labels[edge.target])
-        self.verbs = {x for x, count in on_top.items() if count >= _HEADS_SENTENCES * uses[x]}
-        never_bare = self.verbs | (uses.keys() - bare)
-        # Where an operator heads every sentence, the verbs are in a role that nothing bare fills.
-        for role, labels_there in fillers.items():
-            if _share(heads[role], self.verbs) >= _MOSTLY and bare.isdisjoint(labels_there):
-                self.verbs.update(labels_there)
-        self.roles_of_verbs = {
-            role
-            for role, labels in heads.items()
-            if _share(labels, self.verbs) >= _OFTEN and _share(labels, never_bare) >= _MOSTLY
-        }
-        self.filled_by_nouns = {
-            role
-            for role, labels in fillers.items()
-            if role not in above_heads or _share(labels, never_bare) <= 1 - _MOSTLY
-        }
-
-    def mend(self, graph: Graph) -> Graph:
-        events = {edge.source for edge in graph.edges if edge.label in self.roles_of_verbs}
-        nouns = {edge.target for edge in graph.edges if edge.label in self.filled_by_nouns}
-        events.update(n.id for n in graph.nodes if n.label in self.verbs and n.id not in nouns)
-        return replace(graph, nodes=tuple(_with_sort(n, n.id in events) for n in graph.nodes))
-
-
-def _share(labels: list[str | None], among: set[str | None]) -> float:
-    return sum(label in among for label in labels) / len(labels)
-
-
-def _with_sort(node: Node, is_event: bool) -> Node:
-    if node.properties not in (logical.EVENT, logical.ENTITY):
-        return node
-    is_name = logical.looks_constant(node.label or "-")
-    noun = logical.CONSTANT if is_name and node.properties == logical.EVENT else logical.ENTITY
-    return replace(node, properties=logical.EVENT if is_event else noun)
