@@ -20,7 +20,7 @@ def main(kind):
     torch.manual_seed(0)
     learner_type, literal = LITERAL[kind]
     settings = parser_settings(kind, "tuned", {})
-    learner = learner_type(datasets.load("slog:train"), [], settings, use_device("cpu", 1))
+    learner = learner_type(datasets.load("slog:train"), settings, use_device("cpu", 1))
     plain = literal_rate(learner, literal.train_step)
     print(f"literal, 1 thread: {plain:.1f} sentences/s")
     for threads in (1, 2) if kind == "dear" else (1,):

@@ -202,7 +202,7 @@ class _Blobs:
         length: int,
         target_owns: Callable[[Edge], bool],
     ) -> None:
-        self.nodes = {node.id: node for node in graph.nodes}
+        self.nodes = graph.by_id.copy()
         self.word_of = dict(places)
         self.members = {word: [node] for node, word in places.items()}
         self.roots: dict[int, int] = {}
@@ -259,9 +259,8 @@ class _Blobs:
             node = self.nodes[self.roots[reached]]
             numbers[node.id] = len(nodes)
             sources.append((name, len(nodes)))
-            nodes.append(
-                Node(len(nodes), None, (), () if reached in self.members else node.properties)
-            )
+            properties = () if reached in self.members else node.properties
+            nodes.append(Node(len(nodes), None, (), properties))
         edges = [
             Edge(numbers[edge.source], numbers[edge.target], edge.label, edge.attributes)
             for edge in self.edges[word]

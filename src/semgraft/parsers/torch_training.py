@@ -1,14 +1,20 @@
-"""The two ends of training that all torch parsers share."""
+"""The two ends of training that torch parsers share."""
 
 from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
 
 import msgspec
 import torch
 
+from semgraft import datasets
+from semgraft.graph import Graph
 from semgraft.nn.checkpoints import weights_file
 from semgraft.nn.devices import use_device
-from semgraft.nn.training import Learner, Schedule, fit
-from semgraft.parsers.jobs import TABLES_FILE, Job
+from semgraft.nn.training import Schedule, fit
+from semgraft.parsers.jobs import TABLES_FILE, Job, dev_scores
+from semgraft.parsers.protocols import Parser
 
 
 def start(job: Job) -> torch.device:
@@ -18,13 +24,30 @@ def start(job: Job) -> torch.device:
     return device
 
 
-def finish(
-    job: Job, learner: Learner, epochs: int, tables: object, log_every: int = 500, **summary: object
-) -> None:
-    """Train, keep the epoch that is best on dev, and store it with its tables."""
-    schedule = Schedule(epochs, "accuracy" if job.dev else None, log_every=log_every)
-    history = fit(learner, job.run, schedule)
-    files = weights_file(learner.module)
-    if tables is not None:
-        files[TABLES_FILE] = msgspec.json.encode(tables)
-    job.finish(files, history.summary() | summary)
+class ParserLearner:
+    """Is built from training graphs, settings and a device, and judged by whole forms on dev."""
+
+    parser: Parser
+    module: Any
+    dev: list[Graph]
+    tables: object = None
+    """What is stored beside the weights."""
+    summary: Mapping[str, object] = {}
+    log_every = 500
+
+    @classmethod
+    def train(cls: Any, job: Job, settings: Any) -> None:
+        """Train, keep the epoch that is best on dev, and store it."""
+        learner = cls(job.train, settings, start(job))
+        learner.dev = datasets.sample(job.dev, getattr(settings, "dev_limit", None), 0)
+        schedule = Schedule(
+            settings.epochs, "accuracy" if job.dev else None, log_every=cls.log_every
+        )
+        history = fit(learner, job.run, schedule)
+        files = weights_file(learner.module)
+        if learner.tables is not None:
+            files[TABLES_FILE] = msgspec.json.encode(learner.tables)
+        job.finish(files, history.summary() | learner.summary)
+
+    def validate(self) -> Mapping[str, float]:
+        return dev_scores(self.parser, self.dev)

@@ -34,7 +34,7 @@ def corpus():
 def make_learner(corpus, preset, **overrides):
     settings = parser_settings("dear", preset, {"size": 8, "samples": 4, **overrides})
     torch.manual_seed(0)
-    learner = DearLearner(corpus, [], settings, torch.device("cpu"))
+    learner = DearLearner(corpus, settings, torch.device("cpu"))
     with torch.no_grad():
         learner.module.query.normal_()
         learner.module.by_distance.normal_(std=0.02)
@@ -59,8 +59,8 @@ def choices_of(found, rollout):
 def test_log_probabilities_rewards_and_gradients_equal_the_literal_ones(corpus, preset, overrides):
     learner, rng = make_learner(corpus, preset, **overrides), np.random.default_rng(0)
     network, examples = learner.module, learner.examples[:24]
-    sentences, keep = learner.add_noise([example.sentence for example in examples], rng)
-    found, rewards, _ = learner.learn_by_replay(examples, sentences, keep, deepcopy(rng))
+    _, sentences, keep = shown = learner.add_noise(examples, rng)
+    found, rewards, _ = learner.learn_by_replay(shown, deepcopy(rng))
     by_replay = take_gradients(network)
 
     plain = []
@@ -85,7 +85,7 @@ def test_log_probabilities_rewards_and_gradients_equal_the_literal_ones(corpus, 
     assert wanted["encoder.from_hidden"].abs().max() > 1e-4
     torch.testing.assert_close(by_replay, wanted, atol=1e-7, rtol=1e-5)
     np.testing.assert_array_equal(
-        learner.learn_in_one_pass(examples, sentences, keep, rng)[0][1:], found[1:]
+        learner.learn_in_one_pass(shown, rng)[0][1:], found[1:]
     )
     torch.testing.assert_close(take_gradients(network), wanted, atol=1e-7, rtol=1e-5)
 

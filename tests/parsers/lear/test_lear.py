@@ -19,7 +19,7 @@ from tests.oracles import lear as literal
 @pytest.mark.parametrize("preset", ["tuned", "paper"])
 def test_the_batch_equals_one_sample_at_a_time(preset):
     settings = parser_settings("lear", preset, {"size": 8})
-    learner = LearLearner(datasets.load("demo:dev"), [], settings, torch.device("cpu"))
+    learner = LearLearner(datasets.load("demo:dev"), settings, torch.device("cpu"))
     network, sentences = learner.module.double(), [e.sentence for e in learner.examples[:12]]
     states = States(network, sentences)
     rollouts = derive(states, sentences, 3, random.Random(0))

@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import islice, permutations, product
-from math import factorial, perm
+from math import perm
 
 from msgspec.structs import replace
 
 from semgraft.errors import InputError
 from semgraft.graph import Graph
+from semgraft.graph.crossing import Arc, count_crossings
 from semgraft.text.tokens import is_punctuation, token_spans, words
 
 _CHUNK = 5000
 _MAX_TRIES = 720
 
-Arc = tuple[int, int]
+Places = dict[int, int]
+"""The token position of each node."""
 
 
 @lru_cache(maxsize=1 << 16)
@@ -32,13 +34,27 @@ def resemblance(label: str, word: str) -> float:
 
 def tangle(arcs: Sequence[Arc], others: Sequence[Arc] = ()) -> tuple[int, int]:
     """How often `arcs` cross each other or `others`, and how long they are in all."""
-    spans = [(min(arc), max(arc)) for arc in (*arcs, *others)]
-    crossings = sum(
-        a < c < b < d or c < a < d < b
-        for number, (a, b) in enumerate(spans[: len(arcs)])
-        for c, d in spans[number + 1 :]
-    )
-    return crossings, sum(abs(a - b) for a, b in arcs)
+    return count_crossings(arcs, others), sum(abs(a - b) for a, b in arcs)
+
+
+def untangle(
+    graph: Graph,
+    places: Places,
+    nodes: list[int],
+    choices: Iterable[tuple[int, ...]],
+    misfits: Callable[[int, int], int],
+) -> Places:
+    """The positions for `nodes` at which the fewest are `misfits`, and then edges cross least."""
+    linked = [(e.source, e.target) for e in graph.edges if {e.source, e.target} <= places.keys()]
+    moving = [arc for arc in linked if arc[0] in nodes or arc[1] in nodes]
+    fixed = [(places[a], places[b]) for a, b in linked if a not in nodes and b not in nodes]
+
+    def cost(choice: Places) -> tuple[int, int, int]:
+        trial = places | choice
+        arcs = [(trial[a], trial[b]) for a, b in moving]
+        return sum(map(misfits, nodes, choice.values())), *tangle(arcs, fixed)
+
+    return min((dict(zip(nodes, each, strict=True)) for each in choices), key=cost, default={})
 
 
 def place_mentions(sources: list[int], mentions: list[int], others: list[Arc]) -> list[int]:
@@ -101,7 +117,7 @@ def _align(graph: Graph, affinity: dict[tuple[str, str], float]) -> Graph:
     for _ in range(2):
         for label, nodes in groups.items():
             if len(candidates[label]) > 1:
-                places |= _untangle(graph, tokens, nodes, candidates[label], places)
+                places |= _share_out(graph, tokens, nodes, candidates[label], places)
     anchored = tuple(
         replace(node, anchors=(spans[places[node.id]],)) if node.id in places else node
         for node in graph.nodes
@@ -133,24 +149,17 @@ def _candidates(
     return {label: sorted(positions) for label, positions in found.items()}
 
 
-def _untangle(
-    graph: Graph, tokens: list[str], nodes: list[int], options: list[int], places: dict[int, int]
-) -> dict[int, int]:
-    """Share one label's positions among its nodes so that edges cross least."""
-    if len(options) < len(nodes) or len(nodes) > 20:
+def _share_out(
+    graph: Graph, tokens: list[str], nodes: list[int], options: list[int], places: Places
+) -> Places:
+    """Share one label's positions among its nodes, unless there are too many ways."""
+    if len(nodes) > 20 or perm(len(options), len(nodes)) > _MAX_TRIES:
         return {}
     marked = {node.id for node in graph.nodes if node.get("definite")}
     # The word before a definite node elsewhere in the sentence hints at the others.
     cues = {tokens[at - 1] for node, at in places.items() if node in marked - set(nodes)}
-    linked = [(e.source, e.target) for e in graph.edges if {e.source, e.target} <= places.keys()]
-    moving = [arc for arc in linked if arc[0] in nodes or arc[1] in nodes]
-    fixed = [(places[a], places[b]) for a, b in linked if a not in nodes and b not in nodes]
 
-    def cost(choice: tuple[int, ...]) -> tuple[int, int, int]:
-        trial = places | dict(zip(nodes, choice, strict=True))
-        misfits = sum((n in marked) != (tokens[trial[n] - 1] in cues) for n in nodes if cues)
-        return misfits, *tangle([(trial[a], trial[b]) for a, b in moving], fixed)
+    def misfits(node: int, at: int) -> bool:
+        return bool(cues) and (node in marked) != (tokens[at - 1] in cues)
 
-    if perm(len(options), len(nodes)) > _MAX_TRIES or factorial(len(nodes)) > _MAX_TRIES:
-        return {}
-    return dict(zip(nodes, min(permutations(options, len(nodes)), key=cost), strict=True))
+    return untangle(graph, places, nodes, permutations(options, len(nodes)), misfits)

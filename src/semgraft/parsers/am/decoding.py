@@ -193,14 +193,12 @@ def _search(
                         fallen[each, use] = size
             placed = False
         others = hopes[word].sum() - hopes[word, word] - cost * max(1, crossings[word])
-        if (
-            tried[word] == order.shape[1]
-            or others + promise[word, order[word, tried[word]]] <= floor
-        ):
+        at = tried[word]
+        if at == order.shape[1] or others + promise[word, order[word, at]] <= floor:
             tried[word] = 0
             word, placed = word - 1, True
             continue
-        head, link = divmod(order[word, tried[word]], len(link_term))
+        head, link = divmod(order[word, at], len(link_term))
         operation = link_operation[link]
         tried[word] += 1
         steps -= 1

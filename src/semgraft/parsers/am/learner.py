@@ -18,10 +18,10 @@ from semgraft.parsers.am import Settings
 from semgraft.parsers.am.network import Network
 from semgraft.parsers.am.parser import MAX_TOKENS, AMParser
 from semgraft.parsers.am.reading import Reader, Sentence
-from semgraft.parsers.am.tables import learn_tables, without_lemmas
+from semgraft.parsers.am.tables import Tables, learn_tables, without_lemmas
 from semgraft.parsers.am.treebank import decompose_all
-from semgraft.parsers.jobs import Job, dev_scores, trainable
-from semgraft.parsers.torch_training import finish, start
+from semgraft.parsers.jobs import trainable
+from semgraft.parsers.torch_training import ParserLearner
 
 _NAMED = 10
 _NO_TARGET = -1
@@ -34,13 +34,13 @@ class Example(NamedTuple):
     """`[words, 3]`: each word's constant, head and operation."""
 
 
-class AMLearner:
-    def __init__(
-        self, train: list[Graph], dev: list[Graph], settings: Settings, device: torch.device
-    ) -> None:
+class AMLearner(ParserLearner):
+    tables: Tables
+
+    def __init__(self, train: list[Graph], settings: Settings, device: torch.device) -> None:
         bank = decompose_all(trainable(train, MAX_TOKENS))
-        self.without_tree = {graph.id or graph.text: why for graph, why in bank.failures}
-        named = "; ".join(f"{row} ({why})" for row, why in [*self.without_tree.items()][:_NAMED])
+        reasons = {graph.id or graph.text: why for graph, why in bank.failures}
+        named = "; ".join(f"{row} ({why})" for row, why in [*reasons.items()][:_NAMED])
         if not bank.trees:
             fix = "Check the forms with `semgraft check`."
             raise InputError(f"no training graph has an AM tree: {named}", fix)
@@ -48,7 +48,11 @@ class AMLearner:
             log.warning("left out %d training rows with no AM tree: %s", len(bank.failures), named)
         trees = [*map(without_lemmas, bank.trees)]
         self.tables = learn_tables(bank, trees)
-        self.settings, self.dev, reader = settings, dev, Reader(self.tables)
+        self.settings, self.summary, reader = (
+            settings,
+            {"without_tree": reasons},
+            Reader(self.tables),
+        )
         read = (reader.read(gold.graph.text) for gold in bank.golds)
         self.examples = [self._example(s, t) for s, t in zip(read, trees, strict=True) if s.words]
         if not self.examples:
@@ -63,16 +67,12 @@ class AMLearner:
     def _example(self, sentence: Sentence, tree: Tree) -> Example:
         """A head that the lexicon takes for a function word gives no arc to learn."""
         numbers = {word.position: at for at, word in enumerate(sentence.words)}
+        constants, operations = self.tables.constant_numbers, self.tables.operation_numbers
         targets = []
         for position in numbers:
             constant, operation, head = tree[position]
-            targets.append(
-                [
-                    self.tables.constant_numbers[constant],
-                    numbers.get(position if head is None else head, _NO_TARGET),
-                    self.tables.operation_numbers[operation],
-                ]
-            )
+            above = numbers.get(position if head is None else head, _NO_TARGET)
+            targets.append([constants[constant], above, operations[operation]])
         return Example(sentence, np.array(targets))
 
     def batches(self, rng: np.random.Generator) -> Sequence[Batch]:
@@ -90,21 +90,11 @@ class AMLearner:
             targets[at, : len(example.targets)] = example.targets
         constants, heads, operations = targets.reshape(-1, 3).T
         joined = np.where(heads == _NO_TARGET, _NO_TARGET, heads * arcs.shape[3] + operations)
+        loss = torch.nn.NLLLoss(ignore_index=_NO_TARGET, reduction="sum")
         losses = [
-            torch.nn.functional.nll_loss(
-                scores.view(len(gold), -1), on(gold, scores), None, None, _NO_TARGET, None, "sum"
-            )
-            / len(examples)
+            loss(scores.view(len(gold), -1), on(gold, scores)) / len(examples)
             for scores, gold in ((tags, constants), (arcs, joined))
         ]
         torch.stack(losses).sum().backward()
         take_step(self.optimiser, 1 - done)
         return {"constant_loss": losses[0].item(), "arc_loss": losses[1].item()}
-
-    def validate(self) -> Mapping[str, float]:
-        return dev_scores(self.parser, self.dev)
-
-
-def train_am(job: Job, settings: Settings) -> None:
-    learner = AMLearner(job.train, job.dev, settings, start(job))
-    finish(job, learner, settings.epochs, learner.tables, without_tree=learner.without_tree)

@@ -127,11 +127,8 @@ class LocalScorer(_Scorer):
         applied = self.form_arcs((dependent + self.as_head(form)[:, None]).relu_())
         # What a word's own role is has no bearing on its modifiers, so they see only its sort.
         host = self.as_host(words[:, None, :, Column.SORT])
-        arcs = torch.where(
-            self.modifies,
-            self.form_arcs((dependent + host).relu_()),
-            applied + by_lemma[:, order, side],
-        )
+        modifying = self.form_arcs((dependent + host).relu_())
+        arcs = torch.where(self.modifies, modifying, applied + by_lemma[:, order, side])
         arcs = arcs + by_lemma[:, :, None, 3]
         if self.runs is not None:
             arcs = arcs + self.runs(words, batch.positions >= 0, side)

@@ -14,13 +14,13 @@ from numpy.typing import NDArray
 
 from semgraft.algebra import Operation, Type
 from semgraft.algebra.trees import IGNORE, ROOT
+from semgraft.decoding.forest import Ints as Ints
 
 MAX_SOURCES = 7
 """The chart has a row for each subset of a type's sources."""
 IGNORED, ROOTED = 0, 1
 """The numbers of `IGNORE` and `ROOT`, both as operations and as links."""
 
-Ints = NDArray[np.int64]
 Floats = NDArray[np.float32]
 
 
@@ -79,12 +79,9 @@ class Signature:
         self.takes = (fills == 0) | ((fills > 0) & (fills & self.use_bits[:, None] > 0))
         self.takes[0] = False
         """`[uses, links]`: whether a dependent may join by the link."""
-        self.needs = np.array(
-            [
-                [kind == "APP" and source in filled for kind, source in self.operations]
-                for filled in [set[str](), *(use[2] for use in uses)]
-            ]
-        )
+        applies = [source if kind == "APP" else None for kind, source in self.operations]
+        sources = [set[str](), *(use[2] for use in uses)]
+        self.needs = np.array([[source in filled for source in applies] for filled in sources])
         """`[uses, operations]`: whether exactly one dependent must join by the operation."""
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property, lru_cache
-from itertools import combinations
 from math import log
 
 import numpy as np
@@ -16,6 +15,7 @@ from numpy.typing import NDArray
 from semgraft.algebra import Constant, Operation, Step, Tree, Type
 from semgraft.algebra.trees import IGNORE, ROOT
 from semgraft.graph import Node
+from semgraft.graph.crossing import has_crossing
 from semgraft.parsers.am.treebank import Treebank
 from semgraft.parsers.logical.tagging import Tagger, learn_tagger
 from semgraft.text.lemmas import shared_start
@@ -108,12 +108,7 @@ def _anonymous(constant: Constant) -> Constant:
 
 
 def without_lemmas(tree: Tree) -> Tree:
-    return tuple(
-        Step(_anonymous(step.constant.said(None)), step.operation, step.head)
-        if step.constant
-        else step
-        for step in tree
-    )
+    return tuple(Step(own and _anonymous(own.said(None)), how, head) for own, how, head in tree)
 
 
 @lru_cache(maxsize=1 << 14)
@@ -144,6 +139,7 @@ def learn_tables(bank: Treebank, trees: list[Tree]) -> Tables:
     sample = rows[:: 1 + len(rows) // _ROWS_FOR_SIDES]
     sides = learn_sides(sample)
     usual = max((1, -1), key=[*sides.values()].count)
+    functions = sorted({*tagger.lexicon.function_words, *markers})
     return Tables(
         FORMAT_VERSION,
         tagger,
@@ -151,22 +147,17 @@ def learn_tables(bank: Treebank, trees: list[Tree]) -> Tables:
         sorted({operation for *_, operation in uses if operation.source}),
         sorted({lemma for _, lemma in forms}),
         sorted(name for name, count in affixes.items() if count >= _LEAST_FORMS),
-        {
-            word: sides.get(word, usual)
-            for word in sorted({*tagger.lexicon.function_words, *markers})
-        },
+        {word: sides.get(word, usual) for word in functions},
         learn_roles(sample, sides),
         markers,
         _adjuncts(bank, trees),
-        sum(_has_crossing(tree) for _, tree in sample) / len(sample),
+        sum(has_crossing(_arcs(tree)) for _, tree in sample) / len(sample),
     )
 
 
-def _has_crossing(tree: Tree) -> bool:
+def _arcs(tree: Tree) -> list[tuple[int, int]]:
     """The root's arc comes from the margin."""
-    heads = ((at, step.head) for at, step in enumerate(tree) if step.constant)
-    arcs = sorted(sorted((at, -1 if head is None else head)) for at, head in heads)
-    return any(a < c < b < d for (a, b), (c, d) in combinations(arcs, 2))
+    return [(at, -1 if head is None else head) for at, (own, _, head) in enumerate(tree) if own]
 
 
 def _adjuncts(bank: Treebank, trees: list[Tree]) -> list[str]:
@@ -177,9 +168,7 @@ def _adjuncts(bank: Treebank, trees: list[Tree]) -> list[str]:
             uses[node.label or ""] += 1
             alone = tree[at].operation.kind == "MOD" and at not in heads and is_content(tree[at])
             bare[node.label or ""] += alone and node.get("sort") != "event"
-    return sorted(
-        x for x, count in bare.items() if count >= max(_LEAST_USES, _NEARLY_ALL * uses[x])
-    )
+    return sorted(x for x in bare if bare[x] >= max(_LEAST_USES, _NEARLY_ALL * uses[x]))
 
 
 def is_content(step: Step) -> bool:
@@ -241,9 +230,6 @@ def _uncertainty(rows: Sequence[Row], side: int) -> dict[str, float]:
         together.update((word, None if host is None else described[host]) for word, host in hosts)
     costs: dict[str, float] = {}
     for (word, place), count in together.items():
-        shares = (n for n in (count, places[place] - count) if n)
-        cost = (
-            _NO_HOST * count if place is None else sum(n * log(places[place] / n) for n in shares)
-        )
-        costs[word] = costs.get(word, 0) + cost
+        doubt = (n * log(places[place] / n) for n in (count, places[place] - count) if n)
+        costs[word] = costs.get(word, 0) + (_NO_HOST * count if place is None else sum(doubt))
     return costs

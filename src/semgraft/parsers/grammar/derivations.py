@@ -6,7 +6,15 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from semgraft.parsers.grammar.productions import Production
-from semgraft.parsers.grammar.rules import HEAD, Grammar, Slot, Symbols
+from semgraft.parsers.grammar.rules import (
+    CONJUNCT,
+    HEAD,
+    OPERATOR,
+    Grammar,
+    Slot,
+    Symbols,
+    words_of,
+)
 from semgraft.parsers.grammar.weights import Word
 
 
@@ -30,6 +38,10 @@ class Derivation(NamedTuple):
             while part.runs:
                 found.append((boundary, part := part.children[-1]))
         return found
+
+    def holders(self) -> list[Derivation]:
+        """Itself and its parts."""
+        return [self, *(part for _, part in self.parts())]
 
     def lacks_its_subject(self, grammar: Grammar) -> bool:
         gap = self.production.gap
@@ -61,6 +73,16 @@ class Context(NamedTuple):
         slot = self.symbols[self.at] if self.symbols else None
         return slot if isinstance(slot, Slot) else None
 
+    @property
+    def role(self) -> str:
+        return self.slot.role if self.slot else ""
+
+    @property
+    def sister(self) -> Word | None:
+        """The word above, if the phrase is its conjunct or the second phrase of its operator."""
+        word = self.above.word if self.above else None
+        return word if word and (self.role == CONJUNCT or word.head_class == OPERATOR) else None
+
 
 def walk(
     pieces: Sequence[Derivation], ends: tuple[str, str] = ("", "")
@@ -76,8 +98,7 @@ def walk(
 
 
 def _beside(symbols: Symbols, at: int) -> list[str]:
-    neighbours = symbols[max(at - 1, 0) : at] + symbols[at + 1 : at + 2]
-    return [symbol for symbol in neighbours if isinstance(symbol, str) and symbol != HEAD]
+    return words_of(symbols[max(at - 1, 0) : at] + symbols[at + 1 : at + 2])
 
 
 def _helpers(phrase: Derivation) -> list[str]:
@@ -93,10 +114,10 @@ def _helpers(phrase: Derivation) -> list[str]:
 
 def form_cues(phrase: Derivation, context: Context) -> list[str]:
     """What the form of a head word may depend on."""
-    symbols, slot = phrase.production.symbols, context.slot
+    symbols = phrase.production.symbols
     head, parts = symbols.index(HEAD), [part.production for _, part in phrase.parts()]
     return [
-        f"role {slot.role if slot else ''}",
+        f"role {context.role}",
         f"after {' '.join(_beside(symbols[: head + 1], head))}",
         f"before {' '.join(_beside(symbols[head:], 0))}",
         f"with {' '.join(word for part in parts if not part.places for word in part.words)}",
@@ -110,14 +131,13 @@ def cues(phrase: Derivation, context: Context) -> set[str]:
     production, slot, above = phrase.production, context.slot, context.above
     found = {f"word {phrase.word.spelling}", *(f"form {affix}" for affix in phrase.word.affixes)}
     found.update(f"with {word}" for word in production.words + _helpers(phrase))
-    holders = [production, *(part.production for _, part in phrase.parts())]
-    found.update(f"has {each.role}" for holder in holders for each in holder.rule.slots)
+    slots = (each for holder in phrase.holders() for each in holder.production.rule.slots)
+    found.update(f"has {each.role}" for each in slots)
     found.update(f"in {mark}" for mark in context.ends if mark)
     found.update(f"in a slot beside {word}" for word in _beside(context.symbols, context.at))
     if slot is not None and above is not None:
-        found.add(
-            "in the filler" if slot.is_filler else f"in the role {slot.role or 'of a sentence'}"
-        )
+        role = slot.role or "of a sentence"
+        found.add("in the filler" if slot.is_filler else f"in the role {role}")
         found.update(f"in a phrase with {w}" for w in above.production.words + _helpers(above))
         found.update(f"in a phrase of the form {affix}" for affix in above.word.affixes)
         if slot.scopes:

@@ -36,9 +36,7 @@ _MORE_LEGEND = {
 
 
 def show_rule(rule: Rule, head: str = "HEAD", used: Production | None = None) -> str:
-    marks = ", ".join(
-        name if value is True else f"{name}={value}" for name, value in rule.properties
-    )
+    marks = ", ".join(key if value is True else f"{key}={value}" for key, value in rule.properties)
     return _show(rule.symbols, head, used) + (f"  ({marks})" if marks else "")
 
 
@@ -109,9 +107,7 @@ def _rule(grammar: Grammar, number: int) -> list[str]:
     notes += [f"{role} is the gap {n} times" for role, n in counts.gap.items()]
     notes += [f"{role} is controlled {n} times" for role, n in counts.control.items()]
     notes += ["inferred from rules that front a phrase"] * counts.inferred
-    notes += [
-        f"chosen by {a}" for a, rules in grammar.form_rules.items() if rules.get(number, 0) > 0
-    ]
+    notes += [f"chosen by {a}" for a, own in grammar.form_rules.items() if own.get(number, 0) > 0]
     if rule.type in grammar.free_order and len(rule.slots) > 1:
         units = frames.units(rule.symbols, grammar.markers)
         notes += ["its slots may come in any order"] * (not frames.unmarked(units, grammar.marks))
@@ -186,9 +182,8 @@ def _heads(grammar: Grammar, number: int) -> list[str]:
 
 def _example(grammar: Grammar, symbols: Symbols, head: str) -> str:
     """The symbols filled with their commonest lemmas. No training sentence is stored."""
-    return " ".join(
-        _example_phrase(grammar, s) if isinstance(s, Slot) else s or head for s in symbols
-    )
+    words = (_example_phrase(grammar, s) if isinstance(s, Slot) else s or head for s in symbols)
+    return " ".join(words)
 
 
 def _example_phrase(grammar: Grammar, slot: Slot) -> str:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import product
 from operator import itemgetter
 from typing import NamedTuple
@@ -107,13 +108,14 @@ def _read(matches: list[Match]) -> Way | None:
     return Way(shape, tuple(end for _, end in spans), below + runs, tuple(boundaries))
 
 
+@dataclass(slots=True)
 class Cell:
     """A phrase's derivations that a head above cannot tell apart: one word, one role as the gap."""
 
-    __slots__ = ("best", "gap_role", "total", "word")
-
-    def __init__(self, word: Word, gap_role: str | None, total: float, best: Ranked) -> None:
-        self.word, self.gap_role, self.total, self.best = word, gap_role, total, best
+    word: Word
+    gap_role: str | None
+    total: float
+    best: Ranked
 
 
 def log_add(first: float, second: float) -> float:

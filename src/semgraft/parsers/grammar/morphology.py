@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import combinations, product
 from typing import NamedTuple
 
 from semgraft.parsers.grammar.rules import is_anaphor
 from semgraft.parsers.logical.lexicon import Lexicon, Reading
+from semgraft.text.lemmas import shared_start
 
 _SHORTEST_STEM = 2
 _LEMMAS_FOR_AN_AFFIX = 2
@@ -34,15 +36,20 @@ class Affix(NamedTuple):
         return None
 
 
-def _shared_start(one: str, other: str) -> str:
-    return one[: [*map(str.__eq__, one, other), False].index(False)]
+def _shared_stems(words: list[str]) -> Iterator[tuple[str, str]]:
+    """Each word with each start or end that it has in common with another, if that is long."""
+    for one, other in combinations(words, 2):
+        start, end = shared_start(one, other), shared_start(one[::-1], other[::-1])
+        for stem in (one[:start], one[len(one) - end :]):
+            if 2 * len(stem) >= min(len(one), len(other)):
+                yield from ((one, stem), (other, stem))
 
 
 def affix_of(word: str, stem: str) -> Affix:
     if not word.startswith(stem) and stem in word:
         prefix, _, suffix = word.partition(stem)
         return Affix(prefix, "", suffix)
-    shared = len(_shared_start(word, stem))
+    shared = shared_start(word, stem)
     return Affix("", stem[shared:], word[shared:])
 
 
@@ -62,27 +69,14 @@ class Morphology:
             if not any(reading.label.casefold()[:3] in word for word in words)
         }
         if 2 * len(unlike) < len(self.forms):
-            unlike = {
-                reading: words for reading, words in unlike.items() if is_anaphor(reading.label)
-            }
+            unlike = {each: words for each, words in unlike.items() if is_anaphor(each.label)}
         seen = Counter(
             affix_of(word, reading.label.casefold())
             for reading, words in self.forms.items()
             for word in (words if unlike and reading not in unlike else ())
         )
         for words in unlike.values():
-            seen.update(
-                {
-                    affix_of(word, stem)
-                    for pair in combinations(words, 2)
-                    for stem in (
-                        _shared_start(*pair),
-                        _shared_start(*(w[::-1] for w in pair))[::-1],
-                    )
-                    if 2 * len(stem) >= min(map(len, pair))
-                    for word in pair
-                }
-            )
+            seen.update({affix_of(*each) for each in _shared_stems(words)})
         common = [affix for affix, count in seen.items() if count > _LEMMAS_FOR_AN_AFFIX]
         stems = {}
         for reading, words in unlike.items():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from semgraft.environment import collector_paused
@@ -34,6 +34,9 @@ class Sentence(NamedTuple):
     """All but the punctuation at either end."""
     ends: tuple[str, str]
     """That punctuation."""
+
+    def without(self, used: set[int]) -> tuple[str, ...]:
+        return tuple(self.tokens[at] for at in self.kept if at not in used)
 
 
 class Parse(NamedTuple):
@@ -78,13 +81,8 @@ class GrammarParser:
     def explain(self, sentence: str, count: int = 1) -> list[tuple[Graph, str]]:
         """The same parses, each with its derivation as text."""
         read = self._read(sentence)
-        return [
-            (
-                graph,
-                describe.derivation(self.grammar, found, read.tokens, read.ends) if found else "",
-            )
-            for graph, found in self._parse(sentence, count)
-        ]
+        show = partial(describe.derivation, self.grammar, tokens=read.tokens, ends=read.ends)
+        return [(g, show(found) if found else "") for g, found in self._parse(sentence, count)]
 
     def derives(self, graph: Graph) -> bool:
         """Whether this graph is the best parse of its text, by seen rules alone."""
@@ -120,13 +118,8 @@ class GrammarParser:
             end -= 1
         while start < end and is_punctuation(tokens[start]) and tokens[start] not in readings:
             start += 1
-        return Sentence(
-            text,
-            spans,
-            tokens,
-            range(start, end),
-            (" ".join(tokens[:start]), " ".join(tokens[end:])),
-        )
+        ends = " ".join(tokens[:start]), " ".join(tokens[end:])
+        return Sentence(text, spans, tokens, range(start, end), ends)
 
     def _parse(self, text: str, count: int) -> list[tuple[Graph, Analysis | None]]:
         if not 1 <= count <= MAX_BEST:
@@ -141,7 +134,7 @@ class GrammarParser:
             found = self._partial(sentence, count)
         except TooAmbiguous:
             return [(refused(text, "it has too many analyses to search; split it"), None)]
-        graphs = [self._graph(sentence, each, partial=True) for each in found]
+        graphs = [self._graph(sentence, each, True) for each in found]
         if len(graphs[0].remarks.guessed) == sum(bool(node.anchors) for node in graphs[0].nodes):
             return [(self._lone_word(sentence), None)]
         return list(zip(graphs, found, strict=True))
@@ -158,34 +151,32 @@ class GrammarParser:
                     if found := self._loose.skipping(tokens, kept, skips, replace, count):
                         return found
         known = [at for at in kept if self.grammar.lexicon.knows(tokens[at].casefold())]
-        if 0 < len(kept) - len(known) <= cost and (
-            found := self._loose.whole(tokens, known, count)
-        ):
-            return found
-        return [pieces]
+        found = (
+            self._loose.whole(tokens, known, count) if 0 < len(kept) - len(known) <= cost else []
+        )
+        return found or [pieces]
 
-    def _graph(self, sentence: Sentence, analysis: Analysis, partial: bool) -> Graph:
+    def _graph(self, sentence: Sentence, analysis: Analysis, in_part: bool) -> Graph:
         nodes, edges, tops, is_sound = interpret(
             self.grammar, analysis.pieces, sentence.spans, sentence.ends
         )
         tokens, lexicon = sentence.tokens, self.grammar.lexicon
-        guessed = [
-            tokens[n.id] for n in nodes if n.anchors and not lexicon.knows(tokens[n.id].casefold())
-        ]
+        said = [tokens[node.id] for node in nodes if node.anchors]
+        guessed = tuple(word for word in said if not lexicon.knows(word.casefold()))
         left_out = None
-        if partial:
+        if in_part:
             used = {
                 at
                 for _, _, phrase in walk(analysis.pieces)
-                for each in (phrase, *(part for _, part in phrase.parts()))
+                for each in phrase.holders()
                 for symbol, end in zip(each.production.symbols, each.ends, strict=True)
                 if symbol in (HEAD, tokens[at := analysis.tokens[end]].casefold())
             }
-            left_out = self._left_out(sentence, used)
+            left_out = sentence.without(used)
         remarks = Remarks(
             probability=analysis.probability,
-            guessed=tuple(guessed),
-            partial=partial or not is_sound,
+            guessed=guessed,
+            partial=in_part or not is_sound,
             left_out=left_out,
         )
         return Graph(sentence.text, nodes, edges, tops, kind="logical", remarks=remarks)
@@ -193,19 +184,14 @@ class GrammarParser:
     def _lone_word(self, sentence: Sentence) -> Graph:
         """With no phrase of known words, the first word that can stand as an argument by itself."""
         fillers = {rule.type for rule in self.grammar.rules if not rule.slots}
+        readings = self.grammar.lexicon.readings
         for at in sentence.kept:
-            for label, word_class in self.grammar.lexicon.readings.get(
-                sentence.tokens[at].casefold(), ()
-            ):
+            for label, word_class in readings.get(sentence.tokens[at].casefold(), ()):
                 if word_class.sort in fillers:
                     node = Node(at, label, (sentence.spans[at],), word_class.properties())
-                    marks = Remarks(partial=True, left_out=self._left_out(sentence, {at}))
+                    marks = Remarks(partial=True, left_out=sentence.without({at}))
                     return Graph(sentence.text, (node,), (), (at,), kind="logical", remarks=marks)
         return refused(sentence.text, "no part of it fits the grammar")
-
-    @staticmethod
-    def _left_out(sentence: Sentence, used: set[int]) -> tuple[str, ...]:
-        return tuple(sentence.tokens[at] for at in sentence.kept if at not in used)
 
 
 def _distinct(parses: list[Parse]) -> list[tuple[Graph, Analysis | None]]:

@@ -130,14 +130,9 @@ class Production:
         return [spelled[:cut], spelled[cut:]] if self.category.far else [spelled]
 
 
-def expand(
-    grammar: Grammar, settings: Settings, extra: list[Rule], loose: bool = False
-) -> list[Production]:
-    """The productions of the grammar's rules and parts, and of `extra` rules."""
-    return _Expansion(grammar, settings, extra, loose).productions()
+class Expansion:
+    """The productions of a grammar's rules and parts, and of `extra` rules."""
 
-
-class _Expansion:
     def __init__(
         self, grammar: Grammar, settings: Settings, extra: list[Rule], loose: bool
     ) -> None:
@@ -226,9 +221,8 @@ class _Expansion:
             if type == rule.type and open_.keys() >= set(lacked)
         ]
         for gap, controlled in product([None, *gaps], [(), *controls]):
-            category = Category(
-                rule.type, tuple(s.role for s in controlled), gap.type if gap else ""
-            )
+            lacks = tuple(slot.role for slot in controlled)
+            category = Category(rule.type, lacks, gap.type if gap else "")
             for symbols in _reduce(self.grammar, rule, gap, controlled):
                 own = weight + self.grammar.avoided.get(GAP, {}).get(gap.role, 0) if gap else weight
                 found = Production(category, rule, number, symbols, gap, controlled, weight=own)
@@ -253,9 +247,7 @@ class _Expansion:
                 continue
             sites = split.landings.get(production.rule.type, ())
             own = production.weight + _TWO_PIECES + _UNSEEN_ROLE * (slot.role not in split.roles)
-            for boundary in (
-                range(at + 1) if split.side == "left" else range(at + 1, len(symbols) + 1)
-            ):
+            for boundary in _boundaries(symbols, at, split.side):
                 if (weight := frames.site_weight(symbols, boundary, sites)) is not None:
                     # A clause that could go with either of two nouns goes with the nearer.
                     passed = slots_of(symbols[boundary:at] or symbols[at + 1 : boundary])
@@ -268,14 +260,16 @@ class _Expansion:
             if split.type != production.rule.type:
                 continue
             head, category = symbols.index(HEAD), production.category._replace(far=split.side)
-            for cut in (
-                range(head + 1) if split.side == "left" else range(head + 1, len(symbols) + 1)
-            ):
+            for cut in _boundaries(symbols, head, split.side):
                 if (weight := frames.site_weight(symbols, cut, split.breaks)) is not None:
                     weight += production.weight
                     broken = replace(production, category=category, breaks=cut, weight=weight)
                     if all(broken.pieces()):
                         yield broken
+
+
+def _boundaries(symbols: Symbols, at: int, side: Side) -> range:
+    return range(at + 1) if side == "left" else range(at + 1, len(symbols) + 1)
 
 
 def _control_site(rule: Rule, slot: Slot) -> tuple[str, Slot, bool]:

@@ -62,6 +62,11 @@ class Slot(NamedTuple):
     fills: str = ""
     """The only role in which this filler's gap may be."""
 
+    @property
+    def wraps(self) -> bool:
+        """Whether it holds an operator or a conjunct, and so no argument."""
+        return self.scopes or self.role == CONJUNCT
+
 
 Symbols = tuple[str | Slot, ...]
 
@@ -230,9 +235,7 @@ def without(symbols: Symbols, slot: Slot, marker: Side | None = None) -> Symbols
     end = start + 1
     if marker is not None:
         beside = start - 1 if marker == "left" else end
-        if not 0 <= beside < len(symbols) or not symbols[beside]:
-            return None
-        if isinstance(symbols[beside], Slot):
+        if not 0 <= beside < len(symbols) or not words_of((symbols[beside],)):
             return None
         start, end = min(start, beside), max(end, beside + 1)
     return symbols[:start] + symbols[end:]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from semgraft.parsers.grammar.chart import ANYTHING, EDGE, Chart, Item, Lattice
 from semgraft.parsers.grammar.derivations import Derivation
 from semgraft.parsers.grammar.forest import Forest, build_forest, log_add, rank
-from semgraft.parsers.grammar.productions import Category, expand, unseen_rules
+from semgraft.parsers.grammar.productions import Category, Expansion, unseen_rules
 from semgraft.parsers.grammar.rules import SENTENCE, Grammar
 from semgraft.parsers.grammar.settings import Settings
 from semgraft.parsers.grammar.weights import Weights, find_articles
@@ -41,7 +41,7 @@ class Search:
         # Only words of rules with no slots, like articles: any other would make up an edge.
         self._replaceable = sorted(find_articles(grammar.rules))
         self.weights = Weights(grammar, settings, extra, loose)
-        self.productions = expand(grammar, settings, list(extra), loose)
+        self.productions = Expansion(grammar, settings, list(extra), loose).productions()
         self.chart = Chart(self.productions, self.weights.takes_parts)
         self._cached_forest = lru_cache(_CACHED_FORESTS)(self._plain_forest)
         self._terminals = lru_cache(_CACHED_WORDS)(self._find_terminals)
@@ -93,9 +93,8 @@ class Search:
                     lattice.arcs[state] += [(symbol, end) for symbol in symbols]
                     lattice.after[state] |= bits
                     lattice.before[end] |= bits
-        finals = [
-            (len(kept) - rest) * width + skips - rest for rest in range(min(width, len(kept)))
-        ]
+        rests = range(min(width, len(kept)))
+        finals = [(len(kept) - rest) * width + skips - rest for rest in rests]
         for final in finals:
             lattice.after[final] |= EDGE
         return self._best(tokens, origin, self._forest(lattice, finals), count)

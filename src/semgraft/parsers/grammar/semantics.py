@@ -15,6 +15,7 @@ from semgraft.parsers.grammar.rules import (
     Addition,
     Grammar,
     Slot,
+    Symbols,
     count_out,
     is_anaphor,
     is_counting,
@@ -45,19 +46,17 @@ def is_outer(one: Operator, other: Operator, head: int, seen: Mapping[str, bool]
     return seen.get(by_label, seen.get(by_kind, unseen)) == (one == first)
 
 
-class Meaning(NamedTuple):
-    nodes: tuple[Node, ...]
-    """A node's id is its token's position. Nodes with no word come after the last."""
-    edges: tuple[Edge, ...]
-    tops: tuple[int, ...]
-    is_sound: bool
-    """Every open slot and anaphor found its filler."""
+Meaning = tuple[tuple[Node, ...], tuple[Edge, ...], tuple[int, ...], bool]
 
 
 def interpret(
     grammar: Grammar, pieces: Sequence[Derivation], spans: Sequence[Span], ends: tuple[str, str]
 ) -> Meaning:
-    """`ends` is the punctuation before and after the sentence."""
+    """Nodes, edges, tops, and whether every open slot and anaphor found its filler.
+
+    A node's id is its token's position, and those with no word come after the last. `ends` is the
+    punctuation before and after the sentence.
+    """
     return _Interpreter(grammar, spans, ends).run(pieces)
 
 
@@ -114,7 +113,7 @@ class _Interpreter:
         if self.is_counting:
             edges = _count_out(edges)
         nodes = tuple([self.nodes[at] for at in sorted(self.nodes)])
-        return Meaning(nodes, tuple(edges), tuple(self.tops), self.is_sound)
+        return nodes, tuple(edges), tuple(self.tops), self.is_sound
 
     def _sentence(self, phrase: Derivation) -> None:
         frame, filler = _Frame(phrase, None, None), None
@@ -132,9 +131,7 @@ class _Interpreter:
                 if filler.slot.role:
                     self._link(below.roots[:1], filler.roots, filler.slot.role, self.later)
 
-    def _enter(
-        self, phrase: Derivation, symbols: tuple[str | Slot, ...], at: int, above: _Frame | None
-    ) -> _Frame:
+    def _enter(self, phrase: Derivation, symbols: Symbols, at: int, above: _Frame | None) -> _Frame:
         """Make a phrase's nodes and find its roots. Its edges are made when its turn comes."""
         slot, head, reading = symbols[at] if symbols else None, phrase.position, phrase.word.reading
         assert reading is not None and not isinstance(slot, str)
@@ -155,9 +152,8 @@ class _Interpreter:
         phrase = frame.phrase
         for boundary, part in phrase.parts():
             for at, child in zip(part.production.places, part.children, strict=False):
-                frame.entered.append(
-                    (boundary, self._enter(child, part.production.symbols, at, frame))
-                )
+                below = self._enter(child, part.production.symbols, at, frame)
+                frame.entered.append((boundary, below))
         for addition in added:
             if not addition.scopes:
                 node = self._wordless(addition.label, addition.properties)
@@ -195,14 +191,15 @@ class _Interpreter:
         found = []
         for _, below in frame.entered:
             slot, phrase = below.slot, below.phrase
-            if slot is not None and (slot.scopes or slot.role == CONJUNCT):
+            if slot is not None and slot.wraps:
                 label = (self.nodes[phrase.position].label or "") if slot.scopes else CONJUNCT
                 joins = not slot.scopes or bool(phrase.production.places)
                 found.append((Operator(phrase.position, label, joins), below))
 
         def compare(one: tuple[Operator, _Frame], other: tuple[Operator, _Frame]) -> int:
-            outer = is_outer(one[0], other[0], frame.phrase.position, self.grammar.scope)
-            return 1 if outer else -1
+            return (
+                1 if is_outer(one[0], other[0], frame.phrase.position, self.grammar.scope) else -1
+            )
 
         return sorted(found, key=cmp_to_key(compare))
 
@@ -227,12 +224,10 @@ class _Interpreter:
                 fillers = frame.gap if source == "gap" else self._shared(frame, slot)
             filled.append((boundary, slot, fillers))
         if frame.entered:
-            filled += [
-                (at - 0.5, below.slot, below.roots) for at, below in frame.entered if below.slot
-            ]
+            filled += [(at - 0.5, each.slot, each.roots) for at, each in frame.entered if each.slot]
             filled.sort(key=lambda each: each[0])
         for _, slot, fillers in filled:
-            if slot.scopes or slot.role == CONJUNCT:
+            if slot.wraps:
                 continue
             frame.filled[slot.role] = frame.filled.get(slot.role, []) + fillers
             if frame.joints and (joint := split_through(slot.role)):

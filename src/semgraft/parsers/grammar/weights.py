@@ -73,6 +73,11 @@ class SmoothedCounts(Generic[Event]):
         return _shares({e: counts.get(e, 0) + self.smoothing * b for e, b in borrowed.items()})
 
 
+def pool(table: Mapping[str, Mapping[Event, float]]) -> Counter[Event]:
+    """The counts of all words together."""
+    return sum(map(Counter, table.values()), Counter[Event]())
+
+
 def _shares(counts: Mapping[Event, float]) -> dict[Event, float]:
     total = math.fsum(counts.values())
     return {event: count / total for event, count in counts.items() if count > 0}
@@ -113,9 +118,8 @@ class Weights:
     ) -> None:
         """`unseen` rules follow the grammar's own. If `loose`, parts and words go anywhere."""
         self.grammar, self.settings, self.loose = grammar, settings, loose
-        self._rules = {
-            c: SmoothedCounts(words, settings.smoothing) for c, words in grammar.word_rules.items()
-        }
+        by_class = grammar.word_rules.items()
+        self._rules = {c: SmoothedCounts(words, settings.smoothing) for c, words in by_class}
         # Roles are smoothed over all classes at once: names and nouns play the same ones.
         players = {
             f"{c} {w}": n
@@ -124,14 +128,9 @@ class Weights:
             if c not in grammar.same_roles
         }
         for pooled in grammar.same_roles:
-            players[pooled] = dict(
-                sum(map(Counter, grammar.word_roles[pooled].values()), Counter())
-            )
+            players[pooled] = dict(pool(grammar.word_roles[pooled]))
         self._roles = SmoothedCounts(players, settings.smoothing or 1.0)
-        role_counts = Counter[str]()
-        for counts in players.values():
-            role_counts.update(counts)
-        self._role_shares = _shares(role_counts)
+        self._role_shares = _shares(pool(players))
         holders = grammar.all_symbols
         self._no_fit = {slot.role: 0.0 for symbols in holders for slot in slots_of(symbols)}
         self._unseen: dict[str, dict[int, float]] = {}
@@ -179,12 +178,9 @@ class Weights:
         is_new = reading.label not in grammar.word_rules.get(found[0].head_class, {})
         if (is_new or self.loose) and own != OPERATOR and word not in grammar.lexicon.stand_ins:
             others = {sort, *grammar.types.get(sort, {}).values()} - {own}
-            found += [
-                self.weigh(
-                    word, reading, type, weight + _OTHER_TYPE * (type == OPERATOR or not is_new)
-                )
-                for type in sorted(others if is_new else others - {OPERATOR})
-            ]
+            for type in sorted(others if is_new else others - {OPERATOR}):
+                penalty = _OTHER_TYPE * (type == OPERATOR or not is_new)
+                found.append(self.weigh(word, reading, type, weight + penalty))
         return found
 
     def weigh(self, word: str, reading: Reading, type: str, weight: float = 0.0) -> Word:
@@ -225,7 +221,7 @@ class Weights:
         """Add log P(role | mark) / P(role) for each mark."""
         table = self.grammar.marks.get(type, {})
         for mark in filter(table.__contains__, marks):
-            overall = _shares(sum(map(Counter, table.values()), Counter[str]()))
+            overall = _shares(pool(table))
             counts, fit = table[mark], fit.copy()
             for role, share in overall.items():
                 chance = (counts.get(role, 0) + _UNSEEN_WITH_MARK * share) / sum(counts.values())

@@ -52,9 +52,8 @@ def place(graph: Graph, stand_ins: dict[str, str]) -> Gold:
     index = {span: at for at, span in enumerate(spans)}
     # Of two stand-ins, as in "Who saw the cat who ran?", the outer one says the constant.
     said = [at for at, word in enumerate(words) if word in stand_ins] if stand_ins else []
-    spoken = {
-        stand_ins[words[at]]: at for at in sorted(said, key=lambda n: -min(n, len(words) - n))
-    }
+    said.sort(key=lambda at: -min(at, len(words) - at))
+    spoken = {stand_ins[words[at]]: at for at in said}
     nodes: dict[int, Node] = {}
     places: dict[int, int] = {}
     fault = ""
@@ -103,10 +102,8 @@ def place_all(graphs: Sequence[Graph]) -> tuple[list[Gold], dict[str, str]]:
         raise InputError(cause, "Give rows of a sentence and its COGS-style form.")
     placed = [place(graph, {}) for graph in graphs]
     stand_ins = _find_stand_ins(placed)
-    words = stand_ins.keys()
-    return [
-        g if words.isdisjoint(g.words) else place(g.graph, stand_ins) for g in placed
-    ], stand_ins
+    is_final = stand_ins.keys().isdisjoint
+    return [g if is_final(g.words) else place(g.graph, stand_ins) for g in placed], stand_ins
 
 
 def _find_stand_ins(placed: list[Gold]) -> dict[str, str]:
@@ -124,7 +121,9 @@ def _find_stand_ins(placed: list[Gold]) -> dict[str, str]:
     stand_ins: dict[str, str] = {}
     for label, uses in rows.items():
         if is_punctuation(label) or (label not in inside and len(uses) >= _LEAST_ROWS):
-            stand_ins |= dict.fromkeys(_cover(label, uses, anywhere, at_ends), label)
+            # A name with an affix is a form of that name, even if it only ever opens sentences.
+            words = _cover(label, uses, anywhere, at_ends)
+            stand_ins |= {word: label for word in words if label.casefold() not in word}
     return stand_ins
 
 

@@ -16,7 +16,7 @@ from msgspec.structs import replace
 
 from semgraft.errors import InputError
 from semgraft.formats import logical
-from semgraft.formats.logical.alignment import resemblance, tangle
+from semgraft.formats.logical.alignment import resemblance, untangle
 from semgraft.formats.logical.varfree import Term, unfold
 from semgraft.graph import Edge, Graph, Node, Pairs
 from semgraft.text.tokens import is_punctuation, token_spans, words
@@ -82,9 +82,8 @@ class _Sayers:
         for graph in graphs:
             tokens, places = words(graph.text.casefold()), logical.positions(graph)
             for node in (node for node in graph.nodes if node.id in places):
-                self.neighbours.update(
-                    _neighbours(tokens, places[node.id], bool(node.get("definite")))
-                )
+                is_definite = bool(node.get("definite"))
+                self.neighbours.update(_neighbours(tokens, places[node.id], is_definite))
         self._words = Counter(word for said, _ in rows for word in said)
         self._labels = Counter(label for _, labels in rows for label in labels)
         self._together = Counter(p for said, labels in rows for p in product(said - labels, labels))
@@ -125,8 +124,8 @@ class _Sayers:
 def _anchor(graph: Graph, sayers: _Sayers) -> tuple[Graph, int]:
     spans, labels = token_spans(graph.text), _labels(graph)
     places: dict[str, list[int]] = {label: [] for label in labels}
-    for at, (start, end) in enumerate(spans):
-        word = graph.text[start:end].casefold()
+    tokens = [graph.text[start:end].casefold() for start, end in spans]
+    for at, word in enumerate(tokens):
         if said := next((x for x in (word, *sayers.labels.get(word, ())) if x in labels), None):
             places[said].append(at)
     in_doubt = sum(len(found) - 1 for found in places.values() if found)
@@ -136,37 +135,23 @@ def _anchor(graph: Graph, sayers: _Sayers) -> tuple[Graph, int]:
     for node in graph.nodes:
         groups.setdefault((node.label or "").casefold(), []).append(node.id)
     at_of = {n: at for x in labels for n, at in zip(groups[x], places[x], strict=False)}
+
+    def misfits(node: int, at: int) -> int:
+        """How many of the words beside a place go with the other article."""
+        around = _neighbours(tokens, at, bool(graph.node(node).get("definite")))
+        seen = sayers.neighbours
+        return sum(
+            10 * seen[side, word, it] < seen[side, word, not it] for side, word, it in around
+        )
+
     for label in sorted(labels) * 2 * bool(in_doubt):
         if len(places[label]) > 1:
-            at_of |= _untangle(graph, groups[label], places[label], at_of, sayers.neighbours)
+            choices = islice(permutations(places[label], len(groups[label])), _MAX_TRIES)
+            at_of |= untangle(graph, at_of, groups[label], choices, misfits)
     nodes = [
         replace(n, anchors=(spans[at_of[n.id]],) if n.id in at_of else ()) for n in graph.nodes
     ]
     return replace(graph, nodes=tuple(nodes)), in_doubt
-
-
-def _untangle(
-    graph: Graph,
-    nodes: list[int],
-    options: list[int],
-    at_of: dict[int, int],
-    seen: Counter[Neighbour],
-) -> dict[int, int]:
-    """Share one label's words among its nodes so that articles fit, and edges cross least."""
-    said, definite = words(graph.text.casefold()), {n.id for n in graph.nodes if n.get("definite")}
-
-    def cost(choice: dict[int, int]) -> tuple[int, ...]:
-        misfits = sum(
-            10 * seen[side, word, is_definite] < seen[side, word, not is_definite]
-            for node, at in choice.items()
-            for side, word, is_definite in _neighbours(said, at, node in definite)
-        )
-        trial = at_of | choice
-        linked = [e for e in graph.edges if e.source in trial and e.target in trial]
-        return misfits, *tangle([(trial[edge.source], trial[edge.target]) for edge in linked])
-
-    choices = islice(permutations(options, len(nodes)), _MAX_TRIES)
-    return min((dict(zip(nodes, choice, strict=True)) for choice in choices), key=cost, default={})
 
 
 @dataclass(eq=False)
@@ -217,11 +202,8 @@ def _share(graph: Graph, said: dict[str, int]) -> Graph:
         first, copy = written[number], written[at]
         parts = [each for each in copy.subtree() if not each.is_gone]
         labels = Counter(each.term.label.casefold() for each in parts)
-        if (
-            parts
-            and not first.is_gone
-            and all(surplus[x] >= n or not said[x] for x, n in labels.items())
-        ):
+        is_spare = all(surplus[x] >= n or not said[x] for x, n in labels.items())
+        if parts and is_spare and not first.is_gone:
             surplus.subtract(labels)
             copy.same_as = first
             for each in parts:

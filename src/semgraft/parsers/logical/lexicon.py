@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from semgraft.graph import Node, Pairs
+from semgraft.graph import Node, Pairs, lookup
 from semgraft.parsers.logical import Gold
 from semgraft.text.lemmas import Rule, Rules, guess_lemmas, learn_rules, shared_start
 
@@ -24,9 +24,8 @@ class WordClass(NamedTuple):
     constant: bool
 
     def properties(self) -> Pairs:
-        return (
-            (("sort", self.sort), ("constant", True)) if self.constant else (("sort", self.sort),)
-        )
+        sort = (("sort", self.sort),)
+        return (*sort, ("constant", True)) if self.constant else sort
 
     def __str__(self) -> str:
         return f"{self.sort} constant" if self.constant else self.sort
@@ -37,9 +36,12 @@ class Reading(NamedTuple):
     word_class: WordClass
 
 
+def class_of(properties: Pairs) -> WordClass:
+    return WordClass(lookup(properties, "sort", ""), bool(lookup(properties, "constant")))
+
+
 def reading_of(node: Node) -> Reading:
-    word_class = WordClass(node.get("sort", ""), bool(node.get("constant")))
-    return Reading(node.label or "", word_class)
+    return Reading(node.label or "", class_of(node.properties))
 
 
 class Lexicon(Struct, frozen=True, dict=True):
@@ -137,16 +139,11 @@ def learn_lexicon(golds: Iterable[Gold], stand_ins: dict[str, str]) -> Lexicon:
     seen = Counter[tuple[str, str | None, Pairs]]()
     for gold in golds:
         if not gold.fault:
-            nodes = map(gold.nodes.get, range(len(gold.words)))
-            seen.update(
-                [
-                    (word, node.label, node.properties) if node else (word, None, ())
-                    for word, node in zip(gold.words, nodes, strict=True)
-                ]
-            )
+            said = zip(gold.words, map(gold.nodes.get, range(len(gold.words))), strict=True)
+            seen.update([(w, n.label, n.properties) if n else (w, None, ()) for w, n in said])
     uses: dict[str, Counter[Reading | None]] = {}
     for (word, label, properties), count in seen.items():
-        use = None if label is None else reading_of(Node(0, label, (), properties))
+        use = None if label is None else Reading(label, class_of(properties))
         uses.setdefault(word, Counter())[use] += count
     readings: dict[str, list[Reading]] = {}
     function_words = []

@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from semgraft.graph import Node, Pairs
 from semgraft.parsers.logical import Gold
-from semgraft.parsers.logical.lexicon import Lexicon, Reading, WordClass, learn_lexicon, reading_of
+from semgraft.parsers.logical.lexicon import Lexicon, Reading, WordClass, class_of, learn_lexicon
 from semgraft.text.tokens import is_punctuation, is_word, tidy, token_spans
 
 _CUE_PRECISION = 0.9
@@ -62,11 +62,8 @@ class Tagger(Struct, frozen=True):
             return None
         options = options or self.lexicon.relatives(word) or self.lexicon.guesses(token)
         named, expected = token[0].isupper(), self.follows.get(before)
-        return max(
-            options,
-            key=lambda r: (r.word_class.constant == named, r.word_class == expected),
-            default=None,
-        )
+        fits = {r: (r.word_class.constant == named, r.word_class == expected) for r in options}
+        return max(fits, key=fits.__getitem__, default=None)
 
     def _cued(self, words: list[str], at: int) -> Pairs:
         found = [
@@ -85,11 +82,10 @@ def learn_tagger(golds: Sequence[Gold], stand_ins: dict[str, str]) -> Tagger:
         last = len(gold.words) - 1
         for at, node in gold.nodes.items():
             left = gold.nodes.get(at - 1)
-            before = str(reading_of(left).word_class) if left else gold.words[at - 1] if at else ""
+            before = str(class_of(left.properties)) if left else gold.words[at - 1] if at else ""
             contexts[before, gold.words[at + 1] if at < last else "", node.properties] += 1
     for (before, _, properties), count in contexts.items():
-        word_class = reading_of(Node(0, properties=properties)).word_class
-        after.setdefault(before, Counter())[word_class] += count
+        after.setdefault(before, Counter())[class_of(properties)] += count
     follows = {before: counts.most_common(1)[0][0] for before, counts in sorted(after.items())}
     return Tagger(lexicon, _learn_cues(contexts, lexicon), follows)
 
@@ -103,11 +99,8 @@ def _learn_cues(
     for name in sorted(names):
         unexplained = {key: n for key, n in contexts.items() if name in dict(key[2])}
         totals, hits = _neighbours(contexts), _neighbours(unexplained)
-        sure = [
-            cue
-            for cue in hits
-            if lexicon.is_function_word(cue[1]) and hits[cue] >= _CUE_PRECISION * totals[cue]
-        ]
+        precise = (cue for cue in hits if hits[cue] >= _CUE_PRECISION * totals[cue])
+        sure = [cue for cue in precise if lexicon.is_function_word(cue[1])]
         while (left := _neighbours(unexplained)) and any(left[cue] for cue in sure):
             offset, word = max(sure, key=left.__getitem__)
             cues.append((offset, word, name))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,9 +12,10 @@ from semgraft.graph import Graph
 from semgraft.nn.checkpoints import load_weights
 from semgraft.nn.devices import use_device
 from semgraft.nn.optimisers import take_step
-from semgraft.parsers.jobs import TABLES_FILE, dev_scores
+from semgraft.parsers.jobs import TABLES_FILE
 from semgraft.parsers.logical.tagging import Tagged
 from semgraft.parsers.sentences import parse_in_batches, refused, too_long
+from semgraft.parsers.torch_training import ParserLearner
 from semgraft.store.folder import StoredModel
 
 _BATCH_WORDS = 768
@@ -57,11 +58,11 @@ def _cost(tagged: Tagged) -> float:
     return max(words, words**2 * _BATCH_WORDS / _BATCH_PAIRS)
 
 
-class ReinforceLearner:
+class ReinforceLearner(ParserLearner):
     """The Solver's weights have their own learning rate, and are clipped apart from the rest."""
 
-    def __init__(self, parser: TaggedParser, dev: list[Graph]) -> None:
-        self.parser, self.module, self.dev = parser, parser.network, dev
+    def __init__(self, parser: TaggedParser) -> None:
+        self.parser, self.module, self.tables = parser, parser.network, parser.tables
         settings = self.module.settings
         solver = [*self.module.solver.parameters()]
         others = [p for p in self.module.parameters() if not any(p is own for own in solver)]
@@ -79,9 +80,6 @@ class ReinforceLearner:
         settings = self.module.settings
         factor = 1 - done if settings.rate_decay else 1
         take_step(self.optimiser, factor, settings.clip, entrywise=True)
-
-    def validate(self) -> Mapping[str, float]:
-        return dev_scores(self.parser, self.dev)
 
 
 class Adadelta(torch.optim.Adadelta):

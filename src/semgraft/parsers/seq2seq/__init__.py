@@ -53,10 +53,9 @@ def parse_by_writing(
     """Have a model `write` forms for batches of similar length. A malformed form is no parse."""
 
     def prepare(sentence: str) -> str | Graph:
-        refusal = too_long(sentence, limit)
-        return refusal or (
-            sentence if plain_words(sentence) else refused(sentence, "it has no word")
-        )
+        if refusal := too_long(sentence, limit):
+            return refusal
+        return sentence if plain_words(sentence) else refused(sentence, "it has no word")
 
     def parse(batch: list[str]) -> list[Graph]:
         return [_read(*pair, notation) for pair in zip(write(batch), batch, strict=True)]

@@ -19,6 +19,7 @@ MAX_WORDS = 100
 MAX_BEST = 100
 
 RuleKind = Literal["exact", "anchored"]
+_Parses = list[tuple[Graph, Analysis | None]]
 _ANCHORED = (
     "Each rule hangs on its word and may skip the words around it. These are the rules that the\n"
     "training rows use. The weights allow any other word in their place, at a lower score."
@@ -66,9 +67,7 @@ class SynchronousParser:
         about = self.description
         return _rule_book(about.uses, about.rules, self.notation == "term")
 
-    def _parse(
-        self, sentences: Sequence[str], count: int
-    ) -> list[list[tuple[Graph, Analysis | None]]]:
+    def _parse(self, sentences: Sequence[str], count: int) -> list[_Parses]:
         cut = [self.description.reader.read(sentence) for sentence in sentences]
         usable = [words for words in dict.fromkeys(cut) if 0 < len(words) <= MAX_WORDS]
         analyses = dict(zip(usable, self.grammar.analyse(usable, count), strict=True))
@@ -114,17 +113,12 @@ def count_uses(derivations: Iterable[Step]) -> list[RuleUse]:
 def _rule_book(uses: list[RuleUse], kind: str, terms: bool) -> str:
     lines = [f"{len(uses)} {kind} rules, with how often the training rows use each."]
     lines += [_ANCHORED, ""] if kind == "anchored" else [""]
-    lines += (
-        f"{use.count:>7}  {_rule(use.source, use.target, use.example, terms)}" for use in uses
-    )
+    lines += (f"{u.count:>7}  {_rule(u.source, u.target, u.example, terms)}" for u in uses)
     return "\n".join(lines)
 
 
 def _derivation(top: Step, terms: bool) -> str:
-    return "\n".join(
-        "  " * depth + _rule(step.source, step.target, step.words, terms)
-        for depth, step in top.walk()
-    )
+    return "\n".join("  " * n + _rule(s.source, s.target, s.words, terms) for n, s in top.walk())
 
 
 def _rule(source: Tokens, target: Tokens, words: Tokens, terms: bool) -> str:

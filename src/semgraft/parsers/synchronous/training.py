@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import random
 import time
-from collections.abc import Sequence
+from collections.abc import Callable
 from importlib import import_module
 from types import ModuleType
-from typing import get_args
+from typing import cast, get_args
 
 import msgspec
 
@@ -35,6 +35,8 @@ _REGULAR = 0.95
 """The held-out accuracy at which exact rules are taken, and anchored ones not tried."""
 _ROWS_TO_SHOW = 10
 
+_Learn = Callable[[RuleKind, list[Pair]], Learned]
+
 
 @collector_paused()
 def train(job: Job, settings: Settings) -> None:
@@ -43,13 +45,15 @@ def train(job: Job, settings: Settings) -> None:
     targets = [tuple(string.tokens(graph)) for graph in job.train]
     reader = learn_reader([graph.text for graph in job.train], targets)
     rows = [Pair(reader.read(g.text), target) for g, target in zip(job.train, targets, strict=True)]
-    pairs = [
-        pair for pair in dict.fromkeys(rows) if 0 < len(pair.words) <= MAX_WORDS and pair.target
-    ]
+    pairs = [row for row in dict.fromkeys(rows) if 0 < len(row.words) <= MAX_WORDS and row.target]
     if not pairs:
         cause = f"no training row has a target and a sentence of 1 to {MAX_WORDS} words"
         raise InputError(cause, "Check that the sentences stand first, and the targets second.")
-    kind, (grammar, derived) = _Trial(terms, settings, seed).best(pairs, _pairs(job.dev, reader))
+
+    def learn(kind: RuleKind, pairs: list[Pair]) -> Learned:
+        return cast(Learned, _module(kind).learn(pairs, terms, settings, seed))
+
+    kind, (grammar, derived) = _choose(learn, settings, pairs, _pairs(job.dev, reader), seed)
     warn_of_unused(settings, {"rules": kind})
     if not derived:
         cause = f"{kind} rules derive no training row"
@@ -94,34 +98,27 @@ def _pairs(graphs: list[Graph], reader: Reader) -> list[Pair]:
     return [pair for pair in pairs if 0 < len(pair.words) <= MAX_WORDS]
 
 
-class _Trial:
-    """Chooses the kind of rule on dev, or else on a tenth of a sample of the training rows."""
-
-    def __init__(self, terms: bool, settings: Settings, seed: int) -> None:
-        self.terms, self.settings, self.seed = terms, settings, seed
-
-    def best(self, pairs: list[Pair], dev: list[Pair]) -> tuple[RuleKind, Learned]:
-        if self.settings.rules != "auto":
-            return self.settings.rules, self._learn(self.settings.rules, pairs)
-        sample = pairs
-        if not dev or len(pairs) > _TRIAL_ROWS:
-            sample = random.Random(self.seed).sample(pairs, min(len(pairs), _TRIAL_ROWS))
-        if not dev:
-            dev, sample = sample[: len(sample) // 10], sample[len(sample) // 10 :]
-        tried: dict[RuleKind, Learned] = {}
-        scores: dict[RuleKind, float] = {}
-        for kind in get_args(RuleKind) if dev else ():
-            tried[kind] = self._learn(kind, sample)
-            scores[kind] = _accuracy(tried[kind], dev[:_TRIAL_ROWS])
-            log.info("%s rules get %.1f%% of the held-out rows right", kind, 100 * scores[kind])
-            if scores[kind] >= _REGULAR:
-                break
-        best: RuleKind = max(scores, key=scores.__getitem__) if scores else "exact"
-        return best, tried[best] if sample is pairs else self._learn(best, pairs)
-
-    def _learn(self, kind: RuleKind, pairs: Sequence[Pair]) -> Learned:
-        learned: Learned = _module(kind).learn(pairs, self.terms, self.settings, self.seed)
-        return learned
+def _choose(
+    learn: _Learn, settings: Settings, pairs: list[Pair], dev: list[Pair], seed: int
+) -> tuple[RuleKind, Learned]:
+    """The kind of rule that does best on dev, or else on a tenth of a sample of the pairs."""
+    if settings.rules != "auto":
+        return settings.rules, learn(settings.rules, pairs)
+    sample = pairs
+    if not dev or len(pairs) > _TRIAL_ROWS:
+        sample = random.Random(seed).sample(pairs, min(len(pairs), _TRIAL_ROWS))
+    if not dev:
+        dev, sample = sample[: len(sample) // 10], sample[len(sample) // 10 :]
+    tried: dict[RuleKind, Learned] = {}
+    scores: dict[RuleKind, float] = {}
+    for kind in get_args(RuleKind) if dev else ():
+        tried[kind] = learn(kind, sample)
+        scores[kind] = _accuracy(tried[kind], dev[:_TRIAL_ROWS])
+        log.info("%s rules get %.1f%% of the held-out rows right", kind, 100 * scores[kind])
+        if scores[kind] >= _REGULAR:
+            break
+    best: RuleKind = max(scores, key=scores.__getitem__) if scores else "exact"
+    return best, tried[best] if sample is pairs else learn(best, pairs)
 
 
 def _accuracy(learned: Learned, dev: list[Pair]) -> float:

@@ -14,7 +14,6 @@ from semgraft.parsers.grammar.generation.realising import Realiser
 from semgraft.parsers.grammar.generation.sampling import Sampler
 from semgraft.parsers.grammar.parser import GrammarParser
 from semgraft.parsers.loading import Model, load_parser
-from semgraft.scoring.equality import same_form
 
 __all__ = ["realise", "sample"]
 
@@ -36,10 +35,8 @@ def sample(model: Model = None, count: int = 10, seed: int = 0) -> Iterator[Grap
         True
     """
     if count < 1 or seed < 0:
-        raise InputError(
-            f"cannot draw {count} sentences with the seed {seed}",
-            "Give a --count of 1 or more, and a --seed of 0 or more.",
-        )
+        fix = "Give a --count of 1 or more, and a --seed of 0 or more."
+        raise InputError(f"cannot draw {count} sentences with the seed {seed}", fix)
     return _distinct(_grammar(model, "`semgraft sample`"), count, int(seed))
 
 
@@ -49,7 +46,7 @@ def _distinct(parser: GrammarParser, count: int, seed: int) -> Iterator[Graph]:
         misses += 1
         if drawn is not None and drawn.text not in said:
             drawn = replace(drawn, origin=origin, category=CATEGORY, id=str(len(said) + 1))
-            if any(same_form(drawn, parse.graph) for parse in parser.whole_parses(drawn.text, 1)):
+            if parser.derives(drawn):
                 said.add(drawn.text)
                 misses = 0
                 yield drawn

@@ -16,7 +16,7 @@ from semgraft.parsers.grammar.generation.writer import Writer, gap_role
 from semgraft.parsers.grammar.parser import GrammarParser
 from semgraft.parsers.grammar.productions import Category, Production
 from semgraft.parsers.grammar.rules import CONJUNCT, HEAD, OPERATOR, SAME_AS, SENTENCE, Slot
-from semgraft.parsers.grammar.semantics import additions, interpret
+from semgraft.parsers.grammar.semantics import additions
 
 MAX_STEPS = 20_000
 _ATTEMPTS = 12
@@ -58,13 +58,12 @@ class Realiser(Writer):
             self._is_random, self._failed = attempt > 0, set()
             if (derivation := self._sentence(tops)) is None:
                 break
-            text, spans, ends, placed = self.write(derivation)
-            if any(form_of(parse.graph) == wanted for parse in self.parser.whole_parses(text, 1)):
-                return text
-            nodes, edges, roots, _ = interpret(self.grammar, [placed], spans, ends)
-            ambiguous += [text] * (
-                form_of(Graph(text, nodes, edges, roots, kind="logical")) == wanted
-            )
+            said, _ = self.write(derivation)
+            if any(
+                form_of(each.graph) == wanted for each in self.parser.whole_parses(said.text, 1)
+            ):
+                return said.text
+            ambiguous += [said.text] * (form_of(said) == wanted)
         if ambiguous:
             return ambiguous[0]
         if self._steps > MAX_STEPS:
@@ -144,14 +143,11 @@ class Realiser(Writer):
             label = SAME_AS + other
             if role != other and are_same(arguments[role], arguments[other]):
                 if label in self._labels:
-                    yield replace(
-                        peeled,
-                        head=replace(peeled.head, arguments=arguments | {role: [Term(label)]}),
-                    )
+                    said = arguments | {role: [Term(label)]}
+                    yield replace(peeled, head=replace(peeled.head, arguments=said))
                 if label in self._unfolder.wordless:
-                    head = replace(
-                        peeled.head, arguments={r: t for r, t in arguments.items() if r != role}
-                    )
+                    head = replace(peeled.head, arguments=arguments.copy())
+                    del head.arguments[role]
                     yield Peeled(head, peeled.wrappers, [*peeled.wordless, (role, label)])
         yield peeled
 
@@ -160,18 +156,11 @@ class Realiser(Writer):
         for production, chance in self.productions.get(category, {}).items():
             rule, total = production.rule, self.grammar.counts[production.number].total
             words = self.words.get((rule.head_class, head.label))
-            if (
-                words
-                and bool(rule.properties) == head.is_definite
-                and all(s.role in head.arguments or s.inverse for s in rule.slots)
-            ):
+            is_filled = all(slot.role in head.arguments or slot.inverse for slot in rule.slots)
+            if words and is_filled and bool(rule.properties) == head.is_definite:
                 own = max(word.rules.get(production.number, -99) for word in words)
-                found[production] = (
-                    chance
-                    / total
-                    * math.exp(own)
-                    * _SHARES ** sum(bool(s.lacks) for s in rule.slots)
-                )
+                sharing = sum(bool(slot.lacks) for slot in rule.slots)
+                found[production] = chance / total * math.exp(own) * _SHARES**sharing
         return found
 
     def _phrase(
@@ -183,12 +172,10 @@ class Realiser(Writer):
             if not terms or (isinstance(source, str) and not are_same(terms, given)):
                 return None
         shared = open_.host | peeled.head.arguments
-        shared[""] = shared.get(self.grammar.counts[production.number].subject) or open_.host.get(
-            "", []
-        )
-        phrase = self._with_parts(
-            production, peeled, rest + peeled.wrappers[::-1], context, shared, role
-        )
+        subject = self.grammar.counts[production.number].subject
+        shared[""] = shared.get(subject) or open_.host.get("", [])
+        wanted = rest + peeled.wrappers[::-1]
+        phrase = self._with_parts(production, peeled, wanted, context, shared, role)
         children = []
         for (at, slot, source), terms in zip(production.arguments, filled, strict=True):
             if phrase is not None and isinstance(source, int):
@@ -242,23 +229,13 @@ class Realiser(Writer):
                 return None
             parts.append(part)
         forms = self.forms(production.rule.head_class, peeled.head.label)
-        slot, above = context.slot, context.above
-        joins = slot and above and (slot.role == CONJUNCT or above.word.head_class == OPERATOR)
         for helpers in self._ranked(self.helpers(production.rule.type, context)):
             sites = [(self._ranked(self.boundaries(each, production)), each) for each in helpers]
-            extra = [
-                (found[0], self.phrase(each, self.weights.run, ()))
-                for found, each in sites
-                if found
-            ]
+            extra = [(found[0], self.part(each)) for found, each in sites if found]
             phrase = self.phrase(production, words[0], _in_order(parts + extra, production))
-            scores = self.form_scores(
-                phrase, context, list(forms), above.word if above and joins else None
-            )
-            for word in sorted(
-                forms,
-                key=lambda word: -scores[word] - forms[word] - word.gap_fit[role] * bool(role),
-            ):
+            scores = self.form_scores(phrase, context, list(forms))
+            costs = {w: -scores[w] - forms[w] - w.gap_fit[role] * bool(role) for w in forms}
+            for word in sorted(forms, key=costs.__getitem__):
                 phrase = phrase._replace(word=word)
                 if self._adds(phrase, context, peeled):
                     return phrase
@@ -268,13 +245,9 @@ class Realiser(Writer):
         """Whether a phrase brings just the wordless nodes that it should, with some punctuation."""
         is_main = context.above is not None and context.above.position < 0
         seen = [ends for each in self.grammar.style.ends.values() for ends in each if is_main]
-        return any(
-            sorted(
-                each[:2] for each in additions(self.grammar, phrase, context._replace(ends=ends))
-            )
-            == sorted(peeled.wordless)
-            for ends in seen or [("", "")]
-        )
+        contexts = (context._replace(ends=ends) for ends in seen or [("", "")])
+        added = ([each[:2] for each in additions(self.grammar, phrase, c)] for c in contexts)
+        return sorted(peeled.wordless) in map(sorted, added)
 
     def _part(
         self, host: Derivation, head: Term, role: str, terms: list[Term], shared: Fillers
@@ -290,7 +263,7 @@ class Realiser(Writer):
             sites = self._ranked(self.boundaries(part, host.production, terms[0].label))
             inner = self._open_for(slot, host, head, shared)
             if sites and (child := self._slot(part, at, host, terms, inner)):
-                return sites[0], self.phrase(part, self.weights.run, ())._replace(children=(child,))
+                return sites[0], self.part(part)._replace(children=(child,))
         self._deepest = self._deepest or f"no rule gives '{head.label}' the role {role} there"
         return None
 

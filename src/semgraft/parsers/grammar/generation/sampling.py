@@ -11,8 +11,7 @@ from semgraft.parsers.grammar.derivations import Context, Derivation
 from semgraft.parsers.grammar.generation.writer import Writer, gap_role
 from semgraft.parsers.grammar.parser import GrammarParser
 from semgraft.parsers.grammar.productions import Category, Production
-from semgraft.parsers.grammar.rules import CONJUNCT, OPERATOR, SENTENCE, Slot
-from semgraft.parsers.grammar.semantics import interpret
+from semgraft.parsers.grammar.rules import SENTENCE, Slot
 from semgraft.parsers.grammar.weights import Word
 
 MAX_PHRASES = 40
@@ -36,12 +35,10 @@ class Sampler(Writer):
         while True:
             self._left = MAX_PHRASES
             try:
-                text, spans, ends, derivation = self.write(self._sentence())
+                graph, is_sound = self.write(self._sentence())
             except _Stuck:
-                yield None
-                continue
-            nodes, edges, tops, is_sound = interpret(self.grammar, [derivation], spans, ends)
-            yield Graph(text, nodes, edges, tops, kind="logical") if is_sound else None
+                is_sound = False
+            yield graph if is_sound else None
 
     def _sentence(self) -> Derivation:
         production = self.draw(self.productions[Category(SENTENCE)])
@@ -63,36 +60,24 @@ class Sampler(Writer):
         context, slot = Context(holder.symbols, at, above), holder.symbols[at]
         assert isinstance(slot, Slot)
         self._left -= 1
-        if (
-            self._left < 0
-            or holder.needs(at) not in self.productions
-            or slot.fills not in ("", role)
-        ):
+        options = self.productions.get(holder.needs(at))
+        if self._left < 0 or not options or slot.fills not in ("", role):
             raise _Stuck
-        production = self.draw(self.productions[holder.needs(at)])
-        like = above.word if slot.role == CONJUNCT or above.word.head_class == OPERATOR else None
-        phrase = self._head(production, context, slot.role if role is None else role, like)
-        parts = [
-            part._replace(
-                children=tuple(
-                    self._slot(part.production, n, phrase) for n in part.production.places
-                )
-            )
-            for part in phrase.children
-        ]
-        children = [self._slot(production, place, phrase) for place in production.places]
-        return phrase._replace(children=(*children, *parts))
+        phrase = self._head(self.draw(options), context, slot.role if role is None else role)
+        parts = [part._replace(children=self._fill(part, phrase)) for part in phrase.children]
+        return phrase._replace(children=(*self._fill(phrase, phrase), *parts))
 
-    def _head(
-        self, production: Production, context: Context, role: str, like: Word | None
-    ) -> Derivation:
+    def _fill(self, holder: Derivation, above: Derivation) -> tuple[Derivation, ...]:
+        return tuple(self._slot(holder.production, at, above) for at in holder.production.places)
+
+    def _head(self, production: Production, context: Context, role: str) -> Derivation:
         """A phrase with its parts chosen, and a word that has a form to suit them."""
         parts = self._parts(production, context)
         heads = self._heads(production.rule.head_class, production.number, role)
         for _ in range(_WORDS_TO_TRY if heads else 0):
             words = self.draw(heads)
             phrase = self.phrase(production, words[0], parts)
-            scores = self.form_scores(phrase, context, words, like)
+            scores = self.form_scores(phrase, context, words)
             if (best := max(scores.values())) > _UNLIKELY_FORM:
                 likely = [word for word, score in scores.items() if score > best - _AS_LIKELY]
                 return phrase._replace(word=self.rng.choice(likely))
@@ -102,12 +87,9 @@ class Sampler(Writer):
         """The forms of each word that was seen with a rule, weighed by how it suits a role."""
         found = {}
         for name, rules in self.grammar.word_rules[head_class].items():
-            stand_in = [w for w in self.weights.readings(name) if w.head_class == head_class]
-            words = (
-                stand_in
-                if name in self.grammar.lexicon.stand_ins
-                else self.words.get((head_class, name))
-            )
+            words = self.words.get((head_class, name))
+            if name in self.grammar.lexicon.stand_ins:
+                words = [w for w in self.weights.readings(name) if w.head_class == head_class]
             if words and number in rules:
                 found[tuple(words)] = rules[number] * math.exp(words[0].gap_fit[role])
         return found
@@ -122,7 +104,7 @@ class Sampler(Writer):
             if part not in chosen or self.rng.random() < self.grammar.parts[part.number].again:
                 chosen.append(part)
         placed = [
-            (self.draw(sites), self.phrase(part, self.weights.run, ()))
+            (self.draw(sites), self.part(part))
             for part in chosen
             if (sites := self.boundaries(part, production))
         ]

@@ -36,10 +36,8 @@ class Term:
     """Terms that point at it, by their role."""
 
     def spelling(self) -> Hashable:
-        below = frozenset(
-            (r, *(t.spelling() for t in terms)) for r, terms in self.arguments.items()
-        )
-        return self.label, self.is_definite, below
+        below = ((role, *map(Term.spelling, terms)) for role, terms in self.arguments.items())
+        return self.label, self.is_definite, frozenset(below)
 
     def below(self) -> list[Term]:
         found = [self]
@@ -49,12 +47,10 @@ class Term:
 
     def may_be(self, other: Term) -> bool:
         """A gap is written as the bare noun."""
-        if self.identity is not None or (self.label, self.is_definite) != (
-            other.label,
-            other.is_definite,
-        ):
-            return self.identity is not None and self.identity == other.identity
-        return not self.arguments or self.spelling() == other.spelling()
+        if self.identity is not None:
+            return self.identity == other.identity
+        is_alike = (self.label, self.is_definite) == (other.label, other.is_definite)
+        return is_alike and (not self.arguments or self.spelling() == other.spelling())
 
 
 def are_same(terms: list[Term], others: list[Term]) -> bool:
@@ -87,7 +83,7 @@ class Unfolder:
         self.sides: dict[tuple[str, str], Side] = {}
         """By type and role, the side on which an operator or a conjunct stands."""
         for part in grammar.parts:
-            for slot in (s for s in slots_of(part.symbols) if s.scopes or s.role == CONJUNCT):
+            for slot in (s for s in slots_of(part.symbols) if s.wraps):
                 side: Side = "left" if part.sites[0].startswith("left") else "right"
                 self.sides.setdefault((part.host, slot.role), side)
 
@@ -95,14 +91,13 @@ class Unfolder:
         form_of(graph)  # Refuses what is no logical form, or is too large to unfold.
         if any(node.label is None for node in graph.nodes):
             raise InputError("it has a variable that nothing fills")
-        nodes, below = {node.id: node for node in graph.nodes}, logical.outgoing(graph.edges)
         counting = {role_stem(role): role for role in self.roles if is_counting(role)}
 
         def term(number: int, ancestors: frozenset[int]) -> Term:
-            node = nodes[number]
+            node = graph.node(number)
             is_named = graph.origin.notation == "varfree" or node.get("constant")
             found = Term(node.label or "", bool(node.get("definite")), None if is_named else number)
-            for edge in () if number in ancestors else below.get(number, ()):
+            for edge in () if number in ancestors else graph.outgoing(number):
                 role, child = role_of(edge), term(edge.target, ancestors | {number})
                 role = role if role in self.roles else counting.get(role_stem(role), role)
                 found.arguments.setdefault(role, []).append(child)
@@ -110,10 +105,8 @@ class Unfolder:
                 found.arguments[role].reverse()
             return found
 
-        tops = [
-            term(top, frozenset())
-            for top in graph.tops or logical.find_tops(graph.nodes, graph.edges)
-        ]
+        roots = graph.tops or logical.find_tops(graph.nodes, graph.edges)
+        tops = [term(top, frozenset()) for top in roots]
         main = [top for top in tops if self.kinds.get(top.label) != MODIFIER]
         for top in (top for top in tops if top not in main):
             role, (modified, *_) = next(iter(top.arguments.items()))
@@ -147,27 +140,22 @@ class Unfolder:
                 found.wordless.append((role, term.label))
             else:
                 break
-        said = {
-            r: [t for t in each if t.label not in self.wordless or t.arguments]
-            for r, each in term.arguments.items()
-        }
-        found.wordless += [
-            (r, t.label) for r, each in term.arguments.items() for t in each if t not in said[r]
-        ]
-        found.head = replace(term, arguments={role: each for role, each in said.items() if each})
+        said: dict[str, list[Term]] = {}
+        for role, argument in ((r, t) for r, each in term.arguments.items() for t in each):
+            if argument.label in self.wordless and not argument.arguments:
+                found.wordless.append((role, argument.label))
+            else:
+                said.setdefault(role, []).append(argument)
+        found.head = replace(term, arguments=said)
         return found
 
     def _split(self, terms: list[Term], type: str, role: str) -> tuple[Term, list[Term]]:
-        return (
-            (terms[-1], terms[:-1]) if self.sides[type, role] == "left" else (terms[0], terms[1:])
-        )
+        is_last = self.sides[type, role] == "left"
+        return (terms[-1], terms[:-1]) if is_last else (terms[0], terms[1:])
 
     def _contract(self, term: Term) -> Term:
         main = self.joints[term.label]
         head, *others = term.arguments[main]
-        moved = {
-            role_through(term.label, main, r): each
-            for r, each in (term.arguments | {main: others}).items()
-            if each
-        }
+        rest = term.arguments | {main: others}
+        moved = {role_through(term.label, main, role): each for role, each in rest.items() if each}
         return replace(head, arguments=head.arguments | moved)

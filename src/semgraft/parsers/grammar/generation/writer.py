@@ -7,15 +7,16 @@ import random
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache
-from itertools import accumulate, count
-from typing import NamedTuple, TypeVar
+from itertools import accumulate, count, pairwise
+from typing import TypeVar
 
-from semgraft.graph import Span
+from semgraft.graph import Graph
 from semgraft.parsers.grammar import frames
 from semgraft.parsers.grammar.derivations import Context, Derivation, form_cues
 from semgraft.parsers.grammar.parser import GrammarParser
 from semgraft.parsers.grammar.productions import Category, Production
 from semgraft.parsers.grammar.rules import HEAD, Slot
+from semgraft.parsers.grammar.semantics import interpret
 from semgraft.parsers.grammar.weights import Word
 
 _UNSEEN_SHARE = 0.04
@@ -29,14 +30,6 @@ _SAME_FORM = 3.0
 Item = TypeVar("Item")
 Token = tuple[str, int]
 """A word, and the position that its phrase has for now, or -1."""
-
-
-class Written(NamedTuple):
-    text: str
-    spans: list[Span]
-    ends: tuple[str, str]
-    derivation: Derivation
-    """With the true positions of its words."""
 
 
 class Writer:
@@ -65,16 +58,14 @@ class Writer:
         chance = math.exp(production.weight)
         if production.category.is_run:
             return chance
-        counts = self.grammar.counts[production.number]
+        counts, kinds = self.grammar.counts[production.number], self.grammar.splits
         missing = [counts.gap.get(production.gap.role, 0)] if production.gap else []
         missing += [counts.control.get(slot.role, 0) for slot in production.controlled]
         chance *= counts.total * math.prod(n / counts.total + _UNSEEN_SHARE for n in missing)
         for at in production.places:
             slot, is_split = production.symbols[at], bool(production.needs(at).far)
             assert isinstance(slot, Slot)
-            splits = sum(
-                s.roles.get(slot.role, 0) for s in self.grammar.splits if s.type == slot.type
-            )
+            splits = sum(s.roles.get(slot.role, 0) for s in kinds if s.type == slot.type)
             share = min(1.0, splits / max(1, self._role_uses[slot.role]))
             chance *= 1e-6 + (share if is_split else 1 - share)
         return chance * (_PASSES_A_GAP if production.passes >= 0 else 1)
@@ -88,12 +79,11 @@ class Writer:
     def helpers(self, type: str, context: Context) -> dict[tuple[Production, ...], float]:
         """The sets of parts with no slot that were seen together, above all in this role."""
         parts = {str(part.number): part for part in self.parts_for(type)}
-        role = context.slot.role if context.slot else ""
         found: dict[tuple[Production, ...], float] = {(): 1e-9}
         for seen_role, sets in self.grammar.style.helpers.get(type, {}).items():
             for numbers, uses in sets.items():
                 key = tuple(parts[number] for number in numbers.split())
-                found[key] = found.get(key, 0) + uses * (1 if seen_role == role else 1e-6)
+                found[key] = found.get(key, 0) + uses * (1 if seen_role == context.role else 1e-6)
         return found
 
     def boundaries(self, part: Production, host: Production, label: str = "") -> dict[int, float]:
@@ -114,6 +104,9 @@ class Writer:
         runs = tuple(boundary for boundary, _ in parts)
         return Derivation(production, word, position, (), tuple(part for _, part in parts), runs)
 
+    def part(self, production: Production) -> Derivation:
+        return self.phrase(production, self.weights.run, ())
+
     def _find_cue_shares(self, head_class: str, cue: str) -> tuple[float, float]:
         """A cue's share of all cues in a class, and the share of its commonest form."""
         forms = self.grammar.style.forms.get(head_class, {}).values()
@@ -122,13 +115,13 @@ class Writer:
         return sum(counts) / sum(sum(seen.values()) for seen in forms), max(counts) / sum(counts)
 
     def form_scores(
-        self, phrase: Derivation, context: Context, words: Sequence[Word], like: Word | None
+        self, phrase: Derivation, context: Context, words: Sequence[Word]
     ) -> dict[Word, float]:
         """log P(cue | form) / P(cue), summed with the most weight on cues that go with one form.
 
-        A conjunct also tends to have the form of the word `like` it.
+        A conjunct also tends to have the form of its sister.
         """
-        cues, number = form_cues(phrase, context), phrase.production.number
+        cues, number, like = form_cues(phrase, context), phrase.production.number, context.sister
         best_for_rule, scores = max(word.rules.get(number, _NEVER) for word in words), {}
         for word in words:
             seen = self.grammar.style.forms.get(word.head_class, {}).get(word.affixes[0], {})
@@ -136,9 +129,8 @@ class Writer:
             for cue in cues:
                 share, weight = self._cue_shares(word.head_class, cue)
                 found, expected = seen.get(cue, 0), share * sum(seen.values())
-                score += weight * math.log(
-                    max(_SMOOTHING, (found + _SMOOTHING) / (expected + _SMOOTHING))
-                )
+                ratio = (found + _SMOOTHING) / (expected + _SMOOTHING)
+                score += weight * math.log(max(_SMOOTHING, ratio))
             scores[word] = score + _SAME_FORM * (like is not None and like.affixes == word.affixes)
         return scores
 
@@ -160,30 +152,25 @@ class Writer:
                         forms[word] = _NEW_FORM * (1 if affix in rhyming else 2)
         return forms
 
-    def write(self, sentence: Derivation) -> Written:
-        style = self.grammar.style
-        ends = self._ends(sentence)
-        (tokens,) = _pieces(sentence)
-        tokens = [
-            *((mark, -1) for mark in ends[0].split()),
-            *tokens,
-            *((mark, -1) for mark in ends[1].split()),
-        ]
+    def write(self, sentence: Derivation) -> tuple[Graph, bool]:
+        """The sentence with the graph that it means, and whether all its open slots are filled."""
+        style, ends = self.grammar.style, self._ends(sentence)
+        before, after = ([(mark, -1) for mark in end.split()] for end in ends)
+        tokens = before + _pieces(sentence)[0] + after
         text = " ".join(word for word, _ in tokens)
         if style.capitalised and len(text[0].upper()) == 1:
             text = text[0].upper() + text[1:]
-        stops = accumulate(len(word) + 1 for word, _ in tokens)
-        spans = [
-            (stop - 1 - len(word), stop - 1) for (word, _), stop in zip(tokens, stops, strict=True)
-        ]
+        starts = accumulate((len(word) + 1 for word, _ in tokens), initial=0)
+        spans = [(start, after - 1) for start, after in pairwise(starts)]
         positions = {serial: at for at, (_, serial) in enumerate(tokens)} | {-1: -1}
-        return Written(text, spans, ends, _placed(sentence, positions))
+        placed = _placed(sentence, positions)
+        nodes, edges, tops, is_sound = interpret(self.grammar, [placed], spans, ends)
+        return Graph(text, nodes, edges, tops, kind="logical"), is_sound
 
     def _ends(self, sentence: Derivation) -> tuple[str, str]:
         """The usual punctuation, unless that can add a node."""
-        seen = self.grammar.style.ends.get(sentence.production.number, [("", "")])
-        if sentence.production.number not in self.grammar.style.ends and self.grammar.style.ends:
-            seen = next(iter(self.grammar.style.ends.values()))
+        ends = self.grammar.style.ends
+        seen = ends.get(sentence.production.number) or next(iter(ends.values()), [("", "")])
         return self.rng.choice(seen) if self.grammar.decisions else seen[0]
 
     def suits_its_gap(self, sentence: Production, main: Derivation) -> bool:
@@ -202,11 +189,8 @@ def gap_role(phrase: Derivation) -> str:
 def _spelling(word: Word) -> str:
     """Words are stored in lower case, and labels as they were written."""
     label = word.reading.label if word.reading else ""
-    return (
-        label + word.spelling[len(label) :]
-        if word.spelling.startswith(label.casefold())
-        else word.spelling
-    )
+    is_stem = word.spelling.startswith(label.casefold())
+    return label + word.spelling[len(label) :] if is_stem else word.spelling
 
 
 def _pieces(phrase: Derivation) -> list[list[Token]]:
@@ -224,12 +208,8 @@ def _pieces(phrase: Derivation) -> list[list[Token]]:
                 tokens += below[at][bool(far) and landed == (far == "right")]
             else:
                 tokens.append((symbol, -1) if symbol else (_spelling(phrase.word), phrase.position))
-    last = (
-        0
-        if production.category.far == "right" and production.breaks == len(production.symbols)
-        else -1
-    )
-    found[last] += [token for _, part in parts for token in _pieces(part)[0]]
+    is_whole = production.category.far == "right" and production.breaks == len(production.symbols)
+    found[0 if is_whole else -1] += [token for _, part in parts for token in _pieces(part)[0]]
     return found
 
 

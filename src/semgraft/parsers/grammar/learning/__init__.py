@@ -19,7 +19,6 @@ from semgraft.parsers.grammar.learning.conventions import (
 from semgraft.parsers.grammar.learning.counting import Counting, Group
 from semgraft.parsers.grammar.learning.mentions import sample_mentions, spread
 from semgraft.parsers.grammar.learning.ownership import Skeleton, assign_function_words
-from semgraft.parsers.grammar.learning.refining import learn_style
 from semgraft.parsers.grammar.learning.rows import Row, read_rows
 from semgraft.parsers.grammar.learning.trees import Unexplained, build_tree
 from semgraft.parsers.grammar.parser import GrammarParser
@@ -95,11 +94,12 @@ def learn(graphs: Sequence[Graph], settings: Settings) -> Learned:
     if not parser.grammar.rules:
         return Learned(parser.grammar, rows, faults | dropped)
     checked, parser = refining.tune_attachments(_check_a_sample(rows, parser), parser)
-    style = learn_style(parser.grammar, [c.parse for c in checked if c.parse and c.is_right])
-    notation = graphs[0].origin.notation if lacks_positions(graphs[0]) else "cogs"
-    grammar = replace(
-        refining.with_decisions(parser.grammar, checked), style=style, notation=notation
+    style = refining.learn_style(
+        parser.grammar, [c.parse for c in checked if c.parse and c.is_right]
     )
+    notation = graphs[0].origin.notation if lacks_positions(graphs[0]) else "cogs"
+    grammar = refining.with_decisions(parser.grammar, checked)
+    grammar = replace(grammar, style=style, notation=notation)
     parser = GrammarParser(grammar, settings)
     unused = (faults | dropped).items()
     faults = {n: why for n, why in unused if not parser.derives(rows[n - 1].graph)}
@@ -135,13 +135,12 @@ def _lexical_faults(rows: list[Row], lexicon: Lexicon) -> list[tuple[Row, str]]:
             faults.append((row, gold.fault))
         else:
             for at, word in enumerate(gold.words):
-                if (
-                    nodes[at].label in labels.get(word, ())
-                    if at in nodes
-                    else word in function_words
-                ):
+                if at in nodes and nodes[at].label not in labels.get(word, ()):
+                    meaning = f"means '{nodes[at].label}'"
+                elif at not in nodes and word not in function_words:
+                    meaning = "has no node"
+                else:
                     continue
-                meaning = f"means '{nodes[at].label}'" if at in nodes else "has no node"
                 faults.append((row, f"'{word}' {meaning} here, unlike in other rows"))
                 break
     return faults
@@ -172,9 +171,7 @@ class _Induction:
             outliers = _outliers(counting, refining.tune_attachments(checked, parser)[1])
             reason = "other rows analyse sentences like it differently"
             dropped |= {row.number: reason for at in outliers for row in groups[at].rows}
-            _, parser = self._count(
-                [group for at, group in enumerate(groups) if at not in outliers]
-            )
+            _, parser = self._count([each for at, each in enumerate(groups) if at not in outliers])
         return parser, dropped
 
     def _count(self, groups: list[Group]) -> tuple[Counting, GrammarParser]:
@@ -189,12 +186,8 @@ class _Induction:
             for labels in self.blank.types.values()
             for label, type in labels.items()
         }
-        kinds |= {
-            r.label: r.label
-            for rs in self.blank.lexicon.readings.values()
-            for r in rs
-            if is_anaphor(r.label)
-        }
+        labels = (r.label for readings in self.blank.lexicon.readings.values() for r in readings)
+        kinds |= {label: label for label in filter(is_anaphor, labels)}
         stand_ins = self.blank.lexicon.stand_ins
         alike: dict[Hashable, list[Row]] = {}
         for row in rows:
@@ -215,9 +208,8 @@ class _Induction:
             except Unexplained as reason:
                 faults |= {row.number: str(reason) for row in group}
         found = _without_rare_splits(found, len(rows), faults)
-        uses = assign_function_words(
-            [each for _, each in found], self.settings.place_function_words
-        )
+        skeletons = [skeleton for _, skeleton in found]
+        uses = assign_function_words(skeletons, self.settings.place_function_words)
         return [Group(*pair, used) for pair, used in zip(found, uses, strict=True)]
 
 
@@ -233,11 +225,9 @@ def _without_rare_splits(
     for (group, _), own in zip(found, kinds, strict=True):
         counts.update(dict.fromkeys(own, len(group)))
     rare = {kind for kind, count in counts.items() if count < max(2, _RARE_SPLIT * rows)}
+    reason = "its edges cross in a way that few other rows show"
     for (group, _), own in zip(found, kinds, strict=True):
-        if own & rare:
-            faults |= {
-                row.number: "its edges cross in a way that few other rows show" for row in group
-            }
+        faults |= {row.number: reason for row in group if own & rare}
     return [pair for pair, own in zip(found, kinds, strict=True) if not own & rare]
 
 
@@ -252,11 +242,8 @@ def _outliers(counting: Counting, parser: GrammarParser) -> set[int]:
     counts, totals = counting.inventory.counts, Counter[str]()
     for rule, count in counts.items():
         totals[rule.head_class] += count
-    rare = {
-        use: rule
-        for use in counting.uses
-        if counts[rule := counting.rule_of(use)] < _RARE_RULE * totals[rule.head_class]
-    }
+    rules = {use: counting.rule_of(use) for use in counting.uses}
+    rare = {use: r for use, r in rules.items() if counts[r] < _RARE_RULE * totals[r.head_class]}
     users: dict[Rule, set[int]] = {}
     for at, group in enumerate(counting.groups):
         for use in filter(rare.__contains__, group.uses.values()):

@@ -26,12 +26,8 @@ def topic_roles(graphs: Sequence[Graph]) -> set[str]:
     again = Counter[str | None]()
     for graph in graphs:
         if len(graph.edges) >= len(graph.nodes):
-            targets = [edge.target for edge in graph.edges]
-            again.update(
-                e.label
-                for e in graph.edges
-                if e.source in graph.tops and targets.count(e.target) > 1
-            )
+            from_tops = (edge for edge in graph.edges if edge.source in graph.tops)
+            again.update(edge.label for edge in from_tops if len(graph.incoming(edge.target)) > 1)
     edges = chain.from_iterable(graph.edges for graph in (graphs if again else ()))
     uses = Counter(map(attrgetter("label"), edges))
     return {role for role, count in again.items() if role and count >= 0.9 * uses[role]}
@@ -45,10 +41,8 @@ def add_anaphors(graphs: Sequence[Graph], topics: Collection[str]) -> list[Graph
     loose = [_loose_words(graph) for graph in graphs]
     here = Counter(word for at in doubled for word in {*loose[at].values()})
     # The same word may also stand for an argument of a head further up.
-    shares = (len(graph.edges) >= len(graph.nodes) for graph in graphs)
-    elsewhere = Counter(
-        w for said, s in zip(loose, shares, strict=True) if not s for w in {*said.values()}
-    )
+    trees = (at for at, graph in enumerate(graphs) if len(graph.edges) < len(graph.nodes))
+    elsewhere = Counter(word for at in trees for word in {*loose[at].values()})
     anywhere = Counter(word for said in loose for word in {*said.values()})
     pronouns = {
         word
@@ -95,20 +89,15 @@ def _antecedents(
     precedes, uses = Counter[tuple[str, str]](), Counter[str]()
     for graph in graphs:
         places = logical.positions(graph)
-        said = [
-            (s, role, places[min(t)])
-            for (s, role), t in _fillers(graph).items()
-            if min(t) in places
-        ]
+        firsts = {key: min(found) for key, found in _fillers(graph).items()}
+        said = [(*key, places[first]) for key, first in firsts.items() if first in places]
         uses.update(role for _, role, _ in said)
-        precedes.update(
-            (a[1], b[1]) for a, b in permutations(said, 2) if a[0] == b[0] and a[2] < b[2]
-        )
+        pairs = permutations(said, 2)
+        precedes.update((a[1], b[1]) for a, b in pairs if a[0] == b[0] and a[2] < b[2])
     noun_first: dict[tuple[str, str], list[bool]] = {}
     for at, found in doubled.items():
-        anchors = {node.id: node.anchors for node in graphs[at].nodes}
         for head, one, other in found:
-            noun = anchors[min(_fillers(graphs[at])[head, one])]
+            noun = graphs[at].node(min(_fillers(graphs[at])[head, one])).anchors
             noun_first.setdefault((one, other), []).extend(noun < (span,) for span in spans[at][:1])
     chosen = {}
     for pair, votes in noun_first.items():
@@ -123,7 +112,7 @@ def _antecedents(
 def _with_anaphors(
     graph: Graph, doubled: list[Doubled], spans: list[Span], antecedents: dict[tuple[str, str], str]
 ) -> Graph:
-    nodes, edges, free = {node.id: node for node in graph.nodes}, list(graph.edges), spans.copy()
+    nodes, edges, free = graph.by_id.copy(), list(graph.edges), spans.copy()
     for head, one, other in doubled:
         antecedent = antecedents[one, other]
         role, start = other if antecedent == one else one, (*nodes[head].anchors, (0, 0))[0][0]
@@ -132,16 +121,13 @@ def _with_anaphors(
         sort = nodes[min(_fillers(graph)[head, role])].properties[:1]
         node = Node(max(nodes) + 1, SAME_AS + antecedent, (span,) if span else (), sort)
         nodes[node.id] = node
-        edges = [e for e in edges if (e.source, e.label) != (head, role)] + [
-            Edge(head, node.id, role)
-        ]
+        edges = [edge for edge in edges if (edge.source, edge.label) != (head, role)]
+        edges.append(Edge(head, node.id, role))
     return replace(graph, nodes=tuple(nodes.values()), edges=tuple(edges))
 
 
 def without_anaphors(graph: Graph) -> Graph:
-    anaphors = {
-        node.id: node.label[1:] for node in graph.nodes if node.label and is_anaphor(node.label)
-    }
+    anaphors = {n.id: n.label[1:] for n in graph.nodes if n.label and is_anaphor(n.label)}
     if not anaphors:
         return graph
     fillers = _fillers(graph)

@@ -81,9 +81,7 @@ class _Operators:
 
     def __init__(self, uses: dict[str, list[Mention]], clause_sort: str, topics: set[str]) -> None:
         self.uses, self.clause_sort, self.topics = uses, clause_sort, topics
-        self.bare = {
-            x for x, found in uses.items() if _share(not m.arguments for m in found) > _SELDOM
-        }
+        self.bare = {x for x in uses if _share(not m.arguments for m in uses[x]) > _SELDOM}
         heads: dict[str, list[bool]] = {}
         self.fillers: dict[str, Counter[tuple[str, str]]] = {}
         for mention in (mention for found in uses.values() for mention in found):
@@ -243,12 +241,10 @@ def _find_modifiers(
         if not are_separated(role, words, separators)
         or (mention.arguments and _takes_anothers_clause(mention, clause_sort))
     )
-    return {
-        label
-        for label, count in beside.items()
-        if count
-        >= (max(2, _SOMETIMES * len(uses[label])) if label in operators else len(uses[label]))
+    least = {
+        x: max(2, _SOMETIMES * len(uses[x])) if x in operators else len(uses[x]) for x in beside
     }
+    return {label for label, count in beside.items() if count >= least[label]}
 
 
 def _host_sides(
@@ -259,9 +255,8 @@ def _host_sides(
     for group in groups:
         for first, last in combinations(group, 2):
             for shared in {a for _, a in first.arguments} & {a for _, a in last.arguments}:
-                votes[first.sort] += (
-                    1 if abs(shared.at - first.at) <= abs(shared.at - last.at) else -1
-                )
+                is_nearer = abs(shared.at - first.at) <= abs(shared.at - last.at)
+                votes[first.sort] += 1 if is_nearer else -1
     verbs = [mention for mention in mentions if mention.sort == clause_sort]
     heads_last = _share(a.at < m.at for m in verbs for _, a in m.arguments if a.sort != m.sort)
     return {
@@ -321,14 +316,13 @@ def find_types(
     names = _name_places(Counter(p for found in places.values() for p in found), core_roles)
     for mention in mentions:
         label, sort = mention.label, mention.sort
-        if label in conventions.operators or label in conventions.modifiers:
-            types.setdefault(sort, {})[label] = (
-                MODIFIER if label in conventions.modifiers else OPERATOR
-            )
+        if label in conventions.modifiers:
+            types.setdefault(sort, {})[label] = MODIFIER
+        elif label in conventions.operators:
+            types.setdefault(sort, {})[label] = OPERATOR
         elif sort != conventions.clause_sort:
-            filled.setdefault(sort, {}).setdefault(label, Counter()).update(
-                names[place] for place in places[mention] if place[0] != TOP
-            )
+            own = (names[place] for place in places[mention] if place[0] != TOP)
+            filled.setdefault(sort, {}).setdefault(label, Counter()).update(own)
             if len(mention.gold.nodes[mention.at].properties) > 1:
                 marked.add(label)
     for sort, labels in filled.items():

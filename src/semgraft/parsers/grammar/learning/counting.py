@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
-from semgraft.graph import Node, Pairs
+from semgraft.graph import Pairs
 from semgraft.parsers.grammar import frames
 from semgraft.parsers.grammar.learning import marks
 from semgraft.parsers.grammar.learning.factoring import Factored, Factoring, Inventory, Use
@@ -35,7 +35,7 @@ from semgraft.parsers.grammar.rules import (
 )
 from semgraft.parsers.grammar.semantics import Operator, pair_keys
 from semgraft.parsers.grammar.settings import Settings
-from semgraft.parsers.logical.lexicon import Reading, WordClass, reading_of
+from semgraft.parsers.logical.lexicon import Reading, WordClass, class_of, reading_of
 
 _UNSEEN = -2.0
 _LEAST_AGAIN = 0.02
@@ -63,12 +63,8 @@ class Counting:
                 self.uses[use] += len(group.rows)
         minor = {type for labels in blank.types.values() for type in labels.values()}
         sorts = {reading.word_class.sort for r in blank.lexicon.readings.values() for reading in r}
-        minor |= sorts - {
-            s.type
-            for use in self.uses
-            for s in use.seen.slots
-            if s.role in core_roles or not s.role
-        }
+        slots = (slot for use in self.uses for slot in use.seen.slots)
+        minor |= sorts - {slot.type for slot in slots if slot.role in core_roles or not slot.role}
         self.factoring = Factoring(self.uses, core_roles, minor, settings.repeat_parts)
         self.cores = {use: self._core(use) for use in self.uses}
         core_uses = Counter[Use]()
@@ -119,10 +115,8 @@ class Counting:
             whole = self.factoring.counts
             free = marks.find_free_order(whole, marks.find_markers(whole), found)
             free |= marks.find_free_order(totals, markers, found)
-            grammar = replace(
-                grammar, marks=found, free_order=free, markers=markers if free else {}
-            )
-            grammar = replace(grammar, form_rules=marks.find_form_rules(forms, rules))
+            grammar = replace(grammar, marks=found, form_rules=marks.find_form_rules(forms, rules))
+            grammar = replace(grammar, free_order=free, markers=markers if free else {})
         subjects = marks.find_subjects(totals, clause_type, markers, grammar.marks)
         for rule, role in subjects.items():
             grammar.counts[numbers[rule]].subject = role
@@ -135,14 +129,9 @@ class Counting:
             if topics.rules:
                 gaps = topics.roles.union(*(counts.gap for counts in grammar.counts))
                 others = sorted({slot.role for rule in subjects for slot in rule.slots} - gaps)
-                grammar = replace(
-                    grammar, avoided=grammar.avoided | {GAP: dict.fromkeys(others, _UNSEEN)}
-                )
-        grammar = replace(
-            grammar,
-            same_rules=marks.interchangeable(grammar.word_rules),
-            same_roles=marks.interchangeable(grammar.word_roles),
-        )
+                grammar.avoided[GAP] = dict.fromkeys(others, _UNSEEN)
+        grammar = replace(grammar, same_rules=marks.interchangeable(grammar.word_rules))
+        grammar = replace(grammar, same_roles=marks.interchangeable(grammar.word_roles))
         return replace(grammar, vanishing=sorted(vanishing))
 
     def _count_words(self, grammar: Grammar, numbers: dict[Use, int]) -> Counter[marks.Form]:
@@ -151,14 +140,12 @@ class Counting:
             golds = [row.gold for row in rows]
             for at, use in uses.items():
                 if at != ROOT:
-                    key = (
-                        numbers[use],
+                    roles, properties = (
                         tuple(skeleton.tree[at].roles),
                         golds[0].nodes[at].properties,
                     )
-                    heads.setdefault(key, []).extend(
-                        [(g.words[at], g.nodes[at].label) for g in golds]
-                    )
+                    said = heads.setdefault((numbers[use], roles, properties), [])
+                    said += [(gold.words[at], gold.nodes[at].label) for gold in golds]
         morphology, forms = Morphology(grammar.lexicon), Counter[marks.Form]()
 
         @cache
@@ -167,13 +154,12 @@ class Counting:
             return str(affix), affix in morphology.regular[word_class.sort]
 
         for (number, roles, properties), said in heads.items():
-            head_class = grammar.rules[number].head_class
-            word_class = reading_of(Node(0, "", (), properties)).word_class
+            head_class, word_class = grammar.rules[number].head_class, class_of(properties)
             for (word, label), count in Counter(said).items():
                 name = word if word in grammar.lexicon.stand_ins else label or ""
-                _add(grammar.word_rules, head_class, name, number, count)
+                _add(grammar.word_rules.setdefault(head_class, {}), name, number, count)
                 for role in roles:
-                    _add(grammar.word_roles, head_class, name, role, count)
+                    _add(grammar.word_roles.setdefault(head_class, {}), name, role, count)
                 affix, is_regular = form_of(word, label or "", word_class)
                 forms[marks.Form(affix, is_regular, number, roles[0])] += count
         return forms
@@ -221,14 +207,11 @@ class Counting:
         votes = Counter[str]()
         for rows, skeleton, uses in self.groups:
             for at, head in skeleton.tree.items():
-                wrappers = [
-                    Operator(
-                        each, rows[0].gold.nodes[each].label or "", bool(uses[each].seen.slots)
-                    )
-                    if skeleton.tree[each].slot.scopes
-                    else Operator(each, CONJUNCT, True)
-                    for each in head.wrappers
-                ]
+                wrappers = [Operator(each, CONJUNCT, True) for each in head.wrappers]
+                for number, each in enumerate(head.wrappers):
+                    if skeleton.tree[each].slot.scopes:
+                        label = rows[0].gold.nodes[each].label or ""
+                        wrappers[number] = Operator(each, label, bool(uses[each].seen.slots))
                 for inner, outer in combinations(wrappers, 2):
                     for key in pair_keys(min(inner, outer), max(inner, outer), at):
                         votes[key] += len(rows) if outer < inner else -len(rows)
@@ -245,24 +228,15 @@ def _count_parts(rules: dict[Rule, Factored], counts: Counter[Rule], loose: bool
             repeats[rule.type, symbols] += counts[rule] * (copies - 1)
         for boundary, symbols in parts:
             totals[rule.type, symbols] += counts[rule]
-            sites.setdefault((rule.type, symbols), set()).update(
-                frames.site(core.symbols, boundary)
-            )
+            seen = sites.setdefault((rule.type, symbols), set())
+            seen.update(frames.site(core.symbols, boundary))
     for (host, symbols), total in totals.most_common():
         chance = float(f"{total / hosts[host]:.4g}")
         again = round(min(1.0, (repeats[host, symbols] + 0.5) / (total * chance + 0.5)), 4)
         # A second copy has a rival where it might instead be nested in the first.
         nests = any(s.scopes or (s.type, symbols) in totals for s in slots_of(symbols))
         again = max(again, _LEAST_AGAIN) if nests else 1.0
-        yield Part(
-            host,
-            symbols,
-            total,
-            chance,
-            again,
-            sorted(sites[host, symbols]),
-            loose,
-        )
+        yield Part(host, symbols, total, chance, again, sorted(sites[host, symbols]), loose)
 
 
 def _shortened(parts: list[Part]) -> list[Part]:
@@ -280,14 +254,8 @@ def _shortened(parts: list[Part]) -> list[Part]:
     return found
 
 
-def _add(
-    table: dict[str, dict[str, dict[Key, float]]],
-    head_class: str,
-    word: str,
-    key: Key,
-    count: float,
-) -> None:
-    counts = table.setdefault(head_class, {}).setdefault(word, {})
+def _add(words: dict[str, dict[Key, float]], word: str, key: Key, count: float) -> None:
+    counts = words.setdefault(word, {})
     counts[key] = counts.get(key, 0) + count
 
 
@@ -300,9 +268,8 @@ def _add_entry(grammar: Grammar, row: Row) -> None:
         totals = {
             number: grammar.counts[number].total
             for number, rule in enumerate(grammar.rules)
-            if rule.head_class == head_class
-            and sorted(s.role for s in slots_of(rule.symbols)) == roles
+            if rule.head_class == head_class and sorted(s.role for s in rule.slots) == roles
         }
         for number, total in totals.items():
             share = round(total / sum(totals.values()), 4)
-            _add(grammar.word_rules, head_class, reading.label, number, share)
+            _add(grammar.word_rules.setdefault(head_class, {}), reading.label, number, share)

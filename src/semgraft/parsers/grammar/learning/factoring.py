@@ -12,7 +12,6 @@ from itertools import product
 from typing import NamedTuple
 
 from semgraft.parsers.grammar.rules import (
-    CONJUNCT,
     HEAD,
     SENTENCE,
     Absence,
@@ -143,10 +142,6 @@ def _confusions(rules: Counter[Symbols]) -> int:
     return rules.total() - looks.total()
 
 
-def _wraps(slot: Slot) -> bool:
-    return slot.scopes or slot.role == CONJUNCT
-
-
 class Factoring:
     """Takes out one part at a time, the one that makes most rules the same first."""
 
@@ -164,7 +159,7 @@ class Factoring:
         while on and (unit := self._best(self._may_repeat)):
             self._take_out(unit)
         for rule in list(self.rules):
-            for slot in filter(_wraps, rule.slots):
+            for slot in (slot for slot in rule.slots if slot.wraps):
                 self._take_out((rule.type, (slot,)))
 
     def loose_parts(self) -> dict[Rule, Factored]:
@@ -180,7 +175,7 @@ class Factoring:
         """Roles that are seen twice in a rule, or beside another optional one."""
         uses, stacked = Counter[str](), Counter[str]()
         for rule, count in self.counts.items():
-            roles = [s.role for s in rule.slots if not _wraps(s) and s.type not in self.minor_types]
+            roles = [s.role for s in rule.slots if not s.wraps and s.type not in self.minor_types]
             optional = sum(role not in self.core_roles for role in roles)
             for role in roles:
                 uses[role] += count
@@ -197,7 +192,7 @@ class Factoring:
             return is_optional or self._goes_with_any_frame(unit, rests)
         slot = slots[0]
         repeats = slot.type in self.minor_types or slot.inverse or slot.role in self.stacked
-        is_free = _wraps(slot) or (repeats and slot.role not in self.fixed)
+        is_free = slot.wraps or (repeats and slot.role not in self.fixed)
         return is_free and len(merged) >= _LEAVES_A_RULE * len(rests)
 
     def _tells_roles_apart(self, word: Symbols, rests: list[Rule]) -> bool:
@@ -218,14 +213,12 @@ class Factoring:
             if symbol != HEAD and isinstance(symbol, str) and (symbol,) != word
         }
         frames = {frozenset(rest.slots) for rest in rests if rest in others}
-        uses = [
-            (frozenset(f.core.slots) in frames, self.counts[r])
-            for r, f in self.rules.items()
-            if r.type == rests[0].type
-        ]
-        return len(frames) > 1 and sum(n for has, n in uses if has) >= _MOSTLY * sum(
-            n for _, n in uses
-        )
+        uses = Counter[bool]()
+        for rule, (core, _, _) in self.rules.items():
+            uses[frozenset(core.slots) in frames] += self.counts[rule] * (
+                rule.type == rests[0].type
+            )
+        return len(frames) > 1 and uses[True] >= _MOSTLY * uses.total()
 
     def _is_optional(self, unit: Symbols, rests: list[Rule], merged: list[Rule]) -> bool:
         slots = [slot for slot in slots_of(unit) if slot.type not in self.minor_types]
@@ -249,11 +242,8 @@ class Factoring:
 
     def _less(self, rule: Factored, unit: Symbols) -> Factored:
         """Without each copy of the unit. An argument that words need keeps its last slot."""
-        needed = [
-            slot.role
-            for slot in slots_of(unit)
-            if slot.role in self.core_roles and not (_wraps(slot) or slot.inverse)
-        ]
+        arguments = (slot for slot in slots_of(unit) if not (slot.wraps or slot.inverse))
+        needed = [slot.role for slot in arguments if slot.role in self.core_roles]
         for start in range(len(rule.core.symbols) - len(unit), -1, -1):
             spare = all([s.role for s in rule.core.slots].count(role) > 1 for role in needed)
             if rule.core.symbols[start : start + len(unit)] == unit and spare:

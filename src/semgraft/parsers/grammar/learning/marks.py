@@ -20,7 +20,7 @@ from semgraft.parsers.grammar.rules import (
     without,
     words_of,
 )
-from semgraft.parsers.grammar.weights import article_mark, find_articles
+from semgraft.parsers.grammar.weights import article_mark, find_articles, pool
 
 _PREDICTS_ROLES = 0.35
 _PREDICTS_RULES = 0.6
@@ -112,15 +112,13 @@ def interchangeable(table: dict[str, dict[str, dict[Event, float]]]) -> list[str
     """The classes in which a word's own counts predict a held-out use worse than the class's do."""
     found = []
     for head_class, words in table.items():
-        overall = sum(map(Counter, words.values()), Counter[Event]())
+        overall = pool(words)
         shares = {event: count / overall.total() for event, count in overall.items()}
+        uses = [(n, shares[e], sum(own.values())) for own in words.values() for e, n in own.items()]
+        uses = [use for use in uses if use[0] >= 1]
         held_out = [
             math.fsum(
-                count
-                * math.log((count - 1 + prior * shares[event]) / (sum(own.values()) - 1 + prior))
-                for own in words.values()
-                for event, count in own.items()
-                if count >= 1
+                n * math.log((n - 1 + prior * p) / (total - 1 + prior)) for n, p, total in uses
             )
             for prior in _PRIORS
         ]
@@ -200,9 +198,8 @@ def find_subjects(
         by_marker = same_marker and bool(marker)
         return slot.type == only.type, by_marker, by_case, same_side, same_marker, same_role
 
-    return {
-        r: max(traits(r), key=likeness)[0].role for r in counts if r.type == clause_type and r.slots
-    }
+    with_slots = (rule for rule in counts if rule.type == clause_type and rule.slots)
+    return {rule: max(traits(rule), key=likeness)[0].role for rule in with_slots}
 
 
 def find_alternates(counts: Counter[Rule]) -> list[tuple[str, str]]:
@@ -238,16 +235,10 @@ def find_topics(counts: Counter[Rule], subjects: Mapping[Rule, str], markers: Ma
     for fronting in clauses:
         for unit, rest, step in _edges(fronting.symbols) if counts[fronting] > 1 else ():
             (slot,) = slots_of(unit)
-            for plain in (rule for rule in clauses if rule != fronting):
-                if (
-                    slot not in plain.symbols
-                    or slot.type == plain.type
-                    or slot.role == subjects[plain]
-                ):
+            for plain in (rule for rule in clauses if rule != fronting and slot in rule.symbols):
+                if slot.type == plain.type or slot.role == subjects[plain]:
                     continue
-                outermost = next(
-                    s for s in plain.symbols[::step] if isinstance(s, Slot) or s == HEAD
-                )
+                outermost = next(s for s in plain.symbols[::step] if not words_of((s,)))
                 sides = [s for s in (None, *_SIDES) if without(plain.symbols, slot, s) == rest]
                 if not sides or (isinstance(outermost, Slot) and outermost.role != subjects[plain]):
                     continue

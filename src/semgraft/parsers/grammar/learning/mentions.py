@@ -33,9 +33,8 @@ class Mention:
 
 def spread(items: list[Item], count: int) -> list[Item]:
     """At most `count` items, evenly from first to last."""
-    return (
-        items if len(items) <= count else [items[at * len(items) // count] for at in range(count)]
-    )
+    count = min(count, len(items))
+    return [items[at * len(items) // count] for at in range(count)]
 
 
 def roles_filled(mention: Mention, operators: Collection[str]) -> list[str]:

@@ -77,11 +77,8 @@ class Skeleton:
     @cached_property
     def features(self) -> dict[int, Counter[Hashable]]:
         """For each node, how many rows give it each wordless node and its set of properties."""
-        rows = self.rows
-        found = {
-            at: Counter[Hashable]({node.properties: len(rows)})
-            for at, node in rows[0].gold.nodes.items()
-        }
+        rows, nodes = self.rows, self.rows[0].gold.nodes
+        found = {at: Counter[Hashable]({node.properties: len(rows)}) for at, node in nodes.items()}
         for row in rows:
             for at, node in row.gold.nodes.items() if row.additions else ():
                 found[at].update({*row.additions.get(node.id, ())})
@@ -102,9 +99,8 @@ class Skeleton:
     def owners(self, policies: Policies) -> dict[int, int]:
         owners: dict[int, int] = {}
         for run in self.runs:
-            places = [
-                self._place(run, at, policies.get(self.function_words[at])) for at in run.positions
-            ]
+            words = self.function_words
+            places = [self._place(run, at, policies.get(words[at])) for at in run.positions]
             # A word that belongs to one side takes along the words between it and that side.
             for at in range(1, len(places)):
                 if places[at - 1] > run.top:
@@ -136,9 +132,8 @@ class Skeleton:
         # Of two copies of a marker, the inner one closes the lower phrase.
         word, inner = self.function_words[at], [p for p in run.positions if step * (at - p) > 0]
         found = [place + step for place in upwards if tree[path[place]].slot.role == name]
-        return [*found, run.top][
-            min(len(found), [*map(self.function_words.get, inner)].count(word))
-        ]
+        copies = [*map(self.function_words.get, inner)].count(word)
+        return found[copies] if copies < len(found) else run.top
 
     def use(self, node: int, owners: dict[int, int]) -> Use:
         owned = [(at, self.function_words[at]) for at, owner in owners.items() if owner == node]
@@ -247,14 +242,9 @@ class _PolicySearch:
                 for skeleton, node, _ in owners:
                     shown.update(_shown(skeleton, node))
                     uses += _weight(skeleton)
-                merits[option] = max(
-                    (
-                        count / uses
-                        for key, count in shown.items()
-                        if 1 - count / uses < _DOUBT_LEFT * (1 - having[key] / nodes[key[0]])
-                    ),
-                    default=0,
-                )
+                doubts = {key: _DOUBT_LEFT * (1 - having[key] / nodes[key[0]]) for key in shown}
+                telling = (n / uses for key, n in shown.items() if 1 - n / uses < doubts[key])
+                merits[option] = max(telling, default=0)
             if max(merits.values(), default=0) >= _PREDICTS:
                 self.policies[word] = max(merits, key=merits.__getitem__)
                 self.options[word] = []

@@ -58,7 +58,7 @@ def _placements(parse: Parse) -> set[tuple[str, str]]:
         (each.production.tag, context.slot.role)
         for _, context, phrase in phrases
         if context.slot is not None and not context.slot.is_filler
-        for each in (phrase, *(part for _, part in phrase.parts()))
+        for each in phrase.holders()
     }
 
 
@@ -116,9 +116,8 @@ def _additions(row: Row, parse: Parse, inside: Counter[str]) -> dict[int, list[A
     if row.in_doubt and not edges.issuperset(own):
         return {}
     phrases = [(c, p) for _, c, p in walk(parse.analysis.pieces) if p.position >= 0]
-    hosts = {
-        p.position: c.above.position for c, p in phrases if c.slot and c.slot.scopes and c.above
-    }
+    operators = [(c.above, p) for c, p in phrases if c.slot and c.slot.scopes]
+    hosts = {phrase.position: above.position for above, phrase in operators if above}
     added: dict[int, list[Addition]] = {phrase.position: [] for _, phrase in phrases}
     for node, additions in row.additions.items():
         at = at_of.get(node, -1)
@@ -157,14 +156,11 @@ def _tally(table: dict[str, dict[str, int]], key: str, events: list[str]) -> Non
 
 
 def _count_parts(style: Style, phrase: Derivation, context: Context) -> None:
-    parts, role = phrase.parts(), context.slot.role if context.slot else ""
+    parts, role = phrase.parts(), context.role
     helpers = [str(part.production.number) for _, part in parts if not part.production.places]
     _tally(style.helpers.setdefault(phrase.production.rule.type, {}), role, [" ".join(helpers)])
     for boundary, part in parts:
-        sites, number = (
-            list(frames.site(phrase.production.symbols, boundary)),
-            part.production.number,
-        )
+        sites, number = [*frames.site(phrase.production.symbols, boundary)], part.production.number
         _tally(style.sites, str(number), sites)
         for slot, child in zip(part.production.rule.slots, part.children, strict=False):
             if slot.scopes and child.word.reading is not None:

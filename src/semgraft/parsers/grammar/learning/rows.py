@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from operator import attrgetter
-from typing import NamedTuple
 
 from msgspec import Struct
 
 from semgraft.graph import Graph
 from semgraft.parsers.grammar.learning import anaphors, wordless
 from semgraft.parsers.grammar.rules import Addition
-from semgraft.parsers.logical import Gold, place, place_all
+from semgraft.parsers.logical import Gold, place_all
 from semgraft.parsers.logical.alignment import lacks_positions, mend_sorts, realign
 
 
@@ -30,13 +29,10 @@ class Row(Struct, gc=False):
     """It lists a word with its meaning, and is no sentence."""
 
 
-class Corpus(NamedTuple):
-    rows: list[Row]
-    stand_ins: dict[str, str]
-    topic_roles: set[str]
-
-
-def read_rows(graphs: Sequence[Graph], allow_wordless: bool) -> Corpus:
+def read_rows(
+    graphs: Sequence[Graph], allow_wordless: bool
+) -> tuple[list[Row], dict[str, str], set[str]]:
+    """Also returns the words that stand in for a constant, and the roles of topics."""
     place_all(graphs[:1])  # Refuses data that holds no logical forms.
     aligned, in_doubt = zip(*realign(graphs), strict=True)
     topics = anaphors.topic_roles(aligned)
@@ -44,7 +40,7 @@ def read_rows(graphs: Sequence[Graph], allow_wordless: bool) -> Corpus:
     labels = wordless.find_wordless(marked) if allow_wordless else set()
     stripped = [wordless.take_off(g, labels) if labels else (g, {}) for g in marked]
     bare = mend_sorts([graph for graph, _ in stripped])
-    golds, stand_ins = _place([wordless.contract(g, labels) for g in bare] if labels else bare)
+    golds, stand_ins = place_all([wordless.contract(g, labels) for g in bare] if labels else bare)
     rows = []
     for at, (graph, gold) in enumerate(zip(graphs, golds, strict=True)):
         target = bare[at] if marked[at] is aligned[at] else anaphors.without_anaphors(bare[at])
@@ -52,14 +48,7 @@ def read_rows(graphs: Sequence[Graph], allow_wordless: bool) -> Corpus:
         additions = stripped[at][1]
         is_entry = (len(gold.words) == 1 and not additions) or bool(graph.origin.lambdas)
         rows.append(Row(at + 1, graph, target, gold, additions, doubt, is_entry))
-    return Corpus(rows, stand_ins, topics)
-
-
-def _place(graphs: list[Graph]) -> tuple[list[Gold], dict[str, str]]:
-    """A name with an affix is a form of that name, even if it only ever opens its sentences."""
-    golds, found = place_all(graphs)
-    stand_ins = {word: label for word, label in found.items() if label.casefold() not in word}
-    return golds if stand_ins == found else [place(g, stand_ins) for g in graphs], stand_ins
+    return rows, stand_ins, topics
 
 
 def _repeats_a_constant(gold: Gold) -> bool:

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from msgspec import Struct
 
-from semgraft.graph import Node, Pairs
+from semgraft.graph import Pairs
 from semgraft.parsers.grammar.learning.conventions import Conventions, are_separated
 from semgraft.parsers.grammar.learning.mentions import ROOT, TOP, top_positions
 from semgraft.parsers.grammar.rules import (
@@ -21,7 +21,7 @@ from semgraft.parsers.grammar.rules import (
     class_name,
 )
 from semgraft.parsers.logical import Gold
-from semgraft.parsers.logical.lexicon import Reading, WordClass, reading_of
+from semgraft.parsers.logical.lexicon import Reading, WordClass, class_of
 
 Edge = tuple[int, int, str]
 
@@ -158,18 +158,15 @@ def build_tree(gold: Gold, grammar: Grammar, conventions: Conventions, pieces: i
     spare = _span(tree, top, folded)
     asking = [at for at in gold.nodes if gold.words[at] in stand_ins]
     stretches = _pieces(tree)
-    filler = (
-        folded.head_of(folded.topic[0])
-        if folded.topic
-        else _find_filler(tree, stretches, top, asking)
-    )
+    topic = folded.topic
+    filler = folded.head_of(topic[0]) if topic else _find_filler(tree, stretches, top, asking)
     types = {at: head.type for at, head in tree.items()}
     if filler is not None and filler != top:
         head = tree[filler]
         spare.append((head.parent, filler, head.slot.role))
         # A stand-in has a type of its own, so that no other phrase is taken for a question word.
         head.type = FRONTED + head.type if filler in asking else head.type
-        head.slot = Slot(folded.topic[1] if folded.topic else "", head.type, is_filler=True)
+        head.slot = Slot(topic[1] if topic else "", head.type, is_filler=True)
         head.parent, head.roles = ROOT, []
         stretches = _pieces(tree)
     _mark_pieces(tree, stretches, pieces)
@@ -185,7 +182,7 @@ def build_tree(gold: Gold, grammar: Grammar, conventions: Conventions, pieces: i
 @lru_cache(maxsize=1 << 10)
 def _split_properties(properties: Pairs) -> tuple[WordClass, Pairs]:
     """Those that a word brings, and those that its rule must."""
-    word_class = reading_of(Node(0, "", (), properties)).word_class
+    word_class = class_of(properties)
     return word_class, tuple(p for p in properties if p not in word_class.properties())
 
 
@@ -216,10 +213,8 @@ def _span(tree: Tree, top: int, folded: Folded) -> list[Edge]:
         source, target, role = folded.edges[number]
         head, scopes = tree[node], node in folded.operators
         head.parent = target if node == source else source
-        head.slot, head.roles = (
-            Slot(role, head.type, node == source or scopes, scopes=scopes),
-            [role],
-        )
+        head.slot = Slot(role, head.type, node == source or scopes, scopes=scopes)
+        head.roles = [role]
     used = set(found.values())
     return [edge for number, edge in enumerate(folded.edges) if number not in used]
 
@@ -258,9 +253,8 @@ def _pieces(tree: Tree) -> Stretches:
 def _mark_pieces(tree: Tree, stretches: Stretches, most: int) -> None:
     for node, pieces in stretches.items():
         if len(pieces) > most:
-            raise Unexplained(
-                "its edges cross in a way that a gap or a second piece does not explain"
-            )
+            cause = "its edges cross in a way that a gap or a second piece does not explain"
+            raise Unexplained(cause)
         if len(pieces) == 2:
             between = min(at for at in tree if at > pieces[0][-1])
             tree[node].far = pieces[node in pieces[0]][0], between

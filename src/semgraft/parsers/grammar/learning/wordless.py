@@ -49,11 +49,10 @@ def _feature_values(graphs: Sequence[Graph], unsaid: set[str]) -> set[str]:
     values: dict[str | None, Counter[str]] = {}
     unlike, open_roles = Counter[str | None](), set[str | None]()
     for graph in graphs:
-        nodes, heads = {node.id: node for node in graph.nodes}, {e.source for e in graph.edges}
         for edge in graph.edges:
-            node = nodes[edge.target]
+            node = graph.node(edge.target)
             values.setdefault(edge.label, Counter())[node.label or ""] += 1
-            if node.id in heads or (node.anchors and not lacks_positions(graph)):
+            if graph.outgoing(node.id) or (node.anchors and not lacks_positions(graph)):
                 open_roles.add(edge.label)
             unlike[edge.label] += not _is_spelled(node, graph.text)
     uses = sum(values.values(), Counter[str]())
@@ -76,7 +75,7 @@ def _is_spelled(node: Node, text: str) -> bool:
 def take_off(graph: Graph, wordless: Collection[str]) -> tuple[Graph, dict[int, list[Addition]]]:
     """The graph without its wordless leaves and one-place operators, and those by their node."""
     additions: dict[int, list[Addition]] = {}
-    nodes, edges, tops = {node.id: node for node in graph.nodes}, list(graph.edges), graph.tops
+    nodes, edges, tops = graph.by_id.copy(), list(graph.edges), graph.tops
     for node in graph.nodes:
         label = node.label or ""
         if label not in wordless or (is_anaphor(label) and node.anchors) or len(nodes) == 1:
@@ -117,12 +116,9 @@ def contract(graph: Graph, wordless: Collection[str]) -> Graph:
             for e in graph.edges
             if e != main
         ]
-        graph = replace(
-            graph,
-            nodes=tuple(each for each in graph.nodes if each.id != node.id),
-            edges=tuple(edges),
-            tops=tuple(main.target if top == node.id else top for top in graph.tops),
-        )
+        nodes = tuple(each for each in graph.nodes if each.id != node.id)
+        tops = tuple(main.target if top == node.id else top for top in graph.tops)
+        graph = replace(graph, nodes=nodes, edges=tuple(edges), tops=tops)
     return graph
 
 
@@ -197,21 +193,14 @@ def _trust(cue: str) -> float:
 def _best_cue(cases: Cases, usual: Outcome) -> tuple[tuple[str, ...], Outcome]:
     """No cue at all, if only the `usual` outcome is left or no cue tells them apart."""
     outcomes, cues, both = _tally(cases)
-    merits = {
-        (cue, outcome): (count / (cues[cue] + 0.1)) ** 10
-        * count
-        / outcomes[outcome]
-        * _trust(cue)
-        * (_LAST_RESORT if outcome == usual else 1)
-        for (cue, outcome), count in both.items()
-        if count >= _PURE * cues[cue]
-        if count > 1 or cue.startswith("word ")
-    }
+    merits = {}
+    for (cue, outcome), count in both.items():
+        if count >= _PURE * cues[cue] and (count > 1 or cue.startswith("word ")):
+            merit = (count / (cues[cue] + 0.1)) ** 10 * count / outcomes[outcome] * _trust(cue)
+            merits[cue, outcome] = merit * (_LAST_RESORT if outcome == usual else 1)
     if outcomes.keys() <= {usual} or not merits:
         return (), max(outcomes, key=outcomes.__getitem__, default=usual)
-    cue, outcome = max(
-        merits, key=lambda line: (merits[line], len(line[1]), line[0].startswith("with "))
-    )
+    cue, outcome = max(merits, key=lambda x: (merits[x], len(x[1]), x[0].startswith("with ")))
     return (cue,), outcome
 
 

@@ -13,7 +13,7 @@ from semgraft.errors import InputError
 from semgraft.graph import Graph
 from semgraft.nn.tensors import Ints, on
 from semgraft.nn.training import Batch, length_batches
-from semgraft.parsers.jobs import Job, trainable
+from semgraft.parsers.jobs import trainable
 from semgraft.parsers.logical import place_all
 from semgraft.parsers.reinforce.base import ReinforceLearner
 from semgraft.parsers.reinforce.dear import Settings
@@ -30,14 +30,12 @@ from semgraft.parsers.reinforce.dear.derive import (
 from semgraft.parsers.reinforce.dear.network import Composer, Network
 from semgraft.parsers.reinforce.dear.parser import DearParser
 from semgraft.parsers.reinforce.dear.tables import Encoded, learn_tables
-from semgraft.parsers.torch_training import finish, start
 
 MAX_TRAINING_TOKENS = 150
 """Training holds every pair of every sample, so its memory grows with the square of length."""
 _PAIRS_IN_MEMORY = 30_000
 _NO_ADVANTAGE = 1e-9
 
-Masks = NDArray[np.float32] | None
 Lesson = tuple[Derivations, Rewards, bool]
 """What was sampled, what it earned, and whether that left any gradient."""
 
@@ -48,10 +46,16 @@ class SentenceWithRoles(NamedTuple):
     edge_count: int
 
 
+class Shown(NamedTuple):
+    examples: list[SentenceWithRoles]
+    sentences: list[Encoded]
+    """With some words hidden."""
+    keep: NDArray[np.float32] | None
+    """Each sentence's dropout mask."""
+
+
 class DearLearner(ReinforceLearner):
-    def __init__(
-        self, train: list[Graph], dev: list[Graph], settings: Settings, device: torch.device
-    ) -> None:
+    def __init__(self, train: list[Graph], settings: Settings, device: torch.device) -> None:
         golds, stand_ins = place_all(trainable(train, MAX_TRAINING_TOKENS))
         tables = learn_tables(golds, stand_ins, settings)
         self.settings = settings
@@ -65,17 +69,16 @@ class DearLearner(ReinforceLearner):
         if not self.examples:
             cause = "no training sentence has two content words"
             raise InputError(cause, "Train on whole sentences, not only single words.")
-        super().__init__(DearParser(Network(tables, settings).to(device)), dev)
+        super().__init__(DearParser(Network(tables, settings).to(device)))
 
     def batches(self, rng: np.random.Generator) -> Sequence[Batch]:
         lengths = [len(example.sentence.tokens) for example in self.examples]
         return length_batches(lengths, self.settings.batch_size, rng, self.settings.bucket_batches)
 
     def step(self, batch: Batch, rng: np.random.Generator, done: float) -> Mapping[str, float]:
-        examples = [self.examples[number] for number in batch]
-        sentences, keep = self.add_noise([example.sentence for example in examples], rng)
-        learn = self.learn_in_one_pass if self._is_small(sentences) else self.learn_by_replay
-        found, rewards, learned = learn(examples, sentences, keep, rng)
+        shown = self.add_noise([self.examples[number] for number in batch], rng)
+        learn = self.learn_in_one_pass if self._is_small(shown.sentences) else self.learn_by_replay
+        found, rewards, learned = learn(shown, rng)
         if not learned and self.settings.always_step:
             for parameter in self.module.parameters():
                 parameter.grad = torch.zeros_like(parameter)
@@ -95,40 +98,27 @@ class DearLearner(ReinforceLearner):
         compiles = self.module.query.is_cpu and settings.size % 4 == 0
         return settings.baseline == "batch" and pairs < _PAIRS_IN_MEMORY and compiles
 
-    def learn_by_replay(
-        self,
-        examples: list[SentenceWithRoles],
-        sentences: list[Encoded],
-        keep: Masks,
-        rng: np.random.Generator,
-    ) -> Lesson:
+    def learn_by_replay(self, shown: Shown, rng: np.random.Generator) -> Lesson:
+        examples, sentences, keep = shown
         with torch.inference_mode():
             found = derive(Composer(self.module, sentences, keep), self.settings.samples, rng)
         rewards = self.rewards(found, examples)
-        return found, rewards, self.backward(sentences, keep, found, rewards)
+        return found, rewards, self.backward(shown, found, rewards)
 
-    def learn_in_one_pass(
-        self,
-        examples: list[SentenceWithRoles],
-        sentences: list[Encoded],
-        keep: Masks,
-        rng: np.random.Generator,
-    ) -> Lesson:
+    def learn_in_one_pass(self, shown: Shown, rng: np.random.Generator) -> Lesson:
         from semgraft.parsers.reinforce.dear.small_batch import SmallBatch
 
-        batch = SmallBatch(self.module, sentences, keep)
+        batch = SmallBatch(self.module, shown.sentences, shown.keep)
         found = batch.sample(self.settings.samples, rng)
-        rewards = self.rewards(found, examples)
+        rewards = self.rewards(found, shown.examples)
         weights = self._weights(rewards).reshape(3, -1)
         if learned := bool((np.abs(weights) > _NO_ADVANTAGE).any()):
             terms = torch.stack(batch.log_probabilities(found))
             (-terms * on(weights, terms)).sum().backward()
         return found, rewards, learned
 
-    def add_noise(
-        self, sentences: list[Encoded], rng: np.random.Generator
-    ) -> tuple[list[Encoded], Masks]:
-        """Hide some words, and draw each sentence's dropout mask."""
+    def add_noise(self, examples: list[SentenceWithRoles], rng: np.random.Generator) -> Shown:
+        sentences = [example.sentence for example in examples]
         hide, drop = self.settings.word_dropout, self.settings.dropout
         if hide:
             sentences = [
@@ -136,9 +126,9 @@ class DearLearner(ReinforceLearner):
                 for s in sentences
             ]
         if not drop:
-            return sentences, None
+            return Shown(examples, sentences, None)
         kept = rng.random((len(sentences), self.settings.size)) >= drop
-        return sentences, (kept / (1 - drop)).astype(np.float32)
+        return Shown(examples, sentences, (kept / (1 - drop)).astype(np.float32))
 
     def rewards(self, found: Derivations, examples: list[SentenceWithRoles]) -> Rewards:
         if self.settings.reward_reentrancies:
@@ -150,14 +140,12 @@ class DearLearner(ReinforceLearner):
         counts = np.array([example.edge_count for example in examples])
         return rewards(found, edges, sizes, gold, counts)
 
-    def backward(
-        self, sentences: list[Encoded], keep: Masks, found: Derivations, rewards: Rewards
-    ) -> bool:
+    def backward(self, shown: Shown, found: Derivations, rewards: Rewards) -> bool:
         """Add the gradient of equation 5, and say whether there was any.
 
         Only sentences with a nonzero weight are replayed, which soon leaves few.
         """
-        weights = self._weights(rewards)
+        weights, sentences, keep = self._weights(rewards), shown.sentences, shown.keep
         active = np.flatnonzero((np.abs(weights) > _NO_ADVANTAGE).any((0, 2)))
         pairs = np.array([len(sentences[at].content) ** 2 for at in active]) * weights.shape[2]
         parts = np.cumsum(pairs) // _PAIRS_IN_MEMORY
@@ -179,8 +167,3 @@ class DearLearner(ReinforceLearner):
         unsolved = np.broadcast_to((both[1] < 1).any(1, keepdims=True), both[1].shape)
         advantages = both - both.mean(over, keepdims=True)
         return np.stack(np.divide([*advantages, self.settings.entropy * unsolved], both[0].size))
-
-
-def train_dear(job: Job, settings: Settings) -> None:
-    learner = DearLearner(job.train, job.dev, settings, start(job))
-    finish(job, learner, settings.epochs, learner.module.tables)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from semgraft.graph import Graph, Remarks
@@ -20,11 +22,10 @@ class DearParser(TaggedParser):
     PARTS = Network, Tables, Settings
 
     def derivation(self, graph: Graph) -> str:
-        labels = {node.id: node.label for node in graph.nodes}
-        steps = enumerate(graph.remarks.derivation or (), 1)
-        return "\n".join(f"{n}. {labels[head]} takes {labels[taken]}" for n, (head, taken) in steps)
+        steps = ([graph.node(at).label for at in step] for step in graph.remarks.derivation or ())
+        return "\n".join(f"{n}. {head} takes {taken}" for n, (head, taken) in enumerate(steps, 1))
 
-    def parse_batch(self, batch: list[Tagged]) -> list[Graph]:
+    def parse_batch(self, batch: list[Tagged]) -> Iterator[Graph]:
         composer = Composer(self.network, [self.tables.encode(tagged) for tagged in batch])
         found = derive(composer, 1, None)
         position = [node.id for tagged in batch for node in tagged.nodes]
@@ -39,14 +40,8 @@ class DearParser(TaggedParser):
             if offsets[slot]:
                 steps[owner[slot]].append((position[slot + offsets[slot]], position[slot]))
         roots = np.flatnonzero(found.head_offset == 0).tolist()
-        return [
-            Graph(
-                tagged.text,
-                tuple(tagged.nodes),
-                tuple(edge_for(s, t, self.tables.roles[role]) for s, t, role in sorted(edges[at])),
-                (position[roots[at]],),
-                kind="logical",
-                remarks=Remarks(derivation=tuple(steps[at])),
-            )
-            for at, tagged in enumerate(batch)
-        ]
+        for at, tagged in enumerate(batch):
+            arcs = tuple(edge_for(s, t, self.tables.roles[n]) for s, t, n in sorted(edges[at]))
+            nodes, tops = tuple(tagged.nodes), (position[roots[at]],)
+            remarks = Remarks(derivation=tuple(steps[at]))
+            yield Graph(tagged.text, nodes, arcs, tops, kind="logical", remarks=remarks)

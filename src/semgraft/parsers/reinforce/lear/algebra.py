@@ -37,9 +37,8 @@ Meaning = Entities | Clause
 
 
 def word_meaning(position: int, is_predicate: bool) -> Meaning:
-    return (
-        Clause((Frame(None, position, {}),)) if is_predicate else Entities(((None, (position,)),))
-    )
+    noun = Entities(((None, (position,)),))
+    return Clause((Frame(None, position, {}),)) if is_predicate else noun
 
 
 class Algebra(Struct, frozen=True, dict=True):
@@ -88,9 +87,8 @@ class Algebra(Struct, frozen=True, dict=True):
         if isinstance(left, Clause) and isinstance(right, Clause):
             if not kind:
                 return left
-            return Clause(
-                (*left.frames, right.frames[0]._replace(link=names[0]), *right.frames[1:])
-            )
+            hanging = right.frames[0]._replace(link=names[0])
+            return Clause((*left.frames, hanging, *right.frames[1:]))
         clause, entities = _clause_first(left, right)
         given = {names[0]: entities.held[0][1]} if kind else {r: c for r, c in entities.held if r}
         link, verb, arguments = clause.frames[0]
@@ -99,11 +97,7 @@ class Algebra(Struct, frozen=True, dict=True):
     def finish(self, meaning: Meaning, labels: dict[int, str]) -> list[Frame]:
         """The frames of a whole sentence, after the unaccusative and control rules."""
         if isinstance(meaning, Entities):
-            return [
-                Frame(
-                    None, None, dict(zip(self.roles[:1] or [""], [meaning.held[0][1]], strict=True))
-                )
-            ]
+            return [Frame(None, None, {next(iter(self.roles), ""): meaning.held[0][1]})]
         frames: list[Frame] = []
         for number, (link, verb, arguments) in enumerate(meaning.frames, 1):
             usual, changed = self.lone_roles.get(labels[verb or 0], ("", ""))

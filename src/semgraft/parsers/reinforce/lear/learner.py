@@ -13,15 +13,14 @@ from semgraft.errors import InputError, log
 from semgraft.graph import Graph
 from semgraft.nn.tensors import on
 from semgraft.nn.training import Batch, length_batches
-from semgraft.parsers.jobs import Job, trainable
+from semgraft.parsers.jobs import trainable
 from semgraft.parsers.logical import place_all
 from semgraft.parsers.reinforce.base import ReinforceLearner
 from semgraft.parsers.reinforce.lear import Settings
 from semgraft.parsers.reinforce.lear.algebra import similarity
 from semgraft.parsers.reinforce.lear.network import Network, States
-from semgraft.parsers.reinforce.lear.parser import LearParser, Rollout, derive, log_probabilities
+from semgraft.parsers.reinforce.lear.parser import LearParser, derive, log_probabilities
 from semgraft.parsers.reinforce.lear.tables import Encoded, gold_frames, learn_tables
-from semgraft.parsers.torch_training import finish, start
 
 
 class SentenceWithFrames(NamedTuple):
@@ -30,9 +29,7 @@ class SentenceWithFrames(NamedTuple):
 
 
 class LearLearner(ReinforceLearner):
-    def __init__(
-        self, train: list[Graph], dev: list[Graph], settings: Settings, device: torch.device
-    ) -> None:
+    def __init__(self, train: list[Graph], settings: Settings, device: torch.device) -> None:
         golds, stand_ins = place_all(trainable(train))
         tables = learn_tables(golds, stand_ins)
         self.settings, self.algebra = settings, tables.algebra
@@ -49,7 +46,7 @@ class LearLearner(ReinforceLearner):
         if not self.examples:
             cause = "no training sentence has two content words and a form that LEAR can express"
             raise InputError(cause, "Train on whole sentences, or use another parser.")
-        super().__init__(LearParser(Network(tables, settings).to(device)), dev)
+        super().__init__(LearParser(Network(tables, settings).to(device)))
 
     def batches(self, rng: np.random.Generator) -> Sequence[Batch]:
         lengths = [len(example.sentence.tokens) for example in self.examples]
@@ -60,13 +57,13 @@ class LearLearner(ReinforceLearner):
         sentences, samples = [example.sentence for example in examples], self.settings.samples
         states = States(self.module, sentences)
         rollouts = derive(states, sentences, samples, random.Random(int(rng.integers(2**62))))
-        outputs = [self.output(examples[at // samples], each) for at, each in enumerate(rollouts)]
-        rewards = np.array(
-            [
-                similarity(output, examples[at // samples].target)
-                for at, output in enumerate(outputs)
-            ]
-        ).reshape(-1, samples)
+        algebra, owners = self.algebra, [example for example in examples for _ in range(samples)]
+        outputs = [
+            algebra.flatten(algebra.finish(rollout.meaning, owner.sentence.labels))
+            for rollout, owner in zip(rollouts, owners, strict=True)
+        ]
+        targets = [owner.target for owner in owners]
+        rewards = np.reshape([*map(similarity, outputs, targets)], (-1, samples))
         log_probs, entropies = log_probabilities(states, rollouts)
         earned = rewards**self.settings.reward_power
         advantages = on((earned - earned.mean(1, keepdims=True)).ravel(), log_probs)
@@ -75,11 +72,3 @@ class LearLearner(ReinforceLearner):
         self.update(done)
         distinct = {(at // samples, *output) for at, output in enumerate(outputs)}
         return {"composer_reward": rewards.mean(), "diversity": len(distinct) / len(outputs)}
-
-    def output(self, example: SentenceWithFrames, rollout: Rollout) -> list[Hashable]:
-        return self.algebra.flatten(self.algebra.finish(rollout.meaning, example.sentence.labels))
-
-
-def train_lear(job: Job, settings: Settings) -> None:
-    learner = LearLearner(job.train, job.dev, settings, start(job))
-    finish(job, learner, settings.epochs, learner.module.tables)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import random
 from bisect import bisect
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain, pairwise
 
 import numpy as np
@@ -45,9 +45,8 @@ class Rollout:
             algebra, row = states.network.tables.algebra, state * states.width
             operation = None
             if options := algebra.options(left, right):
-                operation = options[
-                    self._choose([row + OPERATIONS + n for n in options], states, rng)
-                ]
+                places = [row + OPERATIONS + number for number in options]
+                operation = options[self._choose(places, states, rng)]
             meaning = algebra.apply(left, right, operation)
             # Forgetting all but a placeholder is what lets LEAR reach any depth.
             state = self._choose([row + PLACEHOLDERS, row + PLACEHOLDERS + 1], states, rng)
@@ -116,10 +115,9 @@ class LearParser(TaggedParser):
 
     PARTS = Network, Tables, Settings
 
-    def parse_batch(self, batch: list[Tagged]) -> list[Graph]:
+    def parse_batch(self, batch: list[Tagged]) -> Iterator[Graph]:
         encoded = [self.tables.encode(tagged) for tagged in batch]
         rollouts = derive(States(self.network, encoded), encoded, 1, None)
-        graphs = []
         for tagged, sentence, rollout in zip(batch, encoded, rollouts, strict=True):
             frames = self.tables.algebra.finish(rollout.meaning, sentence.labels)
             edges = sorted(set(edges_of(frames)))
@@ -129,5 +127,4 @@ class LearParser(TaggedParser):
             nodes = tuple(node for node in tagged.nodes if node.id in used)
             arcs = tuple(edge_for(*edge) for edge in edges)
             remarks = Remarks(merges=tuple(rollout.merges))
-            graphs.append(Graph(tagged.text, nodes, arcs, (top,), kind="logical", remarks=remarks))
-        return graphs
+            yield Graph(tagged.text, nodes, arcs, (top,), kind="logical", remarks=remarks)

@@ -53,5 +53,5 @@ def adapt(settings: Settings, train: list[Graph]) -> Settings:
 
 SETTINGS = Settings
 PRESETS = read_presets(__file__)
-train = deferred(f"{__name__}.model:train_llm", "peft")
+train = deferred(f"{__name__}.model:LlmLearner.train", "peft")
 load = deferred(f"{__name__}.model:LlmParser.load", "peft")

@@ -16,7 +16,6 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 from transformers import BitsAndBytesConfig, GenerationConfig
 
-from semgraft import datasets
 from semgraft.errors import InputError, log, require_extra
 from semgraft.graph import Graph
 from semgraft.nn import hub
@@ -25,10 +24,9 @@ from semgraft.nn.devices import use_device
 from semgraft.nn.optimisers import take_step, warm_cosine
 from semgraft.nn.tensors import padded
 from semgraft.nn.training import Batch, length_batches
-from semgraft.parsers.jobs import Job, dev_scores
 from semgraft.parsers.seq2seq import UNANCHORED, parse_by_writing, plain_words, printed_notation
 from semgraft.parsers.seq2seq.llm import Settings
-from semgraft.parsers.torch_training import finish, start
+from semgraft.parsers.torch_training import ParserLearner
 from semgraft.store.folder import StoredModel
 
 MAX_TOKENS = 200
@@ -51,22 +49,20 @@ class LlmParser:
         self.fingerprint = "" if _quantised(settings, device) else hub.fingerprint(base)
         self.end: int = self.tokenizer.eos_token_id
         self.window: int = getattr(base.config, "max_position_embeddings", None) or 1 << 20
-        modules = (
-            settings.modules if settings.modules == "all-linear" else settings.modules.split(",")
-        )
+        modules = settings.modules
         config = LoraConfig(
             task_type="CAUSAL_LM",
             r=settings.rank,
             lora_alpha=round(settings.alpha),
             lora_dropout=settings.dropout,
-            target_modules=modules,
+            target_modules=modules if modules == "all-linear" else modules.split(","),
         )
         try:
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "fan_in_fan_out")
                 self.network: Any = get_peft_model(base, config).eval()
         except ValueError:
-            cause = f"has no layers named {settings.modules}"
+            cause = f"has no layers named {modules}"
             raise InputError(cause, "Use --set modules=all-linear.", path=settings.lm) from None
 
     @classmethod
@@ -108,9 +104,8 @@ class LlmParser:
         ids = padded(short_enough, self.end, left=True).to(self.device)
         mask = padded([[1] * len(prompt) for prompt in short_enough], 0, left=True).to(self.device)
         room = min(self.settings.max_new_tokens, self.window - ids.shape[1])
-        limits = [
-            min(room, _OUTPUT_FOR_EACH_INPUT[self.settings.notation] * len(p)) for p in short_enough
-        ]
+        each = _OUTPUT_FOR_EACH_INPUT[self.settings.notation]
+        limits = [min(room, each * len(prompt)) for prompt in short_enough]
         greedy = GenerationConfig(
             max_new_tokens=max(limits),
             do_sample=False,
@@ -165,17 +160,23 @@ def _load(settings: Settings, device: torch.device) -> tuple[Any, Any]:
     return tokenizer, base.to(device)
 
 
-class LlmLearner:
-    def __init__(self, job: Job, settings: Settings) -> None:
-        self.settings, self.dev = settings, datasets.sample(job.dev, settings.dev_limit, 0)
-        self.parser = LlmParser(settings, start(job))
+class LlmLearner(ParserLearner):
+    parser: LlmParser
+    log_every = 100
+
+    def __init__(self, train: list[Graph], settings: Settings, device: torch.device) -> None:
+        self.settings, self.parser = settings, LlmParser(settings, device)
+        self.summary = {
+            "base": hub.absolute(settings.lm),
+            "base_fingerprint": self.parser.fingerprint,
+        }
         self.module = self.parser.network
         adapted = [f".{layer}" for layer in self.module.targeted_module_names]
         for name in settings.modules.split(","):
             if name != "all-linear" and not any(each.endswith(f".{name}") for each in adapted):
                 log.warning("'%s' in the setting 'modules' is no layer of %s", name, settings.lm)
         limit = min(settings.max_length, self.parser.window)
-        examples = [(self.parser.prompt(g.text), self.parser.answer(g)) for g in job.train]
+        examples = [(self.parser.prompt(g.text), self.parser.answer(g)) for g in train]
         self.examples = [each for each in examples if len(each[0]) + len(each[1]) <= limit]
         if not self.examples:
             raise InputError(f"every example is past {limit} tokens", "Raise max_length.")
@@ -201,22 +202,12 @@ class LlmLearner:
         return {"loss": total}
 
     def _summed_loss(self, examples: list[PromptAndAnswer]) -> Tensor:
+        device = self.parser.device
         ids = padded([(prompt + answer)[:-1] for prompt, answer in examples], self.parser.end)
         wanted = [[_UNSCORED] * (len(prompt) - 1) + answer for prompt, answer in examples]
         # Padding on the right needs no mask, and the shortest prompt needs no logits.
         kept = ids.shape[1] - min(len(prompt) for prompt, _ in examples) + 1
-        output = self.module(
-            input_ids=ids.to(self.parser.device), logits_to_keep=kept, use_cache=False
-        )
-        targets = padded(wanted, _UNSCORED)[:, -kept:].to(self.parser.device)
+        output = self.module(input_ids=ids.to(device), logits_to_keep=kept, use_cache=False)
+        targets = padded(wanted, _UNSCORED)[:, -kept:].to(device)
         logits = output.logits[:, -kept:].flatten(0, 1).float()
         return cross_entropy(logits, targets.flatten(), ignore_index=_UNSCORED, reduction="sum")
-
-    def validate(self) -> Mapping[str, float]:
-        return dev_scores(self.parser, self.dev)
-
-
-def train_llm(job: Job, settings: Settings) -> None:
-    learner, base = LlmLearner(job, settings), hub.absolute(settings.lm)
-    weights = learner.parser.fingerprint
-    finish(job, learner, settings.epochs, None, log_every=100, base=base, base_fingerprint=weights)

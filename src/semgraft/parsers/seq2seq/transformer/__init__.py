@@ -35,5 +35,5 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
 SETTINGS = Settings
 PRESETS = read_presets(__file__)
 adapt = in_notation_of
-train = deferred(f"{__name__}.model:train_transformer")
+train = deferred(f"{__name__}.model:TransformerLearner.train")
 load = deferred(f"{__name__}.model:TransformerParser.load")

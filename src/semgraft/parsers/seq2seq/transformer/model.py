@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -19,7 +20,7 @@ from semgraft.nn.devices import use_device
 from semgraft.nn.optimisers import take_step, warm_cosine
 from semgraft.nn.tensors import padded
 from semgraft.nn.training import Batch, length_batches
-from semgraft.parsers.jobs import TABLES_FILE, Job, dev_scores, trainable
+from semgraft.parsers.jobs import TABLES_FILE, trainable
 from semgraft.parsers.seq2seq import (
     UNANCHORED,
     Notation,
@@ -28,7 +29,7 @@ from semgraft.parsers.seq2seq import (
     printed_notation,
 )
 from semgraft.parsers.seq2seq.transformer import Settings
-from semgraft.parsers.torch_training import finish, start
+from semgraft.parsers.torch_training import ParserLearner
 from semgraft.store.folder import StoredModel
 
 SPECIAL = ["<pad>", "<start>", "<end>", "<unknown>"]
@@ -50,43 +51,43 @@ def form_units(graph: Graph, notation: Notation) -> list[str]:
 class TransformerParser:
     """Words and form units share one vocabulary and one embedding, which helps it to copy."""
 
-    def __init__(self, vocabulary: list[str], settings: Settings) -> None:
+    def __init__(self, vocabulary: list[str], settings: Settings, device: torch.device) -> None:
         self.vocabulary, self.settings = vocabulary, settings
         self.notation = printed_notation(settings.notation)
         self.ids = {entry: number for number, entry in enumerate(vocabulary)}
         self._folded = {entry.casefold(): number for entry, number in sorted(self.ids.items())}
         # Pegasus is the library's plain Transformer: pre-norm layers and sinusoidal positions.
-        config = PegasusConfig.from_dict(
-            {
-                "vocab_size": len(vocabulary),
-                "d_model": settings.size,
-                **{f"{side}_layers": settings.layers for side in ("encoder", "decoder")},
-                **{f"{side}_attention_heads": settings.heads for side in ("encoder", "decoder")},
-                **{f"{side}_ffn_dim": settings.feed_forward for side in ("encoder", "decoder")},
-                "max_position_embeddings": MAX_UNITS,
-                "activation_function": "relu",
-                "dropout": settings.dropout,
-                "init_std": 0.05,
-                "scale_embedding": True,
-                "pad_token_id": PAD,
-                "decoder_start_token_id": START,
-                "eos_token_id": END,
-                "forced_eos_token_id": None,
-            }
+        shape = {"layers": settings.layers, "attention_heads": settings.heads}
+        shape["ffn_dim"] = settings.feed_forward
+        sides: Any = {
+            f"{side}_{key}": shape[key] for side in ("encoder", "decoder") for key in shape
+        }
+        config = PegasusConfig(
+            vocab_size=len(vocabulary),
+            d_model=settings.size,
+            max_position_embeddings=MAX_UNITS,
+            activation_function="relu",
+            dropout=settings.dropout,
+            init_std=0.05,
+            scale_embedding=True,
+            pad_token_id=PAD,
+            decoder_start_token_id=START,
+            eos_token_id=END,
+            forced_eos_token_id=None,
+            **sides,
         )
-        self.network = PegasusForConditionalGeneration(config).eval()
+        self.network: Any = PegasusForConditionalGeneration(config).eval()
+        self.network.to(device)
         for name, parameter in self.network.named_parameters():
             parameter.requires_grad_("embed_positions" not in name)
 
     @classmethod
     def load(cls, stored: StoredModel, device: str) -> TransformerParser:
-        parser = cls(stored.json(TABLES_FILE, list[str]), stored.settings(Settings))
+        parser = cls(
+            stored.json(TABLES_FILE, list[str]), stored.settings(Settings), use_device(device)
+        )
         load_weights(parser.network, stored)
-        parser.to(use_device(device))
         return parser
-
-    def to(self, device: torch.device) -> None:
-        torch.nn.Module.to(self.network, device)
 
     def encode(self, sentence: str) -> list[int]:
         found = (self._folded.get(word.casefold(), UNKNOWN) for word in plain_words(sentence))
@@ -111,9 +112,11 @@ class TransformerParser:
         ]
 
 
-class TransformerLearner:
-    def __init__(self, job: Job, settings: Settings) -> None:
-        device, train = start(job), trainable(job.train, MAX_TOKENS)
+class TransformerLearner(ParserLearner):
+    parser: TransformerParser
+
+    def __init__(self, train: list[Graph], settings: Settings, device: torch.device) -> None:
+        train = trainable(train, MAX_TOKENS)
         forms = [form_units(graph, settings.notation) for graph in train]
         for graph, form in zip(train, forms, strict=True):
             if len(form) >= MAX_UNITS:
@@ -122,19 +125,15 @@ class TransformerLearner:
         units = {unit for form in forms for unit in form}
         words = {word.casefold() for graph in train for word in plain_words(graph.text)}
         vocabulary = SPECIAL + sorted(units | (words - {unit.casefold() for unit in units}))
-        self.settings, self.dev = settings, job.dev
-        self.parser = TransformerParser(vocabulary, settings)
-        self.parser.to(device)
+        self.settings, self.tables = settings, vocabulary
+        self.parser = TransformerParser(vocabulary, settings, device)
         self.module = self.parser.network
         self.sources = [self.parser.encode(graph.text) for graph in train]
         self.targets = [[START, *(self.parser.ids[unit] for unit in form), END] for form in forms]
         learned = [parameter for parameter in self.module.parameters() if parameter.requires_grad]
+        rate, decay = settings.learning_rate, settings.weight_decay
         self.optimiser = torch.optim.AdamW(
-            learned,
-            settings.learning_rate,
-            (0.9, 0.98),
-            weight_decay=settings.weight_decay,
-            fused=True,
+            learned, rate, (0.9, 0.98), weight_decay=decay, fused=True
         )
 
     def batches(self, rng: np.random.Generator) -> Sequence[Batch]:
@@ -153,11 +152,3 @@ class TransformerLearner:
         loss.backward()
         take_step(self.optimiser, warm_cosine(done, self.settings.warmup), clip=1.0)
         return {"loss": loss.item()}
-
-    def validate(self) -> Mapping[str, float]:
-        return dev_scores(self.parser, self.dev)
-
-
-def train_transformer(job: Job, settings: Settings) -> None:
-    learner = TransformerLearner(job, settings)
-    finish(job, learner, settings.epochs, learner.parser.vocabulary)

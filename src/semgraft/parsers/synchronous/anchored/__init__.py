@@ -25,7 +25,7 @@ from semgraft.parsers.synchronous.anchored.productions import (
     term_trees,
 )
 from semgraft.parsers.synchronous.anchored.training import fit
-from semgraft.parsers.synchronous.pairs import Analysis, Learned, Pair, Step, Tokens
+from semgraft.parsers.synchronous.pairs import Analysis, Learned, Pair, Tokens
 from semgraft.store.folder import StoredModel
 
 FILE = "anchored.json"
@@ -84,12 +84,9 @@ class AnchoredGrammar:
 
     def files(self) -> dict[str, bytes]:
         model = self.model
-        return {
-            FILE: msgspec.json.encode(_Stored(model.expander.inventory, list(model.features))),
-            WEIGHTS_FILE: save(
-                {"weights": model.weights.astype("float16"), "biases": model.biases}
-            ),
-        }
+        stored = _Stored(model.expander.inventory, list(model.features))
+        arrays = {"weights": model.weights.astype("float16"), "biases": model.biases}
+        return {FILE: msgspec.json.encode(stored), WEIGHTS_FILE: save(arrays)}
 
 
 def learn(pairs: Sequence[Pair], terms: bool, settings: Settings, seed: int) -> Learned:
@@ -104,12 +101,8 @@ def learn(pairs: Sequence[Pair], terms: bool, settings: Settings, seed: int) -> 
     # The weights are stored in half precision, and a stored model must parse as this one does.
     model.weights = model.weights.astype(np.float16).astype(np.float32)
     grammar = AnchoredGrammar(model, settings.samples)
-    derivations: dict[Pair, Step] = {
-        pair: top.step(pair.words)
-        for pair, row in zip(usable, rows, strict=True)
-        if (top := grammar.derive(*row))
-    }
-    return Learned(grammar, derivations)
+    tops = {pair: grammar.derive(*row) for pair, row in zip(usable, rows, strict=True)}
+    return Learned(grammar, {pair: top.step(pair.words) for pair, top in tops.items() if top})
 
 
 def load(stored: StoredModel, settings: Settings) -> AnchoredGrammar:

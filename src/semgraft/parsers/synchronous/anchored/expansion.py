@@ -95,11 +95,9 @@ class Expander:
 
         visit(tree)
         copies = {
-            at: [
-                range(start, start + len(node.copied)) for start in occurrences(node.copied, words)
-            ]
-            for at, node in enumerate(nodes)
-            if node.copied
+            at: [range(start, start + len(name)) for start in occurrences(name, words)]
+            for at, (_, _, name) in enumerate(nodes)
+            if name
         }
         return _Builder(self, [node.production for node in nodes], copies).build(slots, [0])
 
@@ -236,15 +234,10 @@ class _Builder:
     ) -> None:
         production = self.states[state]
         order = ((production, inverted, role), ("order", inverted))
-        self._add(
-            shape,
-            head or ("state", state, 0),
-            child,
-            second,
-            column=None if role is None else self._column(state, role),
-            biases=order if production.slots == 2 else (None, None),
-            use=Use(self.expander.number[production], inverted),
-        )
+        head, use = head or ("state", state, 0), Use(self.expander.number[production], inverted)
+        column = None if role is None else self._column(state, role)
+        biases = order if production.slots == 2 else (None, None)
+        self._add(shape, head, child, second, column=column, biases=biases, use=use)
 
     def _add(
         self,
@@ -259,17 +252,9 @@ class _Builder:
         use: Use | None = None,
     ) -> None:
         names, ids = self.nonterminals, self.expander.biases
-        self.rows.append(
-            (
-                shape,
-                names[head],
-                names[child],
-                names[second],
-                self.expander.neutral if column is None else column,
-                ids.setdefault(biases[0], len(ids)),
-                ids.setdefault(biases[1], len(ids)),
-            )
-        )
+        column = self.expander.neutral if column is None else column
+        first, other = (ids.setdefault(bias, len(ids)) for bias in biases)
+        self.rows.append((shape, names[head], names[child], names[second], column, first, other))
         self.priors.append(prior)
         self.uses.append(use)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -173,9 +173,8 @@ def take_inventory(
     seen: dict[str, dict[str, int]] = {}
     for (slot, symbol), count in Counter(link for tree in trees for link in links(tree)).items():
         seen.setdefault(slot, {})[symbol] = count
-    return Inventory(
-        frame, productions, seen, _argument_types(seen, types, random) if types else []
-    )
+    kinds = _argument_types(seen, types, random) if types else []
+    return Inventory(frame, productions, seen, kinds)
 
 
 def _argument_types(
@@ -193,13 +192,10 @@ def _argument_types(
         of_slot /= of_slot.sum(1, keepdims=True)
         of_type /= of_type.sum(1, keepdims=True)
     return [
-        ArgumentType(
-            {slot: float(p) for slot, p in zip(slots, taking, strict=True) if p > _FAINT},
-            {
-                s: float(p)
-                for s, p in zip(symbols, giving, strict=True)
-                if p > _FAINT * giving.max()
-            },
-        )
+        ArgumentType(_above(slots, taking, _FAINT), _above(symbols, giving, _FAINT * giving.max()))
         for taking, giving in zip(of_slot.T, of_type, strict=True)
     ]
+
+
+def _above(names: list[str], chances: Iterable[float], floor: float) -> dict[str, float]:
+    return {name: float(p) for name, p in zip(names, chances, strict=True) if p > floor}

@@ -142,10 +142,8 @@ class _Adagrad:
         every = Chart(model.expander.whole, model.biases, columns)
         if not _UNDERFLOW < wanted.total < _LEARNED * every.total < np.inf:
             return
-        expected = (chart.expected(len(model.biases)) for chart in (wanted, every))
-        bias_gradient, column_gradient = (
-            good - usual for good, usual in zip(*expected, strict=True)
-        )
+        good, usual = (chart.expected(len(model.biases)) for chart in (wanted, every))
+        bias_gradient, column_gradient = good[0] - usual[0], good[1] - usual[1]
         # Rounding keeps out subnormal numbers, which are slow.
         gradient = values @ (self.to_traits @ column_gradient[:-1].round(6).astype(np.float32)).T
         self.squares[ids] = squares = self.squares[ids] + gradient**2

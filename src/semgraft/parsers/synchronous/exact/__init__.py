@@ -33,27 +33,18 @@ _MAX_SKIPS = 2
 _MAX_WORDS_TO_SKIP_IN = 25
 
 
-class _StoredLink(Struct, frozen=True, array_like=True):
-    parent: int | None
-    slot: int
-    child: int
-    count: int
-    correction: float
-
-
 class _Stored(Struct, frozen=True):
     rules: list[tuple[tuple[str | int, ...], tuple[str | int, ...]]]
     """Each side is tokens, and the numbers of slots."""
-    links: list[_StoredLink]
+    links: list[tuple[int | None, int, int, int, float]]
+    """A parent rule or None, its slot, the rule there, how often it was, and a correction."""
 
 
 class ExactGrammar:
     def __init__(self, alphabet: Alphabet, rules: list[Rule], weights: Weights) -> None:
         self.alphabet, self.rules, self.weights = alphabet, rules, weights
         self._known = {token for rule in rules for token in alphabet.decode(rule.source)}
-        self._copies = (
-            sum(len(rule.source) == 1 and rule.source == rule.target for rule in rules) > 1
-        )
+        self._copies = sum(len(source) == 1 and source == target for source, target in rules) > 1
 
     def analyse(self, sentences: Sequence[Tokens], count: int) -> list[list[Analysis]]:
         """Where the grammar copies words, an unknown word is copied too."""
@@ -61,30 +52,23 @@ class ExactGrammar:
         alphabet = Alphabet([*self.alphabet.tokens, *unknown])
         copying = [Rule(code, code) for code in alphabet.encode(unknown if self._copies else ())]
         search = Search(RuleSet([*self.rules, *copying]), self.weights, count)
-        return [self._analyse(words, alphabet, search) for words in sentences]
+        return [[*self._analyse(words, alphabet, search)] for words in sentences]
 
-    def _analyse(self, words: Tokens, alphabet: Alphabet, search: Search) -> list[Analysis]:
+    def _analyse(self, words: Tokens, alphabet: Alphabet, search: Search) -> Iterator[Analysis]:
         for options in self._omissions(words):
-            texts = {
-                omitted: alphabet.encode(w for at, w in enumerate(words) if at not in omitted)
-                for omitted in options
-            }
-            covered = [omitted for omitted, text in texts.items() if text and search.best(text)]
-            if covered:
+            kept = ([w for at, w in enumerate(words) if at not in omitted] for omitted in options)
+            texts = dict(zip(options, map(alphabet.encode, kept), strict=True))
+            if covered := [
+                omitted for omitted, text in texts.items() if text and search.best(text)
+            ]:
                 omitted = max(covered, key=lambda omitted: search.best(texts[omitted])[0].score)
                 left_out = tuple(words[at] for at in omitted)
                 guessed = tuple(w for w in words if w not in self._known and w not in left_out)
-                return [
-                    Analysis(
-                        alphabet.spell(found.output),
-                        min(1.0, exp(found.score - search.total(found.text))),
-                        _step(found, alphabet),
-                        guessed,
-                        left_out,
-                    )
-                    for found in search.best(texts[omitted])
-                ]
-        return []
+                for found in search.best(texts[omitted]):
+                    share = min(1.0, exp(found.score - search.total(found.text)))
+                    target, step = alphabet.spell(found.output), _step(found, alphabet)
+                    yield Analysis(target, share, step, guessed, left_out)
+                return
 
     def _omissions(self, words: Tokens) -> Iterator[list[tuple[int, ...]]]:
         """The sets of places to try leaving out: none, then unknown words, then others too."""
@@ -97,16 +81,10 @@ class ExactGrammar:
     def files(self) -> dict[str, bytes]:
         number = {rule: at for at, rule in enumerate(self.rules)}
         counts, corrections = self.weights.counts, self.weights.corrections
-        links = [
-            _StoredLink(
-                number[slot[0]] if slot else None,
-                slot[1] if slot else 0,
-                number[child],
-                counts[slot, child],
-                corrections.get((slot, child), 0.0),
-            )
-            for slot, child in dict.fromkeys([*counts, *corrections])
-        ]
+        links = []
+        for link in dict.fromkeys([*counts, *corrections]):
+            parent, slot = (number[link[0][0]], link[0][1]) if link[0] else (None, 0)
+            links.append((parent, slot, number[link[1]], counts[link], corrections.get(link, 0.0)))
         decode = self.alphabet.decode
         rules = [(decode(rule.source), decode(rule.target)) for rule in self.rules]
         return {FILE: msgspec.json.encode(_Stored(rules, links))}
@@ -134,13 +112,11 @@ def load(stored: StoredModel, settings: Settings) -> ExactGrammar:
     tokens = (token for sides in content.rules for side in sides for token in side)
     alphabet = Alphabet(token for token in tokens if isinstance(token, str))
     rules = [Rule(*map(alphabet.encode, sides)) for sides in content.rules]
-    links: dict[Link, _StoredLink] = {
-        (None if each.parent is None else (rules[each.parent], each.slot), rules[each.child]): each
-        for each in content.links
-    }
-    counts = Counter({link: each.count for link, each in links.items() if each.count})
-    corrections = {link: each.correction for link, each in links.items()}
-    return ExactGrammar(alphabet, rules, Weights(counts, corrections))
+    counts, corrections = Counter[Link](), dict[Link, float]()
+    for parent, slot, child, count, correction in content.links:
+        link = None if parent is None else (rules[parent], slot), rules[child]
+        counts[link], corrections[link] = count, correction
+    return ExactGrammar(alphabet, rules, Weights(+counts, corrections))
 
 
 def _step(found: Derivation, alphabet: Alphabet) -> Step:
