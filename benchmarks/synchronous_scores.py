@@ -17,7 +17,7 @@ SMALL_TRANSFORMER = {
     "feed_forward": 128,
     "epochs": 40,
     "batch_size": 32,
-    "rate": 3e-3,
+    "learning_rate": 3e-3,
     "threads": 1,
 }
 

@@ -192,7 +192,7 @@ def loss(network, examples, derivations):
 def train_step(learner, batch, rng):
     network, settings = learner.module, learner.settings
     examples = [learner.examples[number] for number in batch]
-    sentences, masks = learner.add_noise([example.sentence for example in examples], rng)
+    _, sentences, masks = learner.add_noise(examples, rng)
     derivations = []
     for number, sentence in enumerate(sentences):
         leaves = encode(network, sentence)

@@ -37,7 +37,7 @@ def test_the_transformer_decodes_alike_with_and_without_its_cache():
 @pytest.mark.parametrize("notation", ["cogs", "recogs"])
 def test_the_transformer_learns_the_notation_that_is_chosen(tmp_path, notation):
     rows = datasets.load("demo:dev")[:6]
-    settings = {"size": 32, "notation": notation, "epochs": 150, "rate": 5e-3}
+    settings = {"size": 32, "notation": notation, "epochs": 150, "learning_rate": 5e-3}
     parser = semgraft.train("transformer", rows, out=tmp_path, **settings)
     assert parser.write([rows[0].text]) == [rows[0].to(notation)]
     assert semgraft.evaluate(parser, rows).accuracy == 100
@@ -45,7 +45,9 @@ def test_the_transformer_learns_the_notation_that_is_chosen(tmp_path, notation):
 
 def test_lora_teaches_a_real_model_and_stores_only_its_adapters(tmp_path):
     rows = read_rows("Zed ran | run.agent(x_1,Zed)\nBo hid | hide.theme(x_1,Bo)")
-    parser = semgraft.train("llm", rows, out=tmp_path, epochs=20, rank=4, rate=3e-3, dropout=0)
+    parser = semgraft.train(
+        "llm", rows, out=tmp_path, epochs=20, rank=4, learning_rate=3e-3, dropout=0
+    )
     assert semgraft.evaluate(parser, rows).accuracy == 100
     assert (tmp_path / "weights.safetensors").stat().st_size < 6e6
     assert json.loads((tmp_path / "model.json").read_text())["recipe"]["settings"]["rank"] == 4

@@ -51,10 +51,10 @@ def test_two_values_for_one_setting_do_not_pass_in_silence(caplog):
     [
         ("grammar --epochs -3 --device banana --threads 4", 0, ["--epochs", "banana", "--threads"]),
         ("lear --epochs 1 --set epochs=5 --set size=4", 0, ["epochs=5 is not used"]),
-        ("dear --epochs 1 --set distances=0 --set distance_between=words", 0, ["bias is 0"]),
+        ("dear --epochs 1 --set distance_bias=0 --set distance_between=words", 0, ["bias is 0"]),
         ("dear --set size=10000000", 2, ["'size'", "8192"]),
         ("transformer --set layers=99", 2, ["layers"]),
-        ("transformer --set rate=1e6 --set size=16 --set batch_size=4", 1, ["diverged"]),
+        ("transformer --set learning_rate=1e6 --set size=16 --set batch_size=4", 1, ["diverged"]),
         ("llm --set alpha=0.4", 2, ["rounds to 0"]),
     ],
 )

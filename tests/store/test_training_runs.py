@@ -13,7 +13,7 @@ import torch
 from safetensors.torch import load_file
 
 import semgraft
-from semgraft.store.folder import Recipe, StoredModel, open_run
+from semgraft.store.folder import Recipe, StoredModel, open_run, read_manifest
 
 SMALL = ["--train", "demo:dev", "--dev", "demo:gen", "--epochs", "4", "--threads", "1"]
 SMALL += ["--set", "size=16", "--set", "dropout=0.1", "--set", "samples=4"]
@@ -56,7 +56,7 @@ def test_a_run_that_is_killed_twice_resumes_to_the_same_model(finished, tmp_path
 def test_an_unfinished_run_of_release_1_ends_as_it_did_there(kind, tmp_path, caplog):
     stored = Path(__file__).parent / "stored/v1" / kind
     out = shutil.copytree(stored, tmp_path / "run")
-    settings = json.loads((out / "run.json").read_text())["recipe"]["settings"]
+    settings = read_manifest(out / "run.json").recipe.settings
     with caplog.at_level("INFO"):
         semgraft.train(kind, "demo:dev", out=out, limit=24, settings=settings)
     assert "after 3 steps" in caplog.text

@@ -20,6 +20,9 @@ HOST = "host"
 Needs = tuple[tuple[int, tuple[tuple[int, str], ...]], ...]
 """For each word: the words that its edges reach, with their roles. The role is empty if the edge
 points at the word itself. A number that is reached and has no entry stands for an open source."""
+Places = Mapping[int, int]
+Owns = Callable[[Edge], bool]
+
 _MODIFIER = Type.of({HOST: []})
 
 
@@ -147,9 +150,9 @@ class _Builder:
 
 def decompose(
     graph: Graph,
-    places: Mapping[int, int],
+    places: Places,
     length: int,
-    target_owns: Callable[[Edge], bool] | None = None,
+    target_owns: Owns | None = None,
     markers: Mapping[int, tuple[int, str]] | None = None,
 ) -> Tree:
     """Cut a graph into a constant for each word, and join them. A graph may have `NoTree`.
@@ -195,13 +198,7 @@ def decompose(
 class _Blobs:
     """Each word's nodes and edges. An open source counts as a word past the sentence's end."""
 
-    def __init__(
-        self,
-        graph: Graph,
-        places: Mapping[int, int],
-        length: int,
-        target_owns: Callable[[Edge], bool],
-    ) -> None:
+    def __init__(self, graph: Graph, places: Places, length: int, target_owns: Owns) -> None:
         self.nodes = graph.by_id.copy()
         self.word_of = dict(places)
         self.members = {word: [node] for node, word in places.items()}

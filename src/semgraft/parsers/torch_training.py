@@ -40,9 +40,8 @@ class ParserLearner:
         """Train, keep the epoch that is best on dev, and store it."""
         learner = cls(job.train, settings, start(job))
         learner.dev = datasets.sample(job.dev, getattr(settings, "dev_limit", None), 0)
-        schedule = Schedule(
-            settings.epochs, "accuracy" if job.dev else None, log_every=cls.log_every
-        )
+        choose_by = "accuracy" if job.dev else None
+        schedule = Schedule(settings.epochs, choose_by, log_every=cls.log_every)
         history = fit(learner, job.run, schedule)
         files = weights_file(learner.module)
         if learner.tables is not None:

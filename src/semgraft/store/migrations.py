@@ -15,6 +15,9 @@ from typing import Any
 _LANGUAGE_MODELS = {"rivals": "negative_samples"}
 _RENAMED_IN_3: dict[str, dict[str, str]] = {
     **dict.fromkeys(("lm", "probe", "noise"), _LANGUAGE_MODELS),
+    "dear": {"distances": "distance_bias", "length_pool": "bucket_batches"},
+    "llm": {"checkpoint_gradients": "gradient_checkpointing", "rate": "learning_rate"},
+    "transformer": {"rate": "learning_rate"},
 }
 
 FORMER_PRESETS = {("dear", "authors"): "authors-v1"}

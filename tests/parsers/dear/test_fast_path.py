@@ -84,9 +84,7 @@ def test_log_probabilities_rewards_and_gradients_equal_the_literal_ones(corpus, 
     wanted = take_gradients(network)
     assert wanted["encoder.from_hidden"].abs().max() > 1e-4
     torch.testing.assert_close(by_replay, wanted, atol=1e-7, rtol=1e-5)
-    np.testing.assert_array_equal(
-        learner.learn_in_one_pass(shown, rng)[0][1:], found[1:]
-    )
+    np.testing.assert_array_equal(learner.learn_in_one_pass(shown, rng)[0][1:], found[1:])
     torch.testing.assert_close(take_gradients(network), wanted, atol=1e-7, rtol=1e-5)
 
 

@@ -10,7 +10,7 @@ import semgraft
 from semgraft.datasets.languages import language
 from semgraft.parsers.grammar import GrammarParser, Settings, chart, learn_grammar
 from semgraft.parsers.grammar.derivations import walk
-from semgraft.parsers.grammar.productions import Category, expand
+from semgraft.parsers.grammar.productions import Category, Expansion
 from semgraft.parsers.grammar.rules import HEAD, SENTENCE, Slot
 from semgraft.parsers.grammar.weights import Weights
 from semgraft.parsers.loading import load_parser
@@ -26,7 +26,7 @@ def parser():
 
 def all_weights(parser, tokens):
     """The log-weight of every derivation, by trying every production at every place."""
-    productions = expand(parser.grammar, parser.settings, [])
+    productions = Expansion(parser.grammar, parser.settings, [], False).productions()
     weights = Weights(parser.grammar, parser.settings, {})
 
     @cache
@@ -238,7 +238,8 @@ def test_nesting_at_the_length_limit_parses(sentence):
 
 def test_the_shipped_parser_does_not_import_torch():
     program = (
-        "import sys; from semgraft.cli import run; run(['parse', 'A cat slept.']); run(['--help']);"
+        "import sys; from semgraft.cli import run; run(['--help']);"
+        "run(['parse', 'A cat slept.', '--model', 'slog']);"
         "run(['score', 'demo:gen', 'demo:gen']); sys.exit('torch' in sys.modules)"
     )
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)

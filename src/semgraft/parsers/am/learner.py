@@ -48,11 +48,8 @@ class AMLearner(ParserLearner):
             log.warning("left out %d training rows with no AM tree: %s", len(bank.failures), named)
         trees = [*map(without_lemmas, bank.trees)]
         self.tables = learn_tables(bank, trees)
-        self.settings, self.summary, reader = (
-            settings,
-            {"without_tree": reasons},
-            Reader(self.tables),
-        )
+        self.settings, self.summary = settings, {"without_tree": reasons}
+        reader = Reader(self.tables)
         read = (reader.read(gold.graph.text) for gold in bank.golds)
         self.examples = [self._example(s, t) for s, t in zip(read, trees, strict=True) if s.words]
         if not self.examples:

@@ -76,7 +76,7 @@ class Morphology:
             for word in (words if unlike and reading not in unlike else ())
         )
         for words in unlike.values():
-            seen.update({affix_of(*each) for each in _shared_stems(words)})
+            seen.update(dict.fromkeys((affix_of(*each) for each in _shared_stems(words)), 1))
         common = [affix for affix, count in seen.items() if count > _LEMMAS_FOR_AN_AFFIX]
         stems = {}
         for reading, words in unlike.items():

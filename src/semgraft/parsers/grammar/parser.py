@@ -151,10 +151,8 @@ class GrammarParser:
                     if found := self._loose.skipping(tokens, kept, skips, replace, count):
                         return found
         known = [at for at in kept if self.grammar.lexicon.knows(tokens[at].casefold())]
-        found = (
-            self._loose.whole(tokens, known, count) if 0 < len(kept) - len(known) <= cost else []
-        )
-        return found or [pieces]
+        is_better = 0 < len(kept) - len(known) <= cost
+        return (is_better and self._loose.whole(tokens, known, count)) or [pieces]
 
     def _graph(self, sentence: Sentence, analysis: Analysis, in_part: bool) -> Graph:
         nodes, edges, tops, is_sound = interpret(

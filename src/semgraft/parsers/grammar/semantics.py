@@ -188,7 +188,7 @@ class _Interpreter:
         return []
 
     def _in_scope_order(self, frame: _Frame) -> list[tuple[Operator, _Frame]]:
-        found = []
+        found, head = [], frame.phrase.position
         for _, below in frame.entered:
             slot, phrase = below.slot, below.phrase
             if slot is not None and slot.wraps:
@@ -197,9 +197,7 @@ class _Interpreter:
                 found.append((Operator(phrase.position, label, joins), below))
 
         def compare(one: tuple[Operator, _Frame], other: tuple[Operator, _Frame]) -> int:
-            return (
-                1 if is_outer(one[0], other[0], frame.phrase.position, self.grammar.scope) else -1
-            )
+            return 1 if is_outer(one[0], other[0], head, self.grammar.scope) else -1
 
         return sorted(found, key=cmp_to_key(compare))
 

@@ -16,6 +16,7 @@ from semgraft.parsers.grammar.rules import VERSION, Grammar
 from semgraft.parsers.grammar.settings import Settings
 from semgraft.parsers.jobs import Job, dev_scores
 from semgraft.scoring.equality import same_form
+from semgraft.store import migrations
 from semgraft.store.folder import StoredModel
 
 GRAMMAR_FILE = "grammar.json"
@@ -98,28 +99,14 @@ def _show(learned: Learned, failed: dict[int, str]) -> None:
 
 
 def load(stored: StoredModel, device: str) -> GrammarParser:
-    return GrammarParser(read_grammar(stored), stored.settings(Settings))
-
-
-def read_grammar(stored: StoredModel) -> Grammar:
     content = stored.json(GRAMMAR_FILE, dict[str, Any])
-    version = content.setdefault("version", 1)
-    if version not in range(1, VERSION + 1):
-        raise InputError(
-            "holds a grammar of a later release", "Upgrade semgraft.", path=stored.path
-        )
+    if (version := content.setdefault("version", 1)) not in range(1, VERSION + 1):
+        cause = "holds a grammar of a later release"
+        raise InputError(cause, "Upgrade semgraft.", path=stored.path)
     try:
-        if version == 1:
-            for rule in content["rules"]:
-                rule[3] = [each if isinstance(each, str) else _slot(*each) for each in rule[3]]
-        return msgspec.convert(content, Grammar, str_keys=True)
-    except (msgspec.ValidationError, LookupError, TypeError) as error:
+        content["rules"] = migrations.grammar_rules(content["rules"], version)
+        grammar = msgspec.convert(content, Grammar, str_keys=True)
+    except (msgspec.ValidationError, ValueError, LookupError, TypeError) as error:
         cause = f"{GRAMMAR_FILE} is damaged: {error}"
         raise InputError(cause, "Train the model again.", path=stored.path) from None
-
-
-def _slot(
-    role: str, type: str, inverse: bool, binds: str, lacks: str, shares: str, *rest: Any
-) -> Any:
-    """In version 1, a phrase lacked one role at most."""
-    return [role, type, inverse, binds, [[lacks, shares]] if lacks else [], *rest]
+    return GrammarParser(grammar, stored.settings(Settings))

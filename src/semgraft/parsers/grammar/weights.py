@@ -247,11 +247,7 @@ class Weights:
         )
 
     def _with_parts(
-        self,
-        word: Word,
-        production: Production,
-        boundaries: tuple[int, ...],
-        runs: tuple[Word, ...],
+        self, word: Word, production: Production, boundaries: Sequence[int], runs: Sequence[Word]
     ) -> tuple[float | None, Word]:
         """The log-weight of these runs at these boundaries, and how the phrase looks from above."""
         total = 0.0

@@ -122,7 +122,7 @@ class _Sayers:
 
 
 def _anchor(graph: Graph, sayers: _Sayers) -> tuple[Graph, int]:
-    spans, labels = token_spans(graph.text), _labels(graph)
+    spans, labels, seen = token_spans(graph.text), _labels(graph), sayers.neighbours
     places: dict[str, list[int]] = {label: [] for label in labels}
     tokens = [graph.text[start:end].casefold() for start, end in spans]
     for at, word in enumerate(tokens):
@@ -139,10 +139,7 @@ def _anchor(graph: Graph, sayers: _Sayers) -> tuple[Graph, int]:
     def misfits(node: int, at: int) -> int:
         """How many of the words beside a place go with the other article."""
         around = _neighbours(tokens, at, bool(graph.node(node).get("definite")))
-        seen = sayers.neighbours
-        return sum(
-            10 * seen[side, word, it] < seen[side, word, not it] for side, word, it in around
-        )
+        return sum(10 * seen[side, w, own] < seen[side, w, not own] for side, w, own in around)
 
     for label in sorted(labels) * 2 * bool(in_doubt):
         if len(places[label]) > 1:

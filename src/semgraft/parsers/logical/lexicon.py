@@ -139,8 +139,8 @@ def learn_lexicon(golds: Iterable[Gold], stand_ins: dict[str, str]) -> Lexicon:
     seen = Counter[tuple[str, str | None, Pairs]]()
     for gold in golds:
         if not gold.fault:
-            said = zip(gold.words, map(gold.nodes.get, range(len(gold.words))), strict=True)
-            seen.update([(w, n.label, n.properties) if n else (w, None, ()) for w, n in said])
+            pairs = zip(gold.words, map(gold.nodes.get, range(len(gold.words))), strict=True)
+            seen.update([(w, n.label, n.properties) if n else (w, None, ()) for w, n in pairs])
     uses: dict[str, Counter[Reading | None]] = {}
     for (word, label, properties), count in seen.items():
         use = None if label is None else Reading(label, class_of(properties))

@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar, Self
 
-import numpy as np
 import torch
 
 from semgraft.graph import Graph
 from semgraft.nn.checkpoints import load_weights
 from semgraft.nn.devices import use_device
-from semgraft.nn.optimisers import take_step
+from semgraft.nn.optimisers import Adadelta, take_step
 from semgraft.parsers.jobs import TABLES_FILE
 from semgraft.parsers.logical.tagging import Tagged
 from semgraft.parsers.sentences import parse_in_batches, refused, too_long
@@ -80,28 +79,3 @@ class ReinforceLearner(ParserLearner):
         settings = self.module.settings
         factor = 1 - done if settings.rate_decay else 1
         take_step(self.optimiser, factor, settings.clip, entrywise=True)
-
-
-class Adadelta(torch.optim.Adadelta):
-    """torch's rule and stored state."""
-
-    def step(self, closure: None = None) -> None:  # type: ignore[override]
-        if not self.param_groups[0]["params"][0].is_cpu:
-            super().step()
-            return
-        from semgraft.nn import loops
-
-        for group in self.param_groups:
-            rho = group["rho"]
-            constants = group["lr"], group["weight_decay"], rho, 1 - rho, group["eps"]
-            for weights in group["params"]:
-                if weights.grad is None:
-                    continue
-                if not (state := self.state[weights]):
-                    state["step"] = torch.zeros(())
-                    state["square_avg"] = torch.zeros_like(weights)
-                    state["acc_delta"] = torch.zeros_like(weights)
-                state["step"] += 1
-                tensors = weights, weights.grad, state["square_avg"], state["acc_delta"]
-                values, gradient, squares, deltas = (t.detach().view(-1).numpy() for t in tensors)
-                loops.adadelta(values, gradient, squares, deltas, np.array(constants, values.dtype))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple, Protocol
 
 from msgspec import Struct
@@ -79,7 +80,7 @@ def slot_name(number: int) -> str:
     return f"[{number + 1}]"
 
 
-class Reader(Struct, frozen=True):
+class Reader(Struct, frozen=True, dict=True):
     cased: frozenset[str]
     """The known words with capitals: those that a target spells just so. Others lose theirs."""
     known: frozenset[str]
@@ -92,9 +93,14 @@ class Reader(Struct, frozen=True):
             tokens.pop()
         return tuple(map(self._spelled, tokens))
 
+    @cached_property
+    def _by_lower_case(self) -> dict[str, str]:
+        return {word.lower(): word for word in sorted(self.known)}
+
     def _spelled(self, word: str) -> str:
-        is_new_name = self.cased and word.lower() not in self.known
-        return word if word in self.cased or is_new_name else word.lower()
+        """As in training, however it was typed. A new word keeps its capitals if names do."""
+        new = word if self.cased else word.lower()
+        return word if word in self.cased else self._by_lower_case.get(word.lower(), new)
 
 
 def learn_reader(sentences: Sequence[str], targets: Sequence[Tokens]) -> Reader:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -96,18 +95,6 @@ def _why_not(words: int) -> str:
     if words > MAX_WORDS:
         return f"it has {words:,} words, past the limit of {MAX_WORDS}; split it"
     return "no rules cover it" if words else "it has no word"
-
-
-def count_uses(derivations: Iterable[Step]) -> list[RuleUse]:
-    """The most used first, each with the shortest words that it covered."""
-    counts: Counter[tuple[Tokens, Tokens]] = Counter()
-    examples: dict[tuple[Tokens, Tokens], Tokens] = {}
-    for derivation in derivations:
-        for _, step in derivation.walk():
-            rule = step.source, step.target
-            counts[rule] += 1
-            examples[rule] = min(examples.get(rule, step.words), step.words, key=len)
-    return [RuleUse(*rule, count, examples[rule]) for rule, count in counts.most_common()]
 
 
 def _rule_book(uses: list[RuleUse], kind: str, terms: bool) -> str:

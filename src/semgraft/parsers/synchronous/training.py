@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import random
 import time
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from importlib import import_module
 from types import ModuleType
 from typing import cast, get_args
@@ -17,14 +18,16 @@ from semgraft.formats import string
 from semgraft.graph import Graph
 from semgraft.parsers.jobs import Job, dev_scores
 from semgraft.parsers.synchronous import Settings
-from semgraft.parsers.synchronous.pairs import Learned, Pair, Reader, learn_reader
-from semgraft.parsers.synchronous.parser import (
-    MAX_WORDS,
-    Description,
-    RuleKind,
-    SynchronousParser,
-    count_uses,
+from semgraft.parsers.synchronous.pairs import (
+    Learned,
+    Pair,
+    Reader,
+    RuleUse,
+    Step,
+    Tokens,
+    learn_reader,
 )
+from semgraft.parsers.synchronous.parser import MAX_WORDS, Description, RuleKind, SynchronousParser
 from semgraft.store.folder import StoredModel
 from semgraft.store.settings import warn_of_unused
 
@@ -63,7 +66,7 @@ def train(job: Job, settings: Settings) -> None:
         log.warning(
             "no rules derive %d of %d rows, such as %s", len(unexplained), len(rows), listed
         )
-    uses = count_uses(derived[row] for row in rows if row in derived)
+    uses = _count_uses(derived[row] for row in rows if row in derived)
     description = Description(1, "term" if terms else "string", kind, reader, uses)
     seconds = round(time.monotonic() - started, 1)
     log.info("learned %d %s rules from %d rows", len(uses), kind, len(rows) - len(unexplained))
@@ -125,3 +128,15 @@ def _accuracy(learned: Learned, dev: list[Pair]) -> float:
     analyses = learned.grammar.analyse([pair.words for pair in dev], 1)
     pairs = zip(dev, analyses, strict=True)
     return sum(bool(found) and found[0].target == pair.target for pair, found in pairs) / len(dev)
+
+
+def _count_uses(derivations: Iterable[Step]) -> list[RuleUse]:
+    """The most used first, each with the shortest words that it covered."""
+    counts: Counter[tuple[Tokens, Tokens]] = Counter()
+    examples: dict[tuple[Tokens, Tokens], Tokens] = {}
+    for derivation in derivations:
+        for _, step in derivation.walk():
+            rule = step.source, step.target
+            counts[rule] += 1
+            examples[rule] = min(examples.get(rule, step.words), step.words, key=len)
+    return [RuleUse(*rule, count, examples[rule]) for rule, count in counts.most_common()]

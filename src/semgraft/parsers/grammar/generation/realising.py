@@ -59,9 +59,8 @@ class Realiser(Writer):
             if (derivation := self._sentence(tops)) is None:
                 break
             said, _ = self.write(derivation)
-            if any(
-                form_of(each.graph) == wanted for each in self.parser.whole_parses(said.text, 1)
-            ):
+            best = self.parser.whole_parses(said.text, 1)
+            if best and form_of(best[0].graph) == wanted:
                 return said.text
             ambiguous += [said.text] * (form_of(said) == wanted)
         if ambiguous:

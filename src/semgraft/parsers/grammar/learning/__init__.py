@@ -10,12 +10,7 @@ from msgspec.structs import replace
 
 from semgraft.environment import collector_paused
 from semgraft.graph import Graph
-from semgraft.parsers.grammar.learning import refining
-from semgraft.parsers.grammar.learning.conventions import (
-    find_conventions,
-    find_core_roles,
-    find_types,
-)
+from semgraft.parsers.grammar.learning import conventions, refining
 from semgraft.parsers.grammar.learning.counting import Counting, Group
 from semgraft.parsers.grammar.learning.mentions import sample_mentions, spread
 from semgraft.parsers.grammar.learning.ownership import Skeleton, assign_function_words
@@ -94,9 +89,7 @@ def learn(graphs: Sequence[Graph], settings: Settings) -> Learned:
     if not parser.grammar.rules:
         return Learned(parser.grammar, rows, faults | dropped)
     checked, parser = refining.tune_attachments(_check_a_sample(rows, parser), parser)
-    style = refining.learn_style(
-        parser.grammar, [c.parse for c in checked if c.parse and c.is_right]
-    )
+    style = refining.learn_style(parser.grammar, checked)
     notation = graphs[0].origin.notation if lacks_positions(graphs[0]) else "cogs"
     grammar = refining.with_decisions(parser.grammar, checked)
     grammar = replace(grammar, style=style, notation=notation)
@@ -155,9 +148,9 @@ class _Induction:
         self.sentences = [row for row in rows if not row.is_entry]
         sample = sample_mentions([row.gold for row in self.sentences])
         mentions = [mention for row in sample for mention in row]
-        self.conventions = find_conventions(sample, topic_roles, settings.open_slots)
-        self.core_roles = find_core_roles(mentions, self.conventions)
-        types = find_types(mentions, self.conventions, self.core_roles)
+        self.conventions = conventions.find_conventions(sample, topic_roles, settings.open_slots)
+        self.core_roles = conventions.find_core_roles(mentions, self.conventions)
+        types = conventions.find_types(mentions, self.conventions, self.core_roles)
         self.blank = Grammar(VERSION, lexicon, [], [], [], {}, {}, types=types)
 
     def run(self, rows: list[Row]) -> tuple[GrammarParser, dict[int, str]]:

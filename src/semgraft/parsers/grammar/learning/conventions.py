@@ -8,13 +8,7 @@ from functools import cache
 from itertools import combinations
 from typing import NamedTuple
 
-from semgraft.parsers.grammar.learning.mentions import (
-    TOP,
-    Mention,
-    places_filled,
-    roles_filled,
-    spread,
-)
+from semgraft.parsers.grammar.learning.mentions import TOP, Mention, places_filled, spread
 from semgraft.parsers.grammar.rules import MODIFIER, NUMBERED, OPERATOR, Side, counting_role
 
 _NEARLY_ALL = 0.85
@@ -27,6 +21,9 @@ _LEAST_USES = 3
 _OVERLAP = 0.25
 _ALWAYS = 0.9
 
+Separators = set[tuple[str | None, str]]
+"""A role, or None for any, and a word that stands between two of its fillers."""
+
 
 class Conventions(NamedTuple):
     clause_sort: str
@@ -37,8 +34,7 @@ class Conventions(NamedTuple):
     """Labels that take a phrase, which keeps its own place in the graph."""
     counting: dict[str, str]
     """Numbered roles of operators and nouns, with the one role that stands for them all."""
-    separators: set[tuple[str | None, str]]
-    """A role, or None for any, and a word that stands between two of its fillers."""
+    separators: Separators
     host_sides: dict[str, Side]
     """By sort, the conjunct from which the others hang."""
     topic_roles: set[str]
@@ -127,7 +123,7 @@ class _Operators:
         in_its_place = (
             role in places and each[0].sort in usual(role)
             for mention, each in taken.items()
-            for role in roles_filled(mention, known)[: bool(each)]
+            for role, _ in places_filled(mention, known)[: bool(each)]
         )
         crossing = (self._is_enclosed(mention) or self._joins_sharers(mention) for mention in uses)
         return _share(in_its_place) >= _NEARLY_ALL or _share(crossing) > 0.5
@@ -200,7 +196,7 @@ def _fillers_of_one_role(row: list[Mention]) -> Iterator[tuple[str, list[Mention
             yield role, found, {gold.words[at] for at in between if at not in gold.nodes}
 
 
-def _find_separators(rows: list[list[Mention]]) -> set[tuple[str | None, str]]:
+def _find_separators(rows: list[list[Mention]]) -> Separators:
     """Words that stand between two fillers of a role far more often than they go with one."""
     groups, between = Counter[str](), Counter[tuple[str, str]]()
     single: list[tuple[set[str], set[str]]] = []
@@ -210,7 +206,7 @@ def _find_separators(rows: list[list[Mention]]) -> set[tuple[str | None, str]]:
         between.update((role, word) for role, _, words in found for word in words)
         if not found and row:
             single.append(({role for m in row for role, _ in m.heads}, set(row[0].gold.words)))
-    separators: set[tuple[str | None, str]] = set()
+    separators: Separators = set()
     for (role, word), count in between.items():
         alike = [words for found, words in single if role in found] or [w for _, w in single]
         alone = _share(word in words for words in alike)
@@ -220,7 +216,7 @@ def _find_separators(rows: list[list[Mention]]) -> set[tuple[str | None, str]]:
     return separators
 
 
-def are_separated(role: str, words: Iterable[str], separators: set[tuple[str | None, str]]) -> bool:
+def are_separated(role: str, words: Iterable[str], separators: Separators) -> bool:
     return any((None, word) in separators or (role, word) in separators for word in words)
 
 
@@ -228,7 +224,7 @@ def _find_modifiers(
     rows: list[list[Mention]],
     uses: dict[str, list[Mention]],
     operators: set[str],
-    separators: set[tuple[str | None, str]],
+    separators: Separators,
     clause_sort: str,
 ) -> set[str]:
     """Labels that are a top beside another one, where no conjunction joins the two."""
@@ -241,10 +237,8 @@ def _find_modifiers(
         if not are_separated(role, words, separators)
         or (mention.arguments and _takes_anothers_clause(mention, clause_sort))
     )
-    least = {
-        x: max(2, _SOMETIMES * len(uses[x])) if x in operators else len(uses[x]) for x in beside
-    }
-    return {label for label, count in beside.items() if count >= least[label]}
+    enough = {label: max(2, _SOMETIMES * len(uses[label])) for label in operators}
+    return {x for x, count in beside.items() if count >= enough.get(x, len(uses[x]))}
 
 
 def _host_sides(

@@ -140,11 +140,8 @@ class Counting:
             golds = [row.gold for row in rows]
             for at, use in uses.items():
                 if at != ROOT:
-                    roles, properties = (
-                        tuple(skeleton.tree[at].roles),
-                        golds[0].nodes[at].properties,
-                    )
-                    said = heads.setdefault((numbers[use], roles, properties), [])
+                    roles, node = tuple(skeleton.tree[at].roles), golds[0].nodes[at]
+                    said = heads.setdefault((numbers[use], roles, node.properties), [])
                     said += [(gold.words[at], gold.nodes[at].label) for gold in golds]
         morphology, forms = Morphology(grammar.lexicon), Counter[marks.Form]()
 

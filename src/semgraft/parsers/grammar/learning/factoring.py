@@ -215,9 +215,8 @@ class Factoring:
         frames = {frozenset(rest.slots) for rest in rests if rest in others}
         uses = Counter[bool]()
         for rule, (core, _, _) in self.rules.items():
-            uses[frozenset(core.slots) in frames] += self.counts[rule] * (
-                rule.type == rests[0].type
-            )
+            if rule.type == rests[0].type:
+                uses[frozenset(core.slots) in frames] += self.counts[rule]
         return len(frames) > 1 and uses[True] >= _MOSTLY * uses.total()
 
     def _is_optional(self, unit: Symbols, rests: list[Rule], merged: list[Rule]) -> bool:

@@ -37,10 +37,6 @@ def spread(items: list[Item], count: int) -> list[Item]:
     return [items[at * len(items) // count] for at in range(count)]
 
 
-def roles_filled(mention: Mention, operators: Collection[str]) -> list[str]:
-    return [role for role, _ in places_filled(mention, operators)]
-
-
 def places_filled(mention: Mention, operators: Collection[str]) -> list[tuple[str, str]]:
     """Each role with the sort of its head. Under an operator, a word fills the operator's."""
     found, pending = [], [mention]

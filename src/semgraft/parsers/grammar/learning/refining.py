@@ -128,7 +128,9 @@ def _additions(row: Row, parse: Parse, inside: Counter[str]) -> dict[int, list[A
     return added
 
 
-def learn_style(grammar: Grammar, parses: list[Parse]) -> Style:
+def learn_style(grammar: Grammar, checked: list[Checked]) -> Style:
+    """How the rows are worded, for a grammar that is to write sentences itself."""
+    parses = [each.parse for each in checked if each.parse and each.is_right]
     capitals = sum(parse.sentence.text[:1].isupper() for parse in parses)
     style = Style({}, {}, {}, {}, {}, capitalised=capitals > 0.9 * len(parses))
     gaps, ends = Counter[tuple[int, bool]](), Counter[tuple[int, tuple[str, str]]]()

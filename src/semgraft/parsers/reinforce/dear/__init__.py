@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import Annotated, Literal
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from semgraft.parsers.jobs import deferred
 from semgraft.store.settings import (
@@ -34,7 +34,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     """Whether a word that has a head may still take dependents."""
     projective: bool = False
     """Whether only trees without crossing arcs can be built."""
-    distance_bias: Whole = field(default=0, name="distances")
+    distance_bias: Whole = 0
     """Add a learned score for an arc's types and signed length, up to this many content words."""
     distance_between: Annotated[Literal["words", "phrases"], unless(distance_bias=0)] = "words"
     """Measure from word to word, or between the edges of what each has composed so far."""
@@ -63,7 +63,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
 
     epochs: Count = 3
     batch_size: Count = 8
-    bucket_batches: Count = field(default=1, name="length_pool")
+    bucket_batches: Count = 1
     """This many batches are sorted by length together, which is faster. 1 is plain shuffling."""
     samples: Count = 15
     """The paper's K."""

@@ -16,18 +16,9 @@ from semgraft.nn.training import Batch, length_batches
 from semgraft.parsers.jobs import trainable
 from semgraft.parsers.logical import place_all
 from semgraft.parsers.reinforce.base import ReinforceLearner
-from semgraft.parsers.reinforce.dear import Settings
-from semgraft.parsers.reinforce.dear.derive import (
-    Derivations,
-    Rewards,
-    all_edges,
-    derive,
-    diversity,
-    log_probabilities,
-    rewards,
-    tree_edges,
-)
-from semgraft.parsers.reinforce.dear.network import Composer, Network
+from semgraft.parsers.reinforce.dear import Settings, derive
+from semgraft.parsers.reinforce.dear.derive import Derivations, Rewards
+from semgraft.parsers.reinforce.dear.network import Composer, Masks, Network
 from semgraft.parsers.reinforce.dear.parser import DearParser
 from semgraft.parsers.reinforce.dear.tables import Encoded, learn_tables
 
@@ -50,8 +41,7 @@ class Shown(NamedTuple):
     examples: list[SentenceWithRoles]
     sentences: list[Encoded]
     """With some words hidden."""
-    keep: NDArray[np.float32] | None
-    """Each sentence's dropout mask."""
+    keep: Masks
 
 
 class DearLearner(ReinforceLearner):
@@ -87,7 +77,7 @@ class DearLearner(ReinforceLearner):
         return {
             "composer_reward": rewards.composer.mean(),
             "solver_reward": rewards.solver.mean(),
-            "diversity": diversity(found, self.settings.samples),
+            "diversity": derive.diversity(found, self.settings.samples),
         }
 
     def _is_small(self, sentences: list[Encoded]) -> bool:
@@ -101,7 +91,8 @@ class DearLearner(ReinforceLearner):
     def learn_by_replay(self, shown: Shown, rng: np.random.Generator) -> Lesson:
         examples, sentences, keep = shown
         with torch.inference_mode():
-            found = derive(Composer(self.module, sentences, keep), self.settings.samples, rng)
+            composer = Composer(self.module, sentences, keep)
+            found = derive.derive(composer, self.settings.samples, rng)
         rewards = self.rewards(found, examples)
         return found, rewards, self.backward(shown, found, rewards)
 
@@ -132,13 +123,13 @@ class DearLearner(ReinforceLearner):
 
     def rewards(self, found: Derivations, examples: list[SentenceWithRoles]) -> Rewards:
         if self.settings.reward_reentrancies:
-            edges = all_edges(found, self.module.tables, self.settings.force_controller)
+            edges = derive.all_edges(found, self.module.tables, self.settings.force_controller)
         else:
-            edges = tree_edges(found)
+            edges = derive.tree_edges(found)
         sizes = np.array([len(example.sentence.content) for example in examples])
         gold = np.concatenate([example.roles for example in examples])
         counts = np.array([example.edge_count for example in examples])
-        return rewards(found, edges, sizes, gold, counts)
+        return derive.rewards(found, edges, sizes, gold, counts)
 
     def backward(self, shown: Shown, found: Derivations, rewards: Rewards) -> bool:
         """Add the gradient of equation 5, and say whether there was any.
@@ -156,7 +147,7 @@ class DearLearner(ReinforceLearner):
             replayed = found.select(np.isin(found.sentences, chosen))
             factors = weights[:, chosen].reshape(3, -1)
             wanted = np.abs(factors[0]) > _NO_ADVANTAGE
-            terms = torch.stack(log_probabilities(composer, replayed, wanted))
+            terms = torch.stack(derive.log_probabilities(composer, replayed, wanted))
             (-terms * on(factors, terms)).sum().backward()
         return bool(len(active))
 

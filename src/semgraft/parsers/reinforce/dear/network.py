@@ -19,6 +19,9 @@ from semgraft.parsers.reinforce.dear.tables import TYPE_PAIRS, Encoded, Tables
 DISTANCE_SCALE = 30.0
 """A distance score is one weight where other scores sum hundreds, so it needs longer steps."""
 
+Masks = NDArray[np.float32] | None
+"""Each sentence's dropout mask."""
+
 
 class Network(nn.Module):
     def __init__(self, tables: Tables, settings: Settings) -> None:
@@ -86,13 +89,7 @@ class Composer(Composition):
     COMPILED = False
     """Whether the encoder runs in compiled loops."""
 
-    def __init__(
-        self,
-        network: Network,
-        batch: Sequence[Encoded],
-        keep: NDArray[np.float32] | None = None,
-    ) -> None:
-        """`keep` holds each sentence's dropout mask."""
+    def __init__(self, network: Network, batch: Sequence[Encoded], keep: Masks = None) -> None:
         self.network = network
         lengths = np.array([len(sentence.tokens) for sentence in batch])
         sizes = np.array([len(sentence.content) for sentence in batch])

@@ -13,22 +13,16 @@ from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from semgraft.decoding.forest import Pairs
-from semgraft.nn import loops as cell_loops
+from semgraft.nn import loops
 from semgraft.nn.loops import Floats, add_few_rows
 from semgraft.nn.tensors import Ints, on, rows
 from semgraft.nn.tree_lstm import State
-from semgraft.parsers.reinforce.dear.derive import (
-    Derivations,
-    LogProbabilities,
-    Record,
-    grow,
-    sum_choices,
-)
-from semgraft.parsers.reinforce.dear.network import Composer, Network
+from semgraft.parsers.reinforce.dear import derive
+from semgraft.parsers.reinforce.dear.derive import Derivations, LogProbabilities
+from semgraft.parsers.reinforce.dear.network import Composer, Masks, Network
 from semgraft.parsers.reinforce.dear.tables import Encoded
 
 _NEGLIGIBLE = 1e-9
@@ -40,9 +34,7 @@ class SmallBatch(Composer):
 
     COMPILED = True
 
-    def __init__(
-        self, network: Network, batch: Sequence[Encoded], keep: NDArray[np.float32] | None
-    ) -> None:
+    def __init__(self, network: Network, batch: Sequence[Encoded], keep: Masks) -> None:
         all_kept = np.ones((len(batch), network.settings.size), np.float32)
         super().__init__(network, batch, all_kept if keep is None else keep)
         self.leaves = State(self.hidden, self.cell)
@@ -53,8 +45,8 @@ class SmallBatch(Composer):
         self._as_dependent.multiply = partial(_linear, self.tree_lstm.second)
 
     def sample(self, samples: int, rng: np.random.Generator) -> Derivations:
-        self.record = Record(self.forest(np.repeat(np.arange(len(self.sizes)), samples)))
-        return grow(self, self.record.forest, rng, self.record)
+        self.record = derive.Record(self.forest(np.repeat(np.arange(len(self.sizes)), samples)))
+        return derive.grow(self, self.record.forest, rng, self.record)
 
     def log_probabilities(self, sampled: Derivations) -> LogProbabilities:
         pairs, first, second = self.record.all_pairs(), self.tree_lstm.first, self.tree_lstm.second
@@ -65,14 +57,14 @@ class SmallBatch(Composer):
             # The recorded scores hold this part's value already.
             by_distance = self.distance_scores(pairs)
             scores = scores + (by_distance - by_distance.detach())
-        return sum_choices(self, sampled, self.record, np.arange(len(scores)), scores)
+        return derive.sum_choices(self, sampled, self.record, np.arange(len(scores)), scores)
 
     def add_states(self, pairs: Pairs) -> None:
         super().add_states(pairs)
         self.parts.append(pairs)
 
-    def locate(self, pairs: Pairs) -> tuple[cell_loops.Tables, Ints]:
-        """The pairs as `cell_loops.compose` takes them."""
+    def locate(self, pairs: Pairs) -> tuple[loops.Tables, Ints]:
+        """The pairs as `loops.compose` takes them."""
         assert self.keep is not None
         heads = self._as_head.find(pairs.heads, self.hidden)
         dependents = self._as_dependent.find(pairs.dependents, self.hidden)
@@ -82,7 +74,7 @@ class SmallBatch(Composer):
 
     def _compose(self, pairs: Pairs) -> Iterator[State]:
         hidden, cell = self.cell.new_zeros(2, len(pairs.heads), self.tree_lstm.size)
-        cell_loops.compose(*self.locate(pairs), hidden.numpy(), cell.numpy())
+        loops.compose(*self.locate(pairs), hidden.numpy(), cell.numpy())
         yield State(hidden, cell)
 
 
@@ -152,5 +144,5 @@ class _Gradients:
 
     def _through_cell(self, pairs: Pairs, to_parents: Floats) -> None:
         to_products, to_cells = self.to_products.numpy(), self.to_states[1].numpy()
-        cell_loops.compose_back(*self.batch.locate(pairs), to_parents, to_products, to_cells)
+        loops.compose_back(*self.batch.locate(pairs), to_parents, to_products, to_cells)
         self.reached[0, pairs.heads] = self.reached[1, pairs.dependents] = True

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Annotated
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from semgraft.errors import InputError, log
 from semgraft.graph import Graph
@@ -26,13 +26,13 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     """The layers that get adapters, by name and separated by commas."""
     four_bit: bool = False
     """NF4 weights with double quantisation. It applies on CUDA only, and needs bitsandbytes."""
-    gradient_checkpointing: bool = field(default=False, name="checkpoint_gradients")
+    gradient_checkpointing: bool = False
     epochs: Count = 1
     batch_size: Count = 8
     """Examples for each update."""
     micro_batch: Count = 8
     """Examples in memory at once."""
-    learning_rate: Rate = field(default=1e-3, name="rate")
+    learning_rate: Rate = 1e-3
     warmup: Share = 0.03
     max_length: Count = 512
     """The most model tokens of a training example. Longer ones are left out, with a warning."""

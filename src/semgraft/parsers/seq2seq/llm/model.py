@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 import warnings
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -27,6 +26,7 @@ from semgraft.nn.training import Batch, length_batches
 from semgraft.parsers.seq2seq import UNANCHORED, parse_by_writing, plain_words, printed_notation
 from semgraft.parsers.seq2seq.llm import Settings
 from semgraft.parsers.torch_training import ParserLearner
+from semgraft.store import migrations
 from semgraft.store.folder import StoredModel
 
 MAX_TOKENS = 200
@@ -68,9 +68,8 @@ class LlmParser:
     @classmethod
     def load(cls, stored: StoredModel, device: str) -> LlmParser:
         settings, summary = stored.settings(Settings), stored.manifest.summary
-        base = hub.find(
-            summary.get("base") or _find_relative(settings.lm, stored.path), stored.path
-        )
+        named = summary.get("base") or migrations.base_model(settings.lm, stored.path)
+        base = hub.find(named, stored.path)
         parser = cls(replace(settings, lm=base), use_device(device))
         trained_on = summary.get("base_fingerprint")
         if trained_on and parser.fingerprint and trained_on != parser.fingerprint:
@@ -122,12 +121,6 @@ class LlmParser:
         return [next(forms) if 2 * len(prompt) < self.window else "" for prompt in prompts]
 
 
-def _find_relative(name: str, folder: Path) -> str:
-    """Older models name their base as it was typed, mostly in a directory above their own."""
-    places = (above / name for above in (Path(), *folder.resolve().parents))
-    return next((str(place) for place in places if (place / "config.json").is_file()), name)
-
-
 def _quantised(settings: Settings, device: torch.device) -> bool:
     return settings.four_bit and device.type == "cuda"
 
@@ -166,10 +159,8 @@ class LlmLearner(ParserLearner):
 
     def __init__(self, train: list[Graph], settings: Settings, device: torch.device) -> None:
         self.settings, self.parser = settings, LlmParser(settings, device)
-        self.summary = {
-            "base": hub.absolute(settings.lm),
-            "base_fingerprint": self.parser.fingerprint,
-        }
+        base = hub.absolute(settings.lm)
+        self.summary = {"base": base, "base_fingerprint": self.parser.fingerprint}
         self.module = self.parser.network
         adapted = [f".{layer}" for layer in self.module.targeted_module_names]
         for name in settings.modules.split(","):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from semgraft.errors import InputError
 from semgraft.parsers.jobs import deferred
@@ -21,7 +21,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     dropout: Share = 0.0
     epochs: Count = 8
     batch_size: Count = 64
-    learning_rate: Rate = field(default=2e-3, name="rate")
+    learning_rate: Rate = 2e-3
     warmup: Share = 0.05
     weight_decay: Rate = 0.1
     label_smoothing: Share = 0.1

@@ -20,14 +20,8 @@ from semgraft.nn.devices import use_device
 from semgraft.nn.optimisers import take_step, warm_cosine
 from semgraft.nn.tensors import padded
 from semgraft.nn.training import Batch, length_batches
+from semgraft.parsers import seq2seq
 from semgraft.parsers.jobs import TABLES_FILE, trainable
-from semgraft.parsers.seq2seq import (
-    UNANCHORED,
-    Notation,
-    parse_by_writing,
-    plain_words,
-    printed_notation,
-)
 from semgraft.parsers.seq2seq.transformer import Settings
 from semgraft.parsers.torch_training import ParserLearner
 from semgraft.store.folder import StoredModel
@@ -43,9 +37,9 @@ _UNITS_FOR_A_WORD = {"varfree": 8, "cogs": 8, "recogs": 8, "term": 12, "string":
 _UNIT = re.compile(r"[(,] [^(),=]+ =|x _ \d+|\. [^(),=]+ \(|\S+")
 
 
-def form_units(graph: Graph, notation: Notation) -> list[str]:
+def form_units(graph: Graph, notation: seq2seq.Notation) -> list[str]:
     form = graph.to(notation)
-    return string.tokens(graph) if notation in UNANCHORED else _UNIT.findall(form)
+    return string.tokens(graph) if notation in seq2seq.UNANCHORED else _UNIT.findall(form)
 
 
 class TransformerParser:
@@ -53,15 +47,13 @@ class TransformerParser:
 
     def __init__(self, vocabulary: list[str], settings: Settings, device: torch.device) -> None:
         self.vocabulary, self.settings = vocabulary, settings
-        self.notation = printed_notation(settings.notation)
+        self.notation = seq2seq.printed_notation(settings.notation)
         self.ids = {entry: number for number, entry in enumerate(vocabulary)}
         self._folded = {entry.casefold(): number for entry, number in sorted(self.ids.items())}
         # Pegasus is the library's plain Transformer: pre-norm layers and sinusoidal positions.
         shape = {"layers": settings.layers, "attention_heads": settings.heads}
         shape["ffn_dim"] = settings.feed_forward
-        sides: Any = {
-            f"{side}_{key}": shape[key] for side in ("encoder", "decoder") for key in shape
-        }
+        sides: Any = {f"{s}_{key}": shape[key] for s in ("encoder", "decoder") for key in shape}
         config = PegasusConfig(
             vocab_size=len(vocabulary),
             d_model=settings.size,
@@ -83,21 +75,21 @@ class TransformerParser:
 
     @classmethod
     def load(cls, stored: StoredModel, device: str) -> TransformerParser:
-        parser = cls(
-            stored.json(TABLES_FILE, list[str]), stored.settings(Settings), use_device(device)
-        )
+        vocabulary = stored.json(TABLES_FILE, list[str])
+        parser = cls(vocabulary, stored.settings(Settings), use_device(device))
         load_weights(parser.network, stored)
         return parser
 
     def encode(self, sentence: str) -> list[int]:
-        found = (self._folded.get(word.casefold(), UNKNOWN) for word in plain_words(sentence))
-        return [*found, END]
+        words = seq2seq.plain_words(sentence)
+        return [*(self._folded.get(word.casefold(), UNKNOWN) for word in words), END]
 
     def pad(self, sequences: list[list[int]]) -> Tensor:
         return padded(sequences, PAD).to(self.network.device)
 
     def parse(self, sentences: Sequence[str]) -> list[Graph]:
-        return parse_by_writing(sentences, self.write, self.settings.notation, 128, MAX_TOKENS)
+        notation = self.settings.notation
+        return seq2seq.parse_by_writing(sentences, self.write, notation, 128, MAX_TOKENS)
 
     @torch.inference_mode()
     def write(self, sentences: list[str], use_cache: bool = True) -> list[str]:
@@ -123,7 +115,7 @@ class TransformerLearner(ParserLearner):
                 cause = f"the form of training row {graph.id} has over {MAX_UNITS - 1:,} tokens"
                 raise InputError(cause, "Leave that row out.")
         units = {unit for form in forms for unit in form}
-        words = {word.casefold() for graph in train for word in plain_words(graph.text)}
+        words = {word.casefold() for graph in train for word in seq2seq.plain_words(graph.text)}
         vocabulary = SPECIAL + sorted(units | (words - {unit.casefold() for unit in units}))
         self.settings, self.tables = settings, vocabulary
         self.parser = TransformerParser(vocabulary, settings, device)

@@ -14,16 +14,10 @@ from safetensors.numpy import load_file, save
 
 from semgraft.errors import InputError
 from semgraft.parsers.synchronous import Settings
+from semgraft.parsers.synchronous.anchored import productions
 from semgraft.parsers.synchronous.anchored.expansion import Placed, place
 from semgraft.parsers.synchronous.anchored.model import Chart, Model, word_feature
-from semgraft.parsers.synchronous.anchored.productions import (
-    Inventory,
-    Tree,
-    shared_frame,
-    string_trees,
-    take_inventory,
-    term_trees,
-)
+from semgraft.parsers.synchronous.anchored.productions import Inventory, Tree
 from semgraft.parsers.synchronous.anchored.training import fit
 from semgraft.parsers.synchronous.pairs import Analysis, Learned, Pair, Tokens
 from semgraft.store.folder import StoredModel
@@ -95,9 +89,11 @@ def learn(pairs: Sequence[Pair], terms: bool, settings: Settings, seed: int) -> 
     if not usable:
         cause = f"every target is past {MAX_TARGET_TOKENS} tokens, the limit for anchored rules"
         raise InputError(cause, "Give --set rules=exact.")
-    frame, trees = shared_frame(term_trees(usable) if terms else string_trees(usable))
+    as_trees = productions.term_trees if terms else productions.string_trees
+    frame, trees = productions.shared_frame(as_trees(usable))
     rows = [(pair.words, tree) for pair, tree in zip(usable, trees, strict=True)]
-    model = fit(take_inventory(frame, trees, settings.types, random), rows, settings, random)
+    inventory = productions.take_inventory(frame, trees, settings.types, random)
+    model = fit(inventory, rows, settings, random)
     # The weights are stored in half precision, and a stored model must parse as this one does.
     model.weights = model.weights.astype(np.float16).astype(np.float32)
     grammar = AnchoredGrammar(model, settings.samples)

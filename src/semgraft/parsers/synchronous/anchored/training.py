@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import NDArray
 
 from semgraft.parsers.synchronous import Settings
@@ -38,6 +39,8 @@ _FIRST_SQUARES = 0.1
 _LEARNED = 0.99
 """A row whose target is this likely is not worth a step."""
 _UNDERFLOW = 1e-290
+
+Row = tuple[Tokens, Tree]
 
 
 class Alignments(NamedTuple):
@@ -82,12 +85,7 @@ def _translation_table(given: Sequence[list[int]], produced: Sequence[list[int]]
     return table
 
 
-def fit(
-    inventory: Inventory,
-    rows: Sequence[tuple[Tokens, Tree]],
-    settings: Settings,
-    random: np.random.Generator,
-) -> Model:
+def fit(inventory: Inventory, rows: Sequence[Row], settings: Settings, random: Generator) -> Model:
     counts = Counter(name for words, _ in rows for place in place_features(words) for name in place)
     room = MAX_WEIGHTS // len(shared_weights(inventory.productions)[1])
     model = Model(inventory, [name for name, _ in counts.most_common(room)])
@@ -114,7 +112,7 @@ def _favour(model: Model, alignments: Alignments, scores: NDArray[Any], any_anch
 
 
 class _Adagrad:
-    def __init__(self, model: Model, settings: Settings, random: np.random.Generator) -> None:
+    def __init__(self, model: Model, settings: Settings, random: Generator) -> None:
         self.model, self.settings, self.random = model, settings, random
         self.squares = np.full_like(model.weights, _FIRST_SQUARES)
         self.bias_squares = np.full_like(model.biases, _FIRST_SQUARES)

@@ -58,9 +58,7 @@ class ExactGrammar:
         for options in self._omissions(words):
             kept = ([w for at, w in enumerate(words) if at not in omitted] for omitted in options)
             texts = dict(zip(options, map(alphabet.encode, kept), strict=True))
-            if covered := [
-                omitted for omitted, text in texts.items() if text and search.best(text)
-            ]:
+            if covered := [key for key, text in texts.items() if text and search.best(text)]:
                 omitted = max(covered, key=lambda omitted: search.best(texts[omitted])[0].score)
                 left_out = tuple(words[at] for at in omitted)
                 guessed = tuple(w for w in words if w not in self._known and w not in left_out)
