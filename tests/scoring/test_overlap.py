@@ -2,6 +2,7 @@
 
 import io
 import random
+import re
 from itertools import islice
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from udtools import udeval
 
 import semgraft
 from semgraft import Graph, InputError, datasets
+from semgraft.formats import mrs
 from semgraft.scoring.trees import heads_of
 from tests.parsers.neural.support import corpus, eds, saved, tree
 
@@ -118,6 +120,42 @@ def test_edm_equals_pydelphins(real_data):
     assert [ours.precision, ours.recall, ours.f1] == pytest.approx([100 * v for v in official])
 
 
+KIM_LEFT = """[ "Kim left." TOP: h0 INDEX: e2 [ e SF: prop TENSE: past ]
+  RELS: < [ proper_q<0:3> LBL: h4 ARG0: x3 [ x PERS: 3 NUM: sg ] RSTR: h5 BODY: h6 ]
+          [ named<0:3> LBL: h7 CARG: "Kim" ARG0: x3 ]
+          [ _leave_v_1<4:9> LBL: h1 ARG0: e2 ARG1: x3 ] >
+  HCONS: < h0 qeq h1 h5 qeq h7 > ]"""
+
+
+def test_dmrs_counts_its_links_and_its_variables_properties():
+    gold, found = (datasets.loads(t) for t in (KIM_LEFT, KIM_LEFT.replace("past", "fut")))
+    scores = semgraft.score(gold, found)
+    # Three names, two links, a top, a constant and four properties.
+    assert scores.f1 == pytest.approx(100 * 10 / 11) and (scores.tense, scores.number) == (0, 100)
+    same_scope = datasets.loads(KIM_LEFT.replace("LBL: h1", "LBL: h7").replace("qeq h1", "qeq h7"))
+    assert semgraft.score(gold, same_scope).breakdown["arguments"].recall < 100
+    untitled = datasets.loads(KIM_LEFT.replace('"Kim left."', ""))
+    assert (semgraft.score(untitled, found).f1, semgraft.score(gold, untitled).f1) == (
+        scores.f1,
+        100,
+    )
+
+
+@pytest.mark.parametrize("to", ["mrs", "dmrs", "eds"])
+def test_scope_and_properties_change_no_edm_against_plain_eds(real_data, tmp_path, to):
+    gold = list(islice(datasets.stream(real_data / "eds/profiles/mrs"), 12))
+    found = [mrs.from_delphin(mrs.to_mrs(graph), graph.text) for graph in gold]
+    text = "".join(semgraft.convert(found, to))
+    (tmp_path / "found").write_text(re.sub(r"(TENSE.*?)past", r"\1fut", text, count=1))
+    scores = semgraft.score(gold, tmp_path / "found")
+    tensed = sum(bool(node.get("TENSE")) for graph in found for node in graph.nodes)
+    assert (scores.f1, scores.number) == (100, 100)
+    assert scores.tense == pytest.approx(100 * (tensed - 1) / tensed)
+    assert semgraft.score(found, gold).f1 == 100 and not hasattr(
+        semgraft.score(gold, gold), "tense"
+    )
+
+
 def test_the_breakdown_counts_every_word_once():
     gold = corpus(tree, 50, 0)
     parts = semgraft.score(gold, gold).breakdown
@@ -197,6 +235,9 @@ class LineByLine:
 
     def parse_document(self, pieces):
         return iter(self.parse(filter(None, map(str.strip, "".join(pieces).split("\n\n")))))
+
+    def find_sentences(self, pieces):
+        return ((0, text) for text in filter(None, map(str.strip, "".join(pieces).split("\n\n"))))
 
 
 def test_a_document_shows_its_paragraphs_and_hides_its_sentences():

@@ -7,16 +7,22 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from semgraft.graph import Graph, Span
+from semgraft.errors import InputError
+from semgraft.formats import mrs
+from semgraft.graph import Graph, Node, Span
 from semgraft.graph.crossing import crossing_pairs
 from semgraft.scoring.pairing import Passage, character_offsets, characters
 
 ALL = "all"
 ARC_LENGTHS = {0: "0", 1: "1", 2: "2", 3: "3-6", 7: "7+"}
+FEATURES = {"tense": "TENSE", "number": "NUM"}
+
+_UNCOUNTED = ("cvarsort", mrs.INDEX[0])
 
 
 Item = tuple[int, Hashable, tuple[str, ...], tuple[object, ...]]
@@ -31,23 +37,68 @@ class Items(NamedTuple):
     """How many more might match, had Smatch's solver finished."""
 
 
-def edm_items(passage: Passage) -> Items:
+class Counting(NamedTuple):
+    """What EDM counts, of all that DMRS and EDS may say."""
+
+    as_eds: bool
+    variables: bool
+    """Whether the variables' properties are triples. Gold must give them, in the same notation."""
+    features: bool
+    """Whether `FEATURES` are scored, apart from the triples."""
+
+    @classmethod
+    def of(cls, passages: Sequence[Passage]) -> Counting:
+        gold, found = ([g for each in passages for g in each[side] if g.nodes] for side in (0, 1))
+        in_dmrs = set(map(mrs.is_dmrs, gold + found))
+        features = any(map(_has_variables, found))
+        # A profile's EDS has its tense and number in the MRS that it carries.
+        as_eds = False in in_dmrs and (True in in_dmrs or features)
+        of_mrs = all(graph.origin.framework in ("eds", "dmrs") for graph in gold)
+        variables = not of_mrs or (len(in_dmrs) == 1 and any(map(_has_variables, gold)))
+        return cls(as_eds, variables, features)
+
+
+def _has_variables(graph: Graph) -> bool:
+    return any(_of_variable(name) for node in graph.nodes for name, _ in node.properties)
+
+
+@cache
+def _of_variable(name: str) -> bool:
+    return name == "type" or (name.isupper() and name != "CARG")
+
+
+def edm_items(passage: Passage, counting: Counting) -> Items:
     """EDM names each node by its anchors (Dridan and Oepen 2011). If the two sides' texts differ
     in spaces or breaks, anchors count the other characters alone."""
     texts = [[graph.text for graph in side] for side in passage]
-    as_given = len(passage.gold) == 1 and texts[0] == texts[1]
-    sides = []
-    for graphs in passage:
-        items, start = list[Item](), 0
-        for graph in graphs:
+    as_given = len(passage.gold) == 1 and texts[0] in (texts[1], [""])
+    sides = list[Item](), list[Item]()
+    named: list[dict[Hashable, tuple[int, Node]]] = [{}, {}]
+    for side, graphs in enumerate(passage):
+        start = 0
+        for graph in map(_as_eds if side else mrs.as_eds, graphs) if counting.as_eds else graphs:
             anchors = {node.id: node.anchors for node in graph.nodes}
             if not as_given:
                 before = character_offsets(graph.text)
                 anchors = {node: _moved(spans, before, start) for node, spans in anchors.items()}
-            items += _edm_triples(graph, anchors, start)
+            sides[side].extend(_edm_triples(graph, anchors, start, counting.variables))
+            if counting.features:
+                named[side] |= {(anchors[n.id], n.label): (start, n) for n in graph.nodes}
             start += len(characters(graph.text))
-        sides.append(items)
-    return Items(sides[0], sides[1])
+    for name, (part, feature) in product(named[0].keys() & named[1].keys(), FEATURES.items()):
+        start, gold = named[0][name]
+        for side in (0, 1) if gold.get(feature) else ():
+            value = str(named[side][name][1].get(feature)).lower()
+            sides[side].append((start, (part, name, value), (part,), ()))
+    return Items(*sides)
+
+
+def _as_eds(graph: Graph) -> Graph:
+    """A prediction that PyDelphin cannot convert is missing."""
+    try:
+        return mrs.as_eds(graph)
+    except InputError:
+        return Graph(graph.text)
 
 
 def _moved(spans: tuple[Span, ...], before: list[int], start: int) -> tuple[Span, ...]:
@@ -56,11 +107,11 @@ def _moved(spans: tuple[Span, ...], before: list[int], start: int) -> tuple[Span
 
 
 def _edm_triples(
-    graph: Graph, anchors: Mapping[int, tuple[Span, ...]], start: int
+    graph: Graph, anchors: Mapping[int, tuple[Span, ...]], start: int, variables: bool
 ) -> Iterator[Item]:
     at = {node: spans[0][0] if spans else start for node, spans in anchors.items()}
     word_starts = [match.start() for match in re.finditer(r"\S+", graph.text)]
-    said, word = {}, {}
+    said, word, in_dmrs = {}, {}, mrs.is_dmrs(graph)
     for node in graph.nodes:
         place, name = at[node.id], anchors[node.id]
         first, last = (node.anchors[0][0], node.anchors[-1][1]) if node.anchors else (-1, -1)
@@ -68,19 +119,17 @@ def _edm_triples(
         word[node.id] = bisect_right(word_starts, first)
         yield place, ("name", name, node.label), (ALL, "names"), (node.label, text)
         for key, value in node.properties:
-            yield (
-                place,
-                ("property", name, key, str(value)),
-                (ALL, "properties"),
-                (key, text, value),
-            )
+            if not (in_dmrs and key in _UNCOUNTED) and (variables or not _of_variable(key)):
+                fact = "property", name, key, str(value)
+                yield place, fact, (ALL, "properties"), (key, text, value)
     for top in graph.tops:
         yield at[top], ("top", anchors[top]), (ALL, "tops"), ("top", said[top])
     # An arc runs between the first words of its nodes' anchors.
     classes = arc_classes([(word[edge.source], word[edge.target]) for edge in graph.edges])
     for edge, parts in zip(graph.edges, classes, strict=True):
-        triple = "argument", anchors[edge.source], edge.label, anchors[edge.target]
-        shown = edge.label, said[edge.source], said[edge.target]
+        role = f"{edge.label}/{edge.get('post')}" if in_dmrs else edge.label
+        triple = "argument", anchors[edge.source], role, anchors[edge.target]
+        shown = role, said[edge.source], said[edge.target]
         yield at[edge.source], triple, (ALL, "arguments", *parts), shown
 
 

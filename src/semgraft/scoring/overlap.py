@@ -14,7 +14,16 @@ from msgspec import Struct
 from semgraft.errors import InputError, log
 from semgraft.graph import Graph
 from semgraft.scoring import smatch
-from semgraft.scoring.items import ALL, ARC_LENGTHS, Items, band, edm_items, shared
+from semgraft.scoring.items import (
+    ALL,
+    ARC_LENGTHS,
+    FEATURES,
+    Counting,
+    Items,
+    band,
+    edm_items,
+    shared,
+)
 from semgraft.scoring.pairing import Passage, characters, is_anchored, paired
 from semgraft.scoring.trees import is_treebank, tree_items
 
@@ -24,7 +33,7 @@ _SENTENCE_LENGTHS = {0: "1-10", 11: "11-20", 21: "21-40", 41: "41+"}
 _OF_WORDS = ("tokens", "sentences", "words", "upos", "xpos", "features", "lemmas")
 _ORDER = [
     *_OF_WORDS,
-    *("unlabelled", "names", "arguments", "properties", "tops"),
+    *("unlabelled", "names", "arguments", "properties", "tops", *FEATURES),
     *("non-crossing arcs", "crossing arcs"),
     *(f"arcs of length {name}" for name in ARC_LENGTHS.values()),
     *(f"sentences of length {name}" for name in _SENTENCE_LENGTHS.values()),
@@ -70,6 +79,13 @@ class TreeScores(GraphScores, frozen=True):
     xpos: float = 0.0
     features: float = 0.0
     lemmas: float = 0.0
+
+
+class FeatureScores(GraphScores, frozen=True):
+    """Accuracy on the nodes whose predicate and anchors are right, where gold has the feature."""
+
+    tense: float | None
+    number: float | None
 
 
 class SmatchScores(GraphScores, frozen=True):
@@ -121,8 +137,13 @@ def same_items(gold: Graph, predicted: Graph) -> bool:
 
 def count_items(everything: Sequence[Passage]) -> Iterator[Counted]:
     measures = _measures([graph for passage in everything for graph in passage.gold])
+    countings = {
+        name: Counting.of([each for each in everything if each.gold[0].origin.framework == name])
+        for name, measure in measures.items()
+        if measure == "EDM"
+    }
     for gold, given in everything:
-        measure = measures[gold[0].origin.framework]
+        measure = measures[framework := gold[0].origin.framework]
         if large := next(filter(_too_large, gold), None):
             cause = f"a gold graph passes the limit of {MAX_SIZE:,} nodes or edges"
             raise InputError(cause, "Give one graph for each sentence.", excerpt=large.text)
@@ -130,7 +151,7 @@ def count_items(everything: Sequence[Passage]) -> Iterator[Counted]:
         if measure == "Smatch":
             items = smatch.smatch_items(gold[0], found[0] if found else Graph(""))
         elif measure == "EDM":
-            items = edm_items(Passage(gold, found))
+            items = edm_items(Passage(gold, found), countings[framework])
         else:
             items = tree_items(Passage(gold, found), enhanced=measure == "DEPS")
         yield from _by_sentence(Passage(gold, found), measure, items)
@@ -238,6 +259,9 @@ class _Tally:
             bound = whole.f1 + 200 * self.gap / max(whole.gold + whole.predicted, 1)
             metric = f"{' and '.join(sorted(self.measures))} F1"
             return SmatchScores(*common, parts, categories, metric, self.unsolved, bound)
+        if seen & FEATURES.keys():
+            features = (parts[name].recall if name in parts else None for name in FEATURES)
+            return FeatureScores(*common, parts, categories, *features)
         return GraphScores(*common, parts, categories)
 
 
