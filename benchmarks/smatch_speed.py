@@ -1,9 +1,12 @@
-"""Smatch against smatchpp's exact solver, on real AMRs: python -m benchmarks.smatch_speed"""
+"""Smatch against its peers, on real AMRs: python -m benchmarks.smatch_speed"""
 
+import io
 import os
 import random
+import re
 import time
 from pathlib import Path
+from unittest import mock
 
 from msgspec.structs import replace
 
@@ -31,7 +34,9 @@ def damaged(graph, rng):
         for edge in graph.edges
     ]
     if len(nodes) > 1:
-        edges.append(Edge(*(node.id for node in rng.sample(nodes, 2)), "ARG3"))
+        edges.append(Edge(*(node.id for node in rng.sample(nodes, 2)), "ARG6"))
+    # The smatch package counts a repeated triple too often.
+    edges = {frozenset((edge.source, edge.target)): edge for edge in edges}.values()
     return replace(graph, nodes=tuple(rng.sample(nodes, len(nodes))), edges=tuple(edges))
 
 
@@ -46,13 +51,31 @@ def joined(graphs):
     return Graph("", tuple(nodes), tuple(edges), (0,))
 
 
-def peer_f1(gold, found):
+def package_scores(gold, found, restarts=4):
+    """Precision, recall and F1 of Penman texts. The package climbs hills from random starts."""
+    import smatch
+
+    smatch.iteration_num, smatch.single_score = restarts + 1, True
+    files = (io.StringIO("\n\n".join(side)) for side in (found, gold))
+    random.seed(0)
+    with mock.patch("random.seed"):  # It seeds from the clock.
+        return [100 * share for share in next(smatch.score_amr_pairs(*files))]
+
+
+def package_f1(gold, found):
+    return package_scores(*([g.to("penman") for g in side] for side in (gold, found)))[2]
+
+
+def smatchpp_f1(gold, found):
+    """Its exact solver. Its standardiser does not know that `mod` is the inverse of `domain`."""
     from smatchpp import Smatchpp, solvers
     from smatchpp.formalism.generic.tools import GenericStandardizer
 
     peer = Smatchpp(alignmentsolver=solvers.ILP(), graph_standardizer=GenericStandardizer())
-    result, _ = peer.score_corpus(*([g.to("penman") for g in side] for side in (gold, found)))
-    return result["main"]["F1"]["result"]
+    sides = ([g.to("penman") for g in side] for side in (gold, found))
+    turned = {":mod ": ":domain-of ", ":mod-of ": ":domain "}
+    texts = ([re.sub(":mod(-of)? ", lambda m: turned[m[0]], t) for t in side] for side in sides)
+    return peer.score_corpus(*texts)[0]["main"]["F1"]["result"]
 
 
 def our_f1(gold, found):
@@ -68,15 +91,15 @@ if __name__ == "__main__":
         "other sentences": (amrs, amrs[1:] + amrs[:1]),
         "five sentences in one, damaged": (long, [damaged(graph, rng) for graph in long]),
     }
-    for scorer in (our_f1, peer_f1):
+    scorers = {"semgraft": our_f1, "smatch": package_f1, "smatchpp": smatchpp_f1}
+    for scorer in scorers.values():
         scorer(amrs[:2], amrs[2:4])  # Imports are not timed.
     for name, task in tasks.items():
-        figures = []
-        for scorer in (our_f1, peer_f1):
+        ours = None
+        for peer, scorer in scorers.items():
             started = time.process_time()
-            figures.append((scorer(*task), time.process_time() - started))
-        (ours, seconds), (theirs, peer_seconds) = figures
-        print(
-            f"{name}: F1 {ours:.2f} against {theirs:.2f}; {seconds:.2f} s against "
-            f"{peer_seconds:.2f} s, {peer_seconds / seconds:.1f} times as fast"
-        )
+            f1, seconds = scorer(*task), time.process_time() - started
+            ours = ours or seconds
+            print(
+                f"{name}, {peer}: F1 {f1:.2f} in {seconds:.2f} s, {seconds / ours:.1f} times ours"
+            )

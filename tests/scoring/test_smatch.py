@@ -1,12 +1,13 @@
 import itertools
 import random
+import re
 from collections import Counter
 
 import pytest
 from msgspec.structs import replace
 
 import semgraft
-from benchmarks.smatch_speed import damaged, peer_f1, real_amrs
+from benchmarks.smatch_speed import damaged, package_scores, real_amrs
 from semgraft import Edge, Graph, Node
 from semgraft.graph import Origin
 from semgraft.scoring import smatch
@@ -34,11 +35,57 @@ def test_smatch_equals_trying_every_pairing():
         assert (scores.unsolved, scores.f1_bound) == (0, scores.f1)
 
 
-def test_smatch_equals_smatchpps_exact_solver(real_data):
-    gold, rng = real_amrs(real_data)[:6], random.Random(0)
-    found = [damaged(graph, rng) for graph in gold[:4]] + gold[:2]
-    ours = semgraft.score(gold, found).f1
-    assert 30 < ours < 90 and ours == pytest.approx(peer_f1(gold, found), abs=0.01)
+def agrees_with_the_package(gold, found):
+    texts = [[g if isinstance(g, str) else g.to("penman") for g in side] for side in (gold, found)]
+    ours = semgraft.score(gold, found)
+    assert [ours.precision, ours.recall, ours.f1] == pytest.approx(package_scores(*texts, 40))
+    return ours.f1
+
+
+@pytest.mark.parametrize(
+    ("gold", "found", "f1"),
+    [
+        (":mod (b / big)", ":domain-of (b / big)", 100),
+        (":mod (b / big)", ":domain (b / big)", 75),
+        (":consist-of (b / fur)", ":consist-of (b / fur)", 100),
+        (":ARG0 (b / fur :consist-of c)", ":ARG0 (b / fur) :consist b", 80),
+        (":ARG0 (b / x :prep-out-of c)", ":ARG0 (b / x) :prep-out b", 80),
+        (":ARG0 (b / x :prep-on-behalf-of c)", ":ARG0 (b / x :prep-on-behalf-of-of c)", 80),
+        (':wiki "Tom_" :polarity -', ':WIKI tom :polarity "-"', 100),
+        (":mod 1 :quant 2", ":quant 2", 100),
+        (":quant 1", ":quant 1.0", 200 / 3),
+        (":ARG0 c", ":ARG0-of c", 100),
+    ],
+)
+def test_amrs_conventions_are_the_packages(gold, found, f1):
+    assert agrees_with_the_package([f"(c / cat {gold})"], [f"(c / cat {found})"]) == pytest.approx(
+        f1
+    )
+
+
+def random_amr(rng, size):
+    """Each two nodes have one arc at most, as the package counts a repeated triple too often."""
+    roles = ["ARG0", "ARG0-of", "mod", "domain", "domain-of", "consist-of", "consist-of-of"]
+    text = "(v0 / a <0>)"
+    for node in range(1, size):
+        above, *others = rng.sample(range(node), min(node, rng.randint(1, 2)))
+        said = [f":{rng.choice(roles)} v{other}" for other in others]
+        said += rng.sample([":polarity -", ':op1 "A"', ":mod 2"], rng.randrange(2))
+        child = f"(v{node} / {rng.choice('abB')} {' '.join(said)} <{node}>)"
+        text = text.replace(f"<{above}>", f":{rng.choice(roles)} {child} <{above}>")
+    return re.sub(r"\s*<\d>", "", text)
+
+
+def test_smatch_equals_the_package_on_random_amrs():
+    rng = random.Random(0)
+    for _ in range(60):
+        agrees_with_the_package(*([random_amr(rng, rng.randint(1, 5))] for _ in range(2)))
+
+
+def test_smatch_equals_the_package_on_real_amrs(real_data):
+    gold, rng = real_amrs(real_data)[:30], random.Random(0)
+    found = [damaged(graph, rng) for graph in gold]
+    assert 50 < agrees_with_the_package(gold, found) < 90
 
 
 def test_a_limit_gives_bounds_and_says_so(monkeypatch, cli, tmp_path):

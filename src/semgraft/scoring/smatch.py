@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from semgraft.formats.penman.writing import NOT_INVERTED
 from semgraft.graph import Graph
 from semgraft.scoring.items import ALL, Item, Items
 
@@ -37,9 +38,8 @@ class Pairing(NamedTuple):
 
 
 def smatch_items(gold: Graph, predicted: Graph) -> Items:
-    """Smatch names each node by its partner. UCCA's anchors count, as its leaves have no labels."""
-    with_anchors = gold.origin.framework == "ucca"
-    wanted, found = triples(gold, with_anchors), triples(predicted, with_anchors)
+    """Smatch names each node by its partner."""
+    wanted, found = (triples(graph, gold.origin.framework) for graph in (gold, predicted))
     partners, gap = best_pairing(wanted, found)
     names = range(wanted.size), [partners.get(at, -1 - at) for at in range(found.size)]
     sides = []
@@ -57,23 +57,34 @@ def smatch_items(gold: Graph, predicted: Graph) -> Items:
     return Items(sides[0], sides[1], gap)
 
 
-def triples(graph: Graph, with_anchors: bool = False) -> Triples:
-    place = {node.id: at for at, node in enumerate(graph.nodes)}
+def triples(graph: Graph, framework: str) -> Triples:
+    """A graph of no framework is taken for AMR, and read as the smatch package reads it."""
+    place, is_amr = {node.id: at for at, node in enumerate(graph.nodes)}, framework in ("", "amr")
     facts = [(place[top], "tops", "top", "") for top in graph.tops]
     for at, node in enumerate(graph.nodes):
         if node.label is not None:
-            facts.append((at, "names", "instance", node.label.lower()))
+            facts.append((at, "names", "instance", _plain(node.label)))
         for name, value in node.properties:
-            facts.append((at, "properties", name.lower(), str(value).lower().strip('"')))
-        if with_anchors and node.anchors:
+            # No arc starts at a constant, so the package loses those that it turns round.
+            if not is_amr or _turned((at, _plain(name), -1), is_amr)[0] == at:
+                facts.append((at, "properties", _plain(name), _plain(value)))
+        # UCCA's leaves have no labels.
+        if framework == "ucca" and node.anchors:
             facts.append((at, "properties", "anchors", str(sorted(node.anchors))))
-    arcs = []
-    for edge in graph.edges:
-        source, role, target = place[edge.source], (edge.label or "").lower(), place[edge.target]
-        while role.endswith("-of"):
-            source, role, target = target, role.removesuffix("-of"), source
-        arcs.append((source, role, target))
-    return Triples(len(place), facts, arcs)
+    arcs = ((place[e.source], _plain(e.label or ""), place[e.target]) for e in graph.edges)
+    return Triples(len(place), facts, [_turned(arc, is_amr) for arc in arcs])
+
+
+def _plain(value: object) -> str:
+    return str(value).lower().strip('"').rstrip("_")
+
+
+def _turned(arc: Arc, is_amr: bool) -> Arc:
+    """In AMR, `mod` is the inverse of `domain`."""
+    source, role, target = arc
+    while role.endswith("-of") and role not in NOT_INVERTED:
+        source, role, target = target, role.removesuffix("-of"), source
+    return (target, "domain", source) if is_amr and role == "mod" else (source, role, target)
 
 
 def best_pairing(gold: Triples, predicted: Triples) -> Pairing:
