@@ -103,3 +103,23 @@ def test_the_latex_compiles(cli, study, tmp_path):
     (tmp_path / "page.tex").write_text(page, "utf-8")
     command = ["pdflatex", "-halt-on-error", "-no-shell-escape", "page.tex"]
     assert subprocess.run(command, cwd=tmp_path, capture_output=True).returncode == 0
+
+
+def test_answers_to_entailment_problems_are_compared(cli, tmp_path):
+    labels = ["entailment", "neutral", "contradiction", "-"] * 2
+    rows = (f"A cat slept.\tIt is {n}.\t{label}\t{'ab'[n < 4]}\n" for n, label in enumerate(labels))
+    (tmp_path / "gold.tsv").write_text("premise\thypothesis\tlabel\tcategory\n" + "".join(rows))
+    (tmp_path / "shy.tsv").write_text("answer\n" + "neutral\n" * 8)
+    systems = [f"{name}={tmp_path / name}.tsv" for name in ("gold", "shy")]
+    lines = cli("compare", tmp_path / "gold.tsv", *systems).out.splitlines()
+    assert lines[2].startswith("| a | 3 |") and lines[-1].startswith(
+        "| overall | 6 | **100.0** | 33.3"
+    )
+
+
+def test_a_mapping_is_one_seed_and_a_number_is_refused():
+    gold = semgraft.datasets.load("demo:dev")[:4]
+    answers = {graph.text: graph.to("cogs") if at else "" for at, graph in enumerate(gold)}
+    assert compare(gold, {"a": answers}).lines[-1].systems["a"].seeds == [75]
+    with pytest.raises(semgraft.InputError, match="of the type int"):
+        compare(gold, {"a": 3})

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from semgraft.datasets import Data
+from semgraft.datasets import Data, entailment
 from semgraft.errors import InputError, log
 from semgraft.formats import profiles
 from semgraft.graph import Graph
@@ -20,8 +20,12 @@ from semgraft.parsers.running import predict_all
 from semgraft.results.scores import load_gold, match
 from semgraft.scoring.measures import headline, measure
 from semgraft.scoring.pairing import Passage, paired
+from semgraft.scoring.predictions import listed
 from semgraft.scoring.seeds import Comparison, tested
 from semgraft.store.folder import MODEL_FILE
+
+_Run = tuple[str, list[tuple[str, tuple[int, int]]]]
+"""The metric's name, and each sentence's category and share of the score."""
 
 
 def compare(
@@ -36,7 +40,8 @@ def compare(
     """Score several systems on the same gold data, and test their differences in each category.
 
     Args:
-        gold: A file, a named split or graphs.
+        gold: A file, a named split or graphs; or entailment problems, whose systems are tables of
+            answers, as `entails --file` prints.
         systems: Each name with its seeds, as a mapping or as `NAME=PATH` strings, where a name may
             repeat. A seed is a file of predictions, a model's folder, or a list of graphs or
             forms. A pattern such as `runs/t5-*`, or a folder of files or models, gives several.
@@ -51,51 +56,51 @@ def compare(
         >>> print(table.splitlines()[-1])
         | overall | 20 | **100.0 ± 0.0** | 0.0† | < 0.001 |
     """
-    seeds, wanted = _seeds(systems), load_gold(gold, format)
-    shares = {}
+    seeds, shares = _seeds(systems), {}
+    wanted = None if entailment.holds_problems(gold) else load_gold(gold, format)
     for name, own in seeds.items():
-        runs = [_run(wanted, name, seed, column, renumber, device) for seed in own]
-        metric, shares[name] = runs[0][0], np.array([run[1] for run in runs], float)
-    groups = defaultdict(list)
-    for at, graph in enumerate(wanted):
-        groups[graph.category].append(at)
+        try:
+            runs = [
+                _run(wanted, seed, column, renumber, device)
+                if wanted
+                else _answers(gold, seed, column)
+                for seed in own
+            ]
+        except InputError as error:
+            error.cause = f"system '{name}': {error.cause}"
+            raise
+        shares[name] = np.array([[share for _, share in rows] for _, rows in runs], float)
+    (metric, rows), groups = runs[0], defaultdict(list)
+    for at, (category, _) in enumerate(rows):
+        groups[category].append(at)
     # One category that holds everything would only repeat the last line, and its tests.
     categories = {name: groups[name] for name in sorted(groups) if name and len(groups) > 1}
     whole = "all sentences" if "overall" in categories else "overall"
-    return Comparison(metric, tested(shares, categories | {whole: list(range(len(wanted)))}))
+    return Comparison(metric, tested(shares, categories | {whole: list(range(len(rows)))}))
 
 
-def _run(
-    gold: list[Graph], name: str, seed: Any, column: str | None, renumber: bool, device: str
-) -> tuple[str, list[tuple[int, int]]]:
-    """The metric's name, and each sentence's share of it."""
-    shares: list[tuple[int, int]] = []
-    try:
-        if _is_model(seed):
-            log.info("%s: running %s", name, seed)
-            passages: Iterable[Passage] = paired(predict_all(gold, load_parser(seed, device)))
-        else:
-            passages, rows = match(gold, seed, column)
-            if rows != len(gold):
-                cause = f"it has {rows:,} rows, and the gold data has {len(gold):,}"
-                fix = "Give each system a row for every gold sentence. Its answer may be empty."
-                raise InputError(cause, fix, path=seed if _is_path(seed) else None)
-        scores = measure(passages, renumber, lambda one: shares.append(one.share()))
-    except InputError as error:
-        error.cause = f"system '{name}': {error.cause}"
-        raise
-    return headline(scores)[0], shares
+def _run(gold: list[Graph], seed: Any, column: str | None, renumber: bool, device: str) -> _Run:
+    if _is_path(seed) and (model_folder(seed) / MODEL_FILE).is_file() and not Path(seed).is_file():
+        log.info("running %s", seed)
+        passages: Iterable[Passage] = paired(predict_all(gold, load_parser(seed, device)))
+    else:
+        passages, count = match(gold, seed, column)
+        if count != len(gold):
+            cause = f"it has {count:,} rows, and the gold data has {len(gold):,}"
+            fix = "Give each system a row for every gold sentence. Its answer may be empty."
+            raise InputError(cause, fix, path=seed if _is_path(seed) else None)
+    rows: list[tuple[str, tuple[int, int]]] = []
+    scores = measure(passages, renumber, lambda one: rows.append((one.gold.category, one.share())))
+    return headline(scores)[0], rows
+
+
+def _answers(problems: Any, seed: Any, column: str | None) -> _Run:
+    marks = entailment.marks(problems, seed, column)
+    return "accuracy", [(category, (int(right), 1)) for category, right in marks]
 
 
 def _is_path(value: object) -> bool:
     return isinstance(value, str | os.PathLike)
-
-
-def _is_model(seed: Any) -> bool:
-    """A model's folder, or a shipped model's name. A file of that name comes first."""
-    return (
-        _is_path(seed) and (model_folder(seed) / MODEL_FILE).is_file() and not Path(seed).is_file()
-    )
 
 
 def _seeds(systems: Mapping[str, Any] | Iterable[str] | str) -> dict[str, list[Any]]:
@@ -105,8 +110,8 @@ def _seeds(systems: Mapping[str, Any] | Iterable[str] | str) -> dict[str, list[A
         given = [_named(str(each)) for each in ([systems] if _is_path(systems) else systems)]
     seeds = defaultdict[str, list[Any]](list)
     for name, value in given:
-        values = [value] if _is_path(value) else list(value)
-        if values and all(isinstance(each, Graph) for each in values):
+        values = [value] if _is_path(value) else listed(value)
+        if values and (hasattr(value, "keys") or all(isinstance(v, Graph) for v in values)):
             values = [values]
         found = [
             seed for each in values for seed in (_expanded(each) if _is_path(each) else [each])
