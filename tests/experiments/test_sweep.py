@@ -280,3 +280,31 @@ def test_text_stays_text_in_every_table():
     assert to_csv(table).endswith("'=1+1 | <b>_50%,-1.5\n")
     assert r"| =1+1 \| &lt;b>\_50% | -1.50 |" in to_markdown(table)
     assert r"\textbar{} \textless{}b\textgreater{}\_50\% & -1.50" in to_latex(table)
+
+
+@pytest.mark.parametrize(
+    ("command", "files"),
+    [
+        ("sweep", ["sweep.json", "results.csv"]),
+        ("sweep", ["results.csv"]),
+        ("reproduce dear --quick --system grammar", ["dear.md"]),
+        ("reproduce slices --quick", ["ewt/train.conllu", "report.md"]),
+        ("reproduce slices --quick", ["own/results.json", "report.md"]),
+    ],
+)
+def test_a_folder_of_the_users_own_files_is_refused(real_data, grid, tmp_path, cli, command, files):
+    for name in files:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text('{"mine": 1}')
+    status, _, err = cli(*command.split(), *[grid] * (command == "sweep"), "--out", tmp_path)
+    left = {path: path.read_text() for path in tmp_path.rglob("*") if path.is_file()}
+    assert status == 2 and str(tmp_path) in err
+    assert left == {tmp_path / name: '{"mine": 1}' for name in files}
+
+
+def test_a_reproduction_does_not_take_over_another_sweeps_folder(real_data, unbroken, cli):
+    before = (unbroken / "sweep.json").read_text()
+    status, _, err = cli("reproduce", "dear", "--quick", "--system", "grammar", "--out", unbroken)
+    assert (
+        status == 2 and "another sweep" in err and (unbroken / "sweep.json").read_text() == before
+    )

@@ -269,3 +269,12 @@ def test_examples_of_trees_name_the_arcs_and_never_replace_an_input(cli, tmp_pat
     (copy := tmp_path / "copy").write_bytes(files[1].read_bytes())
     assert cli("score", files[0], copy, "--examples", copy).status == 2
     assert copy.read_bytes() == files[1].read_bytes()
+
+
+def test_a_copy_of_gold_beside_a_system_that_wrote_no_form_is_not_scored(tmp_path):
+    gold = semgraft.datasets.load("demo:dev")[:3]
+    rows = (f"{graph.text}\t{graph.to('cogs')}\tI cannot say\n" for graph in gold)
+    (tmp_path / "rows").write_text("".join(rows))
+    with pytest.raises(semgraft.InputError, match="unclear which column"):
+        semgraft.score(gold, tmp_path / "rows")
+    assert semgraft.score(gold, tmp_path / "rows", column=3).accuracy == 0

@@ -41,7 +41,7 @@ def write_report(
     out = Path(out)
     if not out.parent.is_dir() or out.is_dir():
         raise InputError("cannot be written", "Name a file in a folder that exists.", path=out)
-    if out.exists() and out.suffix.lower() not in (".html", ".htm"):
+    if out.is_file() and out.suffix.lower() not in (".html", ".htm"):
         raise InputError("exists and is not a web page", "Name an .html file.", path=out)
     runs = collect(
         [Path(folder) for folder in several(folders)],

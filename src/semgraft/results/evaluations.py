@@ -172,5 +172,5 @@ def write_sweep(folder: Path, runs: list[Listed]) -> None:
 
 
 def read_sweep(folder: Path) -> list[Listed]:
-    fix = "Run the sweep again; finished runs are kept."
+    fix = "If a sweep wrote it, restore it from a copy. If not, name another folder."
     return read_versioned(folder / SWEEP_FILE, _Sweep, FORMAT_VERSION, fix).runs

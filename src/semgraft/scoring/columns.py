@@ -102,7 +102,8 @@ class Table:
         rivals = [at for at in not_gold if self.columns[at] != self.columns[chosen]]
         # It may be a copy of the gold forms, beside a system that wrote nothing like a form.
         if (rivals or self.roles[chosen] == "gold") and is_gold(self.columns[chosen]):
-            if any(self.roles[at] or self.gold[0].kind == "string" for at in rivals):
+            wordy = any(" " in cell for at in rivals for cell in self.columns[at])
+            if wordy or any(self.roles[at] or self.gold[0].kind == "string" for at in rivals):
                 raise self._ambiguous(sorted([chosen, *rivals]))
             log.warning(
                 "%s: column %s equals the gold data; if it is a copy, name another with --column",

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from semgraft.errors import InputError, log, unknown_name
 from semgraft.experiments.dear.document import System, write_document
-from semgraft.experiments.sweep import run_jobs
+from semgraft.experiments.sweep import run_jobs, runs_in
 from semgraft.experiments.sweep.grid import check
 from semgraft.experiments.sweep.jobs import Job
 from semgraft.results import evaluations
@@ -79,6 +79,8 @@ def reproduce(
     check(jobs)
     outside = [_outside(name, path) for name, path in (predictions or {}).items()]
     out = Path(out)
+    if {run.name for run in runs_in(out)} - {job.name for job in _SYSTEMS.values()}:
+        raise InputError("holds another sweep", "Choose a new or empty folder for --out.", path=out)
     failures = run_jobs(jobs, out, workers=workers).failures
     ours, examples = [], {}
     for name in dict.fromkeys(job.name for job in jobs):

@@ -108,8 +108,9 @@ def reproduce(
 
 def _claim(folder: Path) -> Path:
     ours = any((folder / name / RESULTS_FILE).exists() for name in (*_CORPORA, _OWN))
-    visible = {entry.name for entry in folder.glob("[!.]*")}
-    if folder.is_file() or (not ours and visible and not visible & {*_CORPORA, _OWN}):
+    # Until its first results are stored, it has written nothing but its corpora's folders.
+    begun = all(e.is_dir() and e.name in (*_CORPORA, _OWN) for e in folder.glob("[!.]*"))
+    if folder.is_file() or not (ours or begun):
         fix = "Choose a new or empty folder for --out."
         raise InputError("already exists and is not this reproduction", fix, path=folder)
     return folder

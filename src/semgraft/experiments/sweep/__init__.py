@@ -12,7 +12,14 @@ from semgraft.errors import InputError, log
 from semgraft.experiments.sweep.grid import read_grid
 from semgraft.experiments.sweep.jobs import Job, in_processes, on_ray
 from semgraft.io.tables import Table, write_table
-from semgraft.results.evaluations import SWEEP_FILE, Listed, Result, read_result, write_sweep
+from semgraft.results.evaluations import (
+    SWEEP_FILE,
+    Listed,
+    Result,
+    read_result,
+    read_sweep,
+    write_sweep,
+)
 from semgraft.scoring.seeds import Figure, tabulate
 from semgraft.scoring.significance import holm, paired_p_value
 from semgraft.store.engines import check_engine, cores
@@ -79,7 +86,7 @@ def run_jobs(
     workers: int | None = None,
 ) -> Outcome:
     check_engine(engine, address, workers)
-    _check_folder(out)
+    runs_in(out)
     out = out.resolve()
     out.mkdir(parents=True, exist_ok=True)
     listed = (Listed(job.name, job.seed, job.folder.as_posix()) for job in jobs)
@@ -119,12 +126,16 @@ def _run(
             yield from on_ray(now, out, count, address)
 
 
-def _check_folder(out: Path) -> None:
+def runs_in(out: Path) -> list[Listed]:
+    """What an earlier sweep left in the folder. Any other folder that holds files is refused."""
+    if (out / SWEEP_FILE).exists():
+        return read_sweep(out)
     # The grid's own file may live in the folder; anything else could be written over.
     foreign = [p for p in out.glob("*") if p.suffix != ".toml" and not p.name.startswith(".")]
-    if out.is_file() or (foreign and not (out / SWEEP_FILE).exists()):
+    if out.is_file() or foreign:
         fix = "Choose a new or empty folder for --out."
         raise InputError("already exists and is not a sweep's folder", fix, path=out)
+    return []
 
 
 def _rows(jobs: Sequence[Job], out: Path) -> list[Row]:

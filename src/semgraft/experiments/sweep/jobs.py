@@ -139,7 +139,7 @@ def in_processes(jobs: Sequence[Job], out: Path, workers: int) -> Iterator[tuple
             if stopped.is_set():
                 return "the sweep was stopped"
             ended = subprocess.run(
-                [sys.executable, "-c", f"from {__name__} import work; work()", *arguments],
+                [sys.executable, "-P", "-c", f"from {__name__} import work; work()", *arguments],
                 stdin=lifeline,
                 capture_output=True,
                 encoding="utf-8",
