@@ -44,8 +44,10 @@ def compiled(wordnet: Path, irregs: Path) -> dict[str, object]:
         words[part] = ranked(listed)
         pairs = ((form, ranked(lemmas)) for form, lemmas in sorted(forms[part].items()))
         irregular[part] = {form: found for form, found in pairs if found and form.isalpha()}
+    common = {word for (_, word), count in uses.items() if count > 1 and word.isalpha()}
     notice = [line.strip().partition(" ")[2].strip() for line in lines if line.startswith(" ")]
-    return {"format_version": 1, "notice": notice, "words": words, "irregular": irregular}
+    tables = {"words": words, "irregular": irregular, "common": " ".join(sorted(common))}
+    return {"format_version": 1, "notice": notice, **tables}
 
 
 if __name__ == "__main__":

@@ -1,11 +1,11 @@
-import csv
 from collections import Counter
 
 import pytest
 from msgspec.structs import replace
 
-from semgraft import Graph, Node, datasets
-from semgraft.datasets import redwoods, treebanks
+from semgraft import Graph, InputError, Node, datasets
+from semgraft.datasets import litbank, redwoods
+from semgraft.datasets.download import pinned
 
 
 @pytest.mark.parametrize(("split", "more"), [("dev", 0), ("test", 3)])
@@ -48,17 +48,34 @@ def test_a_damaged_conversion_is_made_again(real_data, tmp_path, monkeypatch, ca
     assert "is damaged" in caplog.text
 
 
-def test_downloads_are_pinned_to_the_published_files(real_data):
-    with (real_data / "SOURCES.tsv").open() as stream:
-        sources = {row["path"]: row for row in csv.DictReader(stream, delimiter="\t")}
-    profiles = sorted(folder.name for folder in (real_data / "eds/profiles").iterdir())
-    files = [file for profile in profiles for file in redwoods.published(profile)]
-    files += [treebanks.published(c, s) for c in ("ewt", "circse") for s in treebanks.SPLITS]
-    assert len(files) == 4 * 40 + 6
-    for file in files:
-        row = sources[file.local]
-        assert file.upstream == f"{row['upstream_repo']}/{row['commit']}/{row['upstream_path']}"
-        assert file.sha256 == row["sha256"]
+def test_the_graphs_keep_tense_and_scope_for_those_who_ask(real_data):
+    plain, full = datasets.load("wescience:dev")[5], datasets.load("wescience:dev", "dmrs")[5]
+    assert {name for node in plain.nodes for name, _ in node.properties} == {"carg"}
+    assert full.node(full.tops[0]).get("TENSE") == "pres" and full.text == plain.text
+    assert plain.to("mrs") == full.to("mrs") and "⌊" not in full.to("mrs")
+
+
+def test_no_training_split_holds_a_test_suite_of_entailment(real_data):
+    assert "fracas" not in {folder.name for folder in redwoods.profile_folders("train")}
+
+
+def test_gum_has_six_genres_and_only_a_training_split(real_data):
+    assert next(datasets.stream("gum:train")).category == "academic"
+    assert len({name.split("_")[1] for name in pinned() if name.startswith("ud/GUM/")}) == 6
+    with pytest.raises(InputError, match="gum:train"):
+        datasets.stream("gum:test")
+
+
+def test_litbank_is_sentences_without_the_transcribers_notes(real_data):
+    first = next(datasets.stream("litbank"))
+    assert (first.id, first.kind, first.category) == ("1023-1", "text", "bleak_house")
+    book = (
+        "[Illustration: A\nmap]\n\nMr. Lind was _very_\nlate. “Why?” she asked.\n\n* * *\n\n"
+        "He left.\n\nEnd of the Project Gutenberg EBook\n\nPlease donate."
+    )
+    assert [*litbank.sentences(iter(book.split("\n")))] == [
+        *("Mr. Lind was very late.", "“Why?” she asked.", "He left.")
+    ]
 
 
 def test_a_treebank_is_a_named_split(real_data):

@@ -17,7 +17,8 @@ result:
 """
 MRS = (
     "[ TOP: h0 INDEX: e2 RELS: < [ proper_q<0:3> LBL: h4 ARG0: x3 RSTR: h5 BODY: h6 ]"
-    ' [ named<0:3> LBL: h7 CARG: "Ann" ARG0: x3 ] [ _run_v_1<4:7> LBL: h1 ARG0: e2 ARG1: x3 ] >'
+    ' [ named<0:3> LBL: h7 CARG: "Ann" ARG0: x3 ]'
+    " [ _run_v_1<4:7> LBL: h1 ARG0: e2 [ e TENSE: past ] ARG1: x3 ] >"
     " HCONS: < h0 qeq h1 h5 qeq h7 > ]"
 )
 
@@ -38,6 +39,14 @@ def test_a_profile_is_a_data_argument_and_says_what_it_leaves_out(profile, caplo
     assert set(graph.edges) == {Edge(0, 1, "BV"), Edge(2, 1, "ARG1")}
     assert "item 30" in caplog.text
     assert "1 items that have no analysis" in caplog.text
+
+
+def test_a_profile_keeps_its_properties_and_its_scope(profile):
+    [graph] = datasets.load(profile, "dmrs")
+    assert graph.nodes[2].get("TENSE") == "past"
+    assert Edge(0, 1, "RSTR", (("post", "H"),)) in graph.edges
+    for notation, shown in (("mrs", "h5 qeq h7"), ("dmrs", "TENSE=past"), ("eds", "TENSE past")):
+        assert shown in "".join(datasets.convert(profile, notation))
 
 
 def test_a_profile_without_its_results_is_refused(profile):

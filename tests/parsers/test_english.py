@@ -20,7 +20,7 @@ FOX = "The quick brown fox jumps over the lazy dog."
 AWKWARD = [
     FOX,
     "Great!!! 😀👩‍👩‍👧 see https://example.org/a_b?c=1&d=(2) or mail ann@example.org",
-    "猫が寝た。 Кошка спит. नमस्ते مرحبا",
+    "猫が寝た and Кошка спит were there with नमस्ते and مرحبا",
     '"Quoted," she said; C:\\temp\\new <b>#1</b> 50% a|b _ * ::',
     "Cafe\u0301s  are\tnice\u00a0— aren’t they?",
     ".",

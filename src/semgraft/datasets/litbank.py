@@ -7,15 +7,13 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 from pathlib import Path
 
-from semgraft.datasets.download import Published, locate
+from semgraft.datasets.download import open_pinned, pinned
 from semgraft.graph import Graph
-from semgraft.io.text import open_text
 from semgraft.text.boundaries import ends_sentence
 from semgraft.text.folding import fold
 
 SPLITS = ("",)
 
-_UPSTREAM = "dbamman/litbank/3e50db0ffc033d7ccbb94f4d88f6b99210328ed8/original"
 _BACK_MATTER = re.compile(r"Transcriber's Notes|Appendix: Production notes|.*Project Gutenberg")
 _EDITORS_NOTE = re.compile(r"\[_?(Illustration|Picture|Footnote|Transcriber|Note)[^\]]*\]?")
 _ITALICS = re.compile(r"(?<![\w])_(?=[^\s_])|(?<=[^\s_])_(?!\w)")
@@ -23,16 +21,11 @@ _STOP = re.compile(r"""[.?!]["')\]]*$""")
 _OPENING = re.compile(r"""["'(\[]*[A-Z]""")
 
 
-def published() -> list[Published]:
-    listed = map(str.split, Path(__file__).with_suffix(".sha256").read_text("utf-8").splitlines())
-    return [Published(f"litbank/{name}", f"{_UPSTREAM}/{name}", known) for known, name in listed]
-
-
 def read_split(corpus: str = "litbank", split: str = "") -> Iterator[Graph]:
     """A sentence's category is its book, and its id starts with Gutenberg's number for that."""
-    for file in published():
-        number, _, book = Path(file.local).stem.partition("_")
-        lines = (line for _, line in open_text(locate(file), "utf-8"))
+    for name in (name for name in pinned() if name.startswith("litbank/")):
+        number, _, book = Path(name).stem.partition("_")
+        lines = (line for _, line in open_pinned(name))
         for place, text in enumerate(sentences(lines), 1):
             yield Graph(text, id=f"{number}-{place}", kind="text", category=book)
 

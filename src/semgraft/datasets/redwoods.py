@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from semgraft.datasets.download import Published, cache_folder, locate
+from semgraft.datasets.download import cache_folder, locate, pinned
 from semgraft.errors import InputError, log
 from semgraft.formats import profiles
 from semgraft.graph import Graph, Node, Span
@@ -41,8 +41,6 @@ _DOMAINS = {
     "essay": ("cb",),
 }
 """How the names of each domain's profiles begin."""
-_UPSTREAM = "delph-in/erg/af1a9d13767d7730576c899c74804682879936f6/tsdb/gold"
-_RELATIONS_SHA256 = "d165a03fd737797435e2373a73637d18c1a70c0c5b8bfd730a9beed6ae83385e"
 _CONVERSION_VERSION = 2
 _DECODER = msgspec.json.Decoder(Graph)
 _MARKUP = re.compile(
@@ -71,13 +69,6 @@ def read_split(corpus: str, split: str, format: str | None = None) -> Iterator[G
 
 def profile_folders(split: str) -> list[Path]:
     return [*map(_folder, _PROFILES[split])]
-
-
-def published(profile: str) -> list[Published]:
-    listed = map(str.split, Path(__file__).with_suffix(".sha256").read_text("utf-8").splitlines())
-    hashes = {name: known for known, name in listed if name.startswith(f"{profile}/")}
-    hashes[f"{profile}/relations"] = _RELATIONS_SHA256
-    return [Published(f"eds/profiles/{n}", f"{_UPSTREAM}/{n}", h) for n, h in hashes.items()]
 
 
 def strip_markup(graph: Graph) -> Graph:
@@ -140,7 +131,10 @@ def _digest(content: bytes) -> str:
 
 
 def _folder(profile: str) -> Path:
-    folders = {locate(file).parent for file in published(profile)}
+    tables = (
+        file for name, file in pinned().items() if name.startswith(f"eds/profiles/{profile}/")
+    )
+    folders = {locate(file).parent for file in tables}
     if len(folders) > 1:
         fix = "Complete that folder, or remove it so that all of it is downloaded."
         raise InputError(f"SEMGRAFT_DATA holds only part of eds/profiles/{profile}", fix)

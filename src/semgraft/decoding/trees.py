@@ -9,6 +9,8 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from semgraft.graph.crossing import has_crossing
+
 CLASSES = ("projective", "mh4", "unrestricted")
 """Each holds the one before it."""
 
@@ -32,10 +34,8 @@ def best_tree(scores: ArrayLike, kind: str) -> NDArray[np.int64]:
 
 def is_projective(heads: NDArray[np.int64]) -> bool:
     """Whether no two arcs cross, counting one from the left margin to the root."""
-    words = np.arange(len(heads))
-    above = np.where(heads == words, -1, heads)
-    left, right = np.minimum(words, above), np.maximum(words, above)
-    return not ((left[:, None] < left) & (left < right[:, None]) & (right[:, None] < right)).any()
+    arcs = enumerate(heads.tolist())
+    return not has_crossing((-1 if head == word else head, word) for word, head in arcs)
 
 
 def expresses(heads: NDArray[np.int64], kind: str) -> bool:

@@ -38,6 +38,10 @@ _STRING = r'"(?:[^"\\]|\\.)*"'
 _MRS_START = re.compile(rf"\[\s*(<[-\d:#@ ]+>\s*)?({_STRING}\s*)?(L?TOP|INDEX|RELS)\s*:", re.I)
 _NO_PARSE = re.compile(rf"\[\s*({_STRING}\s*)?\]")
 _DMRS_START = re.compile(r"dmrs(\s+[^\s{]+)?\s*\{")
+_RECORD_START = re.compile(
+    rf'{_MRS_START.pattern}|{_DMRS_START.pattern}|SENT: |\[ "(?!_|\S*_rel")(?:[^"\\]|\\.)*"$'
+)
+"""The last is a text on a line of its own, as PyDelphin puts it, and not a quoted predicate."""
 _DERIVATION = re.compile(r"(?<=\])\s*;\s*\(.*")
 _LINE_BREAK = re.compile("[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 _RESERVED_IN_DMRS = re.compile(r"""[\s"'()/:;<=>\[\]{}]|^-[->]|%(?=[0-9a-fA-F]{2})""")
@@ -207,7 +211,7 @@ def _dmrs_graph(structure: Any, text: str, id: str) -> Graph:
         anchors = ((node.cfrom, node.cto),) if node.cfrom >= 0 else ()
         nodes.append(Node(number, node.predicate, anchors, tuple(properties)))
     edges = tuple(
-        Edge(ids[link.start], ids[link.end], link.role or "MOD", (("post", link.post),))
+        Edge(ids[link.start], ids[link.end], link.role, (("post", link.post),))
         for link in structure.links
     )
     tops = () if structure.top is None else (ids[structure.top],)
@@ -322,6 +326,8 @@ def _decode_dmrs(written: str) -> list[Any]:
     for structure in structures:
         structure.surface = string(structure.surface)
         structure.identifier = structure.identifier and unquote(structure.identifier)
+        for link in structure.links:
+            link.role = link.role or "MOD"
         quantifiers = {link.start for link in structure.links if link.role == "RSTR"}
         for node in structure.nodes:
             node.predicate, node.carg = unquote(node.predicate), string(node.carg)
@@ -357,8 +363,7 @@ def _records(source: Source) -> Iterator[tuple[str, list[Line], bool]]:
     text, lines, depth = "", list[Line](), 0
     for number, line in source:
         line = line.strip()
-        starts = _MRS_START.match(line) or _DMRS_START.match(line) or line.startswith("SENT: ")
-        if starts and lines:
+        if lines and _RECORD_START.match(line):
             yield text, lines, False
             lines, depth = [], 0
         if line.startswith("SENT: "):

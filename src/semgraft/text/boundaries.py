@@ -43,7 +43,9 @@ _APART = re.compile(
     re.VERBOSE,
 )
 _STOP = re.compile(r"""(?<![\w.])([A-Za-z]+|\d+)\.(?=["')]*(?:\[|[^\x00-\x7f]))""")
-_FLAG = re.compile("[\U0001f1e6-\U0001f1ff]{2}|(.)\\1*")
+_DOTTED = re.compile(r"\.\w")
+_SIGN = re.compile("[\U0001f1e6-\U0001f1ff]{2}|[–—]+|…[….]*|.")
+"""A flag, a dash, an ellipsis, or any other character."""
 
 
 def is_abbreviation(word: str) -> bool:
@@ -55,7 +57,7 @@ def word_starts(chunk: str) -> tuple[int, ...]:
     """The places in a chunk where a word must start: each mark stands apart from its neighbours."""
     marks = []
     if not chunk.isascii():
-        marks += [run.span() for run in _FLAG.finditer(chunk) if _is_mark(run[0][0])]
+        marks += [run.span() for run in _SIGN.finditer(chunk) if _is_mark(run[0][0])]
     if not ADDRESS.search(chunk):
         marks += [found.span() for found in _APART.finditer(chunk)]
         marks += [seam.span(2) for seam in _seams(chunk)]
@@ -101,7 +103,7 @@ def _seams(chunk: str) -> list[re.Match[str]]:
         for seam in _SEAM.finditer(chunk)
         if not is_abbreviation(seam[1] + seam[2])
         and chunk[seam.start() - 1 : seam.start()] not in (".", "_")
-        and chunk[seam.end(3) : seam.end(3) + 1] != "."
+        and not _DOTTED.match(chunk, seam.end(3))
         and (seam[3].lower() in OPENERS or (len(seam[3]) > 2 and _is_plain(seam[1])))
         and not ADDRESS.search(chunk)
     ]

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
 from typing import Any, Literal, Protocol, get_args
 
 import msgspec
+from msgspec.structs import replace
 
 from semgraft.errors import InputError, log, unknown_name
 from semgraft.graph import Graph, Pairs, Remarks
@@ -17,10 +19,12 @@ from semgraft.parsers.english.graphs import GraphDecoder
 from semgraft.parsers.english.pieces import Reader
 from semgraft.parsers.english.sentences import PLAIN_BREAKS, SENTENCES_FILE, SentenceBreaks
 from semgraft.parsers.english.stages import Encoded, Stages
-from semgraft.parsers.english.trees import TreeDecoder, TreeTables
+from semgraft.parsers.english.trees import TreeDecoder, TreeTables, with_multiword_tokens
 from semgraft.parsers.jobs import TABLES_FILE
 from semgraft.parsers.sentences import as_sentences
 from semgraft.store.folder import StoredModel
+from semgraft.text.english import other_language
+from semgraft.text.folding import Folded, fold
 from semgraft.text.tokens import Words
 
 MAX_CHARACTERS = 20_000
@@ -28,6 +32,7 @@ MAX_CHARACTERS = 20_000
 Search = Literal["projective", "mh4", "unrestricted", "composer", "connected"]
 Tables = TreeTables | GraphTables
 
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b]")
 _BATCH_PIECES = 400
 _BATCH_PADDING = 24
 _BATCH_CHARACTERS = 4000
@@ -66,6 +71,20 @@ class RealTextParser:
         """What its graphs are written in unless the user chooses."""
         self.breaks: SentenceBreaks | None = None
         self.calibration: Calibration | None = None
+        self.any_language = False
+        """Whether a model of English parses other languages too, although that means nothing."""
+        self._english = False
+
+    @property
+    def english(self) -> bool:
+        """Whether the model is declared to be of English, whose rules then apply."""
+        return self._english
+
+    @english.setter
+    def english(self, declared: bool) -> None:
+        self._english = declared
+        if isinstance(self.decoder, TreeDecoder):
+            self.decoder.english = declared
 
     def run_stage(self, name: str, *inputs: Any) -> Sequence[Any]:
         return self.stages(name, *inputs)
@@ -82,6 +101,7 @@ class RealTextParser:
 
     def load_extras(self, stored: StoredModel) -> None:
         """A model that was trained without them has no sentence breaks or no confidence."""
+        self.english = stored.manifest.summary.get("language") == "en"
         if SENTENCES_FILE in stored.manifest.files:
             self.breaks = stored.json(SENTENCES_FILE, SentenceBreaks)
         if CONFIDENCE_FILE in stored.manifest.files:
@@ -95,7 +115,10 @@ class RealTextParser:
 
     def parse(self, sentences: Sequence[str]) -> list[Graph]:
         """One graph for each raw sentence, anchored in the text as it was given."""
-        return self._parse(self._split(as_sentences(sentences)))
+        texts = [*map(self._fold, as_sentences(sentences))]
+        graphs = map(_as_typed, self._parse(self._split(texts)), texts)
+        in_tokens = self.english and self.notation == "conllu"
+        return [*map(with_multiword_tokens, graphs)] if in_tokens else [*graphs]
 
     def parse_tokens(self, sentences: Iterable[Iterable[str]]) -> list[Graph]:
         """One graph for each list of tokens."""
@@ -107,13 +130,21 @@ class RealTextParser:
     def parse_words(self, sentences: Sequence[Words]) -> list[Graph]:
         if self.notation != "conllu":
             return self.parse([words.text for words in sentences])
-        return self._parse(sentences)
+        folded = [
+            words._replace(forms=[self._fold(form).text.strip() or form for form in words.forms])
+            for words in sentences
+        ]
+        return [
+            tree if plain == words or not tree.nodes else _labelled(tree, words.forms)
+            for tree, plain, words in zip(self._parse(folded), folded, sentences, strict=True)
+        ]
 
     def find_sentences(self, pieces: Iterable[str]) -> Iterator[tuple[int, str]]:
         """Where each sentence of running text starts, and its text."""
         if self.breaks is None:
             log.warning("this model has not learned where sentences end: it cuts after . ? and !")
-        return (self.breaks or PLAIN_BREAKS).split([pieces] if isinstance(pieces, str) else pieces)
+        pieces = [pieces] if isinstance(pieces, str) else pieces
+        return (self.breaks or PLAIN_BREAKS).split(pieces, self.english)
 
     def parse_document(self, pieces: Iterable[str]) -> Iterator[Graph]:
         """A graph for each sentence of running text. Its `offset` remark says where it starts."""
@@ -125,23 +156,35 @@ class RealTextParser:
 
     def calibrate(self, gold: Sequence[Graph]) -> None:
         """Learn from the parses of these sentences how often arcs and parses are right."""
-        pairs = zip(gold, self._split([graph.text for graph in gold]), strict=True)
-        usable = [(graph, words) for graph, words in pairs if not self._refusal(words)]
+        texts = [self._fold(graph.text) for graph in gold]
+        cut = self._split(texts)
+        usable = [at for at, words in enumerate(cut) if not self._refusal(words)]
         if not usable:
             raise InputError("no sentence of the dev set can be parsed", "Give other dev data.")
-        analyses = self._in_batches([words for _, words in usable], self.analyse)
-        parsed = [self.decoder.graph(each.structure, repeat(()), Remarks()) for each in analyses]
-        self.calibration = Calibration.fit(analyses, parsed, [graph for graph, _ in usable])
+        analyses = self._in_batches([cut[at] for at in usable], self.analyse)
+        parsed = [
+            _as_typed(self.decoder.graph(each.structure, repeat(()), Remarks()), texts[at])
+            for each, at in zip(analyses, usable, strict=True)
+        ]
+        self.calibration = Calibration.fit(analyses, parsed, [gold[at] for at in usable])
 
     def analyse(self, sentences: Sequence[Words]) -> list[Analysis[Any]]:
         inputs = self.reader.inputs(sentences)
         (states,) = self.stages("encode", *inputs)
         return self.decoder.analyse(Encoded(states, inputs.present), sentences)
 
-    def _split(self, texts: Sequence[str]) -> list[Words]:
-        short = [text for text in texts if len(text) <= MAX_CHARACTERS]
+    def _fold(self, text: str) -> Folded:
+        return fold(text, self.english) if len(text) <= MAX_CHARACTERS else Folded.plain(text)
+
+    def _split(self, folded: Sequence[Folded]) -> list[Words]:
+        short = [each.text for each in folded if len(each.text) <= MAX_CHARACTERS]
         cut = iter(in_batches(short, self.decoder.split, len, _BATCH_CHARACTERS))
-        return [next(cut) if len(text) <= MAX_CHARACTERS else Words(text, [], []) for text in texts]
+        return [
+            each.whole_characters(next(cut))
+            if len(each.text) <= MAX_CHARACTERS
+            else Words(each.text, [], [])
+            for each in folded
+        ]
 
     def _parse(self, sentences: Sequence[Words]) -> list[Graph]:
         judged = [(words, self._refusal(words)) for words in sentences]
@@ -159,11 +202,12 @@ class RealTextParser:
         analyses = self.analyse(sentences)
         if self.calibration is None:
             return [self.decoder.graph(each.structure, repeat(()), Remarks()) for each in analyses]
-        arcs, parses = (each.round(2).tolist() for each in self.calibration.chances(analyses))
-        attributes = ((("confidence", chance),) for chance in arcs)
+        arcs, parses = self.calibration.chances(analyses)
+        attributes = ((("confidence", chance),) for chance in arcs.round(2).tolist())
         return [
             self.decoder.graph(analysis.structure, attributes, Remarks(confidence=chance))
-            for analysis, chance in zip(analyses, parses, strict=True)
+            # Long parses are seldom wholly right, and two decimals would not rank them.
+            for analysis, chance in zip(analyses, parses.round(4).tolist(), strict=True)
         ]
 
     def _refusal(self, words: Words) -> str:
@@ -173,4 +217,33 @@ class RealTextParser:
         ):
             if count > limit:
                 return f"it has {count:,} {what}, past the limit of {limit:,}; split it"
-        return "" if words.forms else "it has no words"
+        if not words.forms:
+            return "it has no words"
+        if found := _CONTROL.search(words.text):
+            return f"it holds the control character U+{ord(found[0]):04X}; remove that"
+        checked = self.english and not self.any_language
+        if checked and (language := other_language(self._fold(words.text).text)):
+            cause = f"it does not seem to be English (the best guess is '{language}')"
+            return f"{cause}, and the model knows no other language; --any-language insists"
+        return ""
+
+
+def _as_typed(graph: Graph, folded: Folded) -> Graph:
+    """The graph of a folded text, anchored in the original. A tree's words spell all of that."""
+    if folded.text == folded.original:
+        return graph
+    graph = replace(graph, text=folded.original)
+    if graph.kind != "tree":
+        nodes = (replace(n, anchors=tuple(map(folded.place, n.anchors))) for n in graph.nodes)
+        return replace(graph, nodes=tuple(nodes))
+    spans = folded.covering([node.anchors[0] for node in graph.nodes])
+    nodes = (
+        replace(node, label=graph.text[slice(*span)], anchors=(span,))
+        for node, span in zip(graph.nodes, spans, strict=True)
+    )
+    return replace(graph, nodes=tuple(nodes))
+
+
+def _labelled(tree: Graph, forms: list[str]) -> Graph:
+    nodes = (replace(node, label=form) for node, form in zip(tree.nodes, forms, strict=True))
+    return replace(tree, nodes=tuple(nodes))

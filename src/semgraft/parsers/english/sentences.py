@@ -14,6 +14,8 @@ from msgspec import Struct
 
 from semgraft.graph import Graph
 from semgraft.parsers.english.confidence import fit_logistic
+from semgraft.text import boundaries
+from semgraft.text.folding import fold
 
 SENTENCES_FILE = "sentences.json"
 
@@ -61,15 +63,17 @@ class SentenceBreaks(Struct, frozen=True):
         named = zip(number, weights.round(2).tolist(), strict=True)
         return cls({name: weight for name, weight in named if abs(weight) >= _LEAST_WEIGHT})
 
-    def split(self, pieces: Iterable[str]) -> Iterator[tuple[int, str]]:
+    def split(self, pieces: Iterable[str], english: bool = False) -> Iterator[tuple[int, str]]:
         """Where each sentence starts, and its text, with a space for each line break."""
         words: list[str] = []
         text, start, units = "", 0, 0
-        for chunk, following in pairwise(chain(_chunks(pieces), [Chunk("")])):
+        chunks = chain.from_iterable(map(_unglued, _chunks(pieces))) if english else _chunks(pieces)
+        ends = self._ends_in_english if english else self._ends
+        for chunk, following in pairwise(chain(chunks, [Chunk("")])):
             size = len(_UNIT.findall(chunk.text))
             full = units + size > MOST_UNITS or len(text) + len(chunk.space) > _MOST_CHARACTERS
             after = "" if following.opens_paragraph else following.text
-            if words and (chunk.opens_paragraph or full or self._ends(words, chunk.text, after)):
+            if words and (chunk.opens_paragraph or full or ends(words, chunk.text, after)):
                 yield start, text
                 words = []
             if not words:
@@ -82,6 +86,17 @@ class SentenceBreaks(Struct, frozen=True):
 
     def _ends(self, words: list[str], right: str, after: str) -> bool:
         return sum(self.weights.get(name, 0) for name in _features(words, right, after)) > 0
+
+    def _ends_in_english(self, words: list[str], right: str, after: str) -> bool:
+        """The rules come first, and the regression does not see the citation marks."""
+        if words[-1][-1] > "z" or not words[-1][-1].isalpha():
+            left = fold(words[-1], english=True).text or words[-1]
+            if (
+                ruled := boundaries.ends_sentence(left, fold(right, True).text or right)
+            ) is not None:
+                return ruled
+            words = [*words[:-6], *boundaries.without_citations(" ".join(words[-6:])).split()]
+        return self._ends(words, right, after)
 
 
 PLAIN_BREAKS = SentenceBreaks({"bias": -1.0, **{f"end {mark}": 2.0 for mark in ".?!"}})
@@ -123,6 +138,15 @@ def _chunks(pieces: Iterable[str]) -> Iterator[Chunk]:
         breaks += len(_LINE_BREAK.findall(gap))
         space = (space + _as_spaces(gap))[: _MOST_CHARACTERS + 1]
         held, offset = held[max(rest, done) :], offset + max(rest, done)
+
+
+def _unglued(chunk: Chunk) -> Iterator[Chunk]:
+    """A chunk's parts, if a sentence may start inside it."""
+    folded = None if chunk.text.isalpha() else fold(chunk.text, english=True)
+    cuts = [folded.starts[at] for at in boundaries.sentence_starts(folded.text)] if folded else []
+    yield chunk._replace(text=chunk.text[: cuts[0]]) if cuts else chunk
+    for start, end in pairwise([*cuts, len(chunk.text)]):
+        yield Chunk(chunk.text[start:end], "", chunk.start + start)
 
 
 def _as_spaces(gap: str) -> str:
@@ -172,7 +196,7 @@ def _features(words: list[str], right: str, after: str) -> list[str]:
 @lru_cache(30_000)
 def _look(chunk: str) -> tuple[str, str]:
     """In small letters, and as a shape: `Mr.` is `Aa.`"""
-    plain = chunk.translate(_PLAIN).encode(errors="replace").decode()
+    plain = (fold(chunk).text or chunk).translate(_PLAIN).encode(errors="replace").decode()
     kinds = (
         "A" if c.isupper() else "a" if c.isalpha() else "0" if c.isdigit() else c for c in plain
     )

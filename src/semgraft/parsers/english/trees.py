@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
-from semgraft.decoding.trees import MH4_WORDS, best_tree
+from semgraft.decoding.trees import MH4_WORDS, best_tree, expresses
 from semgraft.errors import InputError
 from semgraft.graph import Edge, Graph, Node, Origin, Pairs, Remarks
 from semgraft.parsers.english import characters
 from semgraft.parsers.english.confidence import Analysis
 from semgraft.parsers.english.stages import Array, Encoded, Stages
+from semgraft.parsers.english.validity import Constraints, Tree
 from semgraft.parsers.sentences import MAX_TOKENS
 from semgraft.scoring.trees import heads_of
-from semgraft.text.lemmas import Speller
+from semgraft.text import boundaries, english
+from semgraft.text.lemmas import Speller, shared_start
 from semgraft.text.tokens import Words
 
 
@@ -90,6 +95,10 @@ def learn_trees(trees: list[Graph], morphology: bool) -> tuple[TreeTables, list[
 
 _NO_SPACE = (("misc", "SpaceAfter=No"),)
 _CONLLU = Origin("conllu")
+_CHUNK = re.compile(r"\S+")
+_CLITIC = re.compile(r"['’‘ʼ´`]?(s|m|d|r|re|ve|ll)|n['’‘ʼ´`]?t|not|na|ta|['’ʼ´]", re.IGNORECASE)
+_WORD_CLASSES = {"NOUN": "n", "PROPN": "n", "VERB": "v", "AUX": "v", "ADJ": "a", "ADV": "r"}
+_INFLECTED = ("NNS", "NNPS", "VBD", "VBG", "VBN", "VBZ", "JJR", "JJS", "RBR", "RBS")
 
 
 class TreeDecoder:
@@ -99,6 +108,8 @@ class TreeDecoder:
         self.tables, self.stages, self.search = tables, stages, "unrestricted"
         self.compose: Callable[[Encoded, Array], list[Array]] | None = None
         """The search called `composer`, which only a model that was trained with it has."""
+        self.english = False
+        """Whether the rules of English and the constraints of its treebank apply."""
         self._taggings = tables.taggings
         self._columns = lru_cache(30_000)(self._spell_columns)
 
@@ -116,6 +127,10 @@ class TreeDecoder:
     def split(self, texts: Sequence[str]) -> list[Words]:
         features, places = characters.laid_out(texts)
         starts = (self.stages("word_starts", features)[0] > 0).tolist()
+        for text, own in zip(texts, places, strict=True) if self.english else ():
+            for chunk in _CHUNK.finditer(text):
+                for at in () if chunk[0].isalpha() else boundaries.word_starts(chunk[0]):
+                    starts[own.start + chunk.start() + at] = True
         return [characters.cut(text, starts[own]) for text, own in zip(texts, places, strict=True)]
 
     def analyse(self, encoded: Encoded, sentences: Sequence[Words]) -> list[Analysis[TreeExample]]:
@@ -125,20 +140,43 @@ class TreeDecoder:
         head = np.concatenate(self.heads(encoded, arcs))
         dependents, heads = encoded.states[sentence, word], encoded.states[sentence, head]
         relations, tags = self.stages("label_scores", dependents, heads)
-        is_root = head == word
-        columns = np.stack([head, np.where(is_root, -1, relations.argmax(1)), tags.argmax(1)])
+        columns = np.stack([head, np.where(head == word, -1, relations.argmax(1)), tags.argmax(1)])
         evidence = np.stack([arcs[sentence, word, head], relations.max(1)], 1)
-        sizes = encoded.present.sum(1)
-        return [
-            Analysis(TreeExample(words, *own.tolist()), decisions, root)
-            for words, own, decisions, root in zip(
-                sentences,
-                np.split(columns, sizes.cumsum()[:-1], 1),
-                np.split(evidence[~is_root], (sizes - 1).cumsum()[:-1]),
-                evidence[is_root, 0].tolist(),
-                strict=True,
+        ends, analyses = encoded.present.sum(1).cumsum().tolist(), []
+        for at, (words, end) in enumerate(zip(sentences, ends, strict=True)):
+            size = len(words.forms)
+            tree, own = Tree(*columns[:, end - size : end].tolist()), evidence[end - size : end]
+            if self.english:
+                tree, own = self._valid(
+                    tree, own, words, encoded.states[at], arcs[at, :size, :size]
+                )
+            root = tree.relations.index(-1)
+            decisions = np.concatenate([own[:root], own[root + 1 :]])
+            analyses.append(Analysis(TreeExample(words, *tree), decisions, float(own[root, 0])))
+        return analyses
+
+    @cached_property
+    def _constraints(self) -> Constraints:
+        return Constraints(self.tables.relations, self._taggings)
+
+    def _valid(
+        self, tree: Tree, evidence: Array, words: Words, states: Array, arcs: Array
+    ) -> tuple[Tree, Array]:
+        def labels(dependents: Array, heads: Array) -> Sequence[Array]:
+            return self.stages("label_scores", states[dependents], states[heads])
+
+        def allowed(heads: list[int]) -> bool:
+            return self.search not in ("projective", "mh4") or expresses(
+                np.array(heads), self.search
             )
-        ]
+
+        touching = [False, *(a[1] == b[0] for a, b in pairwise(words.spans))]
+        mended = self._constraints.mend(tree, touching, arcs, labels, allowed)
+        if mended is tree:
+            return tree, evidence
+        word, head = np.arange(len(arcs)), np.array(mended.heads)
+        relations = labels(word, head)[0][word, mended.relations]
+        return mended, np.stack([arcs[word, head], relations], 1)
 
     def heads(self, encoded: Encoded, arcs: Array) -> list[Array]:
         if self.search == "composer" and self.compose is not None:
@@ -150,7 +188,7 @@ class TreeDecoder:
         text, spans, forms = tree.words
         nodes, edges, tops = [], [], []
         for at, (span, form, head) in enumerate(zip(spans, forms, tree.heads, strict=True)):
-            columns = self._columns(form, tree.taggings[at])
+            columns = self._columns(form, tree.taggings[at], self.english)
             if at + 1 < len(spans) and spans[at + 1][0] == span[1]:
                 columns += _NO_SPACE
             nodes.append(Node(at + 1, form, (span,), columns))
@@ -159,12 +197,67 @@ class TreeDecoder:
             else:
                 relation = self.tables.relations[tree.relations[at]]
                 edges.append(Edge(head + 1, at + 1, relation, next(attributes)))
+        for edge in edges if self.english else ():
+            if edge.label == "goeswith":
+                nodes[edge.target - 1] = _with(nodes[edge.target - 1], lemma="")
+                nodes[edge.source - 1] = _misspelled(nodes[edge.source - 1])
         parts = tuple(nodes), tuple(edges), tuple(tops)
         return Graph(text, *parts, kind="tree", origin=_CONLLU, remarks=remarks)
 
-    def _spell_columns(self, form: str, number: int) -> Pairs:
+    def _spell_columns(self, form: str, number: int, in_english: bool) -> Pairs:
         tagging, speller = self._taggings[number], self.tables.speller
         slot, family = tagging.lemma_slot
-        lemma = speller.spell(slot, family, form) if speller and slot in speller.seen else "_"
+        if not speller or slot not in speller.seen:
+            lemma = "_"
+        elif in_english:
+            seen = (speller.seen[key].get(form) for key in (slot, family))
+            lemma = next(filter(None, seen), None) or _english_lemma(form, tagging)
+        else:
+            lemma = speller.spell(slot, family, form)
         columns = {"lemma": lemma, **tagging._asdict()}
         return tuple((name, value) for name, value in columns.items() if value != "_")
+
+
+def with_multiword_tokens(tree: Graph) -> Graph:
+    """As in EWT, a word and the clitics that touch it are one token: `don't`, `Kim's`, `cannot`."""
+    tokens: list[list[Node]] = []
+    for host, word in pairwise(tree.nodes):
+        if host.anchors[0][1] != word.anchors[0][0] or not _CLITIC.fullmatch(word.label or ""):
+            continue
+        if (
+            word.get("upos") in ("AUX", "PART", "PRON", "VERB", "ADP")
+            and host.get("upos") != "PUNCT"
+        ):
+            tokens += [] if tokens and tokens[-1][-1] is host else [[host]]
+            tokens[-1].append(word)
+    rows = []
+    for first, *_, last in tokens:
+        form = tree.text[first.anchors[0][0] : last.anchors[0][1]]
+        cells = [f"{first.id}-{last.id}", form, *"_" * 7, last.get("misc", "_")]
+        rows.append((first.id - 1, "\t".join(cells)))
+    return replace(tree, origin=replace(tree.origin, extra_rows=tuple(rows))) if rows else tree
+
+
+def _english_lemma(form: str, tagging: Tagging) -> str:
+    """Names, adjectives of names and acronyms keep their capitals, as in EWT."""
+    upos, xpos, feats = tagging
+    inflected = xpos in _INFLECTED and "Number=Ptan" not in feats
+    if upos not in _WORD_CLASSES or (upos == "PROPN" and not inflected):
+        return form if upos in ("PROPN", "NUM", "SYM", "X", "PUNCT") else form.lower()
+    lemma = english.lemmas(form, _WORD_CLASSES[upos], inflected)[0]
+    named = (upos == "ADJ" and form.istitle()) or (upos == "NOUN" and form[:2].isupper())
+    if upos == "PROPN" or (named and not english.is_english(lemma)):
+        kept = shared_start(form.lower(), lemma)
+        return form[:kept] + lemma[kept:]
+    return lemma
+
+
+def _misspelled(word: Node) -> Node:
+    """The first part of a word that was typed with a space in it."""
+    features = {*word.get("feats", "Typo=Yes").split("|"), "Typo=Yes"}
+    return _with(word, feats="|".join(sorted(features, key=str.lower)))
+
+
+def _with(word: Node, **columns: str) -> Node:
+    said = dict(word.properties) | columns
+    return replace(word, properties=tuple(pair for pair in said.items() if pair[1]))
