@@ -35,12 +35,15 @@ def test_the_python_examples_run(tmp_path, monkeypatch):
 
 @pytest.fixture
 def follow(cli, tmp_path, monkeypatch):
-    """Run a page's commands. Plain ones run in this process, to spare loading torch each time."""
+    """Run a part of the tutorial. Plain commands run in this process, to load torch once."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
 
-    def run(page, changes=()):
-        blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+    def run(title, changes=()):
+        section = (
+            (ROOT / "docs/tutorial.md").read_text().split(f"## {title}\n")[1].split("\n## ")[0]
+        )
+        blocks = re.findall(r"```sh\n(.*?)```", section, re.DOTALL)
         script, shown = "".join(blocks), b""
         for old, new in changes:
             script = script.replace(old, new)
@@ -57,13 +60,13 @@ def follow(cli, tmp_path, monkeypatch):
 
 
 def test_the_parser_walk_through_runs_word_for_word(follow, tmp_path):
-    assert follow("first-parser.md").count(b"\noverall") == 2
+    assert follow("From a corpus to a parser").count(b"\noverall") == 2
     assert (tmp_path / "report.html").exists()
 
 
 def test_the_language_model_walk_through_runs_on_tiny_models(real_data, follow):
     tiny = [("gpt2", str(ROOT / "tests/lm/stored/base")), ("ewt:train", "ewt:test")]
-    shown = follow("first-language-model.md", tiny)
+    shown = follow("From graphs to a language model", tiny)
     assert b"oracle" in shown and b"structural" in shown
 
 

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 import torch
 
-from benchmarks import literal_stack
 from semgraft.lm.scoring import Summariser
 from semgraft.lm.scratch.actions import GENERATE, UNLABELLED, Join, states_of, together
 from semgraft.lm.scratch.beam import Beam
@@ -16,6 +15,7 @@ from semgraft.lm.scratch.pieces import END, Pieces
 from semgraft.lm.scratch.settings import Settings
 from semgraft.lm.training.scratch import Learner, losses
 from semgraft.nn.optimisers import orthogonalised
+from tests.oracles import stack as literal_stack
 
 KINDS = {
     "lstm": ([], "stack"),
