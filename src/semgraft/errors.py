@@ -70,7 +70,7 @@ def unknown_name(what: str, name: str, known: list[str]) -> InputError:
     return InputError(f"unknown {what} '{name}'", f"{hint}Choose from: {', '.join(known)}.")
 
 
-def require_extra(module: str, *_: str) -> None:
+def require_extra(module: str) -> None:
     """Refuse early, with the install command, if an optional dependency is absent."""
     from importlib.util import find_spec
 
@@ -91,7 +91,10 @@ def naming_extras() -> Iterator[None]:
 
 
 def _missing(module: str) -> InputError:
-    extra = _EXTRA_OF[module]
+    if not (extra := _EXTRA_OF.get(module)):
+        return InputError(
+            f"this needs {module}, which is not installed", f"Run: pip install {module}"
+        )
     cause = f"this needs {module}, which comes with the extra semgraft[{extra}]"
     fix = f'In semgraft\'s folder, run: pip install -c constraints.txt ".[{extra}]"'
     return InputError(cause, fix)

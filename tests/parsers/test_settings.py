@@ -20,28 +20,24 @@ SMALL = {"dear": {"size": 8}, "lear": {"size": 8}, "transformer": {"size": 8}, "
 
 class Declared(msgspec.Struct):
     mode: str = "a"
-    new: Annotated[Count, only_when(mode=("b", "c")), unless(data="trees")] = msgspec.field(
-        default=1, name="old"
-    )
+    new: Annotated[Count, only_when(mode=("b", "c")), unless(data="trees")] = 1
 
 
 @pytest.mark.parametrize(
     ("given", "data", "reason"),
     [
-        ({"old": "2"}, "graphs", "mode is a"),
+        ({"new": "2"}, "graphs", "mode is a"),
         ({"new": 2, "mode": "c"}, "trees", "data is trees"),
         ({"new": np.int64(2), "mode": "b"}, "graphs", None),
     ],
 )
-def test_a_declaration_gives_the_old_name_and_the_warnings(given, data, reason, caplog):
+def test_a_declaration_gives_the_warnings(given, data, reason, caplog):
     settings = resolve(Declared, given, facts={"data": data})
-    assert settings.new == msgspec.to_builtins(settings)["old"] == 2
-    assert caplog.messages == [f"the setting 'new' ('old') is not used, as {reason}"] * bool(reason)
+    assert settings.new == 2
+    assert caplog.messages == [f"the setting 'new' is not used, as {reason}"] * bool(reason)
 
 
 def test_two_values_for_one_setting_do_not_pass_in_silence(caplog):
-    with pytest.raises(InputError, match="old name"):
-        resolve(Declared, {"old": 2, "new": 3})
     assert with_epochs({"epochs": "1"}, 1) == {"epochs": 1} and not caplog.text
     assert with_epochs({"epochs": "5"}, 1) == {"epochs": 1} and "epochs=5" in caplog.text
 

@@ -69,7 +69,7 @@ def deferred(target: str, *needs: str) -> Callable[..., Any]:
 
     @naming_extras()
     def call(*arguments: Any) -> Any:
-        for module in needs[:1]:
+        for module in needs:
             require_extra(module)
         return resolve_name(target)(*arguments)
 

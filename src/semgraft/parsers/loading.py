@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from copy import copy
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from semgraft.errors import InputError, log
 from semgraft.graph import Graph, Kind
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     from semgraft.parsers.grammar.parser import GrammarParser
 
 SHIPPED_MODELS = Path(__file__).parent.parent / "models"
-SHIPPED_MODEL = SHIPPED_MODELS / "slog"
 NAMED_MODELS = ("slog", "en-ud", "en-eds")
 ENGLISH = "en-eds"
 
@@ -43,7 +43,7 @@ def load_parser(
     decoder: str | None = None,
     int8: bool = False,
     *,
-    wanted: Kind | None = None,
+    wanted: Kind = "graph",
     any_language: bool = False,
 ) -> Parser:
     """With no `model`, the `wanted` kind of output chooses one. A shipped model loads once."""
@@ -54,22 +54,18 @@ def load_parser(
     return parser
 
 
-def _opened(
-    model: Model, device: str, decoder: str | None, int8: bool, wanted: Kind | None
-) -> Parser:
-    if model is None and wanted is None:
-        model = "slog"
-    if model is None:
-        assert wanted
-        name = _DEFAULTS.get(wanted, ENGLISH)
-        parser = _shipped(SHIPPED_MODELS / name, device, decoder, int8)
-        return _KnownWordsOnly(cast("GrammarParser", parser)) if name == "slog" else parser
+def _opened(model: Model, device: str, decoder: str | None, int8: bool, wanted: Kind) -> Parser:
     if isinstance(model, Parser):
         return _tuned(model, decoder, int8)
-    if not isinstance(model, str | Path):
+    if not isinstance(model, str | Path | None):
         raise InputError(f"{model!r:.60} is no parser", "Give a parser, its folder or its name.")
-    folder = model_folder(model)
-    return (_shipped if folder.parent == SHIPPED_MODELS else _stored)(folder, device, decoder, int8)
+    default = SHIPPED_MODELS / _DEFAULTS.get(wanted, ENGLISH)
+    folder = default if model is None else model_folder(model)
+    if folder.parent != SHIPPED_MODELS:
+        return _stored(folder, device, decoder, int8)
+    parser = _shipped(os.environ.get("OMP_NUM_THREADS"), folder, device, decoder, int8)
+    unnamed_grammar = model is None and folder.name == "slog"
+    return _KnownWordsOnly(cast("GrammarParser", parser)) if unnamed_grammar else parser
 
 
 def _stored(folder: Path, device: str, decoder: str | None, int8: bool) -> Parser:
@@ -83,7 +79,10 @@ def _stored(folder: Path, device: str, decoder: str | None, int8: bool) -> Parse
     return _tuned(kind.load(stored, device), decoder, int8)
 
 
-_shipped = cache(_stored)
+@cache
+def _shipped(threads: str | None, *how: Any) -> Parser:
+    """A network keeps the number of threads that it was loaded with, so that is in the key."""
+    return _stored(*how)
 
 
 def _tuned(parser: Parser, decoder: str | None, int8: bool) -> Parser:

@@ -58,3 +58,15 @@ def base_model(name: str, folder: Path) -> str:
     """An adapter of version 1 names its base as it was typed, mostly from above its own folder."""
     places = (above / name for above in (Path(), *folder.resolve().parents))
     return next((str(place) for place in places if (place / "config.json").is_file()), name)
+
+
+def scored_by_earlier_method(version: int, metric: str, data: str) -> bool:
+    """Whether a stored evaluation must not be averaged with new ones.
+
+    Version 2 of an evaluation follows AMR's conventions in Smatch, scores SyntaxGym as its authors
+    do, and corrects surprisal for a word's end.
+    """
+    changed = (
+        "Smatch" in metric or "surprisal" in metric or data.startswith(("syntaxgym", "judge:"))
+    )
+    return version < 2 and changed

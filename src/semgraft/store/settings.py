@@ -1,8 +1,7 @@
 """Settings: a Struct's defaults, then a preset, then the user's overrides.
 
 A declaration says all that is checked. Its type gives the bounds. `only_when` and `unless` say
-where it applies. A renamed setting is declared as `field(name="its old name")`: users may give
-either name, and the old one is stored.
+where it applies.
 """
 
 from __future__ import annotations
@@ -90,26 +89,22 @@ def warn_of_unused(
     for name in given:
         conditions = [mark for mark in get_args(fields[name].type) if isinstance(mark, _Condition)]
         if obstacles := [each for mark in conditions for each in mark.obstacles(facts)]:
-            old = "" if (stored := fields[name].encode_name) == name else f" ('{stored}')"
-            log.warning("the setting '%s'%s is not used, as %s", name, old, " and ".join(obstacles))
+            log.warning("the setting '%s' is not used, as %s", name, " and ".join(obstacles))
 
 
 def _convert(schema: type[msgspec.Struct], values: Mapping[str, Any]) -> dict[str, Any]:
-    fields = {key: f for f in msgspec.structs.fields(schema) for key in (f.name, f.encode_name)}
+    fields = {field.name: field for field in msgspec.structs.fields(schema)}
     converted: dict[str, Any] = {}
     for key, given in values.items():
         if key not in fields:
             raise unknown_name("setting", key, list(fields))
         field = fields[key]
         try:
-            value = msgspec.convert(plain(given), field.type, strict=False)
+            converted[key] = msgspec.convert(plain(given), field.type, strict=False)
         except msgspec.ValidationError as error:
             choices = getattr(msgspec.inspect.type_info(field.type), "values", ())
             fix = f"Choose from: {', '.join(map(str, choices))}." if choices else f"{error}."
             raise InputError(f"'{given}' is no value for the setting '{key}'", fix) from None
-        if converted.setdefault(field.name, value) != value:
-            cause = f"'{field.encode_name}' is the old name of '{field.name}', and they differ"
-            raise InputError(cause, "Give only one of them.")
     return converted
 
 
