@@ -11,6 +11,7 @@ from semgraft.datasets.languages.plans import PRESETS, Clause, Planner, Switches
 from semgraft.datasets.languages.sentences import Speaker, Vocabulary
 from semgraft.errors import InputError
 from semgraft.graph import Graph
+from semgraft.io.files import write_new
 from semgraft.io.text import from_bytes
 from semgraft.store.settings import resolve
 
@@ -45,13 +46,7 @@ def language(
     switches.check()
     files = _write_splits(switches, seed)
     if out is not None:
-        paths = {Path(out) / f"{split}.tsv": content for split, content in files.items()}
-        for path, content in paths.items():
-            if path.exists() and path.read_bytes() != content:
-                raise InputError("holds other data", "Give another --out.", path=path)
-        Path(out).mkdir(parents=True, exist_ok=True)
-        for path, content in paths.items():
-            path.write_bytes(content)
+        write_new(Path(out), {f"{split}.tsv": content for split, content in files.items()})
     return {split: list(_read(files[split], split, switches)) for split in SPLITS}
 
 

@@ -16,7 +16,7 @@ from semgraft.datasets.splitting.methods import Choice
 from semgraft.datasets.splitting.parts import ATOM_ALPHA, COMPOUND_ALPHA, Corpus, Counts, Mask
 from semgraft.errors import InputError, log, unknown_name
 from semgraft.graph import Graph
-from semgraft.io.files import write_file, write_json
+from semgraft.io.files import as_json, write_new
 
 __all__ = ["Divergence", "Split", "divergence", "split"]
 
@@ -113,6 +113,7 @@ def split(
     rows = {side: [*compress(graphs, held[corpus.group_of_row])] for side, held in sides.items()}
     if not structures and not wanted / 1.5 <= len(rows["test"]) <= wanted * 1.5:
         log.warning("the test set has %d rows: none nearer %d exists", len(rows["test"]), wanted)
+    files, contents = _written(rows)
     made = Split(
         *_divergence(corpus.atoms, corpus.compounds, choice.train, choice.test),
         by=by,
@@ -122,9 +123,9 @@ def split(
         held_out=choice.held_out,
         kept_back=choice.kept_back,
         unused=len(rows["unused"]),
-        files=_write(Path(out), rows),
+        files=files,
     )
-    write_json(Path(out) / REPORT_FILE, made)
+    write_new(Path(out), contents | {REPORT_FILE: as_json(made)})
     return made
 
 
@@ -202,8 +203,8 @@ def _divergence(
     )
 
 
-def _write(out: Path, rows: dict[str, list[Graph]]) -> dict[str, str]:
-    """Write in the data's own notation. A file that holds something else is never replaced."""
+def _written(rows: dict[str, list[Graph]]) -> tuple[dict[str, str], dict[str, bytes]]:
+    """Each side's file, and each file's content, in the data's own notation."""
     first = rows["train"][0]
     by_kind = {"logical": "cogs", "term": "term", "string": "string", "tree": "conllu"}
     name = first.origin.notation
@@ -211,15 +212,7 @@ def _write(out: Path, rows: dict[str, list[Graph]]) -> dict[str, str]:
     notation = formats.notation(name)
     files = {side: f"{side}.{'tsv' if notation.read_form else name}" for side in rows if rows[side]}
     contents = {
-        out / file: "".join([notation.header, *map(notation.write_record, rows[side])]).encode()
+        file: "".join([notation.header, *map(notation.write_record, rows[side])]).encode()
         for side, file in files.items()
     }
-    for path, content in contents.items():
-        if path.exists() and (path.is_dir() or path.read_bytes() != content):
-            raise InputError("exists already", "Choose another --out, or remove it.", path=path)
-    if out.is_file():
-        raise InputError("is a file", "Give a folder as --out.", path=out)
-    out.mkdir(parents=True, exist_ok=True)
-    for path, content in contents.items():
-        write_file(path, content)
-    return files
+    return files, contents
