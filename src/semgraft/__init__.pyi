@@ -9,8 +9,8 @@ from . import slices as slices
 from .api import load as load
 from .api import parse as parse
 from .api import train as train
-from .datasets import convert as convert
 from .datasets.audit import check as check
+from .datasets.conversion import convert as convert
 from .datasets.languages import language as language
 from .datasets.splitting import divergence as divergence
 from .datasets.splitting import split as split

@@ -1,8 +1,11 @@
 import gzip
 import io
+from contextlib import suppress
+from itertools import product
 
 import conllu as peer
 import pytest
+from msgspec.structs import replace
 from udtools.validator import Validator
 
 from semgraft import Edge, Graph, InputError, Node, formats
@@ -42,7 +45,7 @@ def test_words_are_anchored_and_multiword_tokens_split_where_they_can():
 
 def test_a_sentence_survives_a_trip_through_mrp():
     [graph] = read(SENTENCE)
-    assert conllu.write_record(*loads(graph.to("mrp"))) == SENTENCE
+    assert conllu.write(*loads(graph.to("mrp"))) == SENTENCE
 
 
 def test_without_a_text_comment_the_words_give_the_text():
@@ -55,7 +58,7 @@ def test_without_a_text_comment_the_words_give_the_text():
 def test_a_treebank_is_written_back_byte_for_byte(real_data, treebank, split, caplog):
     content = gzip.decompress((real_data / f"ud/{treebank}-ud-{split}.conllu.gz").read_bytes())
     graphs = list(formats.read(from_bytes(content, "f"), "conllu"))
-    assert "".join(map(conllu.write_record, graphs)).encode() == content
+    assert "".join(map(conllu.write, graphs)).encode() == content
     assert not caplog.records
     if split == "dev":
         for graph, tokens in zip(graphs, peer.parse(content.decode()), strict=True):
@@ -117,7 +120,7 @@ def parsed(text, spans):
 
 def test_a_parse_passes_the_validator_however_its_text_was_typed():
     tree = parsed(" Zoe\u0301,\u00a0 go\t", [(1, 5), (5, 6), (8, 10)])
-    written = conllu.write_record(tree)
+    written = conllu.write(tree)
     assert not faults(written) and faults(
         written.replace("|SpaceAfter=No", "").replace("SpaceAfter=No|", "")
     )
@@ -125,11 +128,12 @@ def test_a_parse_passes_the_validator_however_its_text_was_typed():
 
 
 def test_a_parse_fills_only_what_the_user_left_empty():
-    [given] = read(SENTENCE.split("\n", 1)[1].replace("Mood=Imp\t0\troot", "Mood=Imp\t_\t_"))
+    text = SENTENCE.split("\n", 1)[1].replace("Mood=Imp\t0\troot", "Mood=Imp\t_\t_")
+    [given] = conllu.scan(from_bytes(text.encode(), "f"), heads=False)
     tree = parsed(given.text, [node.anchors[0] for node in given.nodes])
     [before], [after] = (
         peer.parse(SENTENCE),
-        peer.parse(conllu.write_record(conllu.fill(given, tree))),
+        peer.parse(conllu.write(conllu.fill(given, tree))),
     )
     for name in ("id", "form", "upos", "feats", "deps"):
         assert [token[name] for token in after] == [token[name] for token in before]
@@ -142,10 +146,65 @@ def test_a_parse_fills_only_what_the_user_left_empty():
 
 def test_a_bare_list_of_words_is_filled_to_a_valid_tree():
     [given] = read("# global.columns = FORM NE\nOwls\tB\nhunt\t_\n")
-    written = conllu.write_record(conllu.fill(given, parsed(given.text, [(0, 4), (5, 9)])))
+    written = conllu.write(conllu.fill(given, parsed(given.text, [(0, 4), (5, 9)])))
     assert not faults(written) and "NE=B" in written
 
 
 def test_a_line_that_names_the_ten_standard_columns_is_kept():
     text = f"# global.columns = ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC\n{SENTENCE}"
-    assert conllu.write_record(*read(text)) == text
+    assert conllu.write(*read(text)) == text
+
+
+def headed(heads, misc=None):
+    rows = (
+        f"{n}\tw{n}\t_\t_\t_\t_\t{head}\tdep\t_\t{misc[n - 1] if misc else '_'}\n"
+        for n, head in enumerate(heads, 1)
+    )
+    return "".join(rows) + "\n"
+
+
+def test_just_those_heads_that_form_a_tree_are_read():
+    def is_read(heads):
+        with suppress(conllu.NoTreeError):
+            return bool(loads(headed(heads)))
+        return False
+
+    # Cayley: n words form n ** (n - 1) rooted trees. A column of _ is a sentence without a parse.
+    assert sum(map(is_read, product("01234_", repeat=4))) == 4**3 + 1
+
+
+@pytest.mark.parametrize(
+    ("heads", "message"),
+    [
+        ("232", ":6: .*word 2 lies on a cycle"),
+        ("023", ":6: .*word 2 lies on a cycle"),
+        ("010", ":7: .*word 3 is a second root"),
+        ("0_1", ":6: .*word 2 has no head"),
+    ],
+)
+def test_heads_that_form_no_tree_are_placed_unless_a_parser_will_replace_them(heads, message):
+    text = headed("011") + headed(heads)
+    with pytest.raises(InputError, match=message):
+        loads(text)
+    assert [len(g.nodes) for g in conllu.scan(from_bytes(text.encode(), "f"), False)] == [3, 3]
+
+
+def test_a_tree_that_was_not_read_is_checked_alike():
+    [good] = loads(headed("011"))
+    conllu.check_tree(good)
+    conllu.check_tree(replace(good, edges=(), tops=()))
+    for edges in (good.edges[:1], (*good.edges, Edge(2, 3)), (Edge(2, 3), Edge(3, 2))):
+        with pytest.raises(conllu.NoTreeError):
+            conllu.check_tree(replace(good, edges=edges))
+
+
+def test_token_ranges_place_the_words_of_a_sentence_without_text(caplog):
+    def ranged(*spans):
+        return headed("011", [f"TokenRange={start}:{start + 2}" for start in spans])
+
+    text = ranged(0, 4, 6) + ranged(20, 22, 25)
+    first, second = loads(text)
+    assert (first.text, first.nodes[2].anchors) == ("w1  w2w3", ((6, 8),))
+    assert (second.text, second.remarks.offset) == ("w1w2 w3", 20)
+    assert first.to("conllu") + second.to("conllu") == text and not caplog.text
+    assert loads(ranged(0, 1, 9))[0].text == "w1 w2 w3" and "TokenRange does not fit" in caplog.text

@@ -4,12 +4,13 @@ import csv
 import gzip
 import io
 import json
+import re
 from itertools import product
 
 import pytest
 
-from semgraft import InputError, datasets
-from semgraft.io.text import open_pieces, open_text, using_encoding
+from semgraft import InputError, convert, datasets
+from semgraft.io.text import from_bytes, open_pieces, open_text, using_encoding
 from semgraft.store.folder import fingerprint
 from semgraft.text.tokens import tidy, words
 from tests.parsers.neural.support import corpus, saved, tree
@@ -19,6 +20,7 @@ ROWS = [
     ("Zoé met an imp .", "meet . agent ( x _ 1 , Zoé ) AND meet . theme ( x _ 1 , x _ 3 )", "two"),
     ("text", "LAMBDA a . text ( a )", "primitive"),
 ]
+KEYS = "sentence", "form", "category"
 CLEAN = "".join("\t".join(row) + "\n" for row in ROWS)
 
 
@@ -47,9 +49,14 @@ SAVED = {
     "other columns": as_csv([("id", "type", "lf", "text"), *((7, *row[::-1]) for row in ROWS)]),
     "other columns, no header": as_csv([(7, row[1], "", row[0], row[2]) for row in ROWS]),
     "title, no header": f"My corpus\n\n{CLEAN}".encode(),
-    "JSON Lines": "\n".join(
-        json.dumps(dict(zip(("sentence", "form", "category"), row, strict=True))) for row in ROWS
+    "a cell of two lines": as_csv([(row[0].replace(" ", "\n", 1), *row[1:]) for row in ROWS]),
+    "a JSON array": json.dumps(
+        [dict(zip(KEYS, row, strict=True)) for row in ROWS], indent=2
     ).encode(),
+    "JSON without indents": json.dumps(
+        [dict(zip(KEYS, r, strict=True)) for r in ROWS], indent=0
+    ).encode(),
+    "JSON Lines": "\n".join(json.dumps(dict(zip(KEYS, row, strict=True))) for row in ROWS).encode(),
 }
 
 
@@ -147,6 +154,44 @@ def test_bytes_that_do_not_fit_the_encoding_are_placed(tmp_path):
         list(open_text(tmp_path / "rows", "utf-8"))
     with pytest.raises(InputError, match="unknown encoding 'banana'"):
         open_text(tmp_path / "rows", "banana")
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [("Zoë didn’t.", "utf-8")] * 3 + [("The café shut.", "cp1252"), ("Zoë “ran”.", "utf-8")],
+        [("„groß“, 5 €", "cp1252"), ("«\xa0voilà\xa0»", "cp1252"), ("Zoë", "utf-8")],
+    ],
+)
+def test_a_line_in_windows_1252_spoils_no_other(caplog, lines):
+    content = b"\n".join(text.encode(encoding) for text, encoding in lines)
+    assert [text for _, text in from_bytes(content, "f")] == [text for text, _ in lines]
+    assert f"f:{[e for _, e in lines].index('cp1252') + 1}: assumed" in caplog.text
+
+
+def test_a_stray_byte_leaves_the_rest_of_its_line_whole():
+    content = "Zoë didn’t like “it”. The caf".encode() + b"\xe9 shut."
+    assert list(from_bytes(content, "f")) == [(1, "Zoë didn’t like “it”. The café shut.")]
+
+
+@pytest.mark.parametrize("spoiler", [b"\0", b"\x81", b"x" * 2_000_001], ids=["NUL", "byte", "long"])
+@pytest.mark.parametrize("name", ["cogs", "mrp", "conllu", "sdp", "penman", "eds"])
+def test_a_bad_line_costs_its_record_alone(tmp_path, cli, name, spoiler):
+    graphs = datasets.load("demo:dev")[:5] if name == "cogs" else corpus(tree, 5, 0)
+    lines = "".join(convert(graphs, name)).encode().split(b"\n")
+    (tmp_path / "clean").write_bytes(b"\n".join(lines))
+    at = next(n for n in range(len(lines) // 2, len(lines)) if len(lines[n]) > 20)
+    word = [*re.finditer(rb"[a-z]{2}", lines[at])][-1].start() + 1
+    lines[at] = lines[at][:word] + spoiler + lines[at][word:]
+    (tmp_path / "spoiled").write_bytes(b"\n".join(lines))
+    status, out, err = cli("convert", tmp_path / "spoiled", "--to", "mrp")
+    assert (status, len(out.splitlines())) == (2, 4) and f"spoiled:{at + 1}:" in err
+    assert set(out.split("\n")) < set("".join(convert(tmp_path / "clean", "mrp")).split("\n"))
+
+
+def test_a_file_of_bad_lines_is_refused_as_a_whole():
+    with pytest.raises(InputError, match="f:1: this is binary data"):
+        next(from_bytes((CLEAN * 2).encode("utf-16-le"), "f").lenient())
 
 
 def test_a_line_of_any_length_comes_in_pieces(tmp_path):

@@ -24,7 +24,7 @@ from tests.parsers.neural.support import corpus, eds, saved, tree
 def running_tokens(gold):
     """Each token of a treebank: its form, its words' rows, and whether it ends a sentence."""
     for graph in gold:
-        rows = [line.split("\t") for line in graph.to("conllu").splitlines() if line[0] != "#"]
+        rows = [line.split("\t") for line in graph.to("conllu").splitlines() if "\t" in line]
         rows = [row for row in rows if "." not in row[0]]
         while rows:
             token = rows.pop(0)

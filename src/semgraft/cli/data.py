@@ -19,7 +19,7 @@ from semgraft.io.tables import Table, print_table
 _LISTED = 40
 
 
-@flags_of("semgraft.datasets:convert")
+@flags_of("semgraft.datasets.conversion:convert")
 def convert(data: Data, /, **options: Any) -> None:
     """Print data in another notation."""
     sys.stdout.writelines(semgraft.convert(data, **options))

@@ -4,24 +4,25 @@ from __future__ import annotations
 
 import random
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from importlib import import_module
 from pathlib import Path
-from typing import cast
-
-from msgspec.structs import replace
+from typing import Any, cast
 
 from semgraft import formats
 from semgraft.errors import InputError, log, unknown_name
-from semgraft.formats import mrs, profiles
+from semgraft.formats import profiles
+from semgraft.formats.logical.rows import bare_forms, holds_rows
+from semgraft.formats.traits import Records
 from semgraft.graph import Graph
 from semgraft.io.files import sha256
-from semgraft.io.text import from_text, open_text
+from semgraft.io.text import Source, from_bytes, from_text, open_text
 
 __all__ = ["load", "loads", "stream"]
 
 Data = str | Path | Iterable[Graph]
 
+_NO_NAME = re.compile(r"[\n\t\0]|(?:^|[/\\])[^/\\]{256}")
 _CORPORA_OF_MODULE = {
     "demo": "demo",
     "benchmarks": "slog cogs scan-jump scan-length scan-around-right geo-question geo-query "
@@ -48,28 +49,69 @@ def is_named(data: Data) -> bool:
     return bool(named) and not Path(data).exists()
 
 
+def scan(data: Data, format: str | None = None) -> Records:
+    """Each graph of a data argument, or the error of each broken record."""
+    if format:
+        formats.notation(format)
+    if hasattr(data, "read"):
+        return formats.scan_some(_source_of_stream(data), format)
+    if not isinstance(data, str | Path):
+        return _graphs(data)
+    if isinstance(data, str) and _NO_NAME.search(data):
+        fix = "For graphs in a string, call datasets.loads(text)."
+        raise InputError("this is text, not a file's name", fix, excerpt=data)
+    if not is_named(data) and not profiles.is_profile(data):
+        return formats.scan_some(open_text(data), format)
+    of_profiles = not is_named(data) or CORPORA.get(str(data).partition(":")[0]) == "redwoods"
+    scoped = [format] if format and format in profiles.SCOPED and of_profiles else []
+    if format and not scoped:
+        log.warning("%s has a format of its own, so --from %s is not used", data, format)
+    return _named_split(str(data), *scoped) if is_named(data) else profiles.read(data, *scoped)
+
+
+def _source_of_stream(stream: Any) -> Source:
+    name = str(getattr(stream, "name", "the stream"))
+    try:
+        content = stream.read()
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(f"cannot be read: {error}", "Give the file's path.", path=name) from None
+    return (
+        from_bytes(content, name) if isinstance(content, bytes) else from_text(str(content), name)
+    )
+
+
+def _graphs(data: Any) -> Iterator[Graph]:
+    fix = "Give graphs or a path. For a data frame, call datasets.loads(frame.to_csv(index=False))."
+
+    def checked(item: object) -> Graph:
+        if not isinstance(item, Graph):
+            raise InputError(f"a {type(item).__name__} is no Graph: {item!r:.60}", fix)
+        return item
+
+    items = [data] if isinstance(data, Graph) else data
+    # Going through a data frame or a mapping would give its keys.
+    if (
+        isinstance(items, Mapping | bytes)
+        or hasattr(items, "columns")
+        or not isinstance(items, Iterable)
+    ):
+        raise InputError(f"a {type(data).__name__} holds no graphs", fix)
+    return map(checked, items)
+
+
 def stream(data: Data, format: str | None = None) -> Iterator[Graph]:
     """The graphs of a data argument, one at a time.
 
     Args:
         data: A file, `-` for standard input, a profile's folder, a named split, or graphs.
+            A file that is already open is read whole.
         format: A file's format, if not as recognised.
 
     Example:
         >>> next(stream("demo:dev")).category
         'in_distribution'
     """
-    if format:
-        formats.notation(format)
-    if not isinstance(data, str | Path):
-        return iter([data] if isinstance(data, Graph) else data)
-    if not is_named(data) and not profiles.is_profile(data):
-        return formats.read(open_text(data), format)
-    of_profiles = not is_named(data) or CORPORA.get(str(data).partition(":")[0]) == "redwoods"
-    scoped = [format] if format and format in profiles.SCOPED and of_profiles else []
-    if format and not scoped:
-        log.warning("%s has a format of its own, so --from %s is not used", data, format)
-    return _named_split(str(data), *scoped) if is_named(data) else profiles.read(data, *scoped)
+    return formats.sound(scan(data, format))
 
 
 def load(data: Data, format: str | None = None) -> list[Graph]:
@@ -101,37 +143,12 @@ def loads(text: str, format: str | None = None) -> list[Graph]:
     if not isinstance(text, str):
         cause = f"loads takes a string, not {type(text).__name__}"
         raise InputError(cause, "Decode bytes first; give a path to datasets.load.")
-    return list(formats.read(from_text(text, "the text"), format, bare=True))
-
-
-def convert(data: Data, to: str, format: str | None = None) -> Iterator[str]:
-    """Stream records in another notation, each with its closing newlines.
-
-    Args:
-        data: A file, a profile's folder, a named split, or graphs.
-        to: The notation to write, such as `varfree` or `mrp`.
-        format: A file's format, if not as recognised.
-
-    Example:
-        >>> list(convert([semgraft.parse("A cat slept.")], "varfree"))
-        ['A cat slept.\\tsleep ( agent = cat )\\n']
-    """
-    writer, said = formats.notation(to), {""}
-    for number, graph in enumerate(stream(data, format), 1):
-        # A named split's users asked for its graphs, not for the MRS behind them.
-        if (lost := mrs.dropped(graph, to)) not in said and not is_named(data):
-            said.add(lost)
-            log.warning("--to %s leaves out %s", to, lost)
-        if writer.needs_id and not graph.id:
-            graph = replace(graph, id=str(number))
-        try:
-            yield writer.header * (number == 1) + writer.write_record(graph)
-        except InputError as error:
-            if isinstance(data, str | Path):
-                # A logical form's id is its line.
-                in_rows = graph.kind == "logical" and graph.origin.notation not in ("mrp", "penman")
-                error.at(data, int(graph.id) if in_rows and graph.id.isdigit() else None)
-            raise
+    source = from_text(text, "the text")
+    format = format or formats.recognise(source)
+    read_form = formats.notation(format).read_form
+    if read_form and text.strip() and not holds_rows(source):
+        return list(formats.sound(bare_forms(source, read_form)))
+    return list(formats.read(source, format))
 
 
 def identity(data: str) -> str:

@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterable
 
 from msgspec import Struct
 
-from semgraft import datasets, formats
+from semgraft import datasets
 from semgraft.datasets import Data
 from semgraft.draw.layout import on_question_word
 from semgraft.errors import InputError
 from semgraft.formats.logical import outgoing
 from semgraft.graph import Graph
 from semgraft.graph.crossing import has_crossing
-from semgraft.io.text import open_text
 from semgraft.text.tokens import is_punctuation, tidy, words
 
 
@@ -62,7 +60,7 @@ def check(data: Data, train: Data | None = None, format: str | None = None) -> A
     audit, sentences = Audit(), Counter[tuple[str, ...]]()
     lengths, depths = Counter[int](), Counter[int]()
     labels, categories = Counter[str](), Counter[str]()
-    for record in _records(data, format):
+    for record in datasets.scan(data, format):
         if isinstance(record, InputError):
             audit.unreadable.append(Fault(record.line, record.cause, record.fix))
             continue
@@ -76,8 +74,7 @@ def check(data: Data, train: Data | None = None, format: str | None = None) -> A
         audit.crossing += _crosses(on_question_word(record))
     audit.readable = sentences.total()
     if not audit.readable and not audit.unreadable:
-        path = data if isinstance(data, str | Path) else None
-        raise InputError("the file holds no data", "Check the path.", path=path)
+        raise InputError("there are no graphs to check", "Give at least one.")
     audit.duplicates = audit.readable - len(sentences)
     audit.lengths, audit.depths = dict(sorted(lengths.items())), dict(sorted(depths.items()))
     audit.labels, audit.categories = dict(labels.most_common()), dict(categories.most_common())
@@ -88,12 +85,6 @@ def check(data: Data, train: Data | None = None, format: str | None = None) -> A
         unseen = Counter(w for sentence in sentences.elements() for w in sentence if w not in known)
         audit.unseen_words = dict(unseen.most_common())
     return audit
-
-
-def _records(data: Data, format: str | None) -> Iterator[Graph | InputError]:
-    if data == "-" or (isinstance(data, str | Path) and Path(data).is_file()):
-        return formats.scan(open_text(data), format)
-    return datasets.stream(data, format)
 
 
 def _plain(tokens: Iterable[str]) -> tuple[str, ...]:

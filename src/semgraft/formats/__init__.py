@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from importlib import import_module
 from typing import cast
 
 from semgraft.errors import InputError, unknown_name
-from semgraft.formats.logical.rows import bare_forms, holds_rows
 from semgraft.formats.traits import CERTAIN, Notation, Records
 from semgraft.graph import Graph
 from semgraft.io.text import Source
@@ -28,7 +28,10 @@ FORMATS = {
     "string": "semgraft.formats.string",
 }
 
+TEXT = "text"
+
 _LINES_TO_RECOGNISE = 200
+_PENMAN = re.compile(r"\(\s*[^\s()]+\s+/\s")
 
 
 def notation(name: str) -> Notation:
@@ -56,6 +59,24 @@ def recognise(source: Source) -> str:
     return max(votes, key=votes.__getitem__)
 
 
+def recognise_or_text(source: Source) -> str:
+    """The notation, or `TEXT` for plain sentences. They may hold brackets: "(1) Li (2019)"."""
+    found, head = recognise(source), source.head(_LINES_TO_RECOGNISE)
+    if found == "penman":
+        return found if any(_PENMAN.match(text.strip()) for _, text in head) else TEXT
+    tabs = any("\t" in text for _, text in head)
+    if found == "string" or (found == "term" and not tabs):
+        return found if any(text.startswith("IN:") for _, text in head) else TEXT
+    if notation(found).read_form:
+        records = list(scan(Source(source.name, iter(head)), found))
+        graphs = [record for record in records if isinstance(record, Graph) and record.nodes]
+        # After a comma or a stray tab, any one word would pass for a form.
+        linked = [graph for graph in graphs if graph.edges]
+        most = len(graphs if tabs else linked) > len(records) / 2
+        return found if most or (tabs and linked) else TEXT
+    return found
+
+
 def recognise_forms(forms: list[str]) -> str | None:
     """The notation that most of these forms are in, if any shows one."""
     votes = {name: notation(name).evidence(forms) for name in FORMATS if notation(name).read_form}
@@ -66,20 +87,26 @@ def scan(source: Source, format: str | None = None) -> Records:
     return notation(format or recognise(source)).scan(source)
 
 
-def read(source: Source, format: str | None = None, bare: bool = False) -> Iterator[Graph]:
-    """Stream a source's graphs. The first broken record raises, and so does an empty source.
-
-    With `bare`, forms may stand without their sentences.
-    """
-    empty, found = True, notation(format or recognise(source))
-    read_form = found.read_form if bare and not holds_rows(source) else None
-    for record in bare_forms(source, read_form) if read_form else found.scan(source):
-        if isinstance(record, InputError):
-            raise record
+def scan_some(source: Source, format: str | None = None) -> Records:
+    """As `scan`, but a source with no records raises."""
+    empty = True
+    for record in scan(source, format):
         empty = False
         yield record
     if empty:
         raise InputError("the file holds no data", "Check the path.", path=source.name)
+
+
+def read(source: Source, format: str | None = None) -> Iterator[Graph]:
+    return sound(scan_some(source, format))
+
+
+def sound(records: Records) -> Iterator[Graph]:
+    """The graphs. The first broken record raises."""
+    for record in records:
+        if isinstance(record, InputError):
+            raise record
+        yield record
 
 
 def write(graph: Graph, format: str) -> str:

@@ -16,7 +16,7 @@ from msgspec.structs import replace
 
 from semgraft.errors import InputError, log
 from semgraft.formats.traits import CERTAIN, Notation, Records, name_of, on_words, uncommented
-from semgraft.graph import Edge, Graph, Node, Origin, Span
+from semgraft.graph import Edge, Graph, Node, Origin, Remarks, Span
 from semgraft.io.text import Line, Source
 
 _COLUMNS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
@@ -25,11 +25,21 @@ _ID = re.compile(r"([0-9]{1,6})(?:([-.])([0-9]{1,6}))?")
 _COMMENT = re.compile(r"#\s*(sent_id|text)\s*=\s?(.*)")
 _PLUS = re.compile(r"#\s*global\.columns\s*=(.*)")
 _SPACE = re.compile(r"\s*")
+_TOKEN_RANGE = re.compile(r"(?:^|\|)TokenRange=([0-9]{1,12}):([0-9]{1,12})")
+_WIDEST_GAP = 1000
+_TREE_FIX = "Give one word the head 0, and each other word a head that leads to it."
 _BREAK = re.compile(r"[\t\r\n]")
+
+NO_TREE = "# semgraft = graph"
+"""The comment above a graph from another notation, whose heads need form no tree."""
 
 _Row = dict[str, str]
 _Token = tuple[_Row, list[_Row]]
 """A stretch of text, and the words that it holds."""
+
+
+class NoTreeError(InputError):
+    """Heads that form no tree. In predictions too, that is an error and no wrong answer."""
 
 
 def _evidence(lines: list[str]) -> float:
@@ -37,10 +47,11 @@ def _evidence(lines: list[str]) -> float:
     return CERTAIN * (any(map(_ID.fullmatch, words)) or any(map(_PLUS.match, lines[:5])))
 
 
-def scan(source: Source) -> Records:
+def scan(source: Source, heads: bool = True) -> Records:
+    """Without `heads`, the words are read for a parser, and whatever heads they have are not."""
     comments: list[Line] = []
     columns: tuple[str, ...] = _COLUMNS
-    for blank, group in groupby(source, lambda line: not line[1].strip()):
+    for blank, group in groupby(source.lenient(), lambda line: not line[1].strip()):
         if blank:
             continue
         lines = comments
@@ -53,7 +64,8 @@ def scan(source: Source) -> Records:
         comments = lines if all(text.startswith("#") for _, text in lines) else []
         if lines and not comments:
             try:
-                yield _sentence(lines, columns, source.name)
+                source.check(lines[0][0], lines[-1][0])
+                yield _sentence(lines, columns, source.name, heads)
             except InputError as error:
                 yield error.at(source.name, error.line)
     if any(_COMMENT.match(text) for _, text in comments):
@@ -61,21 +73,27 @@ def scan(source: Source) -> Records:
         yield InputError("a sentence has no words", fix, path=source.name, line=comments[0][0])
 
 
-def _sentence(lines: list[Line], columns: tuple[str, ...], name: str) -> Graph:
+def _sentence(lines: list[Line], columns: tuple[str, ...], name: str, heads: bool) -> Graph:
     comments = tuple(text for _, text in lines if text.startswith("#"))
     said = {match[1]: match[2] for text in comments if (match := _COMMENT.match(text))}
     word_lines = [line for line in lines if not line[1].startswith("#")]
     rows = [(line[0], _row(*line, columns, at)) for at, line in enumerate(word_lines, 1)]
+    if not heads:
+        rows = [(number, row | {"head": "_", "deprel": "_"}) for number, row in rows]
     words, extras = _words_and_extras(rows)
+    if NO_TREE not in comments and (fault := _tree_fault([word["head"] for word in words])):
+        number = [number for number, row in rows if row["id"].isdigit()][fault[0]]
+        raise NoTreeError(f"the heads form no tree: {fault[1]}", _TREE_FIX, line=number)
     tokens = _tokens([row for _, row in rows])
     text = said["text"].rstrip() if "text" in said else None
     spans = None if text is None else _align(text, tokens)
+    offset = None
     if text is None or spans is None:
         if text is not None:
             log.warning(
                 "%s:%d: the words do not spell the text; using the words", name, lines[0][0]
             )
-        text = "".join(row["form"] + " " * _space_after(row) for row, _ in tokens).strip()
+        text, offset = _spelled([row for row, _ in tokens], f"{name}:{lines[0][0]}")
         spans = _align(text, tokens) or []
     nodes = tuple(_node(row, span) for row, span in zip(words, spans, strict=True))
     edges = tuple(
@@ -85,7 +103,54 @@ def _sentence(lines: list[Line], columns: tuple[str, ...], name: str) -> Graph:
     )
     tops = tuple(int(row["id"]) for row in words if row["head"] == "0")
     origin = Origin("conllu", comments=comments, extra_rows=extras)
-    return Graph(text, nodes, edges, tops, said.get("sent_id", "").strip(), origin=origin)
+    sent_id, remarks = said.get("sent_id", "").strip(), Remarks(offset=offset)
+    return Graph(text, nodes, edges, tops, sent_id, origin=origin, remarks=remarks)
+
+
+def check_tree(graph: Graph) -> None:
+    """Raise what the reader would for a tree that came another way. With no parse, it passes."""
+    if NO_TREE in (graph.origin.comments or ()):
+        return
+    numbers = {node.id: number for number, node in enumerate(graph.nodes, 1)}
+    arcs = [(top, 0) for top in graph.tops] + [(e.target, numbers[e.source]) for e in graph.edges]
+    heads = dict(arcs)
+    fault = _tree_fault([str(heads.get(node, "_")) for node in numbers])
+    if fault or len(heads) < len(arcs):
+        reason = fault[1] if fault else "a word has several heads"
+        raise NoTreeError(f"the heads form no tree: {reason}", _TREE_FIX, excerpt=graph.text)
+
+
+def _tree_fault(heads: list[str]) -> tuple[int, str] | None:
+    """The place of a word that keeps a HEAD column from being a tree, and why. It may be all _."""
+    if "_" in heads:
+        at = heads.index("_")
+        return None if set(heads) == {"_"} else (at, f"word {at + 1} has no head")
+    if heads.count("0") > 1:
+        at = heads.index("0", heads.index("0") + 1)
+        return at, f"word {at + 1} is a second root"
+    above = [0, *map(int, heads)]
+    walk = [-1] + [0] * len(heads)  # From which word each was first reached.
+    for start in range(1, len(above)):
+        word = start
+        while not walk[word]:
+            walk[word], word = start, above[word]
+        if walk[word] == start:
+            return word - 1, f"word {word} lies on a cycle"
+    return None
+
+
+def _spelled(tokens: list[_Row], place: str) -> tuple[str, int | None]:
+    """The text that tokens spell, and its offset in the document if `TokenRange` gives one."""
+    ranges = [_TOKEN_RANGE.search(token["misc"]) for token in tokens]
+    text, offset = "", int(ranges[0][1]) if ranges[0] else 0
+    for token, found in zip(tokens, ranges, strict=True):
+        start, end = (int(found[1]) - offset, int(found[2]) - offset) if found else (-1, -1)
+        if not len(text) <= start == end - len(token["form"]) < len(text) + _WIDEST_GAP:
+            if any(ranges):
+                log.warning("%s: TokenRange does not fit the words, and gives no anchors", place)
+            return "".join(row["form"] + " " * _space_after(row) for row in tokens).strip(), None
+        text = text.ljust(start) + token["form"]
+    return text, offset or None
 
 
 def _row(number: int, line: str, columns: tuple[str, ...], place: int) -> _Row:
@@ -146,7 +211,7 @@ def _words_and_extras(
             words.append(row)
         else:
             cause = f"the head '{row['head']}' is no word of this sentence of {count} words"
-            raise InputError(cause, "A head is a word's id, or 0 for the root.", line=number)
+            raise NoTreeError(cause, "A head is a word's id, or 0 for the root.", line=number)
     if not words:
         raise InputError("a sentence has no words", "Remove it.", line=rows[0][0])
     return words, tuple(extras)
@@ -253,7 +318,7 @@ def write(graph: Graph) -> str:
     extras = defaultdict(list)
     for before, line in (graph.kind == "tree" and graph.origin.extra_rows) or ():
         extras[before].append(line)
-    lines = [*_comments(graph, kept), *extras[0]]
+    lines = [*extras[0]]
     in_token = _in_tokens(graph) if graph.kind == "tree" and not kept else set()
     for number, (node, row) in enumerate(words, 1):
         row["id"] = str(number)
@@ -271,12 +336,12 @@ def write(graph: Graph) -> str:
         if _BREAK.search("".join(cells)):
             cells = [_BREAK.sub(" ", cell) for cell in cells]
         lines += ["\t".join(cells), *extras.get(number, ())]
+    comments = _comments(graph, kept)
+    if graph.kind != "tree" and _tree_fault([row.get("head", "_") for _, row in words]):
+        comments.append(NO_TREE)
+    record = "\n".join(comments + lines) + "\n\n"
     # UD demands composed accents. A user's own sentence stays as it came.
-    return "\n".join(lines) if kept else unicodedata.normalize("NFC", "\n".join(lines))
-
-
-def write_record(graph: Graph) -> str:
-    return write(graph) + "\n\n"
+    return record if kept else unicodedata.normalize("NFC", record)
 
 
 def _heading(graph: Graph) -> dict[str, str]:
@@ -291,7 +356,7 @@ def _comments(graph: Graph, kept: bool) -> list[str]:
     if (confidence := graph.remarks.confidence) is not None:
         lines = [line for line in lines if not line.startswith("# confidence =")]
         lines.append(f"# confidence = {round(confidence, 4)}")
-    if graph.remarks.offset is not None:
+    if graph.remarks.offset is not None and not kept:
         lines.append(f"# offset = {graph.remarks.offset}")
     return lines
 
@@ -324,4 +389,4 @@ def _spells_text(tree: Graph) -> bool:
     return anchored and "".join("".join(spelled).split()) == "".join(tree.text.split()) != ""
 
 
-NOTATION = Notation("tree", _evidence, scan, write, write_record, needs_id=True)
+NOTATION = Notation("tree", _evidence, scan, write, write, needs_id=True)

@@ -13,13 +13,14 @@ from urllib.parse import quote, unquote
 from semgraft.errors import InputError, log
 from semgraft.formats.logical import outgoing
 from semgraft.formats.traits import CERTAIN, Notation, Records, check
-from semgraft.graph import Edge, Graph, Node, Origin
+from semgraft.graph import Edge, Graph, Node, Origin, Pairs, Span
 from semgraft.io.text import Line, Source
 
 _START = re.compile(r"(#[^\s{]+\s*)?\{\s*(\}|\|?[^\s\":{}]*\s*:|\(fragmented|\(cyclic|$)")
 _NODE = re.compile(r'[^\s":]:[^\s"]+.*\[.*\]')
 _CONSTANT = re.compile(r'\("(?:[^"\\]|\\.)*"\)')
 _UNSAFE = re.compile(r"[\s:,<(\[\]{}]|^[|#]|%(?=[0-9a-fA-F]{2})")
+_OTHER_LINK = re.compile(r"<(@[0-9]+|[0-9]+#[0-9]+|[0-9]+( [0-9]+)*)>")
 _FIX = "An EDS looks like {e3: e3:_rain_v_1<3:9>[]}. Mend this one or remove it."
 
 
@@ -34,10 +35,11 @@ def scan(source: Source) -> Records:
 
     for text, lines in _records(source):
         try:
+            source.check(lines[0][0] - bool(text), lines[-1][0])
             [structure] = codec.loads("\n".join(line for _, line in lines))
             yield graph_of(structure, text, structure.identifier or "", whole=True)
         except InputError as error:
-            yield error.at(source.name, lines[0][0])
+            yield error.at(source.name, error.line or lines[0][0])
         except (PyDelphinException, ValueError, LookupError, StopIteration, TypeError) as error:
             number, line = lines[min(getattr(error, "lineno", 0) or len(lines), len(lines)) - 1]
             cause = f"not EDS: {getattr(error, 'message', '') or 'it is cut short or doubled'}"
@@ -47,7 +49,7 @@ def scan(source: Source) -> Records:
 def _records(source: Source) -> Iterator[tuple[str, list[Line]]]:
     """Each graph's lines, and its text if a `SENT:` line stands above it, as ACE prints."""
     text, lines, depth = "", list[Line](), 0
-    for number, line in source:
+    for number, line in source.lenient():
         line = " ".join(line.split())
         if depth and line.startswith(("#", "{")):  # The graph before this one never closed.
             yield text, lines
@@ -76,10 +78,9 @@ def graph_of(structure: Any, text: str, name: str, whole: bool) -> Graph:
         if whole:
             label, carg = unquote(label), node.carg and re.sub(r"\\(.)", r"\1", node.carg)
             said = {"carg": carg, "type": node.type, **node.properties}
-        anchors = ((node.cfrom, node.cto),) if node.cfrom >= 0 else ()
-        nodes.append(
-            Node(number, label, anchors, tuple(p for p in said.items() if p[1] is not None))
-        )
+        anchors, link = place_of(node)
+        properties = tuple(pair for pair in said.items() if pair[1] is not None)
+        nodes.append(Node(number, label, anchors, properties + link))
         for role, target in node.edges.items():
             if target not in ids:
                 raise InputError(f"{node.id}'s {role} names {target}, which is no node", _FIX)
@@ -89,10 +90,25 @@ def graph_of(structure: Any, text: str, name: str, whole: bool) -> Graph:
     return check(Graph(text, tuple(nodes), tuple(edges), tops, name, origin=origin))
 
 
+def place_of(node: Any) -> tuple[tuple[Span, ...], Pairs]:
+    """A PyDelphin node's anchor. A link to tokens or to a chart is the property `lnk` instead."""
+    if node.cfrom >= 0:
+        return ((node.cfrom, node.cto),), ()
+    return (), (("lnk", str(node.lnk)),) if _OTHER_LINK.fullmatch(str(node.lnk)) else ()
+
+
+def link_of(node: Node) -> Any:
+    """The inverse of `place_of`. Several anchors become one that spans them."""
+    from delphin.lnk import Lnk
+
+    if places := [place for anchor in node.anchors for place in anchor]:
+        return Lnk.charspan(min(places), max(places))
+    return Lnk(node.get("lnk")) if _OTHER_LINK.fullmatch(str(node.get("lnk"))) else None
+
+
 def write(graph: Graph) -> str:
     from delphin import eds
     from delphin.codecs import eds as codec
-    from delphin.lnk import Lnk
 
     names = {node.id: f"_{node.id}" for node in graph.nodes}
     if len(graph.origin.variables) == len(names):
@@ -100,14 +116,12 @@ def write(graph: Graph) -> str:
     below, nodes = outgoing(graph.edges), []
     for node in graph.nodes:
         roles = {_symbol(edge.label).upper(): names[edge.target] for edge in below.get(node.id, ())}
-        places = [place for anchor in node.anchors for place in anchor]
-        link = Lnk.charspan(min(places), max(places)) if places else None
         said = {_symbol(name): _symbol(value) for name, value in node.properties if name.isupper()}
         sort, carg = node.get("type"), node.get("carg", node.get("CARG"))
         said.pop("CARG", None)
         if carg is not None:
             carg = re.sub(r'["\\]', r"\\\g<0>", " ".join(str(carg).split()))
-        label = _symbol(node.label)
+        label, link = _symbol(node.label), link_of(node)
         nodes.append(
             eds.Node(names[node.id], label, sort and _symbol(sort), roles, said, carg, link)
         )

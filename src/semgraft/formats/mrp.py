@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from semgraft.errors import InputError
+from semgraft.errors import InputError, log
 from semgraft.formats import keys
 from semgraft.formats.traits import CERTAIN, Notation, Records, check, name_of, uncommented
 from semgraft.graph import Edge, Graph, Node, Origin, Pairs, plain_number
@@ -68,12 +68,19 @@ def _evidence(lines: list[str]) -> float:
 
 
 def scan(source: Source) -> Records:
+    warned = False
     for item in json_values(source):
         if isinstance(item, InputError):
             yield item
             continue
         try:
-            yield _checked(item[1])
+            yield _checked(fields := item[1])
+            parts = (("nodes", "anchorings"), ("edges", "anchors"))
+            if not warned and any(
+                key in part for of, key in parts for part in fields.get(of) or ()
+            ):
+                warned = True
+                log.warning("%s: the anchors of edges and properties are left out", source.name)
         except InputError as error:
             yield error.at(source.name, item[0])
 

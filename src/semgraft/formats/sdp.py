@@ -36,7 +36,7 @@ def _evidence(lines: list[str]) -> float:
 
 def scan(source: Source) -> Records:
     name, has_frames = "", None
-    for blank, group in groupby(source, lambda line: not line[1].strip()):
+    for blank, group in groupby(source.lenient(), lambda line: not line[1].strip()):
         lines = []
         for number, text in () if blank else group:
             if text.startswith("#SDP"):
@@ -47,6 +47,7 @@ def scan(source: Source) -> Records:
                 lines.append((number, text))
         if lines:
             try:
+                source.check(lines[0][0] - bool(name), lines[-1][0])
                 yield _graph(name, _table(lines, has_frames))
             except InputError as error:
                 yield error.at(source.name, error.line)
@@ -109,7 +110,7 @@ def write(graph: Graph) -> str:
         roles = ["_" if node is None else labels.get((head, node), "_") for head in predicates]
         cells = (str(number), *said, *flags, frame, *roles)
         lines.append("\t".join(" ".join(cell.split()) or "_" for cell in cells))
-    return "\n".join(lines)
+    return "\n".join(lines) + "\n\n"
 
 
 def _words(graph: Graph) -> list[tuple[int | None, list[str]]]:
@@ -132,12 +133,4 @@ def _words(graph: Graph) -> list[tuple[int | None, list[str]]]:
     return words
 
 
-NOTATION = Notation(
-    "graph",
-    _evidence,
-    scan,
-    write,
-    lambda graph: write(graph) + "\n\n",
-    header="#SDP 2015\n",
-    needs_id=True,
-)
+NOTATION = Notation("graph", _evidence, scan, write, write, header="#SDP 2015\n", needs_id=True)

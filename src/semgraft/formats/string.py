@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import lru_cache
 from unicodedata import normalize
 
@@ -12,6 +13,9 @@ from semgraft.formats.traits import uncommented
 from semgraft.graph import Edge, Graph, Node, Origin
 from semgraft.io.text import Source
 from semgraft.text.tokens import tidy
+
+_OF_LOGICAL_FORMS = re.compile(r"\b(?:AND|[Aa]nd|(?:LAMBDA|lambda) \w+)\b|λ ?\w+|[.;∧]|\* ")
+_TWO_TOKENS = re.compile(r"[\w)] +[\w{?]")
 
 
 def read_form(form: str, sentence: str) -> Graph:
@@ -47,16 +51,29 @@ def write(graph: Graph) -> str:
 
 
 def _evidence(lines: list[str]) -> float:
-    """Rows whose forms have several tokens and no bracket. They count for little."""
-    lines = uncommented(lines)
-    source = Source("", enumerate(lines, 1))
-    if 2 * sum("(" in line for line in lines) > len(lines) or not holds_rows(source):
+    """Forms of several tokens without brackets count for little, and queries for much."""
+    source = Source("", enumerate(uncommented(lines), 1))
+    if not holds_rows(source):
         return 0
     forms = [row.form for row in split_rows(source) if isinstance(row, Row)]
     plain = [form for form in forms if "(" not in form]
-    if IN_OUT.fullmatch(lines[0]):
+    if 2 * sum(_is_query(form) for form in forms if "(" in form) > len(forms) - len(plain):
+        return 4 * len(forms)
+    if not plain or 2 * len(plain) < len(forms):
+        return 0
+    if IN_OUT.fullmatch(source.head(1)[0][1]):
         return 0.3 * len(plain)
     return 0.3 * sum(" " in form.lstrip("* ") for form in plain)
+
+
+def _is_query(form: str) -> bool:
+    """Whether words stand side by side outside brackets, as in `SELECT count(*) WHERE { … }`."""
+    outside, depth = "", 0
+    for piece in re.split(r"([()])", form):
+        depth += piece == "("
+        outside += piece if depth == 0 else "()" * (depth == 1 and piece == ")")
+        depth -= piece == ")"
+    return any(map(_TWO_TOKENS.search, _OF_LOGICAL_FORMS.split(outside)))
 
 
 NOTATION = in_rows("string", len, read_form, write)._replace(evidence=_evidence)

@@ -30,7 +30,7 @@ class Notation(NamedTuple):
     """How strongly a file's first lines suggest it. They are stripped, and none is blank."""
     scan: Callable[[Source], Records]
     write: Callable[[Graph], str]
-    """The graph alone, with no final newline."""
+    """The graph alone. Only a table of words has final newlines, as an empty line ends it."""
     write_record: Callable[[Graph], str]
     """The graph as it stands in a file, with its text and the newlines that end it."""
     read_form: Callable[[str, str], Graph] | None = None

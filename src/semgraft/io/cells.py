@@ -121,9 +121,14 @@ def json_values(source: Source) -> Iterator[tuple[int, Any] | InputError]:
         while (gap := _BETWEEN_ITEMS.match(text, end)) and gap.end() < len(text):
             place, start = place + text.count("\n", start, gap.end()), gap.end()
             try:
+                source.check(lines[place][0], lines[place][0])
                 value, end = decoder.raw_decode(text, start)
+                source.check(lines[place][0], lines[place + text.count("\n", start, end)][0])
                 if "\\ud" in (written := text[start:end]) or "\\uD" in written:
                     json.dumps(value, ensure_ascii=False).encode()  # Half a character raises.
+            except InputError as error:
+                yield error
+                break
             except (ValueError, RecursionError) as error:
                 yield _bad_json(error, lines, place).at(source.name, lines[place][0])
                 break
@@ -141,7 +146,7 @@ def _blocks(source: Source) -> Iterator[list[Line]]:
     """Lines with those indented under them, so that a broken record swallows no other."""
     block: list[Line] = []
     margin = None
-    for number, line in source:
+    for number, line in source.lenient():
         text = line.lstrip()
         if not text or text.startswith(COMMENTS):
             continue

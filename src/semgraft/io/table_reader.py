@@ -45,8 +45,15 @@ class Table:
 
     def __iter__(self) -> Iterator[Row | InputError]:
         if self.layout == "json":
-            return self._json_rows()
-        return self._scan_rows() if self.layout == "scan" else self._rows()
+            yield from self._json_rows()
+            return
+        for row in self._scan_rows() if self.layout == "scan" else self._rows():
+            try:
+                if isinstance(row, Row):
+                    self.source.check(row.line, row.line + "".join(row.cells).count("\n"))
+                yield row
+            except InputError as error:
+                yield error
 
     def too_wide(self, row: Row) -> InputError:
         cause = f"the row has {len(row.cells)} cells, and the header has {len(self.header)}"
@@ -56,7 +63,8 @@ class Table:
 
     def _rows(self) -> Iterator[Row | InputError]:
         for number, text in self.source.head(max(0, self.line - 1)):
-            if text.strip(DELIMITERS + ' "') and not text.startswith(("sep=", *COMMENTS)):
+            remark = not text.strip(DELIMITERS + ' "') or text.startswith(("sep=", *COMMENTS))
+            if not remark and self.source.name:  # A sample has no name.
                 log.warning("%s:%d: taken for a title: %s", self.source.name, number, text[:60])
         for row in self._split():
             if isinstance(row, InputError):
@@ -74,7 +82,7 @@ class Table:
         remarks = ("sep=", *COMMENTS) if self.forms and self.layout == "delimited" else ("```",)
         lines = (
             (number, text)
-            for number, text in islice(self.source, self.line, None)
+            for number, text in islice(self.source.lenient(), self.line, None)
             if not text.startswith(remarks) or "(" in text or "\t" in text.rstrip()
         )
         if self.forms or self.delimiter != "\t":
@@ -102,7 +110,7 @@ class Table:
             yield Row(number, [_text(record.get(name)) for name in self.header], value)
 
     def _scan_rows(self) -> Iterator[Row | InputError]:
-        for number, text in self.source:
+        for number, text in self.source.lenient():
             if not text.strip() or text.startswith(COMMENTS):
                 continue
             found = IN_OUT.fullmatch(text)

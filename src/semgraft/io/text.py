@@ -1,4 +1,4 @@
-"""The one way of opening text: gzipped or not, in the user's encoding or a likely one, streamed."""
+"""The one way of opening text: gzipped or not, streamed, and with each bad line apart."""
 
 from __future__ import annotations
 
@@ -11,11 +11,10 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from itertools import chain, islice
-from math import inf
 from pathlib import Path
 from typing import IO, Any, cast
 
-from charset_normalizer import from_bytes as detect
+from charset_normalizer.utils import identify_sig_or_bom
 
 from semgraft.errors import InputError, log
 
@@ -23,10 +22,12 @@ MAX_LINE_CHARACTERS = 2_000_000
 
 ENCODING: ContextVar[str | None] = ContextVar("encoding", default=None)
 
-_SAMPLE_BYTES = 1 << 20
 _PIECE_CHARACTERS = 1 << 16
-_LIKELY = ["utf_8", "utf_16", "utf_32", "cp1252"]
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
+_LONGEST_SKIP = 50
+"""A line this many times the limit may never end, so reading stops."""
+_LINES_TO_JUDGE, _LINES_NAMED = 200, 10
+_BAD = re.compile(r"[\x00-\x08\x0e-\x19\udc80-\udcff]")
+_STRAY = re.compile(r"[\udc80-\udcff]")
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _FIX = (
     "Save it as UTF-8 text (from a spreadsheet: as CSV or tab-separated text), "
@@ -37,6 +38,12 @@ Line = tuple[int, str]
 """A line's number, counted from 1, and its text without the line ending."""
 
 
+class BadLine(str):
+    """A line that is no text, with U+FFFD where it is spoiled. Its `error` says why and where."""
+
+    error: InputError
+
+
 class Source:
     """A named stream of numbered lines that can be looked into before it is read, once."""
 
@@ -44,13 +51,34 @@ class Source:
         self.name = name
         self._lines = lines
         self._seen: list[Line] = []
+        self._faults: dict[int, InputError] = {}
 
     def head(self, count: int) -> list[Line]:
         self._seen.extend(islice(self._lines, max(0, count - len(self._seen))))
         return self._seen[:count]
 
     def __iter__(self) -> Iterator[Line]:
-        return chain(self._seen, self._lines)
+        """The lines. A bad one raises."""
+        for line in chain(self._seen, self._lines):
+            if isinstance(line[1], BadLine):
+                raise line[1].error
+            yield line
+
+    def lenient(self) -> Iterator[Line]:
+        """The lines, each bad one as a `BadLine`. Only a file of mostly such lines raises."""
+        bad = [text for _, text in self.head(_LINES_TO_JUDGE) if isinstance(text, BadLine)]
+        if len(bad) > max(2, len(self._seen) / 2):
+            raise bad[0].error
+        for line in chain(self._seen, self._lines):
+            if isinstance(line[1], BadLine):
+                self._faults[line[0]] = line[1].error
+            yield line
+
+    def check(self, first: int, last: int) -> None:
+        """Raise if `lenient` has given a bad line among those of a record."""
+        for number in range(first, last + 1) if self._faults else ():
+            if number in self._faults:
+                raise self._faults[number]
 
 
 @contextmanager
@@ -80,9 +108,13 @@ def open_text(path: str | Path, encoding: str | None = None) -> Source:
 
 
 def open_pieces(path: str | Path, encoding: str | None = None) -> Iterator[str]:
-    """A file's text with its line ends, in pieces of bounded size, however long its lines are."""
-    encoding = _chosen(encoding)
-    return (text for _, text in _lines(*_open(path), encoding, _PIECE_CHARACTERS, end=""))
+    """A file's text with its line ends, in pieces of bounded size, however long its lines are.
+
+    What is no text becomes NUL, for which a parser refuses that sentence alone.
+    """
+    encoding, (opened, name) = _chosen(encoding), _open(path)
+    pieces = Source(name, _lines(opened, name, encoding, _PIECE_CHARACTERS, end="")).lenient()
+    return (p.replace("\ufffd", "\0") if isinstance(p, BadLine) else p for _, p in pieces)
 
 
 def _open(path: str | Path) -> tuple[AbstractContextManager[IO[bytes]], str]:
@@ -90,9 +122,9 @@ def _open(path: str | Path) -> tuple[AbstractContextManager[IO[bytes]], str]:
         return nullcontext(sys.stdin.buffer), "standard input"
     try:
         return Path(path).open("rb"), str(path)
-    except OSError as error:
-        cause = f"cannot be read: {(error.strerror or str(error)).lower()}"
-        raise InputError(cause, "Give the path of a text file.", path=path) from None
+    except (OSError, ValueError) as error:
+        cause = f"cannot be read: {str(getattr(error, 'strerror', error)).lower()}"
+        raise InputError(cause, "Give the path of a text file.", path=str(path)[:300]) from None
 
 
 def from_bytes(content: bytes, name: str, encoding: str | None = None) -> Source:
@@ -128,23 +160,9 @@ class _Rewound(io.RawIOBase):
 
 
 def _peek(stream: IO[bytes]) -> tuple[bytes, IO[bytes]]:
-    """A sample of a stream that ends on a whole character, and the stream from its start."""
-    sample = start = stream.read(_SAMPLE_BYTES)
-    if len(start) == _SAMPLE_BYTES:
-        gap = max(start.rfind(b"\n"), start.rfind(b" "))
-        sample = start[: gap + gap % 2]  # UTF-16 has an even number of bytes.
-    return sample, io.BufferedReader(_Rewound(start, stream))
-
-
-def _detected(sample: bytes, name: str) -> str:
-    # Forms and tables look like noise to the library's test of plausibility, so that is off.
-    untested: dict[str, Any] = {"steps": 1, "chunk_size": 1, "threshold": inf}
-    match = detect(sample, cp_isolation=_LIKELY, preemptive_behaviour=False, **untested).best()
-    if match is None:
-        raise InputError("this is binary data, or text in an unknown encoding", _FIX, path=name)
-    if not match.encoding.startswith("utf"):
-        log.warning("%s: assumed to be in %s; if not, give --encoding", name, match.encoding)
-    return match.encoding
+    """Enough bytes for a byte-order mark, and the stream from its start."""
+    start = stream.read(4)
+    return start, io.BufferedReader(_Rewound(start, stream))
 
 
 def _lines(
@@ -155,35 +173,63 @@ def _lines(
     end: str = "\n",
 ) -> Iterator[Line]:
     """Lines, cut at `longest` characters and with `end` taken off."""
-    number = 1
+    number, mended = 1, list[int]()
     with opened as stream:
         try:
-            sample, stream = _peek(stream)
-            if sample.startswith(b"\x1f\x8b"):
-                sample, stream = _peek(cast(IO[bytes], gzip.GzipFile(fileobj=stream)))
-            encoding = encoding or _detected(sample, name)
-            text = io.TextIOWrapper(stream, encoding, "surrogateescape")
+            start, stream = _peek(stream)
+            if start.startswith(b"\x1f\x8b"):
+                start, stream = _peek(cast(IO[bytes], gzip.GzipFile(fileobj=stream)))
+            encoding = encoding or (None if start.isascii() else identify_sig_or_bom(start)[0])
+            text = io.TextIOWrapper(stream, encoding or "utf-8", "surrogateescape")
             while line := text.readline(longest):
-                yield number, _clean(line.removesuffix(end), name, number)
-                number += line[-1] == "\n"
+                ended, line = line[-1] == "\n", line.removesuffix(end)
+                if not line.isascii() and not encoding and _STRAY.search(line):
+                    line = _mended(line, name, number, mended)
+                yield number, (clean := _clean(line, name, number, encoding or "UTF-8"))
+                if len(line) > MAX_LINE_CHARACTERS:
+                    rest = (text.readline(longest) for _ in range(_LONGEST_SKIP))
+                    if not (ended := any(piece[-1:] in "\n" for piece in rest)):
+                        raise cast(BadLine, clean).error
+                number += ended
         except UnicodeError:
             cause = f"this is not text in {encoding}"
             raise InputError(cause, _FIX, path=name, line=number) from None
         except (OSError, EOFError, zlib.error) as error:
             cause = f"is damaged or cut short ({error})"
             raise InputError(cause, "Copy or download it again.", path=name) from None
+    if later := ", ".join(map(str, mended[1:_LINES_NAMED])):
+        log.warning("%s: likewise line %s%s", name, later, ", …" * (len(mended) > _LINES_NAMED))
 
 
-def _clean(line: str, name: str, number: int) -> str:
-    if _CONTROL.search(line):
-        raise InputError("this is binary data, not text", _FIX, path=name, line=number)
+def _mended(line: str, name: str, number: int, mended: list[int]) -> str:
+    """A line with bytes that are not UTF-8. ftfy reads them as Windows-1252, and keeps the rest."""
+    import ftfy
+
+    written = line.encode(errors="surrogateescape").decode("sloppy-windows-1252")
+    text = ftfy.fix_encoding(written)
+    if _BAD.search(text) or re.search("[\x80-\x9f]", text):
+        return line
+    if not mended:
+        log.warning("%s:%d: assumed to be in cp1252; if not, give --encoding", name, number)
+    mended += [number] * (len(mended) <= _LINES_NAMED)
+    return text
+
+
+def _clean(line: str, name: str, number: int, encoding: str) -> str:
     if len(line) > MAX_LINE_CHARACTERS:
         cause = f"the line is longer than the limit of {MAX_LINE_CHARACTERS:,} characters"
-        raise InputError(cause, "Put one record on each line.", path=name, line=number)
+        error = InputError(cause, "Put one record on each line.")
+        return _bad(line[:100] + "…", error.at(name, number))
+    if found := _BAD.search(line):
+        what = f"not text in {encoding}" if _STRAY.match(found[0]) else "binary data, not text"
+        return _bad(line, InputError(f"this is {what}", _FIX, path=name, line=number))
     if "\x1b" in line:
         line = _COLOUR_CODE.sub("", line)
-    if line.isascii():
-        return line
-    line.encode()  # Undecoded bytes raise here, where their line is known.
     # Files joined with `cat` keep a byte-order mark at each seam.
     return line.removeprefix("\ufeff")
+
+
+def _bad(line: str, error: InputError) -> BadLine:
+    bad = BadLine(_BAD.sub("\ufffd", line))
+    bad.error = error
+    return bad

@@ -73,8 +73,10 @@ def holds_rows(source: Source) -> bool:
     """Whether lines clearly pair a sentence with a form, rather than being bare forms or text."""
     table = open_table(source, _names_both, _is_row)
     if table.layout == "delimited" and not table.header:
-        rows = [split_cells(line, table.delimiter) for line in sample(source)]
-        return any(len(cells) > 1 and (_is_row(cells) or "(" not in cells[0]) for cells in rows)
+        # Bare forms may hold a tab within brackets, and bare strings any other mark.
+        rows = (split_cells(line, table.delimiter) for line in sample(source))
+        tabs = table.delimiter == "\t"
+        return any(len(c) > 1 and (_has_form(c) or (tabs and "(" not in c[0])) for c in rows)
     return table.layout != "lines"
 
 
@@ -170,10 +172,14 @@ def _open(source: Source) -> Table:
     return table
 
 
+def _has_form(cells: list[str]) -> bool:
+    return any(map(_FORM_START.match, cells))
+
+
 def _is_row(cells: list[str]) -> bool:
     """A form stands beside plain words, or a word is its own form."""
     plain = any(cell and "(" not in cell and ")" not in cell for cell in cells)
-    return plain and (cells[0] == cells[1] or any(map(_FORM_START.match, cells)))
+    return plain and (cells[0] == cells[1] or _has_form(cells))
 
 
 @lru_cache(maxsize=64)
@@ -223,7 +229,7 @@ def _guess_columns(table: Table) -> _Columns:
     """Forms have brackets, sentences have the most words, and a category is not a number."""
     head = table.source.head(SAMPLE_LINES)[table.line :]
     rows = [row.cells for row in cut(head, table.delimiter) if sum(map(bool, row.cells)) > 1]
-    bracketed = [cells for cells in rows if any(map(_FORM_START.match, cells))]
+    bracketed = [cells for cells in rows if _has_form(cells)]
     # Rows of one word on each side say nothing about whether brackets mark the forms.
     if bracketed and 2 * len(bracketed) >= sum(cells[0] != cells[1] for cells in rows):
         rows = bracketed

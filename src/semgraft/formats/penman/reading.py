@@ -43,6 +43,7 @@ def scan(source: Source) -> Records:
     for comments, lines, depth in _records(source):
         first = lines[0][0]
         try:
+            source.check(first - len(comments), lines[-1][0])
             if depth > MAX_DEPTH:
                 cause = f"the graph nests deeper than the limit of {MAX_DEPTH}"
                 raise InputError(cause, "Give it as MRP, which has no such limit.")
@@ -62,7 +63,7 @@ def _records(source: Source) -> Iterator[tuple[list[str], list[Line], int]]:
     comments: list[str] = []
     lines: list[Line] = []
     depth = deepest = 0
-    for number, text in source:
+    for number, text in source.lenient():
         if lines and _starts_another(text, lines[-1][1]):
             yield comments, lines, deepest
             comments, lines, depth, deepest = [], [], 0, 0

@@ -1,0 +1,84 @@
+"""Data in another notation."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from semgraft import datasets, formats
+from semgraft.datasets import Data
+from semgraft.errors import InputError, log
+from semgraft.formats import mrs
+from semgraft.graph import Graph
+
+_FAULTS_NAMED = 20
+_ALIGNED_BRANCH = re.compile(r'\[":([^"]*~|[^"]*","([^"\\]|\\.)*~[a-zA-Z]?\.?\d)')
+"""In a Penman record, a role or a constant with `~e.1` after it."""
+
+
+def convert(data: Data, to: str, format: str | None = None) -> Iterator[str]:
+    """Stream records in another notation, each with its closing newlines.
+
+    A record that cannot be read or written is left out, and raises once the others are out.
+
+    Args:
+        data: A file, a profile's folder, a named split, or graphs.
+        to: The notation to write, such as `varfree` or `mrp`.
+        format: A file's format, if not as recognised.
+
+    Example:
+        >>> list(convert([semgraft.parse("A cat slept.", "slog")], "varfree"))
+        ['A cat slept.\\tsleep ( agent = cat )\\n']
+    """
+    header, first, faults = formats.notation(to).header, None, 0
+    for record in _records(data, to, format):
+        if isinstance(record, str):
+            yield header + record
+            header = ""
+            continue
+        first, faults = first or record, faults + 1
+        if 1 < faults <= _FAULTS_NAMED:
+            log.warning("left out: %s", str(record).partition("\n")[0])
+    if faults > 1:
+        log.warning("%d records are left out, this one first:", faults)
+    if first:
+        raise first
+
+
+def _records(data: Data, to: str, format: str | None) -> Iterator[str | InputError]:
+    writer, said = formats.notation(to), {""}
+    # Whoever names a split asks for its graphs, not for the MRS behind them.
+    own = not datasets.is_named(data)
+    for number, graph in enumerate(datasets.scan(data, format), 1):
+        if isinstance(graph, InputError):
+            yield graph
+            continue
+        if writer.needs_id and not graph.id:
+            graph = replace(graph, id=str(number))
+        try:
+            yield writer.write_record(graph)
+        except InputError as error:
+            # A logical form's id is its line.
+            in_rows = graph.kind == "logical" and graph.origin.notation not in ("mrp", "penman")
+            line = int(graph.id) if in_rows and graph.id.isdigit() else None
+            yield error.at(data, line) if isinstance(data, str | Path) else error
+            continue
+        for lost in (mrs.dropped(graph, to) if own else "", *_dropped_of_anchors(graph, to)):
+            if lost not in said:
+                said.add(lost)
+                log.warning("--to %s leaves out %s", to, lost)
+
+
+def _dropped_of_anchors(graph: Graph, to: str) -> Iterator[str]:
+    if to in ("eds", "mrs", "dmrs") and any(len(node.anchors) > 1 for node in graph.nodes):
+        yield "the gaps between a node's anchors: one anchor spans them all"
+    if to == "sdp" and graph.origin.notation != "sdp":
+        ends = (graph.text[end : end + 1] for node in graph.nodes for _, end in node.anchors)
+        if any(map(str.strip, ends)) or graph.text != " ".join(graph.text.split()):
+            yield "the text's own spacing: anchors will count in words with one space between them"
+    from_penman = graph.origin.notation == "penman" != to
+    if from_penman and "~" in graph.origin.record and _ALIGNED_BRANCH.search(graph.origin.record):
+        yield "the alignments of roles and constants"
