@@ -27,18 +27,18 @@ _CLOSING = re.compile(
     re.VERBOSE,
 )
 """Abbreviations that may end a sentence too."""
-_CITATION = r"(?:\[[^\[\]]{1,25}\]|[⁰¹²³⁴-⁹]+)"
+_CITATION = r"(?:\[[^\[\]]{1,25}\]|[⁰¹²³⁴-⁹])"
 _CITED_END = re.compile(rf"""(?<=[.?!])(["')]*)(?:{_CITATION}| \[\d+\])+$""")
 _NUMBERED = re.compile(r"(\[\d+\])+")
 _SEAM = re.compile(
-    rf"""([A-Za-z]{{2,}}|\d)[)"']*([.?!]+)[)"']*{_CITATION}*(?=([A-Z][a-z]*)\b(?!\())"""
+    rf"""((?<![A-Za-z])[A-Za-z]{{2,}}|\d)[)"']*([.?!]+)[)"']*{_CITATION}*(?=([A-Z][a-z]*)\b(?!\())"""
 )
 _NAME = re.compile(r"""["'(\[_]*([A-Za-z]*)""")
 _APART = re.compile(
     r"""
       (?<=[A-Za-z]{2}) [,;!?]+ (?=[A-Za-z]{2})
     | (?<=[\w.,;:!?"')\]]) \[ (?=\w) | (?<=\w) \] (?=\[|$) | (?<=\w{3}) ["()] (?=\w{3})
-    | [⁰¹²³⁴-⁹]+ (?<!\w[²³]) (?<!\w[²³]\w) $
+    | (?<=[.,;:!?]) [⁰¹²³⁴-⁹]+
     """,
     re.VERBOSE,
 )
@@ -68,7 +68,7 @@ def word_starts(chunk: str) -> tuple[int, ...]:
 
 def sentence_starts(chunk: str) -> list[int]:
     """The places in a chunk where a sentence may start although no space was typed."""
-    return [] if chunk.isalnum() else [seam.end() for seam in _seams(chunk)]
+    return [] if ADDRESS.search(chunk) else [seam.end() for seam in _seams(chunk)]
 
 
 def without_citations(sentence: str) -> str:
@@ -97,7 +97,7 @@ def ends_sentence(left: str, right: str) -> bool | None:
 
 
 def _seams(chunk: str) -> list[re.Match[str]]:
-    """As in `early.The`; not in `System.Console`, `Mr.Smith` or an address."""
+    """As in `early.The`; not in `System.Console` or `Mr.Smith`."""
     return [
         seam
         for seam in _SEAM.finditer(chunk)
@@ -105,7 +105,6 @@ def _seams(chunk: str) -> list[re.Match[str]]:
         and chunk[seam.start() - 1 : seam.start()] not in (".", "_")
         and not _DOTTED.match(chunk, seam.end(3))
         and (seam[3].lower() in OPENERS or (len(seam[3]) > 2 and _is_plain(seam[1])))
-        and not ADDRESS.search(chunk)
     ]
 
 
