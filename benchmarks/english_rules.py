@@ -1,6 +1,8 @@
 """What the rules of English do for `en-ud`: validity, scores and time, with them and without.
 
-python -m benchmarks.english_rules ewt:dev
+python -m benchmarks.english_rules ewt:dev [DATA...]
+
+Of the treebank and of each other DATA, it also counts the sentences that are not taken for English.
 """
 
 import io
@@ -15,6 +17,8 @@ from udtools.validator import Validator
 import semgraft
 from semgraft import datasets
 from semgraft.parsers.english.sentences import paragraphs
+from semgraft.text.english import other_language
+from semgraft.text.folding import fold
 
 MEASURES = ("Tokens", "Sentences", "Words", "UPOS", "Lemmas", "LAS")
 
@@ -32,7 +36,10 @@ def errors(tree, validator):
     return {line.split("]")[1].split()[-1] for line in lines if "WARNING" not in line}
 
 
-def main(data):
+def main(data, *others):
+    for name in (data, *others):
+        texts = [fold(graph.text, english=True).text for graph in datasets.stream(name)]
+        print(f"{name}: {sum(map(bool, map(other_language, texts)))} of {len(texts):,} refused")
     gold, parser = datasets.load(data), semgraft.load("en-ud")
     text = "\n\n".join(" ".join(paragraph) for paragraph in paragraphs(gold))
     validator = Validator(lang="en", level=3)
