@@ -25,7 +25,7 @@ MEASURES = ("Tokens", "Sentences", "Words", "UPOS", "Lemmas", "LAS")
 
 def conllu(trees):
     numbered = (replace(tree, id=str(number)) for number, tree in enumerate(trees, 1))
-    return "".join(datasets.convert(numbered, "conllu"))
+    return "".join(semgraft.convert(numbered, "conllu"))
 
 
 def errors(tree, validator):

@@ -9,6 +9,7 @@ from delphin import mrs as delphin_mrs
 from delphin.codecs import eds, simpledmrs, simplemrs
 from msgspec.structs import replace
 
+import semgraft
 from semgraft import Graph, InputError, datasets, formats
 from semgraft.formats import mrs
 from semgraft.io.text import from_bytes
@@ -71,11 +72,11 @@ def test_the_other_notations_are_what_pydelphin_derives(graph):
 
 
 def test_a_conversion_says_what_it_leaves_out(graph, caplog):
-    list(datasets.convert([graph], "mrs"))
+    list(semgraft.convert([graph], "mrs"))
     assert not caplog.text
-    list(datasets.convert([graph], "dmrs"))
+    list(semgraft.convert([graph], "dmrs"))
     assert "ICONS" in caplog.text and "scope" not in caplog.text
-    list(datasets.convert([graph], "eds"))
+    list(semgraft.convert([graph], "eds"))
     assert "scope" in caplog.text
 
 
@@ -101,7 +102,7 @@ def test_any_word_is_written_so_that_pydelphin_reads_it(graph, notation, word):
     odd = replace(
         made(graph), text=graph.text + word, nodes=(graph.nodes[0], name, graph.nodes[2], verb)
     )
-    written = "".join(datasets.convert([odd, odd], notation))
+    written = "".join(semgraft.convert([odd, odd], notation))
     assert len({"mrs": simplemrs, "dmrs": simpledmrs}[notation].loads(written)) == 2
     assert [*map(content, datasets.loads(written))] == [content(odd)] * 2
     assert (mrs.as_eds(odd).nodes[1].get("carg"), mrs.as_eds(odd).nodes[3].label) == (
@@ -112,7 +113,7 @@ def test_any_word_is_written_so_that_pydelphin_reads_it(graph, notation, word):
 
 @pytest.mark.parametrize("notation", ["mrs", "dmrs"])
 def test_a_sentence_with_no_parse_keeps_its_place(graph, notation):
-    written = "".join(datasets.convert([Graph("Hm\n?"), graph], notation))
+    written = "".join(semgraft.convert([Graph("Hm\n?"), graph], notation))
     assert [(g.text, len(g.nodes)) for g in datasets.loads(written)] == [
         ("Hm ?", 0),
         (graph.text, 4),
@@ -126,8 +127,14 @@ def test_the_output_of_ace_is_read():
     assert found == [("It rains.", 1), ("Of of.", 0), ("", 1), ("", 1)]
 
 
-def test_a_broken_structure_is_named_and_swallows_no_other():
-    text = f"{RAINS}\n{RAINS[:40]}\n{NOT_LEAVE}"
+@pytest.mark.parametrize("notation", ["dmrs", "eds", "mrp"])
+def test_a_link_to_a_token_stays(notation):
+    assert datasets.loads(datasets.loads(RAINS)[0].to(notation))[0].nodes[0].get("lnk") == "<2>"
+
+
+@pytest.mark.parametrize("fault", [RAINS[:40], RAINS.replace("rain", "ra\0in")])
+def test_a_broken_structure_is_named_and_swallows_no_other(fault):
+    text = f"{RAINS}\n{fault}\n{NOT_LEAVE}"
     first, broken, last = formats.scan(from_bytes(text.encode(), "file"))
     assert (len(first.nodes), broken.line, len(last.nodes)) == (1, 2, 4)
 

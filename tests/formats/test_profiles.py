@@ -1,5 +1,6 @@
 import pytest
 
+import semgraft
 from semgraft import Edge, InputError, datasets
 
 RELATIONS = """\
@@ -46,7 +47,7 @@ def test_a_profile_keeps_its_properties_and_its_scope(profile):
     assert graph.nodes[2].get("TENSE") == "past"
     assert Edge(0, 1, "RSTR", (("post", "H"),)) in graph.edges
     for notation, shown in (("mrs", "h5 qeq h7"), ("dmrs", "TENSE=past"), ("eds", "TENSE past")):
-        assert shown in "".join(datasets.convert(profile, notation))
+        assert shown in "".join(semgraft.convert(profile, notation))
 
 
 def test_a_profile_without_its_results_is_refused(profile):

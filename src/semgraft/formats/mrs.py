@@ -14,8 +14,9 @@ import re
 import warnings
 import zlib
 from base64 import b64decode, b64encode
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -208,8 +209,8 @@ def _dmrs_graph(structure: Any, text: str, id: str) -> Graph:
         said = {"carg": node.carg, "cvarsort": node.type, **node.properties}
         properties = [pair for pair in said.items() if pair[1] is not None]
         properties += [INDEX] * (node.id == structure.index)
-        anchors = ((node.cfrom, node.cto),) if node.cfrom >= 0 else ()
-        nodes.append(Node(number, node.predicate, anchors, tuple(properties)))
+        anchors, link = eds.place_of(node)
+        nodes.append(Node(number, node.predicate, anchors, (*properties, *link)))
     edges = tuple(
         Edge(ids[link.start], ids[link.end], link.role, (("post", link.post),))
         for link in structure.links
@@ -272,13 +273,11 @@ def _carried(graph: Graph) -> Any:
 
 def _worded(structure: Any, graph: Graph) -> Any:
     """Give a structure its graph's text, id, predicates, anchors and constants."""
-    from delphin.lnk import Lnk
-
     structure.surface, structure.identifier = graph.text or None, graph.id or None
     for part, node in zip(structure.predications, graph.nodes, strict=True):
         part.predicate = node.label or "_"
-        if places := [place for anchor in node.anchors for place in anchor]:
-            part.lnk = Lnk.charspan(min(places), max(places))
+        if (link := eds.link_of(node)) is not None:
+            part.lnk = link
         carg = None if node.get("carg") is None else str(node.get("carg"))
         if not hasattr(part, "args"):
             part.carg = carg
@@ -343,13 +342,14 @@ def _scan(source: Source, name: str) -> Records:
     for text, lines, closed in _records(source):
         written = "\n".join(line for _, line in lines)
         try:
+            source.check(lines[0][0] - bool(text), lines[-1][0])
             structures = simplemrs.loads(written) if name == "MRS" else _decode_dmrs(written)
             if not closed or not structures:
                 raise ValueError
             for structure in structures:
                 yield from_delphin(structure, structure.surface or text)
         except InputError as error:
-            yield error.at(source.name, lines[0][0])
+            yield error.at(source.name, error.line or lines[0][0])
         except (PyDelphinException, ValueError, LookupError, StopIteration, TypeError) as error:
             number, line = lines[min(getattr(error, "lineno", 0) or len(lines), len(lines)) - 1]
             reason = getattr(error, "message", "") or (closed and str(error)) or "it is cut short"
@@ -361,7 +361,7 @@ def _scan(source: Source, name: str) -> Records:
 def _records(source: Source) -> Iterator[tuple[str, list[Line], bool]]:
     """Each structure's lines, whether they close it, and the text of a `SENT:` line from ACE."""
     text, lines, depth = "", list[Line](), 0
-    for number, line in source:
+    for number, line in source.lenient():
         line = line.strip()
         if lines and _RECORD_START.match(line):
             yield text, lines, False
@@ -406,20 +406,15 @@ def _write_dmrs(graph: Graph) -> str:
     return _encode_dmrs(to_dmrs(graph))
 
 
-MRS = Notation(
-    "graph",
-    _mrs_evidence,
-    lambda source: _scan(source, "MRS"),
-    _write_mrs,
-    lambda graph: _write_mrs(graph) + "\n\n",
-)
-DMRS = Notation(
-    "graph",
-    _dmrs_evidence,
-    lambda source: _scan(source, "DMRS"),
-    _write_dmrs,
-    lambda graph: _write_dmrs(graph) + "\n\n",
-)
+def _notation(
+    name: str, evidence: Callable[[list[str]], float], write: Callable[[Graph], str]
+) -> Notation:
+    scan = partial(_scan, name=name)
+    return Notation("graph", evidence, scan, write, lambda graph: write(graph) + "\n\n")
+
+
+MRS = _notation("MRS", _mrs_evidence, _write_mrs)
+DMRS = _notation("DMRS", _dmrs_evidence, _write_dmrs)
 EDS = eds.NOTATION._replace(
     write=lambda graph: eds.NOTATION.write(as_eds(graph)),
     write_record=lambda graph: eds.NOTATION.write_record(as_eds(graph)),

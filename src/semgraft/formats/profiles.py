@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,7 +16,7 @@ SCOPED = ("mrs", "dmrs")
 
 
 def is_profile(path: str | Path) -> bool:
-    return Path(path, "relations").is_file()
+    return os.path.isfile(Path(path, "relations"))  # noqa: PTH113 (Path raises on a long name)
 
 
 def scan(folder: str | Path, format: str | None = None) -> Iterator[Graph | InputError]:

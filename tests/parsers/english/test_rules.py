@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 from udtools.validator import Validator
 
 import semgraft
-from semgraft import datasets
 from semgraft.graph import Remarks
 from semgraft.parsers.english.trees import TreeExample
 from semgraft.parsers.english.validity import Tree
@@ -140,12 +139,12 @@ def test_a_verb_has_one_subject(text):
 
 
 def test_clitics_make_multiword_tokens_as_in_ewt():
-    written = tree_of("Kim’s dog cannot go, and I won't.").to("conllu")
-    rows = [line.split("\t") for line in written.splitlines() if not line.startswith("#")]
+    written = "".join(semgraft.convert([tree_of("Kim’s dog cannot go, and I won't.")], "conllu"))
+    rows = [line.split("\t") for line in written.splitlines() if line[:1].isdigit()]
     assert [(row[0], row[1], row[9]) for row in rows if "-" in row[0]] == [
         *(("1-2", "Kim’s", "_"), ("4-5", "cannot", "_"), ("10-11", "won't", "SpaceAfter=No"))
     ]
-    assert faults(written + "\n\n") == ""
+    assert faults(written) == ""
 
 
 @pytest.mark.parametrize("search", ["unrestricted", "projective"])
@@ -153,7 +152,7 @@ def test_trees_of_shuffled_words_pass_the_validator(search):
     sentence = "the dog , he did not see ( two ) cats and it is of big . who there to"
     words, rng = sentence.split(), random.Random(0)
     texts = [" ".join(rng.sample(words, rng.randint(2, 16))) for _ in range(60)]
-    written = "".join(datasets.convert(load("en-ud", decoder=search).parse(texts), "conllu"))
+    written = "".join(semgraft.convert(load("en-ud", decoder=search).parse(texts), "conllu"))
     assert faults(written) == ""
 
 
@@ -169,7 +168,7 @@ def test_a_random_tree_with_no_fault_passes_the_validator():
         if not decoder._constraints.faults(tree, [False] * 5):
             example = TreeExample(Words.at_spaces("a b c d e"), *tree)
             trees.append(decoder.graph(example, iter([()] * 4), Remarks()))
-    assert faults("".join(datasets.convert(trees, "conllu"))) == ""
+    assert faults("".join(semgraft.convert(trees, "conllu"))) == ""
 
 
 @pytest.mark.parametrize(
