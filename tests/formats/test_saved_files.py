@@ -99,6 +99,13 @@ def test_typed_sentences_are_tokenised(typed, tokens):
     assert words(tidy(typed)) == tokens.split()
 
 
+@pytest.mark.parametrize("above", ["", "Satz\tlf\n", "My corpus\t\t\n\n", "v2\n\ntext\tcode\n"])
+def test_rows_without_brackets_are_told_from_what_stands_above_them(above):
+    rows = [("text me", "SEND IT"), ("text", "TEXT"), ("go on", "GO GO"), ("walk", "walk")]
+    graphs = datasets.loads(above + "\n\n".join(map("\t".join, rows)))
+    assert [(graph.text, graph.to("string")) for graph in graphs] == rows
+
+
 def test_a_category_may_stand_in_front_without_a_header(tmp_path):
     (tmp_path / "rows").write_bytes(as_csv([("kind", *row[:2]) for row in ROWS]))
     assert [graph.get("category") for graph in datasets.load(tmp_path / "rows")] == ["kind"] * 3

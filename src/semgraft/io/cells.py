@@ -18,7 +18,7 @@ COMMENTS = ("#", "//", "```")
 
 SAMPLE_LINES = 200
 
-_LINES_IN_A_CELL = 200
+_LINES_IN_A_CELL = 1000
 _QUOTE_TOKENS = re.compile(r'(^|\t)" [^\t]* "(\t|$)')
 _NOUN_END = re.compile(r"\([^(),=]*\)\s*$")
 _ARGUMENTS = re.compile(r"\(\s*(x\s*_?\s*)?\d|\([^()]*[,=]|\(\s*\w\s*\)")
@@ -52,7 +52,7 @@ def split_rows(
             swallows = tabs and any("\n" in c and ("\t" in c or width == 1) for c in cells)
             misfit = forms and (len(cells) != width if width else len(cells) < 2)
             if cells and (taken == 1 or not (swallows or misfit)):
-                yield Row(number, [cell.strip() for cell in cells])
+                yield Row(number, [*map(str.strip, cells)])
                 for _ in range(taken - 1):
                     next(lines)
                 continue
@@ -64,7 +64,7 @@ def split_rows(
         cells = text.split(delimiter) if text.strip(" ") else []
         if forms and not tabs and len(cells) != width:
             cells = _rejoined(cells, delimiter)
-        yield Row(number, [cell.strip() for cell in cells])
+        yield Row(number, [*map(str.strip, cells)])
 
 
 def cut(lines: Iterable[Line], delimiter: str) -> list[Row]:

@@ -7,7 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, pairwise, takewhile
 from typing import Literal
 
 from semgraft.errors import InputError, log
@@ -45,15 +45,17 @@ class Table:
 
     def __iter__(self) -> Iterator[Row | InputError]:
         if self.layout == "json":
-            yield from self._json_rows()
-            return
-        for row in self._scan_rows() if self.layout == "scan" else self._rows():
-            try:
-                if isinstance(row, Row):
-                    self.source.check(row.line, row.line + "".join(row.cells).count("\n"))
-                yield row
-            except InputError as error:
-                yield error
+            return self._json_rows()
+        rows = self._scan_rows() if self.layout == "scan" else self._rows()
+        return (self._sound(row) if self.source.faults else row for row in rows)
+
+    def _sound(self, row: Row | InputError) -> Row | InputError:
+        try:
+            if isinstance(row, Row):
+                self.source.check(row.line, row.line + "".join(row.cells).count("\n"))
+        except InputError as error:
+            return error
+        return row
 
     def too_wide(self, row: Row) -> InputError:
         cause = f"the row has {len(row.cells)} cells, and the header has {len(self.header)}"
@@ -69,12 +71,12 @@ class Table:
         for row in self._split():
             if isinstance(row, InputError):
                 yield row.at(self.source.name, row.line)
-            elif len(row.cells) > 1 and not any(row.cells):
+            elif not any(row.cells) and len(row.cells) != 1:
                 yield Row(row.line, [])
-            elif row.cells[:1] != self.header[:1] or not self._repeats_header(row.cells):
+            elif not self.header or row.cells[0] != self.header[0] or not self._repeats(row.cells):
                 yield row
 
-    def _repeats_header(self, cells: list[str]) -> bool:
+    def _repeats(self, cells: list[str]) -> bool:
         """In one column of words, the header's name may be a word too."""
         return len(self.header) > (0 if self.forms else 1) and _named(cells) == self.header
 
@@ -114,8 +116,8 @@ class Table:
             if not text.strip() or text.startswith(COMMENTS):
                 continue
             found = IN_OUT.fullmatch(text)
-            if found and "IN:" not in text[found.start(1) :].split():
-                yield Row(number, [cell.strip() for cell in found.groups("")])
+            if found and (text.count("IN:") == 1 or "IN:" not in text[found.start(1) :].split()):
+                yield Row(number, [*map(str.strip, found.groups(""))])
             else:
                 cause, fix = "the line is not one pair", "Write each as IN: sentence OUT: form."
                 yield InputError(cause, fix, path=self.source.name, line=number, excerpt=text)
@@ -142,7 +144,9 @@ def open_table(source: Source, is_header: Test, is_data: Test | None = None) -> 
     if 2 * sum(line.startswith("IN:") for line in lines) > len(lines):
         return Table(source, "scan", header=["input", "output"])
     head = source.head(SAMPLE_LINES)
-    cuts = {mark: cut(head, mark) for mark in DELIMITERS if any(mark in text for _, text in head)}
+    tabbed = is_data and 2 * sum("\t" in line for line in lines) > len(lines)
+    marks = "\t" if tabbed else DELIMITERS
+    cuts = {mark: cut(head, mark) for mark in marks if any(mark in text for _, text in head)}
     if is_data:
         return _table_of_forms(source, cuts, is_header, is_data)
     return _headed_table(source, cuts, is_header)
@@ -157,15 +161,12 @@ def _table_of_forms(
     for mark, rows in cuts.items():
         wide = [row for row in rows if len(row.cells) > 1 and any(row.cells)]
         data = [row for row in wide if is_data(row.cells)]
-        first = (data or wide or rows)[0].line
-        top = [row for row in wide if row.line <= first] if data else wide[:3]
+        filled = [row for row in wide if _filled(row) > 1]
+        first = (data or filled or rows)[0]
+        top = [row for row in wide if row.line <= first.line] if data else filled[:3] or wide[:3]
         header = next((row for row in top[:_HEADER_LINES] if is_header(row.cells)), None)
-        # With no header, only an empty row shows that what stands above it is a title.
-        gaps = [row.line for row in rows if row.line < first and not any(row.cells)]
-        titled = gaps and first <= _HEADER_LINES and len(gaps) < first - 1
-        line, names = (header.line, header.cells) if header else (gaps[-1] if titled else 0, [])
-        filled = sum(sum(map(bool, row.cells)) > 1 for row in wide)
-        if header or 4 * len(data) > count or (mark == "\t" and 2 * filled > count):
+        line, names = (header.line, header.cells) if header else (_title_end(rows, first), [])
+        if header or 4 * len(data) > count or (mark == "\t" and 2 * len(filled) > count):
             table = Table(source, "delimited", mark, _named(names), line, forms=True)
             found.append(((len(data), header is not None, len(wide)), table))
     if found:
@@ -176,6 +177,17 @@ def _table_of_forms(
                 return Table(source, "lines", header=names, line=number, forms=True)
             break
     return Table(source, "lines", forms=True)
+
+
+def _title_end(rows: list[Row], first: Row) -> int:
+    """With no header, a title is narrower than the first row of data, and an empty row ends it."""
+    above = takewhile(lambda row: _filled(row) < _filled(first), rows[:_HEADER_LINES])
+    pairs = pairwise(row for row in above if row.line < first.line)
+    return max((row.line for over, row in pairs if _filled(over) and not _filled(row)), default=0)
+
+
+def _filled(row: Row) -> int:
+    return sum(map(bool, row.cells))
 
 
 def _headed_table(source: Source, cuts: dict[str, list[Row]], is_header: Test) -> Table:

@@ -27,6 +27,7 @@ _LONGEST_SKIP = 50
 """A line this many times the limit may never end, so reading stops."""
 _LINES_TO_JUDGE, _LINES_NAMED = 200, 10
 _BAD = re.compile(r"[\x00-\x08\x0e-\x19\udc80-\udcff]")
+_UNUSUAL = re.compile(r"[\x00-\x08\x0e-\x1b\udc80-\udcff\ufeff]")
 _STRAY = re.compile(r"[\udc80-\udcff]")
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _FIX = (
@@ -51,7 +52,7 @@ class Source:
         self.name = name
         self._lines = lines
         self._seen: list[Line] = []
-        self._faults: dict[int, InputError] = {}
+        self.faults: dict[int, InputError] = {}
 
     def head(self, count: int) -> list[Line]:
         self._seen.extend(islice(self._lines, max(0, count - len(self._seen))))
@@ -60,7 +61,7 @@ class Source:
     def __iter__(self) -> Iterator[Line]:
         """The lines. A bad one raises."""
         for line in chain(self._seen, self._lines):
-            if isinstance(line[1], BadLine):
+            if type(line[1]) is BadLine:
                 raise line[1].error
             yield line
 
@@ -70,15 +71,15 @@ class Source:
         if len(bad) > max(2, len(self._seen) / 2):
             raise bad[0].error
         for line in chain(self._seen, self._lines):
-            if isinstance(line[1], BadLine):
-                self._faults[line[0]] = line[1].error
+            if type(line[1]) is BadLine:
+                self.faults[line[0]] = line[1].error
             yield line
 
     def check(self, first: int, last: int) -> None:
         """Raise if `lenient` has given a bad line among those of a record."""
-        for number in range(first, last + 1) if self._faults else ():
-            if number in self._faults:
-                raise self._faults[number]
+        for number in range(first, last + 1) if self.faults else ():
+            if number in self.faults:
+                raise self.faults[number]
 
 
 @contextmanager
@@ -183,13 +184,16 @@ def _lines(
             text = io.TextIOWrapper(stream, encoding or "utf-8", "surrogateescape")
             while line := text.readline(longest):
                 ended, line = line[-1] == "\n", line.removesuffix(end)
-                if not line.isascii() and not encoding and _STRAY.search(line):
-                    line = _mended(line, name, number, mended)
-                yield number, (clean := _clean(line, name, number, encoding or "UTF-8"))
-                if len(line) > MAX_LINE_CHARACTERS:
+                if len(line) <= MAX_LINE_CHARACTERS:
+                    if _UNUSUAL.search(line):
+                        line = line if encoding else _mended(line, name, number, mended)
+                        line = _clean(line, name, number, encoding or "UTF-8")
+                    yield number, line
+                else:
+                    yield number, _bad(line[:100] + "…", error := _too_long(name, number))
                     rest = (text.readline(longest) for _ in range(_LONGEST_SKIP))
                     if not (ended := any(piece[-1:] in "\n" for piece in rest)):
-                        raise cast(BadLine, clean).error
+                        raise error
                 number += ended
         except UnicodeError:
             cause = f"this is not text in {encoding}"
@@ -203,6 +207,8 @@ def _lines(
 
 def _mended(line: str, name: str, number: int, mended: list[int]) -> str:
     """A line with bytes that are not UTF-8. ftfy reads them as Windows-1252, and keeps the rest."""
+    if not _STRAY.search(line):
+        return line
     import ftfy
 
     written = line.encode(errors="surrogateescape").decode("sloppy-windows-1252")
@@ -215,18 +221,17 @@ def _mended(line: str, name: str, number: int, mended: list[int]) -> str:
     return text
 
 
+def _too_long(name: str, number: int) -> InputError:
+    cause = f"the line is longer than the limit of {MAX_LINE_CHARACTERS:,} characters"
+    return InputError(cause, "Put one record on each line.", path=name, line=number)
+
+
 def _clean(line: str, name: str, number: int, encoding: str) -> str:
-    if len(line) > MAX_LINE_CHARACTERS:
-        cause = f"the line is longer than the limit of {MAX_LINE_CHARACTERS:,} characters"
-        error = InputError(cause, "Put one record on each line.")
-        return _bad(line[:100] + "…", error.at(name, number))
     if found := _BAD.search(line):
         what = f"not text in {encoding}" if _STRAY.match(found[0]) else "binary data, not text"
         return _bad(line, InputError(f"this is {what}", _FIX, path=name, line=number))
-    if "\x1b" in line:
-        line = _COLOUR_CODE.sub("", line)
     # Files joined with `cat` keep a byte-order mark at each seam.
-    return line.removeprefix("\ufeff")
+    return _COLOUR_CODE.sub("", line).removeprefix("\ufeff")
 
 
 def _bad(line: str, error: InputError) -> BadLine:

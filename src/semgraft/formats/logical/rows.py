@@ -158,14 +158,10 @@ def _write_row(graph: Graph, form: str) -> str:
 
 
 def _open(source: Source) -> Table:
-    lines = sample(source)
-    # Without brackets to tell a form from a name, a header has to name both columns.
-    bracketed = any(_FORM_START.match(c.strip(' "')) for s in lines for c in re.split("[\t,;|]", s))
-    is_header = (lambda cells: bool(_header_columns(cells))) if bracketed else _names_both
-    table = open_table(source, is_header, _is_row)
+    table = open_table(source, lambda cells: _header_columns(cells) is not None, _is_row)
     if table.layout == "lines":
         # With no header and no brackets to go by: a mark that cuts all lines into as many cells.
-        table.layout = "delimited"
+        table.layout, lines = "delimited", sample(source)
         widths = {mark: {len(split_cells(line, mark)) for line in lines} for mark in DELIMITERS}
         even = (mark for mark, found in widths.items() if len(found) == 1 and found != {1})
         table.delimiter = next(even, "\t")
@@ -204,7 +200,7 @@ def _header_columns(cells: list[str]) -> _Columns | None:
     """If these cells are a header. Columns with unknown names fill the gaps, in order."""
     named = _named_columns(cells)
     # A one-word row may repeat its word as its form, and that word may be `text` or `form`.
-    if len(cells) < 2 or cells[0] == cells[1] or not named.keys() & {"sentence", "form"}:
+    if len(cells) < 2 or key(cells[0]) == key(cells[1]) or not named.keys() & {"sentence", "form"}:
         return None
     if any("(" in cell for cell in cells) and not _names_both(cells):
         return None
