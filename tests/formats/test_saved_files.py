@@ -176,6 +176,14 @@ def test_a_line_in_windows_1252_spoils_no_other(caplog, lines):
     assert f"f:{[e for _, e in lines].index('cp1252') + 1}: assumed" in caplog.text
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding"), [("Зоя спит", "cp1251"), ("猫が寝た。", "shift_jis")]
+)
+def test_another_script_is_not_garbled(text, encoding):
+    with pytest.raises(InputError, match=r"(?s)f:1: this is not text.*--encoding"):
+        list(from_bytes(text.encode(encoding), "f"))
+
+
 def test_a_stray_byte_leaves_the_rest_of_its_line_whole():
     content = "Zoë didn’t like “it”. The caf".encode() + b"\xe9 shut."
     assert list(from_bytes(content, "f")) == [(1, "Zoë didn’t like “it”. The café shut.")]

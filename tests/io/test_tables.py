@@ -31,3 +31,7 @@ def test_markdown_has_no_markup_but_its_own():
 def test_latex_has_no_commands_but_its_own():
     lines = to_latex([["a", "b"], ["[1] --x", Bold(r"\y 5% ± &")]]).splitlines()
     assert lines[4] == r"{[}1] -{}-x & \textbf{\textbackslash{}y 5\% $\pm$ \&} \\"
+
+
+def test_a_small_number_is_not_written_as_zero():
+    assert to_csv([[3e-7, 0.0, 0.25]]) == "3e-07,0.0,0.25\n"

@@ -85,6 +85,8 @@ def write_delimited(rows: Rows, stream: IO[str], delimiter: str = "\t") -> None:
     def safe(cell: Cell) -> Cell:
         if isinstance(cell, bool):
             return str(cell).upper()
+        if isinstance(cell, float) and 1e-12 < abs(cell) < 1e-4:  # A small p is not 0.
+            return f"{cell:.3g}"
         if isinstance(cell, float):
             return f"{cell:.5f}" if delimiter == "\t" else round(cell, 4)
         formula = isinstance(cell, str) and cell.startswith(_FORMULA_STARTS)

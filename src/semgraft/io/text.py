@@ -29,6 +29,8 @@ _LINES_TO_JUDGE, _LINES_NAMED = 200, 10
 _BAD = re.compile(r"[\x00-\x08\x0e-\x19\udc80-\udcff]")
 _UNUSUAL = re.compile(r"[\x00-\x08\x0e-\x1b\udc80-\udcff\ufeff]")
 _STRAY = re.compile(r"[\udc80-\udcff]")
+_OTHER_SCRIPT = re.compile(r"[\udcc0-\udcff]{4}")
+"""In Windows-1252, these would be four accented letters in a row."""
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _FIX = (
     "Save it as UTF-8 text (from a spreadsheet: as CSV or tab-separated text), "
@@ -207,7 +209,7 @@ def _lines(
 
 def _mended(line: str, name: str, number: int, mended: list[int]) -> str:
     """A line with bytes that are not UTF-8. ftfy reads them as Windows-1252, and keeps the rest."""
-    if not _STRAY.search(line):
+    if not _STRAY.search(line) or _OTHER_SCRIPT.search(line):
         return line
     import ftfy
 

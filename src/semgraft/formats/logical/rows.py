@@ -158,10 +158,19 @@ def _write_row(graph: Graph, form: str) -> str:
 
 
 def _open(source: Source) -> Table:
-    table = open_table(source, lambda cells: _header_columns(cells) is not None, _is_row)
+    lines = sample(source)
+    bracketed = any("(" in line for line in lines[1:])
+    first = next((line for line in lines if set(DELIMITERS) & set(line.strip(DELIMITERS))), "")
+
+    def is_header(cells: list[str]) -> bool:
+        """Among forms without brackets, one known name may be a row's word, as in `text  SEND`."""
+        plausible = key("".join(cells)) == key(first) and not any(map(str.isupper, cells))
+        return _names_both(cells) or ((bracketed or plausible) and bool(_header_columns(cells)))
+
+    table = open_table(source, is_header, _is_row)
     if table.layout == "lines":
         # With no header and no brackets to go by: a mark that cuts all lines into as many cells.
-        table.layout, lines = "delimited", sample(source)
+        table.layout = "delimited"
         widths = {mark: {len(split_cells(line, mark)) for line in lines} for mark in DELIMITERS}
         even = (mark for mark, found in widths.items() if len(found) == 1 and found != {1})
         table.delimiter = next(even, "\t")
