@@ -20,9 +20,9 @@ def anchored(graph):
     return {node.label: graph.text[slice(*node.anchors[0])] for node in graph.nodes}
 
 
-def test_an_assumed_encoding_is_named_and_a_given_one_is_used(cli):
+def test_another_encoding_is_asked_for_and_a_given_one_is_used(cli):
     arguments = "convert", CASES / "cyrillic-cp1251.tsv", "--to", "varfree"
-    assert "assumed to be in cp1252; if not, give --encoding" in cli(*arguments).err
+    assert "name its encoding, as in --encoding cp1251" in cli(*arguments).err
     assert cli(*arguments, "--encoding", "cp1251") == (0, "Зоя спит .\tспать ( agent = Зоя )\n", "")
 
 

@@ -204,6 +204,22 @@ def test_a_bad_line_costs_its_record_alone(tmp_path, cli, name, spoiler):
     assert set(out.split("\n")) < set("".join(convert(tmp_path / "clean", "mrp")).split("\n"))
 
 
+def test_half_a_character_in_utf_16_spoils_its_line_alone():
+    content = "a\n\ud800b\nc".encode("utf-16", "surrogatepass")
+    assert [text for _, text in from_bytes(content, "f").lenient()] == ["a", "\ufffd\ufffdb", "c"]
+
+
+def test_a_bad_first_line_does_not_hide_the_format():
+    bad, graph = datasets.scan(io.BytesIO(b"\0\0\n\n(c / cat)"))
+    assert (bad.line, graph.to("penman")) == (1, "(c / cat)")
+
+
+@pytest.mark.parametrize("header", ["question,query", "query,sql"])
+def test_a_query_column_is_the_side_that_has_no_other_name(header):
+    [graph] = datasets.loads(f'{header}\nhow many,"SELECT a, count(*) FROM t"')
+    assert (graph.text, graph.kind) == ("how many", "string")
+
+
 def test_a_file_of_bad_lines_is_refused_as_a_whole():
     with pytest.raises(InputError, match="f:1: this is binary data"):
         next(from_bytes((CLEAN * 2).encode("utf-16-le"), "f").lenient())

@@ -85,7 +85,7 @@ def _graphs(data: Any) -> Iterator[Graph]:
 
     def checked(item: object) -> Graph:
         if not isinstance(item, Graph):
-            raise InputError(f"a {type(item).__name__} is no Graph: {item!r:.60}", fix)
+            raise InputError(f"{item!r:.60} is no Graph", fix)
         return item
 
     items = [data] if isinstance(data, Graph) else data
@@ -95,7 +95,7 @@ def _graphs(data: Any) -> Iterator[Graph]:
         or hasattr(items, "columns")
         or not isinstance(items, Iterable)
     ):
-        raise InputError(f"a {type(data).__name__} holds no graphs", fix)
+        raise InputError(f"no graphs can be read from the type {type(data).__name__}", fix)
     return map(checked, items)
 
 

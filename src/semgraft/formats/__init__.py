@@ -10,7 +10,7 @@ from typing import cast
 from semgraft.errors import InputError, unknown_name
 from semgraft.formats.traits import CERTAIN, Notation, Records
 from semgraft.graph import Graph
-from semgraft.io.text import Source
+from semgraft.io.text import BadLine, Source
 
 # Of two notations with equal evidence, a file is taken to be in the earlier.
 FORMATS = {
@@ -36,7 +36,7 @@ _PENMAN = re.compile(r"\(\s*[^\s()]+\s+/\s")
 
 def notation(name: str) -> Notation:
     if name not in FORMATS:
-        raise unknown_name("format", name, list(FORMATS))
+        raise unknown_name("format", str(name), list(FORMATS))
     module, _, constant = FORMATS[name].partition(":")
     return cast(Notation, getattr(import_module(module), constant or "NOTATION"))
 
@@ -50,7 +50,8 @@ def logical_form_reader(name: str) -> Callable[[str, str], Graph]:
 
 def recognise(source: Source) -> str:
     """Name the notation of a source from its first lines."""
-    lines = [text.strip() for _, text in source.head(_LINES_TO_RECOGNISE) if text.strip()]
+    head = [text for _, text in source.head(_LINES_TO_RECOGNISE) if text.strip()]
+    lines = [text.strip() for text in head if not isinstance(text, BadLine)] or head
     votes = {}
     for name in FORMATS:
         votes[name] = notation(name).evidence(lines)

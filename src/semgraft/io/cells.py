@@ -11,7 +11,7 @@ from itertools import chain, islice, tee
 from typing import Any, NamedTuple
 
 from semgraft.errors import InputError
-from semgraft.io.text import MAX_LINE_CHARACTERS, Line, Source
+from semgraft.io.text import MAX_LINE_CHARACTERS, BadLine, Line, Source
 
 COMMENTS = ("#", "//", "```")
 """How a remark starts, or the fence around pasted text."""
@@ -101,8 +101,8 @@ def _rejoined(cells: list[str], delimiter: str) -> list[str]:
 
 
 def sample(source: Source) -> list[str]:
-    """The first lines, stripped, without empty ones and remarks."""
-    lines = (text.strip() for _, text in source.head(SAMPLE_LINES))
+    """The first lines, stripped, without empty ones, bad ones and remarks."""
+    lines = (text.strip() for _, text in source.head(SAMPLE_LINES) if type(text) is not BadLine)
     return [line for line in lines if line and not line.startswith(COMMENTS)]
 
 

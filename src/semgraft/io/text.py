@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import gzip
 import io
 import re
@@ -26,9 +27,9 @@ _PIECE_CHARACTERS = 1 << 16
 _LONGEST_SKIP = 50
 """A line this many times the limit may never end, so reading stops."""
 _LINES_TO_JUDGE, _LINES_NAMED = 200, 10
-_BAD = re.compile(r"[\x00-\x08\x0e-\x19\udc80-\udcff]")
-_UNUSUAL = re.compile(r"[\x00-\x08\x0e-\x1b\udc80-\udcff\ufeff]")
-_STRAY = re.compile(r"[\udc80-\udcff]")
+_BAD = re.compile(r"[\x00-\x08\x0e-\x19\udc00-\udcff]")
+_UNUSUAL = re.compile(r"[\x00-\x08\x0e-\x1b\udc00-\udcff\ufeff]")
+_STRAY = re.compile(r"[\udc00-\udcff]")
 _OTHER_SCRIPT = re.compile(r"[\udcc0-\udcff]{4}")
 """In Windows-1252, these would be four accented letters in a row."""
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
@@ -39,6 +40,14 @@ _FIX = (
 
 Line = tuple[int, str]
 """A line's number, counted from 1, and its text without the line ending."""
+
+
+def _keep(error: Any) -> tuple[str, int]:
+    """As `surrogateescape`, which gives up on UTF-16: undecoded bytes stay, as lone surrogates."""
+    return "".join(chr(0xDC00 + byte) for byte in error.object[error.start : error.end]), error.end
+
+
+codecs.register_error(_KEEP := "semgraft.keep", _keep)
 
 
 class BadLine(str):
@@ -183,7 +192,7 @@ def _lines(
             if start.startswith(b"\x1f\x8b"):
                 start, stream = _peek(cast(IO[bytes], gzip.GzipFile(fileobj=stream)))
             encoding = encoding or (None if start.isascii() else identify_sig_or_bom(start)[0])
-            text = io.TextIOWrapper(stream, encoding or "utf-8", "surrogateescape")
+            text = io.TextIOWrapper(stream, encoding or "utf-8", _KEEP)
             while line := text.readline(longest):
                 ended, line = line[-1] == "\n", line.removesuffix(end)
                 if len(line) <= MAX_LINE_CHARACTERS:

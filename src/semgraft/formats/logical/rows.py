@@ -25,10 +25,11 @@ _FORM_START = re.compile(r"\*?\s*[^\s(),;|]+(\s*\.\s*[^\s(),;|.]+)*\s*\(|LAMBDA\
 _COLUMN_NAMES = {
     "sentence": "sentence sentences text input source src utterance nl question command commands",
     "form": "form forms logicalform lf output target tgt meaning gold semantics mr funql "
-    "actions term string cogs varfree recogs",
+    "actions sql sparql program term string cogs varfree recogs",
     "prediction": "prediction predicted pred parse",
     "category": "category type gentype generalizationtype generalisationtype distribution",
     "id": "id",
+    "query": "query",
 }
 _COLUMN_OF = {name: column for column, names in _COLUMN_NAMES.items() for name in names.split()}
 _ROW_SHAPE = "A row is a sentence, a tab and a logical form, then perhaps a tab and a category."
@@ -198,6 +199,8 @@ def _named_columns(names: list[str]) -> dict[str, int]:
     """The first column of each kind. A prediction is the form only where nothing else is."""
     plain = [*map(key, names)]
     found = {_COLUMN_OF[name]: plain.index(name) for name in reversed(plain) if name in _COLUMN_OF}
+    if "query" in found:  # It is whichever side has no other name.
+        found.setdefault("form" if "sentence" in found else "sentence", found["query"])
     return {"form": found["prediction"]} | found if "prediction" in found else found
 
 
