@@ -9,6 +9,11 @@ from . import slices as slices
 from .api import load as load
 from .api import parse as parse
 from .api import train as train
+from .corpus import index as index
+from .corpus import search as search
+from .corpus import table as table
+from .corpus.spacy_docs import from_spacy as from_spacy
+from .corpus.spacy_docs import to_spacy as to_spacy
 from .datasets.audit import check as check
 from .datasets.conversion import convert as convert
 from .datasets.languages import language as language
@@ -29,6 +34,7 @@ from .parsers.grammar.generation import sample as sample
 from .parsers.running import parse_all as parse_all
 from .parsers.running import parse_document as parse_document
 from .parsers.running import rules as rules
+from .parsers.workers import Workers as Workers
 from .results.comparison import compare as compare
 from .results.scores import evaluate as evaluate
 from .results.scores import score as score

@@ -133,3 +133,27 @@ def test_deep_centre_embedding_is_drawn_in_unbroken_arcs_that_never_cross():
     assert drawn.width <= PAGE_WIDTH and len(tracks) == 59
     for (x, top, bottom), (inner, start, end) in itertools.pairwise(tracks):
         assert inner - x > 6 and top < start < end < bottom
+
+
+AWKWARD = Graph(
+    'a"\\ $_%#}',
+    (Node(0, 'a"\\', ((0, 3),)), Node(1, "$_%#}&lt;", ((4, 9),))),
+    (Edge(0, 1, "\\input{x}"),),
+    (0,),
+    id='my "id"',
+)
+
+
+def test_dot_keeps_text_as_text():
+    assert AWKWARD.to("dot").splitlines()[4:] == [
+        r'  0 [label="a\"\\", penwidth=2.5];',
+        '  1 [label="$_%#}&amp;lt;"];',
+        r'  0 -> 1 [label="\\input{x}"];',
+        "}",
+    ]
+
+
+def test_tikz_is_the_svgs_picture_with_text_as_text():
+    written = AWKWARD.to("tikz")
+    assert written.count(r"\node") == len(texts(AWKWARD.svg())) and written.count(r"\draw") == 1
+    assert r"{\textbackslash{}input\{x\}};" in written and r"{\$\_\%\#\}};" in written

@@ -26,11 +26,11 @@ class FullStops:
     """The smallest parser of documents: the shipped grammar on what lies between full stops."""
 
     def parse(self, sentences):
-        return [*semgraft.parse_all(sentences, "slog")]
+        return semgraft.load("slog").parse(sentences)
 
-    def parse_document(self, pieces):
+    def find_sentences(self, pieces):
         text = "".join(pieces).replace("\n\n", ".")
-        return iter(self.parse(part for part in text.split(".") if part.strip()))
+        return ((0, part) for part in text.split(".") if part.strip())
 
 
 @pytest.mark.parametrize("make", [str, lambda text: iter([text]), lambda text: np.array([text])])
@@ -117,7 +117,7 @@ def test_a_treebank_keeps_its_columns_and_gains_heads(tmp_path, cli):
 
 
 def test_a_document_is_a_file_standard_input_or_the_arguments(tmp_path, cli, monkeypatch):
-    monkeypatch.setattr("semgraft.cli.parse.load_parser", lambda *_, **__: FullStops())
+    monkeypatch.setattr("semgraft.parsers.workers.load_parser", lambda *_, **__: FullStops())
     text, path = "A cat\nslept. Emma ran\n\nLiam ran.", tmp_path / "story.txt"
     path.write_text(text, "utf-16")
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
@@ -146,3 +146,17 @@ def test_parsing_imports_nothing_heavy():
     """
     out = subprocess.check_output([sys.executable, "-c", program], input="A cat slept.", text=True)
     assert "_cat_n_1" in out and out.endswith("set()\n")
+
+
+@pytest.mark.parametrize("flags", [[], ["--tokens"], ["--best", 1]])
+def test_a_line_that_is_no_text_costs_that_line_alone(cli, tmp_path, flags):
+    (path := tmp_path / "lines.txt").write_bytes(b"Emma ran .\nA \0 cat .\nLiam ran .\n")
+    status, out, err = cli("parse", "--file", path, "--to", "varfree", *flags)
+    assert status == 0 and "lines.txt:2: no parse" in err
+    assert out.count("run (") == 2 and (flags[1:] or out.splitlines()[1] == "")
+
+
+def test_a_broken_sentence_of_a_treebank_costs_that_sentence_alone(tmp_path, caplog):
+    (path := tmp_path / "t.conllu").write_text(TAGGED + "1\tOwls\n\n" + TAGGED)
+    graphs = semgraft.parse_file(path, "en-ud")
+    assert [len(graph.nodes) for graph in graphs] == [2, 0, 2] and "t.conllu:5" in caplog.text

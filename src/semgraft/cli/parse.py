@@ -13,9 +13,9 @@ from semgraft.errors import InputError, log
 from semgraft.graph import Graph
 from semgraft.io.text import Source, open_pieces, open_text
 from semgraft.parsers.answers import answers, wanted_by
-from semgraft.parsers.loading import load_parser
 from semgraft.parsers.protocols import notation_of
 from semgraft.parsers.sentences import refuse_file_name
+from semgraft.parsers.workers import Workers
 
 
 def parse(
@@ -30,6 +30,11 @@ def parse(
     document: Flag = False,
     best: int | None = None,
     explain: Flag = False,
+    any_language: Flag = False,
+    threads: int | None = None,
+    workers: int | None = None,
+    engine: str = "local",
+    address: str | None = None,
 ) -> None:
     """Print the meaning of each sentence, in order.
 
@@ -49,6 +54,11 @@ def parse(
         tokens: The sentences are already cut into words, at their spaces.
         best: List up to this many parses with their probabilities (a grammar only).
         explain: Show how each parse was derived.
+        any_language: Let an English model parse what seems to be another language.
+        threads: CPU threads of each worker. By default, the workers share the cores.
+        workers: Processes that parse at once. The output is the same, and in order.
+        engine: `local` processes, or `ray`.
+        address: A Ray cluster. Without it, that engine starts one on this machine.
     """
     if document and not sentences and file is None and not sys.stdin.isatty():
         file = "-"
@@ -56,9 +66,12 @@ def parse(
         raise InputError("give either sentences or --file", 'Try: semgraft parse "A cat slept."')
     wanted = wanted_by(to, best, explain)
     text = _input(sentences, file, document)
-    parser = load_parser(model, device, decoder, int8, wanted=wanted)
-    to, failures = to or notation_of(parser), 0
-    found = answers(text, parser, tokens=tokens, best=best, explain=explain, document=document)
+    options = {"device": device, "decoder": decoder, "int8": int8, "any_language": any_language}
+    # On a terminal, the graphs themselves show the progress.
+    shown = not sys.stdout.isatty()
+    running = Workers(model, workers, threads, engine, address, shown, wanted=wanted, **options)
+    to, failures = to or notation_of(running.parser), 0
+    found = answers(text, running, tokens=tokens, best=best, explain=explain, document=document)
     for number, answer in enumerate(found, 1):
         sys.stdout.write(formats.notation(to).header * (number == 1))
         # An empty line in a file is no fault, but an empty argument is.

@@ -179,7 +179,7 @@ class _Drawing:
         for downwards, _, at, number, end in sorted(ends):
             key = number if end else (downwards, self.arcs[number].scope)
             slots[at][key].append((number, end))
-        ports, edges = {}, [float(_MARGIN)]
+        ports, edges = dict[tuple[int, int], float](), [float(_MARGIN)]
         for row in slots:
             heights = [14 if slot[0][1] else 5 for slot in row.values()]
             height = max(_ROW, sum(heights) + 2)

@@ -26,6 +26,8 @@ FORMATS = {
     "penman": "semgraft.formats.penman",
     "term": "semgraft.formats.term",
     "string": "semgraft.formats.string",
+    "dot": "semgraft.formats.dot",
+    "tikz": "semgraft.formats.tikz",
 }
 
 TEXT = "text"

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, cast
 from msgspec import Meta, Struct, to_builtins
 from msgspec.structs import force_setattr, replace
 
-from semgraft.errors import InputError
+from semgraft.errors import InputError, require_extra
 
 __all__ = ["Edge", "Graph", "Kind", "Node", "Origin", "Pairs", "Remarks", "Span"]
 
@@ -259,6 +259,22 @@ class Graph(Struct, frozen=True, dict=True, omit_defaults=True, repr_omit_defaul
         """The text that the node `id` is anchored in; nothing, if it has no anchor."""
         return " ".join(self.text[start:end] for start, end in self.node(id).anchors)
 
+    def to_networkx(self) -> Any:
+        """A `MultiDiGraph`. Nodes have `label`, `form`, `anchors` and their properties; edges
+        have `label` and their attributes; and its `graph` has `id`, `text` and `tops`."""
+        require_extra("networkx")
+        from networkx import MultiDiGraph
+
+        made = MultiDiGraph(id=self.id, text=self.text, tops=self.tops)
+        for node in self.nodes:
+            own = {"label": node.label, "form": self.words(node.id), "anchors": node.anchors}
+            made.add_nodes_from([(node.id, dict(node.properties) | own)])
+        made.add_edges_from(
+            (edge.source, edge.target, dict(edge.attributes) | {"label": edge.label})
+            for edge in self.edges
+        )
+        return made
+
     # The calls below reach up the layers, so they import late. The import contract lists them.
 
     def to(self, format: str) -> str:
@@ -266,6 +282,12 @@ class Graph(Struct, frozen=True, dict=True, omit_defaults=True, repr_omit_defaul
         from semgraft.formats import write
 
         return write(self, format)
+
+    def to_delphin(self) -> Any:
+        """PyDelphin's DMRS of a DMRS, and its EDS of any other graph."""
+        from semgraft.formats.mrs import to_delphin
+
+        return to_delphin(self)
 
     def svg(self) -> str:
         """Draw the graph as arcs over its sentence."""

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -12,8 +13,8 @@ from semgraft import formats
 from semgraft.errors import InputError, log
 from semgraft.formats import conllu
 from semgraft.graph import Graph, Kind
-from semgraft.io.text import Source, open_text
-from semgraft.parsers.loading import Model, load_parser
+from semgraft.io.text import BadLine, Line, Source, open_text
+from semgraft.parsers.loading import Model
 from semgraft.parsers.protocols import (
     Deriving,
     Parser,
@@ -22,8 +23,9 @@ from semgraft.parsers.protocols import (
     require,
     takes_words,
 )
-from semgraft.parsers.running import chunks, parse_all, parse_document, predict_all
-from semgraft.parsers.sentences import each_sentence
+from semgraft.parsers.running import find_sentences, parse_found, parse_lines, predict_all
+from semgraft.parsers.sentences import each_sentence, refused
+from semgraft.parsers.workers import Work, Workers
 from semgraft.text.tokens import Words
 
 Parses = list[tuple[Graph, str]]
@@ -56,7 +58,9 @@ class Answer(NamedTuple):
         return "; ".join(found)
 
 
-def parse_file(file: str | Path, model: Model = None, *, tokens: bool = False) -> Iterator[Graph]:
+def parse_file(
+    file: str | Path, model: Model | Workers = None, *, tokens: bool = False
+) -> Iterator[Graph]:
     """Stream a graph for each line of a file, or for each sentence of a treebank.
 
     Args:
@@ -76,7 +80,7 @@ def parse_file(file: str | Path, model: Model = None, *, tokens: bool = False) -
 
 def answers(
     text: Iterable[str] | Source,
-    model: Model = None,
+    model: Model | Workers = None,
     *,
     tokens: bool = False,
     best: int | None = None,
@@ -100,29 +104,35 @@ def answers(
         >>> graph.to("varfree"), "agent" in derivation
         ('sleep ( agent = cat )', True)
     """
-    parser, number = load_parser(model, wanted=wanted_by(None, best, explain)), 0
+    workers = Workers.of(model, wanted_by(None, best, explain))
+    parser, number = workers.parser, 0
     source = text if isinstance(text, Source) else None
     place = "sentence " if source is None else f"{source.name}:"
-    lines = (line for _, line in text) if isinstance(text, Source) else each_sentence(text)
     if tokens and (document or not takes_words(parser)):
         log.warning("--tokens is not used: here the model finds the words itself")
     if explain and not isinstance(parser, Ranking | Deriving):
         log.warning("--explain is not used: this model has no derivations to show")
+    items: Iterable[Any] = (
+        map(_sound, text.lenient()) if isinstance(text, Source) else each_sentence(text)
+    )
+    parse: Work[Any, Graph] = parse_lines
     if document:
         if best is not None:
             raise InputError("--best does not go with --document", "Give one sentence a line.")
-        pieces = lines if source is None else (f"{line}\n" for line in lines)
-        place, parses = "sentence ", _derived(parser, parse_document(pieces, parser), explain)
-    elif best is not None or (explain and isinstance(parser, Ranking)):
-        parses = _ranked(parser, lines, 1 if best is None else best, explain)
-    elif source is not None and formats.recognise(source) == "conllu":
-        place = f"{source.name}, sentence "
-        parses = _derived(parser, _of_treebank(parser, source), explain)
-    elif isinstance(parser, WordParser):
-        parses = _derived(parser, _numbered(parser, lines, tokens), explain)
-    else:
-        parses = _derived(parser, parse_all(lines, parser), explain)
-    for number, found in enumerate(parses, 1):
+        pieces = items if source is None else (f"{line}\n" for _, line in source)
+        place, parse, items = "sentence ", parse_found, find_sentences(parser, pieces)
+    elif source is not None and formats.recognise(source) == "conllu" and best is None:
+        place, parse = f"{source.name}, sentence ", _filled
+        items = map(_readable, conllu.scan(source, heads=False))
+    elif tokens and isinstance(parser, WordParser):
+        parse = _at_spaces
+    work: Work[Any, Parses] = partial(_derived, parse, explain)
+    if best is not None or (explain and parse is parse_lines and isinstance(parser, Ranking)):
+        require(parser, Ranking, "--best")
+        work = partial(_ranked, 1 if best is None else best, explain)
+    for number, found in enumerate(workers.run(partial(_unless_refused, work), items), 1):
+        if isinstance(parser, WordParser) and parse is not _filled:
+            found = [(replace(graph, id=str(number)), steps) for graph, steps in found]
         yield Answer(f"{place}{number}", found)
     if document and not number:
         raise InputError("the document holds no text", "Check the path or the argument.")
@@ -137,28 +147,44 @@ def wanted_by(to: str | None, best: int | None = None, explain: bool = False) ->
     return formats.notation(to).kind if to else "graph"
 
 
-def _ranked(parser: Parser, lines: Iterable[str], count: int, explain: bool) -> Iterator[Parses]:
-    ranking = require(parser, Ranking, "--best")
+def _sound(line: Line) -> str | Graph:
+    _, text = line
+    return refused(text, text.error.cause) if isinstance(text, BadLine) else text
+
+
+def _readable(record: Graph | InputError) -> Graph:
+    if isinstance(record, Graph):
+        return record
+    log.warning("%s", record)
+    return refused("", record.cause)
+
+
+def _unless_refused(work: Work[Any, Parses], parser: Parser, items: list[Any]) -> Iterator[Parses]:
+    """What could not be read comes as its refusal, and keeps its place."""
+    unread = [isinstance(item, Graph) and not item.nodes for item in items]
+    found = iter(work(parser, [item for item, bad in zip(items, unread, strict=True) if not bad]))
+    return ([(item, "")] if bad else next(found) for item, bad in zip(items, unread, strict=True))
+
+
+def _ranked(count: int, explain: bool, ranking: Ranking, lines: list[str]) -> Iterator[Parses]:
     for line in lines:
         yield [(graph, steps if explain else "") for graph, steps in ranking.explain(line, count)]
 
 
-def _derived(parser: Parser, graphs: Iterable[Graph], explain: bool) -> Iterator[Parses]:
+def _derived(
+    parse: Work[Any, Graph], explain: bool, parser: Parser, items: list[Any]
+) -> list[Parses]:
     deriving = parser if explain and isinstance(parser, Deriving) else None
-    return ([(graph, deriving.derivation(graph) if deriving else "")] for graph in graphs)
+    graphs = parse(parser, items)
+    return [[(graph, deriving.derivation(graph) if deriving else "")] for graph in graphs]
 
 
-def _numbered(parser: WordParser, lines: Iterable[str], tokens: bool) -> Iterator[Graph]:
-    """Each graph's id is the number of its line."""
-    graphs = parse_all(lines, parser)
-    if tokens:
-        cut = chunks(map(Words.at_spaces, lines))
-        graphs = (graph for chunk in cut for graph in parser.parse_words(chunk))
-    return (replace(graph, id=str(number)) for number, graph in enumerate(graphs, 1))
+def _at_spaces(parser: WordParser, lines: list[str]) -> list[Graph]:
+    return parser.parse_words([*map(Words.at_spaces, lines)])
 
 
-def _of_treebank(parser: Parser, source: Source) -> Iterator[Graph]:
+def _filled(parser: Parser, trees: list[Graph]) -> Iterator[Graph]:
     """A tree keeps the user's comments, multiword tokens and filled columns."""
-    for given, graph in predict_all(formats.read(source, "conllu"), parser):
+    for given, graph in predict_all(trees, parser):
         is_tree = graph.kind == "tree" or takes_words(parser)
         yield conllu.fill(given, graph) if is_tree else replace(graph, id=given.id)

@@ -55,8 +55,8 @@ class WordParser(Parser, Protocol):
 
 @runtime_checkable
 class DocumentParser(Parser, Protocol):
-    def parse_document(self, pieces: Iterable[str]) -> Iterator[Graph]:
-        """Find the sentences of running text, and stream their graphs in constant memory.
+    def find_sentences(self, pieces: Iterable[str]) -> Iterator[tuple[int, str]]:
+        """Where each sentence of running text starts, and its text, in constant memory.
 
         The pieces may have any size, and may end inside a word. A line break is a space, and an
         empty line ends a sentence.

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from pathlib import Path
-from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -22,29 +20,32 @@ from semgraft.parsers.protocols import (
     takes_words,
 )
 from semgraft.parsers.sentences import each_sentence
+from semgraft.parsers.workers import Workers, in_chunks
 from semgraft.text.tokens import Words
 
 _SENTENCES_AT_ONCE = 4096
 
-Item = TypeVar("Item")
+Found = tuple[int, tuple[int, str]]
+"""A sentence's number in its document, with its offset and its text."""
 
 
-def parse_all(sentences: Iterable[str], model: Model = None) -> Iterator[Graph]:
+def parse_all(sentences: Iterable[str], model: Model | Workers = None) -> Iterator[Graph]:
     """Stream one graph for each sentence. One that has no parse gets a graph with no nodes.
 
     Args:
         sentences: Any number of them; they are read as they are needed. A string is one sentence.
-        model: A parser, its folder or its name. Without it, the shipped model for English.
+        model: A parser, its folder, its name or `Workers`. Without it, the shipped English model.
 
     Example:
         >>> [len(graph.nodes) for graph in semgraft.parse_all(["A cat slept.", "?!"], "slog")]
         [2, 0]
     """
-    parser, given = load_parser(model, wanted="graph"), each_sentence(sentences)
-    return (graph for chunk in chunks(given) for graph in parser.parse(chunk))
+    return Workers.of(model).run(parse_lines, each_sentence(sentences))
 
 
-def parse_document(text: str | Path | Iterable[str], model: Model = None) -> Iterator[Graph]:
+def parse_document(
+    text: str | Path | Iterable[str], model: Model | Workers = None
+) -> Iterator[Graph]:
     """Find the sentences of running text, and stream a graph for each, numbered from 1.
 
     Args:
@@ -57,10 +58,9 @@ def parse_document(text: str | Path | Iterable[str], model: Model = None) -> Ite
         >>> [graph.text for graph in semgraft.parse_document("Dr. Lind slept. Emma ran.")]
         ['Dr. Lind slept.', 'Emma ran.']
     """
-    parser = require(load_parser(model, wanted="graph"), DocumentParser, "--document")
+    workers = Workers.of(model)
     pieces = open_pieces(text) if isinstance(text, Path) else each_sentence(text)
-    graphs = enumerate(parser.parse_document(pieces), 1)
-    return (replace(graph, id=str(number)) for number, graph in graphs)
+    return workers.run(parse_found, find_sentences(workers.parser, pieces))
 
 
 def rules(model: Model = None) -> str:
@@ -82,7 +82,7 @@ def predict_all(
     """Each gold graph with the parse of its text, or of a tree's words unless that is `raw`."""
     if raw and not takes_words(parser):
         log.warning("--raw is not used: this model always finds the words itself")
-    for chunk in chunks(gold):
+    for chunk in in_chunks(gold, _SENTENCES_AT_ONCE):
         if not raw and isinstance(parser, WordParser) and all(g.kind == "tree" for g in chunk):
             predicted = parser.parse_words([*map(Words.of_tree, chunk)])
         else:
@@ -90,7 +90,15 @@ def predict_all(
         yield from zip(chunk, predicted, strict=True)
 
 
-def chunks(items: Iterable[Item]) -> Iterator[list[Item]]:
-    remaining = iter(items)
-    while chunk := list(islice(remaining, _SENTENCES_AT_ONCE)):
-        yield chunk
+def parse_lines(parser: Parser, lines: list[str]) -> list[Graph]:
+    return parser.parse(lines)
+
+
+def find_sentences(parser: Parser, pieces: Iterable[str]) -> Iterator[Found]:
+    return enumerate(require(parser, DocumentParser, "--document").find_sentences(pieces), 1)
+
+
+def parse_found(parser: Parser, found: list[Found]) -> Iterator[Graph]:
+    graphs = parser.parse([text for _, (_, text) in found])
+    for (number, (offset, _)), graph in zip(found, graphs, strict=True):
+        yield replace(graph.with_remarks(offset=offset), id=str(number))
