@@ -93,5 +93,5 @@ def test_a_language_is_written_once_and_is_the_named_corpus(tmp_path, cli):
     ]
     assert [*map(len, texts)] == [30, 3, 6] and len({t for each in texts for t in each}) == 39
     assert texts[0] == [graph.text for graph in datasets.load("lang-tense:train")[:30]]
-    assert "holds other data" in cli("language", "topics", *small).err
+    assert "exists already" in cli("language", "topics", *small).err
     assert "need case" in cli("language", "--set", "scrambling=true", "--out", tmp_path).err
