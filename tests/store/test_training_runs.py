@@ -13,6 +13,7 @@ import torch
 from safetensors.torch import load_file
 
 import semgraft
+from semgraft.store import migrations
 from semgraft.store.folder import Recipe, StoredModel, open_run, read_manifest
 
 SMALL = ["--train", "demo:dev", "--dev", "demo:gen", "--epochs", "4", "--threads", "1"]
@@ -142,3 +143,18 @@ def test_a_damaged_model_names_its_file(finished, tmp_path, cli, name, damage):
 def test_a_newer_format_is_refused_by_name(tmp_path, cli):
     (tmp_path / "model.json").write_text(json.dumps({"format_version": 99}))
     assert "format version 99" in cli("evaluate", "demo:dev", "--model", tmp_path).err
+
+
+def test_a_run_keeps_named_data_that_has_since_changed(tmp_path, cli, monkeypatch):
+    cli("train", "grammar", "--train", "demo:gen", "--out", tmp_path)
+    again = "train", "grammar", "--train", "demo:dev", "--out", tmp_path
+    assert "other train data" in cli(*again).err
+    monkeypatch.setitem(migrations.FORMER_DATA, "demo:dev", "demo:gen")
+    status, _, err = cli(*again)
+    assert status == 0 and "now the data demo:gen" in err
+
+
+def test_a_users_hidden_file_survives_a_run(tmp_path, cli):
+    (tmp_path / ".notes.tmp").write_text("mine")
+    assert cli("train", "grammar", "--train", "demo:dev", "--out", tmp_path).status == 0
+    assert (tmp_path / ".notes.tmp").read_text() == "mine"

@@ -12,10 +12,11 @@ import msgspec
 from semgraft import datasets
 from semgraft.datasets import Data
 from semgraft.errors import InputError, log
+from semgraft.graph import Graph
 from semgraft.parsers import parser_kind
 from semgraft.parsers.jobs import AdaptingKind, Job, TrainableKind, uses_torch
 from semgraft.store.folder import Recipe, fingerprint, holds, open_run
-from semgraft.store.migrations import FORMER_PRESETS
+from semgraft.store.migrations import FORMER_DATA, FORMER_PRESETS
 from semgraft.store.settings import plain, resolve
 
 
@@ -47,15 +48,22 @@ def train_parser(
         raise InputError("the training data holds no examples", "Give at least one.")
     if isinstance(package, AdaptingKind):
         settings = package.adapt(settings, data["train"])
-    hashes = {split: fingerprint(graphs) for split, graphs in data.items()}
+
+    def recipe(settings: msgspec.Struct, data: dict[str, list[Graph]]) -> Recipe:
+        hashes = {split: fingerprint(graphs) for split, graphs in data.items()}
+        return Recipe(kind, msgspec.to_builtins(settings), seed, hashes)
+
     if (former := FORMER_PRESETS.get((kind, preset or ""))) and Path(out).exists():
         earlier = parser_settings(kind, former, overrides or {})
-        if earlier != settings and holds(
-            out, Recipe(kind, msgspec.to_builtins(earlier), seed, hashes)
-        ):
+        if earlier != settings and holds(out, recipe(earlier, data)):
             log.warning("%s began with what is now the preset %s, and keeps it", out, former)
             settings = earlier
-    with open_run(out, Recipe(kind, msgspec.to_builtins(settings), seed, hashes)) as run:
+    if isinstance(train, str) and (former := FORMER_DATA.get(train)) and Path(out).exists():
+        before = data | {"train": datasets.sample(datasets.load(former, format), limit, seed)}
+        if holds(out, recipe(settings, before)):
+            log.warning("%s began with what is now the data %s, and keeps it", out, former)
+            train, data = former, before
+    with open_run(out, recipe(settings, data)) as run:
         if run.finished:
             log.info("%s already holds this model", out)
         else:

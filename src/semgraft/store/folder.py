@@ -17,7 +17,7 @@ from msgspec.structs import replace
 
 from semgraft.errors import InputError
 from semgraft.graph import Graph
-from semgraft.io.files import sha256, write_file, write_json
+from semgraft.io.files import DRAFTS, sha256, write_file, write_json
 from semgraft.store import migrations
 
 FORMAT_VERSION = 3
@@ -182,7 +182,7 @@ def open_run(out: str | Path, recipe: Recipe) -> Iterator[Run]:
         lock.release()
         raise
     try:
-        for leftover in path.glob(".*.tmp"):
+        for leftover in path.glob(DRAFTS):
             leftover.unlink()
         if not run.finished:
             write_json(path / RUN_FILE, Manifest(FORMAT_VERSION, recipe))

@@ -22,6 +22,8 @@ _RENAMED_IN_3: dict[str, dict[str, str]] = {
 
 FORMER_PRESETS = {("dear", "authors"): "authors-v1"}
 """A preset that has changed keeps its first form under another name, for the runs that had it."""
+FORMER_DATA = {"redwoods:train": "redwoods:train-v1"}
+"""So does a named split."""
 
 
 def recipe_settings(kind: str, settings: Mapping[str, Any], version: int) -> dict[str, Any]:
