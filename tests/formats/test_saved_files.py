@@ -177,16 +177,17 @@ def test_a_line_in_windows_1252_spoils_no_other(caplog, lines):
 
 
 @pytest.mark.parametrize(
-    ("text", "encoding"), [("Зоя спит", "cp1251"), ("猫が寝た。", "shift_jis")]
+    ("text", "encoding"), [("Зоя сегодня долго спит", "cp1251"), ("猫が寝た。", "shift_jis")]
 )
 def test_another_script_is_not_garbled(text, encoding):
     with pytest.raises(InputError, match=r"(?s)f:1: this is not text.*--encoding"):
         list(from_bytes(text.encode(encoding), "f"))
 
 
-def test_a_stray_byte_leaves_the_rest_of_its_line_whole():
+def test_a_line_in_two_encodings_is_named():
     content = "Zoë didn’t like “it”. The caf".encode() + b"\xe9 shut."
-    assert list(from_bytes(content, "f")) == [(1, "Zoë didn’t like “it”. The café shut.")]
+    with pytest.raises(InputError, match="f:1: this is not text in UTF-8"):
+        list(from_bytes(content, "f"))
 
 
 @pytest.mark.parametrize("spoiler", [b"\0", b"\x81", b"x" * 2_000_001], ids=["NUL", "byte", "long"])

@@ -15,6 +15,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any, cast
 
+from charset_normalizer import from_bytes as detect
 from charset_normalizer.utils import identify_sig_or_bom
 
 from semgraft.errors import InputError, log
@@ -30,8 +31,8 @@ _LINES_TO_JUDGE, _LINES_NAMED = 200, 10
 _BAD = re.compile(r"[\x00-\x08\x0e-\x19\udc00-\udcff]")
 _UNUSUAL = re.compile(r"[\x00-\x08\x0e-\x1b\udc00-\udcff\ufeff]")
 _STRAY = re.compile(r"[\udc00-\udcff]")
-_OTHER_SCRIPT = re.compile(r"[\udcc0-\udcff]{4}")
-"""In Windows-1252, these would be four accented letters in a row."""
+_MOST_MESS = 0.5
+"""charset-normalizer's measure. French stays below this, and a line of misread Russian does not."""
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _FIX = (
     "Save it as UTF-8 text (from a spreadsheet: as CSV or tab-separated text), "
@@ -217,19 +218,17 @@ def _lines(
 
 
 def _mended(line: str, name: str, number: int, mended: list[int]) -> str:
-    """A line with bytes that are not UTF-8. ftfy reads them as Windows-1252, and keeps the rest."""
-    if not _STRAY.search(line) or _OTHER_SCRIPT.search(line):
+    """A line that is not UTF-8, as Windows-1252 if the library finds that plausible."""
+    if not _STRAY.search(line):
         return line
-    import ftfy
-
-    written = line.encode(errors="surrogateescape").decode("sloppy-windows-1252")
-    text = ftfy.fix_encoding(written)
-    if _BAD.search(text) or re.search("[\x80-\x9f]", text):
+    written = line.encode(errors="surrogateescape")
+    options: dict[str, Any] = {"threshold": _MOST_MESS, "preemptive_behaviour": False}
+    if (match := detect(written, cp_isolation=["cp1252"], **options).best()) is None:
         return line
     if not mended:
         log.warning("%s:%d: assumed to be in cp1252; if not, give --encoding", name, number)
     mended += [number] * (len(mended) <= _LINES_NAMED)
-    return text
+    return str(match)
 
 
 def _too_long(name: str, number: int) -> InputError:
