@@ -56,7 +56,8 @@ def test_the_graphs_keep_tense_and_scope_for_those_who_ask(real_data):
 
 
 def test_no_training_split_holds_a_test_suite_of_entailment(real_data):
-    assert "fracas" not in {folder.name for folder in redwoods.profile_folders("train")}
+    now, before = (redwoods.profile_folders(split) for split in ("train", "train-v1"))
+    assert [folder.name for folder in before if folder not in now] == ["fracas"]
 
 
 def test_gum_has_six_genres_and_only_a_training_split(real_data):

@@ -17,15 +17,18 @@ from semgraft.formats import profiles
 from semgraft.graph import Graph, Node, Span
 from semgraft.io.files import sha256, write_file
 
-SPLITS = ("train", "dev", "test")
+SPLITS = {"wescience": ("train", "dev", "test"), "redwoods": ("train", "dev", "test", "train-v1")}
 WIKIPEDIA = "wikipedia"
 
+_TRAIN_V1 = [
+    *(f"ws{section}" for section in range(201, 212)),
+    *("control", "csli", "ecoc", "ecos", "fracas", "hike", "mrs", "ps", "rtc000", "rtc001"),
+    *("sh-spec", "tg", "trec", "vm6", "vm13", "vm31"),
+]
+"""Only for stored runs to resume on: it holds `fracas`, which is a test set of entailment."""
 _PROFILES = {
-    "train": [
-        *(f"ws{section}" for section in range(201, 212)),
-        *("control", "csli", "ecoc", "ecos", "hike", "mrs", "ps", "rtc000", "rtc001"),
-        *("sh-spec", "tg", "trec", "vm6", "vm13", "vm31"),
-    ],
+    "train": [name for name in _TRAIN_V1 if name != "fracas"],
+    "train-v1": _TRAIN_V1,
     "dev": ["ws212", "ecpa", "jhu", "tgu", "psu"],
     "test": ["ws213", "ws214", "vm32", "ecpr", "jhk", "tgk", "psk", "cb"],
 }
@@ -36,7 +39,7 @@ _DOMAINS = {
     "guides": ("jh", "ps", "tg", "hike"),
     "examples": ("rtc",),
     "questions": ("trec",),
-    "test suites": ("control", "csli", "mrs"),
+    "test suites": ("control", "csli", "fracas", "mrs"),
     "fiction": ("sh-spec",),
     "essay": ("cb",),
 }

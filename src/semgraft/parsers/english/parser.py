@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from semgraft.errors import InputError, log, unknown_name
 from semgraft.graph import Graph, Pairs, Remarks
-from semgraft.nn.batching import in_batches, in_groups
+from semgraft.nn.batching import in_batches
 from semgraft.parsers.english.confidence import CONFIDENCE_FILE, Analysis, Calibration
 from semgraft.parsers.english.frames import GraphTables
 from semgraft.parsers.english.graphs import GraphDecoder
@@ -36,8 +36,6 @@ _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b]")
 _BATCH_PIECES = 400
 _BATCH_PADDING = 24
 _BATCH_CHARACTERS = 4000
-_DOCUMENT_CHARACTERS = 100_000
-"""So much running text is parsed at once."""
 
 
 class Decoder(Protocol):
@@ -145,14 +143,6 @@ class RealTextParser:
             log.warning("this model has not learned where sentences end: it cuts after . ? and !")
         pieces = [pieces] if isinstance(pieces, str) else pieces
         return (self.breaks or PLAIN_BREAKS).split(pieces, self.english)
-
-    def parse_document(self, pieces: Iterable[str]) -> Iterator[Graph]:
-        """A graph for each sentence of running text. Its `offset` remark says where it starts."""
-        found = self.find_sentences(pieces)
-        for group in in_groups(found, lambda each: len(each[1]), _DOCUMENT_CHARACTERS):
-            offsets, texts = zip(*group, strict=True)
-            for offset, graph in zip(offsets, self.parse(texts), strict=True):
-                yield graph.with_remarks(offset=offset)
 
     def calibrate(self, gold: Sequence[Graph]) -> None:
         """Learn from the parses of these sentences how often arcs and parses are right."""
