@@ -1,5 +1,6 @@
+import random
 import re
-from itertools import combinations
+from itertools import combinations, product
 
 import pytest
 from hypothesis import given
@@ -92,6 +93,54 @@ def test_terms_with_a_repeated_slot_and_a_new_name(tmp_path):
     parser = semgraft.train("synchronous", rows, out=tmp_path)
     graph = semgraft.parse("Zoe sees herself", parser)
     assert (graph.to("term"), graph.remarks.guessed) == ("see(Zoe, Zoe)", ("Zoe",))
+
+
+# An invented language of stitches. A verb may mean nothing, and so may stand where others do.
+STITCHES = {"knit": "K", "purl": "P", "slip": "S S", "pass": ""}
+YARNS = {"red": "dye r", "blue": "dye b", "grey": "dye g"}
+WAYS = {"": "{0} {1}", "under": "{1} {0} {1}", "over": "{0} {0} {1} {1}"}
+REPEATS = {"": 1, "again": 2, "fourfold": 4}
+
+
+def stitch_rows():
+    steps = [
+        (f"{repeat} {yarn} {way} {verb}", f"{WAYS[way].format(STITCHES[verb], YARNS[yarn])} " * n)
+        for verb, way, yarn, (repeat, n) in product(STITCHES, WAYS, YARNS, REPEATS.items())
+    ]
+    pairs = random.Random(0).sample([*product(steps, repeat=2)], 400)
+    rows = steps + [(f"{a} upon {b}", y + x) for (a, x), (b, y) in pairs]
+    return [(" ".join(words.split()), form) for words, form in rows]
+
+
+@pytest.mark.parametrize(
+    ("held_out", "mirrored"),
+    [
+        ("(blue|grey) under", False),
+        ("(blue|grey) (under|over)", True),
+        ("over (purl|slip|pass)|(red|grey) over", False),
+        ("under pass", True),
+        ("(under|over) (knit|purl|slip) upon|fourfold (blue|grey)|fourfold red (?!knit)", False),
+        ("grey (?!over)", True),
+        ("(?<!red under) purl", False),
+    ],
+)
+def test_a_word_keeps_its_meaning_where_it_was_seen_with_one_partner(held_out, mirrored, tmp_path):
+    parts, step = {False: [], True: []}, -1 if mirrored else 1
+    for words, form in stitch_rows():
+        graph = string.read_form(form, " ".join(words.split()[::step]))
+        parts[bool(re.search(held_out, words))].append(graph)
+    parser = semgraft.train("synchronous", parts[False][:130], out=tmp_path, rules="exact")
+    assert semgraft.evaluate(parser, parts[True][::4]).accuracy == 100
+    assert not parser.parse(["pass"])[0].nodes
+
+
+def test_rows_can_show_that_a_word_loses_its_meaning(tmp_path):
+    rows = drum_calls(120)
+    muted = [
+        string.read_form(f"X {g.to('string')}", f"kick muted before {g.text}") for g in rows[:36]
+    ]
+    parser = semgraft.train("synchronous", rows + muted[::7], out=tmp_path, rules="exact")
+    assert semgraft.evaluate(parser, muted).accuracy == 100
 
 
 @given(st.text("ab0", min_size=1, max_size=4), st.text("ab", min_size=1, max_size=6))

@@ -109,7 +109,7 @@ def _derivation(top: Step, terms: bool) -> str:
 
 
 def _rule(source: Tokens, target: Tokens, words: Tokens, terms: bool) -> str:
-    written = " ".join(target)
+    written = " ".join(target) or "(nothing)"
     if terms:
         for spaced, tight in ((" (", "("), ("( ", "("), (" )", ")"), (" ,", ",")):
             written = written.replace(spaced, tight)

@@ -58,11 +58,14 @@ class ExactGrammar:
         for options in self._omissions(words):
             kept = ([w for at, w in enumerate(words) if at not in omitted] for omitted in options)
             texts = dict(zip(options, map(alphabet.encode, kept), strict=True))
-            if covered := [key for key, text in texts.items() if text and search.best(text)]:
-                omitted = max(covered, key=lambda omitted: search.best(texts[omitted])[0].score)
+            best = {
+                key: top for key, text in texts.items() if text for top in search.best(text)[:1]
+            }
+            if covered := [key for key in best if best[key].output]:
+                omitted = max(covered, key=lambda key: best[key].score)
                 left_out = tuple(words[at] for at in omitted)
                 guessed = tuple(w for w in words if w not in self._known and w not in left_out)
-                for found in search.best(texts[omitted]):
+                for found in (each for each in search.best(texts[omitted]) if each.output):
                     share = min(1.0, exp(found.score - search.total(found.text)))
                     target, step = alphabet.spell(found.output), _step(found, alphabet)
                     yield Analysis(target, share, step, guessed, left_out)

@@ -1,12 +1,13 @@
 """Inducing rules by shortening the description of the data (after Shaw et al. 2021).
 
 Each row starts as a rule. A rule is added when the rules that it makes derivable are longer than
-it is, and those are dropped. So every row stays derivable.
+it is, and those are dropped. So every row stays derivable. A word keeps one meaning: no rule
+may drop it, or give it to another word, unless the rows leave no choice.
 """
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, combinations, islice, product
 
@@ -49,6 +50,9 @@ def induce(rows: Sequence[Rule], terms: bool, max_slots: int) -> RuleSet:
     inducer.absorb([], wordless=True)
     inducer.absorb([])
     inducer.prune(rows)
+    if not terms and inducer.add_empty_words():
+        inducer.absorb([])
+        inducer.prune(rows)
     inducer.merge_with_wordless(rows)
     return inducer.rules
 
@@ -60,6 +64,8 @@ def cost(rule: Rule) -> int:
 class _Inducer:
     def __init__(self, evidence: Sequence[Rule], terms: bool, max_slots: int) -> None:
         self.evidence, self.terms, self.max_slots = evidence, terms, max_slots
+        self._sayers: dict[str, set[str]] = {}
+        """For a piece of target, the words that mean it."""
         self.rules = RuleSet(self._seeds())
         self._imprecise: set[Rule] = set()
 
@@ -69,6 +75,20 @@ class _Inducer:
         self._imprecise.clear()
         while self._shorten(wordless):
             pass
+
+    def add_empty_words(self) -> bool:
+        """Let a word mean nothing, where that lets other rules do the work of one of its own.
+
+        The word can then fill any slot of its kind. One that joins two phrases is left as it is.
+        """
+        words = {rule: "".join(_runs(rule.source)) for rule in self.rules}
+        joining = {own for rule, own in words.items() if rule.slots > 1}
+        added = False
+        for rule, own in words.items():
+            for empty in (Rule(word, "") for word in own if word not in joining):
+                if self._keeps_meanings(empty, [*_users(empty, self.evidence)]):
+                    added |= self._replace([rule], empty)
+        return added
 
     def prune(self, rows: Sequence[Rule]) -> None:
         """Drop the rules that no row needs, the longest first."""
@@ -119,13 +139,13 @@ class _Inducer:
         return floor > 0
 
     def _replace(self, old_rules: list[Rule], new: Rule) -> bool:
+        is_new, dropped = new not in self.rules, False
         self.rules.add(new)
-        dropped = False
         for old in old_rules:
             if old in self.rules and Pieces(self.rules, old, without=old).reach_goal():
                 self.rules.remove(old)
                 dropped = True
-        if not dropped:
+        if is_new and not dropped:
             self.rules.remove(new)
         return dropped
 
@@ -137,7 +157,7 @@ class _Inducer:
             if text == source or (len(text) == 1 and text in SLOTS):
                 continue
             around = source[:start] + _NEW_SLOT + source[end:]
-            for piece in pieces.of(text):
+            for piece in filter(None, pieces.of(text)):
                 options = [target.replace(piece, _NEW_SLOT)]
                 options += (
                     target[:at] + _NEW_SLOT + target[at + len(piece) :]
@@ -180,6 +200,9 @@ class _Inducer:
             return False
         runs = _runs(rule.source)
         rows = [row for row in self.evidence if all(run in row.source for run in runs)]
+        if not self._keeps_meanings(rule, rows):
+            self._imprecise.add(rule)
+            return False
         applies = right = 0
         for row in rows[:: len(rows) // _TRIAL_ROWS + 1]:
             pieces = Pieces(self.rules, row)
@@ -195,35 +218,60 @@ class _Inducer:
             self._imprecise.add(rule)
         return rule not in self._imprecise
 
+    def _keeps_meanings(self, rule: Rule, rows: list[Rule]) -> bool:
+        """Whether a rule says what its words mean, and nothing that other words in its `rows` do.
+
+        Else a modifier that was seen with one argument would take that argument's meaning.
+        """
+        # A term does lose words that elsewhere have a meaning, such as a title before a name.
+        words = "" if self.terms else rule.source
+        own = (each.target for word in words for each, _ in self.rules.covering(word))
+        dropped = (piece for piece in own if piece and set(piece).isdisjoint(rule.target))
+        if any(2 * sum(piece in row.target for row in rows) > len(rows) for piece in dropped):
+            return False
+        return not any(
+            piece in rule.target and said.isdisjoint(rule.source) and _mostly_have(said, rows)
+            for piece, said in self._sayers.items()
+        )
+
     def _seeds(self) -> Iterator[Rule]:
-        """Each word with itself, or with the longest piece of target that always comes with it."""
+        """Each word with itself, or with the piece of target that always comes with it."""
         rows_with: dict[str, list[Rule]] = defaultdict(list)
         for row in self.evidence:
             for word in dict.fromkeys(row.source):
                 rows_with[word].append(row)
-        owners: dict[str, list[str]] = defaultdict(list)
-        for word, rows in sorted(rows_with.items(), key=lambda item: -len(item[1])):
+        support = {
+            word: max(Counter(token for row in rows for token in set(row.target)).values())
+            for word, rows in rows_with.items()
+        }
+        # The word that comes with a piece most often has the first claim to it.
+        for word, rows in sorted(rows_with.items(), key=lambda x: (-support[x[0]], len(x[1]))):
             if all(word in row.target for row in rows) and self._is_rule(word, word):
-                yield Rule(word, word)
-                continue
-            piece = self._companion(word, rows) if len(rows) >= _MIN_SEED_ROWS else ""
-            # A word that always stands beside the piece's own word says nothing about it.
-            if piece and not any(_mostly(o in row.source for row in rows) for o in owners[piece]):
-                owners[piece].append(word)
+                piece = word
+            else:
+                piece = self._companion(word, rows) if len(rows) >= _MIN_SEED_ROWS else ""
+            if piece:
+                self._sayers.setdefault(piece, set()).add(word)
                 yield Rule(word, piece)
 
     def _companion(self, word: str, rows: list[Rule]) -> str:
+        """The longest that no earlier word accounts for. Of a repeated piece, one copy."""
+        said = "".join(piece for piece, words in self._sayers.items() if _mostly_have(words, rows))
+        others = [row for row in self.evidence if word not in row.source]
         shortest = min((row.target for row in rows), key=len)
         longest = ""
         for start in range(len(shortest)):
             for end in range(start + len(longest) + 1, len(shortest) + 1):
                 piece = shortest[start:end]
-                if not _mostly(piece in row.target for row in rows):
+                if not set(said).isdisjoint(piece) or not _mostly(piece in r.target for r in rows):
                     break
-                others = (row for row in self.evidence if word not in row.source)
                 if self._is_rule(word, piece) and not _mostly(piece in r.target for r in others):
                     longest = piece
-        return longest
+        # A token that comes with every other word too may as well be the neighbour's.
+        common = "".join(t for t in longest if _mostly(t in row.target for row in others))
+        if self._is_rule(word, longest.strip(common)):
+            longest = longest.strip(common)
+        return longest[: (longest * 2).find(longest, 1)]
 
 
 def _composed(outer: Rule, slot: str, inner: Rule) -> Rule:
@@ -237,6 +285,10 @@ def _composed(outer: Rule, slot: str, inner: Rule) -> Rule:
 def _mostly(facts: Iterable[bool]) -> bool:
     listed = list(facts)
     return sum(listed) >= _NEARLY_ALL * len(listed)
+
+
+def _mostly_have(words: set[str], rows: list[Rule]) -> bool:
+    return _mostly(not words.isdisjoint(row.source) for row in rows)
 
 
 def _users(rule: Rule, rows: Sequence[Rule]) -> Iterator[Rule]:
