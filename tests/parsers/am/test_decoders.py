@@ -87,21 +87,26 @@ def fitting(operations, heads, word):
     ]
 
 
-@pytest.mark.parametrize("size", [1, 2, 3, 4])
-def test_both_decoders_equal_brute_force(size):
+@pytest.mark.parametrize(
+    ("size", "further"), [(1, COST), (2, COST), (3, COST), (4, COST), (4, 0.0)]
+)
+def test_both_decoders_equal_brute_force(size, further):
+    def cost(pairs):
+        return COST * np.minimum(pairs, 1) + further * np.maximum(pairs - 1, 0)
+
     trees, crossed = all_trees(size)
     outcomes = set()
     for seed in range(150):
         scores = random_scores(size, seed, [None, 2, 3][seed % 3])
         totals = total(scores, *trees.transpose(1, 0, 2))
-        bests = totals[crossed == 0].max(), (totals - COST * crossed).max()
+        bests = totals[crossed == 0].max(), (totals - cost(crossed)).max()
         for decoder, best in zip(("projective", "crossing"), bests, strict=True):
-            found = decode(SIGNATURE, scores, decoder, COST)
+            found = decode(SIGNATURE, scores, decoder, (COST, further))
             if best == -np.inf:
                 assert found.startswith("it has no well-typed tree")
                 outcomes.add("none")
             else:
-                own = total(scores, *found[1:]) - COST * crossings(*found[2:])
+                own = total(scores, *found[1:]) - cost(crossings(*found[2:]))
                 assert [own, found.score] == pytest.approx([best, best], abs=2e-3)
                 assert is_well_typed(tree_of(*found[1:]))
                 outcomes.add("crossing" if crossings(*found[2:]) else "projective")
@@ -113,7 +118,7 @@ def test_longer_trees_are_well_typed_and_crossing_never_loses(size):
     for seed in range(10):
         scores = random_scores(size, seed)
         plain = decode(SIGNATURE, scores, "projective")
-        free = decode(SIGNATURE, scores, "crossing", COST, steps=3000)
+        free = decode(SIGNATURE, scores, "crossing", (COST, COST), steps=3000)
         for found in (plain, free):
             own = total(scores, *found[1:]) - COST * crossings(*found[2:])
             assert is_well_typed(tree_of(*found[1:])) and own == pytest.approx(

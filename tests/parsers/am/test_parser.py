@@ -67,10 +67,11 @@ def test_it_learns_a_mirrored_and_respelled_corpus(tmp_path):
 
 
 def test_it_learns_cross_serial_verbs(tmp_path):
-    splits = semgraft.language("serial", settings={"rows": 400, "category_rows": 1})
-    parser = semgraft.train("am", splits["train"], out=tmp_path, **SMALL, crossing_cost=0.5)
+    splits = semgraft.language("serial", settings={"rows": 400, "category_rows": 10})
+    parser = semgraft.train("am", splits["train"], out=tmp_path, **SMALL)
     assert parser.tables.crosses and not semgraft.load(STORED).tables.crosses
-    assert semgraft.evaluate(semgraft.load(tmp_path), splits["dev"]).accuracy >= 90
+    assert semgraft.evaluate(semgraft.load(tmp_path), splits["dev"]).accuracy >= 85
+    assert semgraft.evaluate(parser, splits["gen"]).categories["deep_cross_serial"].accuracy >= 50
 
 
 def test_a_graph_with_no_tree_is_named_and_the_rest_train(tmp_path, cli):

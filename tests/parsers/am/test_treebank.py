@@ -7,6 +7,7 @@ from semgraft import datasets
 from semgraft.algebra import Operation, evaluate, is_well_typed
 from semgraft.parsers.am.tables import learn_tables, without_lemmas
 from semgraft.parsers.am.treebank import decompose_all
+from semgraft.parsers.logical import place_all
 from semgraft.scoring.equality import parts
 from tests.helpers import free_graph, mirrored, read_rows, reread, respelled
 
@@ -59,3 +60,15 @@ def test_other_languages_evaluate_back_to_themselves(preset, notation):
     graphs = semgraft.language(preset, settings=settings)["train"]
     for graph, tree in zip(graphs, decompose_all(graphs).trees, strict=True):
         assert parts(evaluate(tree), "varfree") == parts(graph, "varfree")
+
+
+@pytest.mark.parametrize(("word", "name"), [("Marty", "Marta"), ("Alu", "Al"), ("Idaga", "Ida")])
+def test_an_inflected_name_that_only_opens_sentences_is_no_question_word(word, name):
+    rows = [
+        f"{said} {verb} Bob | {verb}.agent(x_1,{label}) AND {verb}.theme(x_1,Bob)"
+        for verb in ("hit", "cut", "hurt", "beat", "set", "read")
+        for said, label in ((word, name), ("Jon", "Jon"), ("who", "?"))
+    ]
+    golds, stand_ins = place_all(read_rows("\n".join(rows)))
+    assert stand_ins == {"who": "?"} and golds[0].nodes[0].label == name
+    assert not any(gold.fault for gold in golds)

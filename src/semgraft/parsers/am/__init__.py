@@ -24,7 +24,8 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     decoder: Decoder = "crossing"
     """The one that `--dev` is parsed with, and the default of `--decoder`."""
     crossing_cost: Rate = 2.0
-    """What each two arcs that cross take from a tree's log-probability."""
+    """What each two arcs that cross take from a tree's log-probability. Where training trees
+    often cross, a tree pays it only once."""
     search_steps: Count = 20_000
     """After this many, the `crossing` decoder answers with the best tree so far."""
     time_limit: Annotated[float, Meta(gt=0, le=1e6)] = 10.0

@@ -22,6 +22,8 @@ _FIRST_SLACK = 4.0
 _TIE = 1e-3
 
 Values = NDArray[np.float64]
+Costs = tuple[float, float]
+"""Of the first two arcs that cross, and of each further two."""
 
 
 class _Problem(NamedTuple):
@@ -40,7 +42,7 @@ def decode(
     signature: Signature,
     scores: Scores,
     decoder: Decoder,
-    crossing_cost: float = 0.0,
+    costs: Costs = (0.0, 0.0),
     steps: int = 10**9,
     seconds: float = np.inf,
 ) -> Found | str:
@@ -51,14 +53,14 @@ def decode(
         return f"the search passed its time limit of {seconds:g} seconds; split the sentence"
     if decoder == "projective":
         return found or "it has no well-typed tree without crossing arcs"
-    found, complete = _improve(signature, scores, found, crossing_cost, steps)
+    found, complete = _improve(signature, scores, found, costs, steps)
     if found or complete:
         return found or "it has no well-typed tree"
     return f"the search found no well-typed tree within its limit of {steps:,} steps"
 
 
 def _improve(
-    signature: Signature, scores: Scores, projective: Found | None, cost: float, steps: int
+    signature: Signature, scores: Scores, projective: Found | None, costs: Costs, steps: int
 ) -> tuple[Found | None, bool]:
     """The best tree found, and whether it is known to be the best of all."""
     size, links = len(scores.types), signature.link_operation
@@ -71,7 +73,7 @@ def _improve(
     problem = _Problem(uses, arcs, *tables)
     to_beat = -np.inf if projective is None else projective.score + _TIE
     # A tree that is better than the best projective one has a crossing.
-    bound = _set_prices(problem, to_beat + cost) - cost
+    bound = _set_prices(problem, to_beat + costs[0]) - costs[0]
     if bound <= to_beat:
         return projective, True
 
@@ -85,7 +87,7 @@ def _improve(
     while True:
         # Good trees lie near the bound, so the search looks there first.
         floor = max(to_beat, bound - slack if bound - slack > lowest else -np.inf)
-        score, steps = _search(problem, promise, order, entering, cost, floor, steps, tree)
+        score, steps = _search(problem, promise, order, entering, costs, floor, steps, tree)
         if score > floor:
             best = Found(score, signature.use_type[tree[0]], tree[1].copy(), links[tree[2]])
         if score > floor or floor == to_beat or steps <= 0:
@@ -163,7 +165,7 @@ def _search(
     promise: Values,
     order: Ints,
     entering: Values,
-    cost: float,
+    costs: Costs,
     floor: float,
     steps: int,
     tree: Ints,
@@ -181,6 +183,7 @@ def _search(
     chosen = np.zeros(size, np.int64)
     filled = np.zeros((size, needs.shape[1]), np.bool_)
     hopes, crossings = np.empty((size + 1, size)), np.zeros(size + 1, np.int64)
+    penalties = np.full(size + 1, costs[0])
     for word in range(size):
         hopes[0, word] = (uses[word] + entering[word]).max()
     word, placed = 0, False
@@ -192,7 +195,7 @@ def _search(
                     if fallen[each, use] == word:
                         fallen[each, use] = size
             placed = False
-        others = hopes[word].sum() - hopes[word, word] - cost * max(1, crossings[word])
+        others = hopes[word].sum() - hopes[word, word] - penalties[word]
         at = tried[word]
         if at == order.shape[1] or others + promise[word, order[word, at]] <= floor:
             tried[word] = 0
@@ -207,6 +210,7 @@ def _search(
         if crossed < 0:
             continue
         placed, crossings[word + 1] = True, crossings[word] + crossed
+        penalties[word + 1] = costs[0] + costs[1] * max(0, crossings[word + 1] - 1)
         for use in range(count):
             if fallen[word, use] == size and use_term[use] != link_term[link]:
                 fallen[word, use] = word
@@ -232,7 +236,7 @@ def _search(
                         if lacking < size - word and uses[each, use] + arc > hope:
                             hope, chosen[each] = uses[each, use] + arc, use
                 hopes[word + 1, each] = hope
-        score = hopes[word + 1].sum() - cost * max(1, crossings[word + 1])
+        score = hopes[word + 1].sum() - penalties[word + 1]
         if score > floor and not last:
             word, placed = word + 1, False
         elif score > floor and ROOTED in links:

@@ -101,7 +101,10 @@ class AMParser:
     def _trees(self, batch: list[Sentence]) -> Iterator[Tree | str]:
         with torch.inference_mode():
             scored = [each.cpu().numpy() for each in self.network(self.network.batch(batch))]
-        limits = self.settings.crossing_cost, self.settings.search_steps, self.settings.time_limit
+        # In a language that crosses, one construction may make many arcs do so.
+        cost = float(self.settings.crossing_cost)
+        costs = cost, 0.0 if self.tables.crosses else cost
+        limits = costs, self.settings.search_steps, self.settings.time_limit
         for sentence, tags, arcs in zip(batch, *scored, strict=True):
             size = len(sentence.words)
             tags = np.where([word.allowed for word in sentence.words], tags[:size], -np.inf)

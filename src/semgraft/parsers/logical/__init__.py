@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations
+from operator import attrgetter
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from semgraft.errors import InputError
 from semgraft.graph import Edge, Graph, Node
@@ -95,12 +97,38 @@ def find_control(golds: Sequence[Gold]) -> list[tuple[str, str, str]]:
     return sorted(share for share, count in shares.items() if 2 * count > links[share[0]])
 
 
+def lacks_positions(graph: Graph) -> bool:
+    return graph.origin.notation in ("varfree", "recogs") and not graph.origin.lambdas
+
+
+def _inflects(word: str, name: str) -> bool:
+    """Whether a word is a form of a name, which may lose its last two letters to an ending."""
+    stem = name.casefold()[: max(3, len(name) - 2)]
+    return stem in word if len(stem) > 2 else word.startswith(stem)
+
+
+def anchor_names(graph: Graph) -> Graph:
+    """Forms with positions give none for a name, and a reader misses one that is inflected."""
+    if lacks_positions(graph) or all(map(attrgetter("anchors"), graph.nodes)):
+        return graph
+    taken, nodes = {span for node in graph.nodes for span in node.anchors}, []
+    for node in graph.nodes:
+        name = (node.label or "") if node.get("constant") and not node.anchors else ""
+        for span in token_spans(graph.text) if len(name) > 1 else ():
+            if span not in taken and _inflects(graph.text[slice(*span)].casefold(), name):
+                taken.add(span)
+                node = replace(node, anchors=(span,))
+                break
+        nodes.append(node)
+    return replace(graph, nodes=tuple(nodes))
+
+
 def place_all(graphs: Sequence[Graph]) -> tuple[list[Gold], dict[str, str]]:
     """Put each form on its tokens. Also returns the words that stand in for a constant."""
     if not graphs or graphs[0].kind != "logical":
         cause = "this parser learns from logical forms, and the training data holds none"
         raise InputError(cause, "Give rows of a sentence and its COGS-style form.")
-    placed = [place(graph, {}) for graph in graphs]
+    placed = [place(anchor_names(graph), {}) for graph in graphs]
     stand_ins = _find_stand_ins(placed)
     is_final = stand_ins.keys().isdisjoint
     return [g if is_final(g.words) else place(g.graph, stand_ins) for g in placed], stand_ins
@@ -123,7 +151,7 @@ def _find_stand_ins(placed: list[Gold]) -> dict[str, str]:
         if is_punctuation(label) or (label not in inside and len(uses) >= _LEAST_ROWS):
             # A name with an affix is a form of that name, even if it only ever opens sentences.
             words = _cover(label, uses, anywhere, at_ends)
-            stand_ins |= {word: label for word in words if label.casefold() not in word}
+            stand_ins |= {word: label for word in words if not _inflects(word, label)}
     return stand_ins
 
 

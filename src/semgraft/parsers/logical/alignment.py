@@ -10,7 +10,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import islice, permutations, product
-from operator import attrgetter
 
 from msgspec.structs import replace
 
@@ -19,6 +18,7 @@ from semgraft.formats import logical
 from semgraft.formats.logical.alignment import resemblance, untangle
 from semgraft.formats.logical.varfree import Term, unfold
 from semgraft.graph import Edge, Graph, Node, Pairs
+from semgraft.parsers.logical import anchor_names, lacks_positions
 from semgraft.text.tokens import is_punctuation, token_spans, words
 
 _MOSTLY = 0.7
@@ -40,31 +40,10 @@ def _neighbours(said: list[str], at: int, is_definite: bool) -> list[Neighbour]:
     return [(side, said[at + side], is_definite) for side in (-1, 1) if 0 <= at + side < len(said)]
 
 
-def lacks_positions(graph: Graph) -> bool:
-    return graph.origin.notation in ("varfree", "recogs") and not graph.origin.lambdas
-
-
 def realign(graphs: Sequence[Graph]) -> list[tuple[Graph, int]]:
     """Each graph with its anchors, and how many repeated words leave them in doubt."""
     sayers = _Sayers([graph for graph in graphs if lacks_positions(graph)])
-    return [_anchor(g, sayers) if lacks_positions(g) else (_anchor_names(g), 0) for g in graphs]
-
-
-def _anchor_names(graph: Graph) -> Graph:
-    """Forms with positions give none for a name, and a reader misses one that is inflected."""
-    if all(map(attrgetter("anchors"), graph.nodes)):
-        return graph
-    taken, nodes = {span for node in graph.nodes for span in node.anchors}, []
-    for node in graph.nodes:
-        stem = (node.label or "").casefold() if node.get("constant") and not node.anchors else ""
-        stem = stem[: max(3, len(stem) - 2)]
-        for span in token_spans(graph.text) if len(stem) > 2 else ():
-            if span not in taken and stem in graph.text[span[0] : span[1]].casefold():
-                taken.add(span)
-                node = replace(node, anchors=(span,))
-                break
-        nodes.append(node)
-    return replace(graph, nodes=tuple(nodes))
+    return [_anchor(g, sayers) if lacks_positions(g) else (anchor_names(g), 0) for g in graphs]
 
 
 def _labels(graph: Graph) -> set[str]:
