@@ -135,14 +135,14 @@ def test_windows_and_batches_change_no_row(tmp_path, monkeypatch):
     whole = semgraft.search("pattern { A ->> B }", graphs)
     for module, name in ((database, "_GRAPHS_AT_ONCE"), (query, "_FIRST_WINDOW")):
         monkeypatch.setattr(module, name, 9)
-    monkeypatch.setattr(query, "_ROWS_AT_ONCE", 40)
+    monkeypatch.setattr(database, "_ROWS_AT_ONCE", 40)
     for data in (graphs, semgraft.index(graphs, out=tmp_path / "index")):
         assert semgraft.search("pattern { A ->> B }", data) == whole and len(whole) > 100
 
 
 def test_matches_that_outgrow_the_memory_come_in_smaller_windows(monkeypatch):
     monkeypatch.setitem(database._SETTINGS, "memory_limit", "20MB")
-    pattern = "pattern { A []; B []; C [] } without { A -> * }"
-    assert semgraft.search(pattern, [star(20)] * 100, count=True) == 100 * 19 * 19 * 18
-    with pytest.raises(InputError, match="graph star do not fit in memory"):
+    pattern = "pattern { A []; B []; C [] } without { A -> *; * -> A }"
+    assert semgraft.search(pattern, [star(20)] * 100, count=True) == 100 * 20 * 19 * 18
+    with pytest.raises(InputError, match="graph star has more matches than fit"):
         semgraft.search(pattern, star(160), count=True)

@@ -135,9 +135,9 @@ def test_an_index_is_written_over_no_other_file(cli, treebank):
 def test_the_database_can_fetch_no_extension_and_open_no_file(treebank):
     with corpus.database.connected() as tables:
         for name in ("autoinstall_known_extensions", "autoload_known_extensions"):
-            assert tables.run(f"SELECT current_setting('{name}')").fetchall() == [(False,)]
-        with pytest.raises(duckdb.PermissionException):
-            tables.run("FROM read_text($path)", {"path": str(treebank)})
+            assert tables.run(f"SELECT current_setting('{name}')") == [(False,)]
+        with pytest.raises(semgraft.SemgraftError, match="Permission"):
+            tables.run("FROM read_text($path)", path=str(treebank))
 
 
 def test_search_loads_no_optional_library(treebank):

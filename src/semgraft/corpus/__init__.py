@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby, islice
@@ -73,7 +74,7 @@ def search(
         raise InputError(f"cannot give {limit} matches", "Give --limit 0 or more.")
     if to not in (None, "html", *formats.FORMATS):
         raise unknown_name("format", str(to), ["html", *formats.FORMATS])
-    limit = None if limit is None else min(limit, 2**62)
+    limit = None if limit is None else min(limit, sys.maxsize - 1)
     found = _Search(request, _reader(data, format, model, out is not None))
     if by:
         return _rows([*by, "count"], found.counted(by)[:limit], out)

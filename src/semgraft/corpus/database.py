@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,9 +21,13 @@ from semgraft.io.files import replacing
 from semgraft.parsers.workers import in_chunks
 
 FORMAT, VERSION = "semgraft index", 1
+STORAGE = "STORAGE_VERSION 'v1.2.0', ROW_GROUP_SIZE 32768"
+"""Any DuckDB since 1.2 opens an index. A group of rows is held in memory as it is written."""
 
 NODE_COLUMNS = ("label", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 """The features that have a column of their own. All others are in `features`."""
+CARRIED = ("label", "form", "lemma", "upos", "xpos", "first", "last", "features")
+"""What an edge repeats of its two nodes, as `source_upos` and so on. Most searches need no more."""
 
 _NUMBER, _TEXT, _MAP = "INTEGER", "VARCHAR", "MAP(VARCHAR, VARCHAR)"
 _TABLES = {
@@ -36,6 +40,7 @@ _TABLES = {
     "edges": dict.fromkeys(("graph", "edge", "source", "target"), _NUMBER)
     | {"label": _TEXT, "features": _MAP},
 }
+_OF_ENDS = [(end, column) for end in ("source", "target") for column in CARRIED]
 _SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -45,32 +50,49 @@ _SETTINGS: dict[str, Any] = {
     # A query's joins are planned so that their size is bounded, and must keep that order.
     "disabled_optimizers": "join_order",
 }
-_GRAPHS_AT_ONCE = 2000
+_GRAPHS_AT_ONCE, _GRAPHS_IN_A_BLOCK, _ROWS_AT_ONCE = 2000, 64_000, 10_000
 _COMMENT = re.compile(r"#\s*([^=]*?)\s*=\s?(.*)")
 _encode = msgspec.json.Encoder(enc_hook=plain_number).encode
+
+Row = tuple[Any, ...]
 
 
 class Tables:
     """Graphs numbered from 1 to `size`, with their nodes and edges."""
 
-    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
-        self.connection, self.size = connection, 0
+    def __init__(
+        self, connection: duckdb.DuckDBPyConnection, fault: Callable[[str], SemgraftError]
+    ) -> None:
+        self.size, self._connection, self._fault = 0, connection, fault
         self.features: set[str] = set()
         """Those that some node has."""
-        self._lookups: duckdb.DuckDBPyConnection | None = None
+        self._lookups: Tables | None = None
         self._held: Sequence[Graph] = ()
 
-    def run(self, sql: str, parameters: Mapping[str, object] = {}) -> duckdb.DuckDBPyConnection:
-        used = {name: parameters[name] for name in re.findall(r"\$(\w+)", sql)}
-        return self.connection.execute(sql, used)
+    def stream(self, sql: str, parameters: Mapping[str, object] = {}) -> Iterator[list[Row]]:
+        """The result, in batches. The next statement ends it."""
+        try:
+            used = {name: parameters[name] for name in re.findall(r"\$(\w+)", sql) if parameters}
+            found = self._connection.execute(sql, used)
+            while rows := found.fetchmany(_ROWS_AT_ONCE):
+                yield rows
+        except duckdb.OutOfMemoryException:
+            raise MemoryError from None
+        except (RuntimeError, duckdb.Error) as error:
+            if "interrupted" in str(error).lower():
+                raise KeyboardInterrupt from None
+            raise self._fault(str(error).splitlines()[0][:200]) from error
 
-    def look_up(self, numbers: Iterable[int], columns: str) -> dict[int, tuple[Any, ...]]:
-        """Some graphs' rows. This leaves the rows of the last `run` waiting."""
+    def run(self, sql: str, **parameters: object) -> list[Row]:
+        return [row for rows in self.stream(sql, parameters) for row in rows]
+
+    def look_up(self, numbers: Iterable[int], columns: str) -> dict[int, Row]:
+        """Some graphs' rows. This ends no `stream`."""
         wanted = sorted({*numbers})
-        self._lookups = self._lookups or self.connection.cursor().execute("USE corpus")
-        sql = f"""SELECT graph, {columns} FROM graphs WHERE graph BETWEEN ? AND ?
-            AND graph IN (SELECT unnest(from_json(?, '["INTEGER"]')))"""
-        found = self._lookups.execute(sql, [wanted[0], wanted[-1], str(wanted)]).fetchall()
+        self._lookups = self._lookups or Tables(self._connection.cursor(), self._fault)
+        sql = f"""SELECT graph, {columns} FROM corpus.main.graphs WHERE graph BETWEEN $a AND $z
+            AND graph IN (SELECT unnest(from_json($wanted, '["INTEGER"]')))"""
+        found = self._lookups.run(sql, a=wanted[0], z=wanted[-1], wanted=str(wanted))
         return {row[0]: row[1:] for row in found}
 
     def graphs(self, numbers: Sequence[int]) -> Iterator[Graph]:
@@ -83,11 +105,29 @@ class Tables:
             yield from (msgspec.json.decode(records[number][0], type=Graph) for number in batch)
 
     def create(self) -> None:
+        """Empty tables, and beside each a `new_` one where `add` puts rows until `settle`."""
         for name, columns in _TABLES.items():
             declared = ", ".join(f'"{column}" {kind}' for column, kind in columns.items())
+            self.run(f"CREATE OR REPLACE TEMP TABLE new_{name} ({declared})")
             declared = declared.replace('"record" VARCHAR', "record VARCHAR USING COMPRESSION zstd")
+            if name == "edges":
+                declared += "".join(f", {e}_{c} {_TABLES['nodes'][c]}" for e, c in _OF_ENDS)
             self.run(f"CREATE OR REPLACE TABLE {name} ({declared})")
         self.size = 0
+
+    def settle(self) -> None:
+        """Sorted, so that a search skips the groups of rows that have other labels."""
+        ends = "".join(f', {end}s."{column}"' for end, column in _OF_ENDS)
+        self.run(
+            f"""INSERT INTO graphs FROM new_graphs;
+            INSERT INTO nodes FROM new_nodes ORDER BY upos, graph, node;
+            INSERT INTO edges SELECT e.*{ends} FROM new_edges e
+                JOIN new_nodes sources ON sources.graph = e.graph AND sources.node = e.source
+                JOIN new_nodes targets ON targets.graph = e.graph AND targets.node = e.target
+                ORDER BY e.label, e.graph, e.edge"""
+        )
+        for name in _TABLES:
+            self.run(f"CREATE OR REPLACE TEMP TABLE new_{name} AS FROM new_{name} LIMIT 0")
 
     def add(self, graphs: Sequence[Graph], keep: bool) -> None:
         """The whole graphs go into their `record`s if `keep`, and are else only held."""
@@ -108,8 +148,9 @@ class Tables:
         for name, columns in _TABLES.items():
             # DuckDB takes JSON far faster than Python's lists, and needs no data frame for it.
             self.run(
-                f"INSERT INTO {name} SELECT unnest(from_json($rows, $shape), max_depth := 2)",
-                {"rows": encoded[name], "shape": _encode([columns]).decode()},
+                f"INSERT INTO new_{name} SELECT unnest(from_json($rows, $shape), max_depth := 2)",
+                rows=encoded[name],
+                shape=_encode([columns]).decode(),
             )
 
 
@@ -119,30 +160,32 @@ def in_memory(graphs: Iterable[Graph]) -> Iterator[Tables]:
         for batch in in_chunks(graphs, _GRAPHS_AT_ONCE):
             tables.create()
             tables.add(batch, keep=False)
+            tables.settle()
             yield tables
 
 
 def write_index(graphs: Iterable[Graph], path: Path) -> int:
-    if path.exists():
-        try:
-            with open_index(path, any_version=True):
-                pass
-        except InputError:
-            fix = "Choose a new file for --out."
-            raise InputError("already exists and is not an index", fix, path=path) from None
-    # Readers as old as DuckDB 1.2 open it. The one transaction ends with the table `about`.
-    with replacing(path) as draft, connected(draft, "STORAGE_VERSION 'v1.2.0'", path) as tables:
-        tables.run("BEGIN")
+    def fault(cause: str) -> SemgraftError:
+        fix = "Free some space, or choose another place."
+        return SemgraftError(f"cannot be written ({cause})", fix, path=path)
+
+    if path.exists() and not _may_replace(path):
+        raise InputError("already exists and is not an index", "Choose a new file.", path=path)
+    # The table `about` comes last, so a draft that a killed process leaves is no index.
+    with replacing(path) as draft, connected(fault, draft, STORAGE) as tables:
         tables.create()
         for batch in in_chunks(graphs, _GRAPHS_AT_ONCE):
             tables.add(batch, keep=True)
+            if tables.size % _GRAPHS_IN_A_BLOCK == 0:
+                tables.settle()
+        tables.settle()
         tables.run(
             "CREATE TABLE about AS SELECT $format AS format, $version AS version, "
             "$graphs AS graphs, $features::VARCHAR[] AS features",
-            {"format": FORMAT, "version": VERSION, "graphs": tables.size}
-            | {"features": sorted(tables.features)},
+            **{"format": FORMAT, "version": VERSION, "graphs": tables.size},
+            features=sorted(tables.features),
         )
-        tables.run("COMMIT; CHECKPOINT corpus")
+        tables.run("CHECKPOINT corpus")
     return tables.size
 
 
@@ -153,50 +196,48 @@ def is_index(data: object) -> bool:
         return file.read(12)[8:] == b"DUCK"
 
 
+def _may_replace(path: Path) -> bool:
+    if is_index(path):
+        with suppress(InputError), open_index(path, any_version=True):
+            return True
+    return path.is_file() and not path.stat().st_size
+
+
 @contextmanager
 def open_index(path: Path, any_version: bool = False) -> Iterator[Tables]:
-    fix = "Make it again with `semgraft index`."
-    if not is_index(path):
-        raise InputError("is not an index", fix, path=path)
-    try:
-        with connected(path, "READ_ONLY") as tables:
-            about = tables.run("SELECT format, version FROM about").fetchall()
-            if [format for format, _ in about] != [FORMAT]:
-                raise InputError("is not an index of semgraft's", fix, path=path)
-            if about[0][1] != VERSION and not any_version:
-                cause = f"is an index of version {about[0][1]}, and this semgraft reads {VERSION}"
-                raise InputError(cause, f"Upgrade semgraft. Or: {fix}", path=path)
-            [(tables.size, names)] = tables.run("SELECT graphs, features FROM about").fetchall()
-            tables.features = {*names}
-            yield tables
-    except (duckdb.Error, msgspec.DecodeError) as error:
-        cause = f"cannot be read as an index ({str(error).splitlines()[0][:200]})"
-        raise InputError(cause, f"Close programs that write to it. Or: {fix}", path=path) from None
+    def fault(cause: str) -> InputError:
+        fix = "Close any program that writes to it, or make it again with `semgraft index`."
+        return InputError(f"cannot be read as an index ({cause})", fix, path=path)
+
+    with connected(fault, path, "READ_ONLY") as tables:
+        about = tables.run("SELECT version FROM about WHERE format = $format", format=FORMAT)
+        if not about:
+            raise fault("another program made it")
+        if about != [(VERSION,)] and not any_version:
+            raise fault(f"it has version {about[0][0]}, and this semgraft reads {VERSION}")
+        [(tables.size, names)] = tables.run("SELECT graphs, features FROM about")
+        tables.features = {*names}
+        yield tables
 
 
 @contextmanager
 def connected(
-    file: Path | None = None, options: str = "READ_ONLY false", writes: Path | None = None
+    fault: Callable[[str], SemgraftError] = SemgraftError,
+    file: Path | None = None,
+    options: str = "READ_ONLY false",
 ) -> Iterator[Tables]:
-    """A database that fetches no extension. Unless it `writes` an index, it opens no other file."""
+    """A database that fetches no extension. Unless it writes an index, it opens no other file."""
     with closing(duckdb.connect(config=_SETTINGS)) as connection:
-        try:
-            # ATTACH takes no parameter.
-            place = str(file.resolve()).replace("'", "''") if file else ":memory:"
-            connection.execute(f"ATTACH '{place}' AS corpus (TYPE duckdb, {options})")
-            connection.execute("USE corpus; SET enable_progress_bar = false")
-            if not writes:
-                connection.execute("SET enable_external_access = false")
-            yield Tables(connection)
-        except (RuntimeError, duckdb.Error) as error:
-            if "interrupted" in str(error).lower():
-                raise KeyboardInterrupt from None
-            if writes is None:
-                raise
-            cause = f"cannot be written ({str(error).splitlines()[0][:200]})"
-            raise SemgraftError(
-                cause, "Free some space, or choose another place.", path=writes
-            ) from None
+        # ATTACH takes no parameter.
+        place = str(file.resolve()).replace("'", "''") if file else ":memory:"
+        tables = Tables(connection, fault)
+        tables.run(f"ATTACH '{place}' AS corpus (TYPE duckdb, {options})")
+        tables.run("USE corpus; SET enable_progress_bar = false")
+        if options == STORAGE:
+            tables.run("SET temp_directory = $folder", folder=f"{file}.spill")
+        else:
+            tables.run("SET enable_external_access = false")
+        yield tables
 
 
 def features_of(graph: Graph, node: Node) -> dict[str, str]:

@@ -7,12 +7,11 @@ reach the database only as parameters.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, count, islice, pairwise, starmap
+from typing import NamedTuple
 
-import duckdb
-
-from semgraft.corpus.database import NODE_COLUMNS, Tables
+from semgraft.corpus.database import CARRIED, NODE_COLUMNS, Row, Tables
 from semgraft.corpus.patterns import (
     GRAPH,
     Block,
@@ -25,22 +24,21 @@ from semgraft.corpus.patterns import (
     Request,
     Test,
 )
-from semgraft.errors import InputError
+from semgraft.errors import InputError, SemgraftError
 
 MAX_CANDIDATES = 5_000_000
 """The most ways in which a pattern may have to be tried on one graph."""
 
-_FIRST_WINDOW, _LARGEST_WINDOW, _GROWTH, _ROWS_AT_ONCE = 2048, 131_072, 8, 10_000
-_NARROW_IT = "Join the pattern's nodes by edges, or give them features."
+_FIRST_WINDOW, _LARGEST_WINDOW, _GROWTH = 4000, 256_000, 8
 _WINDOW = "graph BETWEEN $first AND $last"
 
 # What a key's feature is in each table, where it is not in `features`. No pattern can write a `#`.
-_GRAPH = {"id": "id", "sent_id": "id", "text": "text", "is_projective": "is_projective::VARCHAR"}
-_NODE = {name: name for name in NODE_COLUMNS} | {"#first": '"first"', "#last": '"last"'}
-_NODE |= {"": "coalesce(form, label)", "#": "node", "__id__": "node::VARCHAR"}
-_EDGE = {"": "label", "label": "coalesce(label, '')", "#": "edge"}
+_GRAPH = {"": "id", "id": "id", "sent_id": "id", "text": "text"}
+_GRAPH |= {"is_projective": "is_projective::VARCHAR"}
+_EDGE = {"": "label", "label": "label", "#": "edge"}
 _EDGE |= {"#source": "source", "#target": "target"}
 _EDGE |= {part: f"nullif(split_part(label, ':', {part}), '')" for part in "12"}
+_NOT_CARRIED = {*NODE_COLUMNS} - {*CARRIED}
 
 # Grew hangs a tree from an extra node. Here it exists only for an edge that is asked to be `root`.
 _ROOTED_NODES = """(FROM nodes UNION ALL BY NAME SELECT graph, 0 AS node, 0 AS "first", 0 AS "last",
@@ -57,43 +55,49 @@ class _Tie(NamedTuple):
     other: str
     others: str
 
+    @property
+    def sql(self) -> str:
+        return f"{self.own} = {self.others}"
+
 
 class Query:
     """The matches of a request, each with the values of some keys."""
 
     def __init__(self, request: Request, keys: Sequence[Key | Distance] = ()) -> None:
-        self._parameters: dict[str, object] = {}
+        self.parameters: dict[str, object] = {}
         self._names: dict[object, str] = {}
-        self._columns: dict[tuple[int, Key], str] = {}
+        self.fresh = map("c{}".format, count())
+        """Names for columns."""
         self._request, self._regexes = request, list[Regex]()
         pattern = _Join(self, request.pattern, None)
         self._joins = [pattern, *(_Join(self, block, pattern) for block in request.filters)]
         self._values = [f"{pattern.term(key)} AS k{number}" for number, key in enumerate(keys)]
         bound = [*request.pattern.nodes, *pattern.edges]
         self._identity = ["graph", *(pattern.column(name, "#") for name in bound)]
-        self.features = {key.feature for join in self._joins for key in join.node_keys()} - {""}
+        asked = (join.columns[name] for join in self._joins for name in join.block.nodes)
+        self.features = set[str]().union(*asked) - {"", "#", "#first", "#last", "__id__"}
         """The features of nodes that it reads."""
 
-    def matches(self, tables: Tables, limit: int | None) -> Iterator[list[tuple[Any, ...]]]:
+    def matches(self, tables: Tables, limit: int | None) -> Iterator[list[Row]]:
         """Batches of rows in order: the graph's number, then the keys."""
         order = ", ".join(self._identity)
         sql = f"{self._select('graph', *self._values)} ORDER BY {order}"
-        return self._rows(tables, sql + f" LIMIT {min(limit, 2**62):d}" if limit else sql)
+        return self._rows(tables, sql + f" LIMIT {limit:d}" if limit else sql)
 
-    def counts(self, tables: Tables) -> Iterator[list[tuple[Any, ...]]]:
+    def counts(self, tables: Tables) -> Iterator[list[Row]]:
         """Batches of rows of the keys and a count. The same keys may come again."""
         return self._rows(tables, f"{self._select(*self._values, 'count(*)')} GROUP BY ALL")
 
-    def graphs(self, tables: Tables) -> Iterator[list[tuple[Any, ...]]]:
+    def graphs(self, tables: Tables) -> Iterator[list[Row]]:
         return self._rows(tables, f"{self._select('DISTINCT graph')} ORDER BY graph")
 
     def check(self, tables: Tables) -> None:
         """Refuse a regular expression that the database cannot read."""
         for regex in self._regexes:
             try:
-                tables.run("SELECT regexp_full_match('', $regex)", {"regex": regex.source})
-            except duckdb.InvalidInputException as error:
-                cause = str(error).splitlines()[0].partition("Error: ")[2]
+                tables.run("SELECT regexp_full_match('', $regex)", regex=regex.source)
+            except SemgraftError as error:
+                cause = str(error.__cause__).splitlines()[0].partition("Error: ")[2]
                 fix = "Regular expressions are RE2's: no look-around and no back-references."
                 raise self._request.fault(regex.place, cause, fix) from None
 
@@ -102,43 +106,31 @@ class Query:
             self._regexes.append(value)
             value = value.source
         name = self._names.setdefault(value, f"p{len(self._names)}")
-        self._parameters[name] = value
+        self.parameters[name] = value
         return f"${name}"
-
-    def new_column(self, owner: _Join, key: Key) -> str:
-        return self._columns.setdefault((id(owner), key), f"c{len(self._columns)}")
 
     def _select(self, *columns: str) -> str:
         pattern, *filters = self._joins
-        identity = ", ".join(self._identity)
-        kept = "".join(
-            f" {'SEMI' if join.block.keyword == 'with' else 'ANTI'} JOIN "
-            f"(SELECT DISTINCT {identity} {join.sql('found')}) USING ({identity})"
-            for join in filters
-        )
-        found = f"{'MATERIALIZED' if filters else ''} ({pattern.sql(pattern.relation(GRAPH))})"
-        return f"WITH found AS {found} SELECT {', '.join(columns)} FROM found{kept}"
+        kept = "".join(join.filter(self._identity) for join in filters)
+        found = pattern.joined(pattern.parts())
+        return f"WITH found AS ({found}) SELECT {', '.join(columns)} FROM found{kept}"
 
-    def _rows(self, tables: Tables, sql: str) -> Iterator[list[tuple[Any, ...]]]:
+    def _rows(self, tables: Tables, sql: str) -> Iterator[list[Row]]:
         """Windows grow, so that first rows come soon, and shrink for good if memory runs out."""
         first, size, largest = 1, _FIRST_WINDOW, _LARGEST_WINDOW
         while first <= tables.size:
-            parameters = self._parameters | {"first": first, "last": first + size - 1}
+            window = {"first": first, "last": first + size - 1}
+            batches = tables.stream(sql, self.parameters | window)
             try:
                 for join in self._joins:
-                    join.refuse_explosion(tables, parameters)
-                found = tables.run(sql, parameters)
-                rows = found.fetchmany(_ROWS_AT_ONCE)
-            except duckdb.OutOfMemoryException:
+                    join.refuse_explosion(tables, window)
+                started = [*islice(batches, 1)]
+            except MemoryError:
                 if size == 1:
-                    ((name, text),) = tables.look_up([first], "id, text").values()
-                    cause = f"the matches in graph {name} do not fit in memory"
-                    raise InputError(cause, _NARROW_IT, excerpt=text) from None
+                    raise _too_many(tables, first, "more matches than fit in memory") from None
                 size = largest = max(1, min(size, tables.size) // _GROWTH)
                 continue
-            while rows:
-                yield rows
-                rows = found.fetchmany(_ROWS_AT_ONCE)
+            yield from chain(started, batches)
             first, size = first + size, min(largest, size * _GROWTH)
 
 
@@ -179,8 +171,7 @@ class _Join:
     def column(self, name: str, feature: str) -> str:
         self._mentioned.add(name)
         owner = self.outer if self.outer and name not in self.names else self
-        column = self.query.new_column(owner, Key(name, feature))
-        return owner.columns[name].setdefault(feature, column)
+        return owner.columns[name].setdefault(feature, next(self.query.fresh))
 
     def term(self, term: Key | Distance) -> str:
         if isinstance(term, Key):
@@ -188,61 +179,80 @@ class _Join:
         delta = f"({self.column(term.second, '#first')} - {self.column(term.first, '#first')})"
         return delta if term.signed else f"abs{delta}"
 
-    def node_keys(self) -> list[Key]:
-        asked = (Key(name, feature) for name in self.block.nodes for feature in self.columns[name])
-        return [key for key in asked if not key.feature.startswith(("#", "__id__"))]
+    def parts(self) -> list[str]:
+        """The relations to join, in order. A node that an edge can speak for has none."""
+        guests: dict[str, dict[str, str]] = {tie.name: {} for tie in self.tree}
+        for before, tie in pairwise(self.tree):
+            is_far_end = tie.name in self.block.nodes
+            link, node = (before.name, tie.name) if is_far_end else (tie.name, before.name)
+            if (
+                tie.other == before.name
+                and (is_far_end or before.other == GRAPH)
+                and link in {*self.edges} - self.rooted
+                and _NOT_CARRIED.isdisjoint(self.columns[node])
+                and guests.pop(node, None) is not None
+            ):
+                guests[link][node] = "source" if self.block.links[link].source == node else "target"
+        uses_graph = not self.outer and (self.columns[GRAPH] or not guests)
+        return [self.relation(GRAPH)] * bool(uses_graph) + [*starmap(self.relation, guests.items())]
 
-    def sql(self, start: str) -> str:
-        """The FROM and WHERE of its matches. An edge with `*` binds nothing."""
-        joined = "".join(f" JOIN {self.relation(tie.name)} USING (graph)" for tie in self.tree)
-        tree = {tie.name for tie in self.tree}
+    def joined(self, parts: list[str]) -> str:
+        joined = parts[0] + "".join(f" JOIN {part} USING (graph)" for part in parts[1:])
         for name, own, _, others in self.ties:
-            if name in self.block.links and name not in tree:
+            if not self._binds(name):
                 rows = f"(SELECT graph AS host, {own} FROM {self.relation(name)})"
                 joined += f" SEMI JOIN {rows} ON host = graph AND {own} = {others}"
-        equal = [
-            f"{t.own} = {t.others}" for t in self.ties if t.name in tree and self._binds(t.other)
-        ]
-        return f"FROM {start}{joined} WHERE {_all(self.shared + equal)}"
+        equal = [t.sql for t in self.ties if self._binds(t.name) and self._binds(t.other)]
+        return f"FROM {joined} WHERE {_all(self.shared + equal)}"
 
-    def relation(self, name: str) -> str:
-        """A name's candidates, with the columns that are asked of them."""
+    def filter(self, identity: list[str]) -> str:
+        """The join that sifts what was `found`. A single relation is set against it directly."""
+        join, parts = " SEMI JOIN" if self.block.keyword == "with" else " ANTI JOIN", self.parts()
+        alone = parts + [self.relation(name) for name in self.block.links if not self._binds(name)]
+        if len(alone) == 1:
+            conditions = ["host = graph", *self.shared, *(tie.sql for tie in self.ties)]
+            return f"{join} (SELECT * RENAME (graph AS host) FROM {alone[0]}) ON {_all(conditions)}"
+        listed = ", ".join(identity)
+        extended = self.joined(["found", *parts])
+        return f"{join} (SELECT DISTINCT {listed} {extended}) USING ({listed})"
+
+    def relation(self, name: str, guests: Mapping[str, str] = {}) -> str:
+        """A name's candidates, with the columns that are asked of them and of the `guests`."""
         if self.outer and name not in self.names:
             return self.outer.relation(name)
         link, rooted = self.block.links.get(name), name in self.rooted
-        table, known = _ROOTED_NODES if rooted else "nodes", _NODE
+        table, known = _ROOTED_NODES if rooted else "nodes", _node("", "node")
         if name == GRAPH:
-            table, known = "graphs", _GRAPH | {"": "id"}
+            table, known = "graphs", _GRAPH
         elif link:
             table, known = _ROOTED_EDGES if rooted else "edges", _EDGE
             table = self._paths(link.source) if link.is_path and link.source else table
-        columns = "".join(
-            f", {known.get(feature) or f'features[{self.query.parameter(feature)}]'} AS {column}"
-            for feature, column in self.columns[name].items()
-        )
+        columns, conditions = "", []
+        for each, end in {name: "", **guests}.items():
+            known, rest = (_node(f"{end}_", end), f"{end}_features") if end else (known, "features")
+            for feature, column in self.columns[each].items():
+                value = known.get(feature) or f"{rest}[{self.query.parameter(feature)}]"
+                columns += f", {value} AS {column}"
+            conditions += self.own[each]
         rows = f"SELECT graph{columns} FROM {table} WHERE {_WINDOW}"
-        return f"(FROM ({rows}) WHERE {_all(self.own[name])})"
+        return f"(FROM ({rows}) WHERE {_all(conditions)})"
 
-    def refuse_explosion(self, tables: Tables, parameters: dict[str, object]) -> None:
+    def refuse_explosion(self, tables: Tables, window: dict[str, int]) -> None:
         """A graph's size and degree clear most patterns. For others, the candidates are counted."""
         steps = [(join, tie) for join in (self.outer, self) if join for tie in join.tree]
         steps = [(join, tie) for join, tie in steps if join._widens(tie)]
         by_edge = sum(tie.name in join.edges for join, tie in steps)
         free = sum(tie.other not in join.block.links for join, tie in steps) - by_edge
-        rough = f"pow(size, {free}) * pow(degree, {by_edge}) > {MAX_CANDIDATES}"
-        if not tables.run(
-            f"SELECT 1 FROM graphs WHERE {_WINDOW} AND {rough} LIMIT 1", parameters
-        ).fetchall():
+        safe = int(MAX_CANDIDATES ** (1 / max(1, free + by_edge)))
+        rough = f"(size > {safe} OR degree > {safe})"
+        rough += f" AND pow(size, {free}) * pow(degree, {by_edge}) > {MAX_CANDIDATES}"
+        if not tables.run(f"SELECT 1 FROM graphs WHERE {_WINDOW} AND {rough} LIMIT 1", **window):
             return
         ways = f"SELECT graph, ways FROM {self._ways(GRAPH, [tie for _, tie in steps])}"
         sql = f"{ways} WHERE ways > {MAX_CANDIDATES} ORDER BY graph LIMIT 1"
-        for number, count in tables.run(sql, self.query._parameters | parameters).fetchall():
-            ((name, text),) = tables.look_up([number], "id, text").values()
-            cause = (
-                f"the pattern would explode: graph {name} has up to {count:.2g} ways to match it, "
-                f"past the limit of {MAX_CANDIDATES:,}"
-            )
-            raise InputError(cause, _NARROW_IT, excerpt=text)
+        for number, found in tables.run(sql, **self.query.parameters, **window):
+            said = f"up to {found:.2g} ways to match it, past the limit of {MAX_CANDIDATES:,}"
+            raise _too_many(tables, number, said)
 
     def _ways(self, name: str, tree: list[_Tie]) -> str:
         """Each candidate with its `ways`: the product, over its branches, of their sums."""
@@ -322,6 +332,8 @@ class _Join:
             and not negated
         ):
             self.rooted |= {name, self.block.links[name].source}
+        if negated and feature == "label" and name in self.block.links:
+            column = f"coalesce({column}, '')"  # An edge with no label is not `a`, either.
         regexes = [value for value in values if isinstance(value, Regex)]
         options = [f"regexp_full_match({column}, {parameter(regex)})" for regex in regexes]
         if words := [parameter(value) for value in values if isinstance(value, str)]:
@@ -329,5 +341,19 @@ class _Join:
         return f"{'NOT ' * negated}({' OR '.join(options)})"
 
 
+def _too_many(tables: Tables, graph: int, what: str) -> InputError:
+    [(name, text)] = tables.look_up([graph], "id, text").values()
+    fix = "Join the pattern's nodes by edges, or give them features."
+    return InputError(f"the pattern would explode: graph {name} has {what}", fix, excerpt=text)
+
+
 def _all(conditions: list[str]) -> str:
     return f"({' AND '.join(conditions) or 'true'})"
+
+
+def _node(prefix: str, number: str) -> dict[str, str]:
+    """A node's features in the table of nodes, or with a prefix in that of edges."""
+    known = {name: f"{prefix}{name}" for name in NODE_COLUMNS}
+    known |= {f"#{name}": f'"{prefix}{name}"' for name in ("first", "last")}
+    shown = f"coalesce({prefix}form, {prefix}label)"
+    return known | {"": shown, "#": number, "__id__": f"{number}::VARCHAR"}

@@ -96,23 +96,24 @@ def word_ranges(graph: Graph) -> tuple[list[Span], dict[int, tuple[int, int]]]:
 
 
 def role(edge: Edge) -> str:
-    return "/".join(str(part) for part in (edge.label, edge.get("post")) if part)
+    post = edge.get("post")
+    return (edge.label or "") + (f"/{post}" if post else "")
 
 
 def takes_scope(edge: Edge) -> bool:
     return edge.get("post") in _SCOPAL
 
 
-def column_for(graph: Graph, node: Node, word: str) -> Column:
+def column_for(graph: Graph, node: Node, word: str = "", span: int = 1) -> Column:
     if graph.kind == "tree":
         return Column(node.label or "", str(node.get("upos", "")))
     label = ("* " if node.get("definite") else "") + (node.label or "•")
-    return Column(word, label, "" if graph.kind == "logical" else _detail(graph, node))
+    return Column(word, label, "" if graph.kind == "logical" else _detail(graph, node), span)
 
 
 def _placed(graph: Graph) -> list[tuple[Column, Node | None]]:
     if graph.kind == "tree" and graph.nodes:
-        return [(column_for(graph, node, ""), node) for node in graph.nodes]
+        return [(column_for(graph, node), node) for node in graph.nodes]
     words, ranges = word_ranges(graph)
     on_word: list[list[Node]] = [[] for _ in words] if ranges or not graph.nodes else []
     for node in graph.nodes:
@@ -123,11 +124,11 @@ def _placed(graph: Graph) -> list[tuple[Column, Node | None]]:
         word = graph.text[start:end]
         if not nodes:
             placed.append((Column(word, ""), None))
-        nodes.sort(key=lambda node: (ranges[node.id][1], _is_abstract(node)))
+        if nodes[1:]:
+            nodes.sort(key=lambda node: (ranges[node.id][1], _is_abstract(node)))
         for at, node in enumerate(nodes):
-            column = column_for(graph, node, "" if at else word)
-            placed.append((column._replace(span=0 if at else len(nodes)), node))
-    return placed + [(column_for(graph, n, ""), n) for n in graph.nodes if n.id not in ranges]
+            placed.append((column_for(graph, node, *(("", 0) if at else (word, len(nodes)))), node))
+    return placed + [(column_for(graph, n), n) for n in graph.nodes if n.id not in ranges]
 
 
 def _is_abstract(node: Node) -> bool:

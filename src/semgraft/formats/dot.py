@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from textwrap import fill
 
+from msgspec.structs import replace
+
 from semgraft.draw.layout import column_for, role, takes_scope
 from semgraft.formats.traits import written_only
 from semgraft.graph import Graph
@@ -17,8 +19,9 @@ def write(graph: Graph) -> str:
         '  node [shape=box, style=rounded, fontname="Helvetica"];',
         '  edge [fontname="Helvetica", fontsize=11];',
     ]
+    wordless = replace(graph, text="")  # So that a name shows as its constant.
     for node in graph.nodes:
-        word, label, detail, _ = column_for(graph, node, "")
+        word, label, detail, _ = column_for(wordless, node)
         said = _quoted("\n".join(filter(None, (word, label, detail))))
         lines.append(f"  {node.id} [label={said}{', penwidth=2.5' * (node.id in graph.tops)}];")
     for edge in graph.edges:

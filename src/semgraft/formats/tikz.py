@@ -9,7 +9,7 @@ from semgraft.io.tables import latex_text
 
 _POINTS_PER_PIXEL = 0.6
 """So the widest picture fits a text 16 cm wide."""
-_TALLEST = 1150
+_TALLEST = 960
 
 
 def write(graph: Graph) -> str:
