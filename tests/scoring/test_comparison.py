@@ -3,6 +3,7 @@ import json
 import shutil
 import statistics
 import subprocess
+import sys
 from itertools import product
 from pathlib import Path
 
@@ -123,3 +124,12 @@ def test_a_mapping_is_one_seed_and_a_number_is_refused():
     assert compare(gold, {"a": answers}).lines[-1].systems["a"].seeds == [75]
     with pytest.raises(semgraft.InputError, match="of the type int"):
         compare(gold, {"a": 3})
+
+
+def test_scoring_needs_nothing_beyond_the_core(tmp_path):
+    (tmp_path / "gold").write_text("(a / x :r (b / x :s (c / x)) :s (d / x))\n\n(a / y)")
+    (tmp_path / "found").write_text("(a / x :s (b / x :r (c / x :r (d / x))))\n\n(a / z)")
+    program = """import sys, semgraft
+semgraft.compare("gold", ["a=gold", "b=found"]), semgraft.evaluate(None, "demo:dev", limit=2)
+print(*sorted({"highspy", "scipy", "matplotlib", "torch"} & sys.modules.keys()))"""
+    assert subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path) == b"highspy\n"

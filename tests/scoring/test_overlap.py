@@ -173,11 +173,35 @@ def test_the_breakdown_counts_every_word_once():
 def test_missing_and_broken_predictions_count_as_wrong(tmp_path):
     gold = list({each.text: each for each in corpus(tree, 20, 0)}.values())
     found = saved(tmp_path / "found.conllu", gold[1:])
-    found.write_text(found.read_text().replace("\t0\troot", "\t99\troot", 1))
+    found.write_text(found.read_text().replace("\t0\troot", "\t0\troot\t_\t_", 1))
     scores = semgraft.score(gold, found)
     lost, words = (sum(len(each.nodes) for each in part) for part in (gold[:2], gold))
     assert (scores.total, scores.correct) == (len(gold), len(gold) - 2)
     assert scores.recall == pytest.approx(100 - 100 * lost / words) and scores.precision == 100
+
+
+@pytest.mark.parametrize("heads", [(2, 1, 2), (0, 0, 2), (0, 3, 2), (2, 0, 9), (1, 0, 2)])
+def test_heads_that_form_no_tree_are_an_error_on_either_side(cli, tmp_path, heads):
+    def sentence(heads):
+        words = zip("123", ("Dogs", "chase", "cats"), heads, strict=True)
+        return "".join(f"{n}\t{w}\t_\t_\t_\t_\t{head}\tdep\t_\t_\n" for n, w, head in words)
+
+    good, bad = tmp_path / "good", tmp_path / "bad"
+    good.write_text(sentence((2, 0, 2)))
+    bad.write_text(sentence(heads))
+    for command in (("score", good, bad), ("score", bad, good), ("compare", good, f"a={bad}")):
+        status, out, err = cli(*command)
+        assert (status, out) == (2, "") and re.search(r"bad:\d: ", err)
+    with pytest.raises(InputError, match="head"):
+        semgraft.score(good, [sentence(heads)])
+
+
+def test_a_cycle_in_a_graph_from_python_is_an_error():
+    (gold,) = corpus(tree, 1, 0)
+    looped = replace(gold, edges=(replace(e := gold.edges[0], source=e.target), *gold.edges[1:]))
+    for sides in (([gold], [looped]), ([looped], [gold])):
+        with pytest.raises(InputError, match="form no tree"):
+            semgraft.score(*sides)
 
 
 def test_a_missing_sentence_does_not_stop_the_others_aligning_across_breaks(tmp_path):
@@ -232,9 +256,6 @@ class LineByLine:
 
     def parse(self, sentences):
         return [self.trees.get(text, Graph(text)) for text in sentences]
-
-    def parse_document(self, pieces):
-        return iter(self.parse(filter(None, map(str.strip, "".join(pieces).split("\n\n")))))
 
     def find_sentences(self, pieces):
         return ((0, text) for text in filter(None, map(str.strip, "".join(pieces).split("\n\n"))))

@@ -1,6 +1,7 @@
 """Files and values of predictions: the right column, the right rows, and no silent guess."""
 
 import csv
+import io
 import json
 import random
 from pathlib import Path
@@ -278,3 +279,23 @@ def test_a_copy_of_gold_beside_a_system_that_wrote_no_form_is_not_scored(tmp_pat
     with pytest.raises(semgraft.InputError, match="unclear which column"):
         semgraft.score(gold, tmp_path / "rows")
     assert semgraft.score(gold, tmp_path / "rows", column=3).accuracy == 0
+
+
+@pytest.mark.parametrize("notation", ["bare", "cogs", "mrp", "penman"])
+def test_a_line_with_a_nul_costs_that_line_alone(tmp_path, notation):
+    gold = semgraft.datasets.load("demo:dev")[:8]
+    bare = [graph.to("cogs") + "\n" for graph in gold]
+    records = bare if notation == "bare" else list(semgraft.convert(gold, notation))
+    records[3] = records[3].replace("agent", "ag\0ent").replace("theme", "th\0eme")
+    (tmp_path / "found").write_text("".join(records))
+    assert semgraft.score(gold, tmp_path / "found").correct == 7
+
+
+def test_open_files_and_their_lines_are_read_as_the_files_are(tmp_path):
+    gold = semgraft.datasets.load("demo:dev")[:8]
+    rows = list(semgraft.convert(gold, "cogs"))
+    for wanted in (lambda: rows, lambda: io.StringIO("".join(rows))):
+        for found in (rows[:0:-1], io.StringIO("".join(rows[:0:-1]))):
+            assert semgraft.score(wanted(), found).correct == 7
+    with pytest.raises(semgraft.InputError, match="this is text"):
+        semgraft.score(gold, "".join(rows))

@@ -100,7 +100,7 @@ def _answers(problems: Any, seed: Any, column: str | None) -> _Run:
 
 
 def _is_path(value: object) -> bool:
-    return isinstance(value, str | os.PathLike)
+    return isinstance(value, str | Path)
 
 
 def _seeds(systems: Mapping[str, Any] | Iterable[str] | str) -> dict[str, list[Any]]:
@@ -134,7 +134,7 @@ def _named(argument: str) -> tuple[str, str]:
     return name, path
 
 
-def _expanded(given: str | os.PathLike[str]) -> list[str]:
+def _expanded(given: str | Path) -> list[str]:
     """The seeds that a path stands for. No shell expands what follows `NAME=`, so this does."""
     text = os.path.expanduser(given)  # noqa: PTH111 - Path's raises for an unknown user
     path = Path(text)

@@ -28,8 +28,9 @@ from semgraft.scoring.measures import by_category, headline, measure
 from semgraft.scoring.pairing import paired
 from semgraft.scoring.seeds import Score
 from semgraft.store.folder import StoredModel, read_versioned
+from semgraft.store.migrations import scored_by_earlier_method
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FOLDER = "evaluations"
 SWEEP_FILE = "sweep.json"
 
@@ -54,8 +55,14 @@ class Result(Struct, frozen=True):
     """Its items or words. They are stored as a table beside the result, and not read back."""
 
     @property
+    def outdated(self) -> bool:
+        return scored_by_earlier_method(self.format_version, self.metric, self.data)
+
+    @property
     def title(self) -> str:
-        return f"{self.data} (sample of {self.limit:,})" if self.limit else self.data
+        """Results of one title may be averaged and compared."""
+        sample = f" (sample of {self.limit:,})" if self.limit else ""
+        return self.data + sample + " (by an earlier method)" * self.outdated
 
     def by_part(self) -> dict[str, Score]:
         """A parser's categories, or a language model's phenomena or predictors."""
@@ -133,6 +140,10 @@ def store(path: Path, evaluation: Evaluation) -> None:
     if rows := evaluation[0].rows:
         write_file(path.with_suffix(".tsv"), to_tsv(rows_of(rows)))
     write_json(path, replace(evaluation[0], rows=[]))
+
+
+def is_stored(path: Path) -> bool:
+    return path.exists() and not read_result(path).outdated
 
 
 def stored_in(folder: Path) -> list[Path]:

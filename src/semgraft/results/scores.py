@@ -15,9 +15,8 @@ from semgraft import datasets, formats
 from semgraft.datasets import Data
 from semgraft.environment import collector_paused
 from semgraft.errors import InputError
-from semgraft.formats import profiles
 from semgraft.graph import Graph
-from semgraft.io.files import write_file
+from semgraft.io.files import check_output, write_file
 from semgraft.io.tables import Cell, rows_of, to_csv, to_latex, to_markdown, to_tsv
 from semgraft.io.text import open_text
 from semgraft.parsers.loading import Model, load_parser
@@ -27,12 +26,12 @@ from semgraft.scoring.accuracy import Scores
 from semgraft.scoring.measures import example_row, measure
 from semgraft.scoring.overlap import GraphScores
 from semgraft.scoring.pairing import can_regroup, paired, passages
+from semgraft.scoring.trees import checked
 
 Predictions = Data | Iterable[str | None] | Mapping[str, str]
 
 _NEW_PARAGRAPH = re.compile(r"#\s*new(par|doc)\b")
 _WRITERS = {".csv": to_csv, ".md": to_markdown, ".tex": to_latex}
-_MAX_POSITION = 1000
 
 
 def evaluate(
@@ -71,7 +70,7 @@ def evaluate(
         other = "--raw" if raw else "--limit"
         cause = f"--document scores the whole text, and cannot go with {other}"
         raise InputError(cause, "Leave one of them out.")
-    gold: Iterable[Graph] = datasets.stream(data, format)
+    gold: Iterable[Graph] = map(checked, datasets.stream(data, format))
     (first,) = _some([*islice(gold, 1)])
     gold = chain([first], gold)
     parser = load_parser(model, device, decoder, int8, wanted=first.kind, any_language=any_language)
@@ -120,7 +119,7 @@ def score(
         100.0
     """
     if examples is not None:
-        _check_output(Path(examples), gold, predicted)
+        check_output(examples, gold, predicted)
     wanted = load_gold(gold, format)
     found = match(wanted, predicted, None if column is None else str(column)).passages
     if examples is None:
@@ -135,52 +134,28 @@ def score(
 
 
 def load_gold(gold: Any, format: str | None) -> list[Graph]:
-    if isinstance(gold, str | os.PathLike):
-        return _some(datasets.load(_named_or_path(gold), format))
-    if format:
-        formats.notation(format)
+    if isinstance(gold, str | Path) or hasattr(gold, "read"):
+        return _some([*map(checked, datasets.stream(gold, format))])
     items = _some(predictions.listed(gold))
     if all(isinstance(item, Graph) for item in items):
-        return items
-    bare = all(isinstance(item, str) and "\t" not in item for item in items)
-    if bare and not items[0].lstrip().startswith(("(", "{", "#")):
-        items = [(_stand_in_sentence(form), form) for form in items]
-    return _some(list(formats.read(predictions.as_source(items, "the gold data"), format)))
-
-
-def _stand_in_sentence(form: str) -> str:
-    """Enough tokens for the form's positions to point at."""
-    last = max(map(int, re.findall(r"\d{1,9}", form)), default=0)
-    return "_ " * min(last + 1, _MAX_POSITION) + "."
+        return [checked(graph, anew=True) for graph in items]
+    if all(isinstance(item, str) for item in items):
+        return datasets.loads("\n".join(item + "\n" * ("\n" in item) for item in items), format)
+    return list(formats.read(predictions.as_source(items, "the gold data"), format))
 
 
 def match(gold: list[Graph], predicted: Any, column: str | None) -> predictions.Matched:
-    if not isinstance(predicted, str | os.PathLike):
+    if not isinstance(predicted, str | Path):
         return predictions.match_values(gold, predicted, column)
-    place = _named_or_path(predicted)
-    if not datasets.is_named(place) and not profiles.is_profile(place):
-        return predictions.match_file(gold, open_text(place), column)
+    if predicted == "-" or (os.path.exists(predicted) and not Path(predicted).is_dir()):  # noqa: PTH110
+        return predictions.match_file(gold, open_text(predicted), column)
+    records = datasets.scan(predicted)
     if column is not None:
-        raise InputError("--column is for tables of forms", "Leave it out.", path=place)
-    if datasets.is_named(place):
-        return predictions.match_values(gold, datasets.load(place), None)
-    return predictions.match_records(gold, profiles.scan(place), str(place))
-
-
-def _named_or_path(data: str | os.PathLike[str]) -> str | Path:
-    return data if isinstance(data, str) else Path(data)
+        raise InputError("--column is for tables of forms", "Leave it out.", path=predicted)
+    return predictions.match_records(gold, records, str(predicted))
 
 
 def _some(gold: list[Any]) -> list[Any]:
     if not gold:
         raise InputError("there is nothing to score", "Give at least one gold form.")
     return gold
-
-
-def _check_output(path: Path, *inputs: object) -> None:
-    files = [Path(data).resolve() for data in inputs if isinstance(data, str | os.PathLike)]
-    if path.resolve() in files:
-        raise InputError("--examples would write over an input", "Give another file.", path=path)
-    if path.is_dir() or not path.parent.is_dir() or str(path) == "-":
-        fix = "Give a file in a folder that exists."
-        raise InputError("--examples cannot be written here", fix, path=path)

@@ -15,21 +15,14 @@ from msgspec.structs import replace
 
 from semgraft import formats
 from semgraft.errors import InputError, log
+from semgraft.formats.conllu import NoTreeError
 from semgraft.graph import Graph, Remarks
 from semgraft.io.text import Line, Source
+from semgraft.scoring import pairing
 from semgraft.scoring.columns import Table
 from semgraft.scoring.equality import FORM_KINDS, same_form
-from semgraft.scoring.pairing import (
-    Key,
-    Passage,
-    can_regroup,
-    characters,
-    pair_by,
-    paired,
-    passages,
-    plain_words,
-    regrouped,
-)
+from semgraft.scoring.pairing import Key, Passage, characters, pair_by, passages, plain_words
+from semgraft.scoring.trees import checked
 
 _FORMS_TO_RECOGNISE = 300
 
@@ -43,7 +36,7 @@ class Matched(NamedTuple):
 
 
 def match_file(gold: Sequence[Graph], source: Source, column: str | None = None) -> Matched:
-    lines = list(source)
+    lines = list(source.lenient())
 
     def again(part: list[Line]) -> Source:
         return Source(source.name, iter(part))
@@ -76,10 +69,12 @@ def match_records(
     """Graphs are found by their text and id. If there is neither to go by, they come in order."""
     answers = []
     for record in records:
+        if isinstance(record, NoTreeError):
+            raise record
         if isinstance(record, InputError):
             log.warning("%s:%s: counts as wrong: %s", name, record.line, record.cause)
             record = Graph("", remarks=Remarks(refused=record.cause))
-        answers.append(record)
+        answers.append(checked(record))
     if not answers:
         raise InputError("the file holds no data", "Check the path.", path=name)
     readable = [answer for answer in answers if not answer.remarks.refused or answer.text]
@@ -151,7 +146,7 @@ def _match_table(gold: Sequence[Graph], table: Table) -> Matched:
     if how == "sentence":
         _settle_twins(gold, forms)
     found = _read_forms(gold, forms, table.name)
-    return Matched(paired(zip(gold, found, strict=True)), rows)
+    return Matched(pairing.paired(zip(gold, found, strict=True)), rows)
 
 
 def _find_rows(gold: Sequence[Graph], table: Table) -> tuple[dict[int, int], int, str]:
@@ -242,13 +237,20 @@ def _report(name: str, matched: int, absent: int, extra: int) -> None:
 def match_values(gold: Sequence[Graph], values: Any, column: str | None) -> Matched:
     """Pairs and records are found by their sentence. Graphs and bare forms come in gold's order."""
     items: list[Any] = [None if _is_missing(item) else item for item in listed(values)]
-    if any(not isinstance(item, Graph | str | None) for item in items):
+    # The lines of a table or of an open file are read as that file is.
+    rows = gold[0].kind in FORM_KINDS and any(
+        isinstance(i, str) and "\t" in i.strip() for i in items
+    )
+    if rows or hasattr(values, "read"):
+        items = [item.rstrip("\r\n") if isinstance(item, str) else item for item in items]
+    if rows or hasattr(values, "read") or not all(isinstance(i, Graph | str | None) for i in items):
         return match_file(gold, as_source(items, _PREDICTIONS), column)
     if column is not None:
         raise InputError("column is for tables and records", "Leave it out.")
-    if all(isinstance(item, Graph) for item in items) and can_regroup(gold):
+    items = [checked(item, anew=True) if isinstance(item, Graph) else item for item in items]
+    if all(isinstance(item, Graph) for item in items) and pairing.can_regroup(gold):
         sentences = ([characters(graph.text) for graph in side] for side in (gold, items))
-        if regrouped(*sentences):
+        if pairing.regrouped(*sentences):
             return Matched(passages(gold, items), len(gold))
     if len(items) != len(gold):
         cause = f"there are {len(items):,} predictions for {len(gold):,} gold forms"
@@ -312,6 +314,8 @@ def _graph_in(text: str) -> Iterator[Graph]:
     """The graph that a string of Penman, MRP or CoNLL-U holds, if it holds just one."""
     records = list(formats.scan(as_source([text], _PREDICTIONS))) if text else []
     if len(records) == 1 and isinstance(records[0], Graph):
-        yield records[0]
+        yield checked(records[0])
+    elif records and isinstance(records[0], NoTreeError):
+        raise records[0]
     elif text:
         log.warning("an unreadable graph counts as wrong: %.60s", text)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -178,7 +178,14 @@ def _maximise(gains: list[float], rows: list[tuple[dict[int, int], int]]) -> tup
     from highspy import Highs
 
     solver, count = Highs(), len(gains)  # type: ignore[no-untyped-call]
-    options = {"output_flag": False, "time_limit": float(TIME_LIMIT), "mip_rel_gap": 0.0}
+    options: dict[str, Any] = {
+        "output_flag": False,
+        "time_limit": float(TIME_LIMIT),
+        "mip_rel_gap": 0.0,
+    }
+    # The relaxation is nearly always whole, so these cost more than they save.
+    options |= {"presolve": "off", "mip_detect_symmetry": False}
+    options |= {"mip_heuristic_run_feasibility_jump": False}
     for name, value in options.items():
         solver.setOptionValue(name, value)
     solver.addVars(count, np.zeros(count), np.ones(count))

@@ -8,6 +8,7 @@ from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
+from semgraft.formats.conllu import check_tree
 from semgraft.graph import Graph, Node, Span
 from semgraft.scoring.items import ALL, Item, Items, arc_classes
 from semgraft.scoring.pairing import Passage, character_offsets
@@ -41,6 +42,17 @@ class Text(NamedTuple):
 def is_treebank(graph: Graph) -> bool:
     """Whether its nodes are a sentence's words, as in CoNLL-U."""
     return graph.kind == "tree" and all(len(node.anchors) == 1 for node in graph.nodes)
+
+
+def checked(graph: Graph, anew: bool = False) -> Graph:
+    """Refuse heads that form no tree. CoNLL-U's reader has done so, unless it is to be `anew`.
+
+    In a graph from elsewhere, a word without a head is only a missing answer.
+    """
+    all_attached = len(graph.edges) + len(graph.tops) >= len(graph.nodes)
+    if graph.kind == "tree" and all_attached and (anew or graph.origin.notation != "conllu"):
+        check_tree(graph)
+    return graph
 
 
 def heads_of(tree: Graph) -> list[int]:

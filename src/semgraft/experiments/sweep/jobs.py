@@ -70,8 +70,8 @@ class Job(Struct, frozen=True, forbid_unknown_fields=True):
         return {data: evaluations.place(folder, data, self.evaluate_limit) for data in names}
 
     def finished(self, out: Path) -> bool:
-        paths = [out / self.folder / MODEL_FILE, *self.result_paths(out).values()]
-        return all(path.exists() for path in paths)
+        results = map(evaluations.is_stored, self.result_paths(out).values())
+        return (out / self.folder / MODEL_FILE).exists() and all(results)
 
     def log_path(self, out: Path) -> Path:
         return out / "logs" / f"{self.folder.name}.log"
@@ -109,7 +109,7 @@ def run_job(job: Job, out: Path) -> str:
 
 def _evaluate(job: Job, out: Path) -> None:
     for data, result in job.result_paths(out).items():
-        if not result.exists():
+        if not evaluations.is_stored(result):
             found = evaluations.evaluate(out / job.folder, data, job.evaluate_limit, job.device)
             evaluations.store(result, found)
 
