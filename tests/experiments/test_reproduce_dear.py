@@ -8,7 +8,6 @@ from msgspec.structs import replace
 from semgraft import datasets
 from semgraft.draw import charts
 from semgraft.errors import InputError
-from semgraft.experiments import published
 from semgraft.experiments.dear import document, reproduce
 from semgraft.results import evaluations
 from semgraft.store.folder import StoredModel
@@ -16,8 +15,9 @@ from tests.experiments.test_stored import STORED
 
 
 def test_the_published_columns_average_to_their_totals_but_for_the_papers_slip():
-    means = [fmean(column) for column in zip(*published.TABLE_1.values(), strict=True)]
-    stated = [52.7 if value == 53.1 else value for value in published.OVERALL]
+    *categories, overall = document.PUBLISHED["table_1"].values()
+    means = [fmean(column) for column in zip(*categories, strict=True)]
+    stated = [52.7 if value == 53.1 else value for value in overall]
     assert means == pytest.approx(stated, abs=0.15)
 
 

@@ -19,7 +19,7 @@ NEURAL = Path(__file__).parents[1] / "parsers/neural/stored/v2"
 def browsed(page):
     """The answers that a report holds for each run."""
     packed = re.findall(r'class="payload"[^>]*>([^<]+)', page.read_text("utf-8"))
-    return [json.loads(gzip.decompress(base64.b64decode(each)))["answers"] for each in packed]
+    return [json.loads(gzip.decompress(base64.b64decode(each))) for each in packed]
 
 
 def with_evaluations(kind, folder):
@@ -42,7 +42,7 @@ def test_a_finished_sweep_runs_nothing_and_gives_the_same_tables(tmp_path, cli):
 def test_an_unfinished_sweep_is_reported_and_resumes(tmp_path):
     out = shutil.copytree(STORED / "unfinished", tmp_path / "out")
     semgraft.report.write_report(out, tmp_path / "r.html")
-    assert "training here has not finished" in (tmp_path / "r.html").read_text("utf-8")
+    assert "is unfinished; see logs/dear" in (tmp_path / "r.html").read_text("utf-8")
     grid = (STORED / "grid.toml").read_text().replace("[0, 1]", "[0]")
     (tmp_path / "grid.toml").write_text(grid)
     rows, failures = semgraft.sweep(tmp_path / "grid.toml", out)
@@ -85,3 +85,9 @@ def test_a_sweeps_models_are_compared_with_outside_predictions():
     table = semgraft.compare(STORED / "gold.tsv", [*systems, f"outside={STORED}/outside.txt"])
     seeds = [figure.seeds for figure in table.lines[-1].systems.values()]
     assert seeds == [[75], [0, 0], [pytest.approx(100 * 14 / 24)]]
+
+
+def test_a_result_by_an_earlier_method_is_marked_and_is_not_taken_for_finished():
+    old, current = (next(STORED.glob(f"language/**/{name}-*.json")) for name in ("reading", "text"))
+    assert evaluations.read_result(old).title == "reading:times.csv (by an earlier method)"
+    assert evaluations.is_stored(current) and not evaluations.is_stored(old)

@@ -12,7 +12,7 @@ from semgraft.errors import InputError, SemgraftError, log
 @flags_of("semgraft.experiments.sweep:sweep")
 def sweep(file: str, /, **options: Any) -> None:
     """Train and evaluate every run of a TOML grid. Finished runs are not repeated."""
-    from semgraft.experiments.sweep import results_table
+    from semgraft.experiments.sweep.tables import results_table
     from semgraft.io.tables import to_markdown
 
     outcome = semgraft.sweep(file, **options)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import tomllib
 from collections.abc import Sequence
 from itertools import product
 from math import comb
@@ -10,7 +11,6 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from semgraft.draw import charts
-from semgraft.experiments import published
 from semgraft.formats.logical import positions
 from semgraft.graph import Graph
 from semgraft.io.files import write_file
@@ -21,11 +21,13 @@ from semgraft.scoring.measures import by_category
 from semgraft.scoring.seeds import Figure, Score, tabulate
 from semgraft.store.folder import StoredModel
 
+PUBLISHED = tomllib.loads(Path(__file__).with_name("published.toml").read_text("utf-8"))
+
 _INTRODUCTION = f"""\
 # DEAR and its rivals on SLOG
 
 Our figures are whole-form accuracies on SLOG's generalisation set, as mean ± deviation over
-seeds. Whatever is marked *published* is from {published.DEAR_SOURCE}; they
+seeds. Whatever is marked *published* is from {PUBLISHED["source"]}; they
 take the Transformer and AM-Parser from Li et al. (2023). The 7B and 8B models were not run here.
 
 DEAR-authors is the paper's method. Our DEAR adds a distance score that the paper does not have.
@@ -85,17 +87,17 @@ def table_1(systems: Sequence[System]) -> Table:
         for system in systems
     }
     lines = {line.category: line.systems for line in tabulate(ours)}
-    theirs = [f"{name} (published)" for name in published.SYSTEMS]
+    theirs = [f"{name} (published)" for name in PUBLISHED["systems"]]
     table: Table = [["category", *ours, *theirs]]
-    for name, figures in (published.TABLE_1 | {"overall": published.OVERALL}).items():
+    for name, figures in PUBLISHED["table_1"].items():
         cells = [lines.get(name, {}).get(title, "") for title in ours]
         table.append([name, *map(str, (*cells, *figures))])
     return [*table, ["seeds", *map(len, ours.values()), *[""] * len(theirs)]]
 
 
 def table_2(dears: Sequence[System]) -> Table:
-    table: Table = [["category", "measure", "source", *published.DEPTHS]]
-    for name, measures in published.TABLE_2.items():
+    table: Table = [["category", "measure", "source", *PUBLISHED["depths"]]]
+    for name, measures in PUBLISHED["table_2"].items():
         for measure, figures in measures.items():
             row = name, measure.replace("_", " ")
             for dear in dears:
@@ -104,7 +106,7 @@ def table_2(dears: Sequence[System]) -> Table:
                     for own in dear.category(name)
                 ]
                 ours = {line.category: line.systems[""] for line in tabulate({"": seeds})}
-                cells = (str(ours.get(str(depth), "")) for depth in published.DEPTHS)
+                cells = (str(ours.get(str(depth), "")) for depth in PUBLISHED["depths"])
                 table.append([*row, dear.title, *cells])
             table.append([*row, "published", *map(str, figures)])
     return table
@@ -119,23 +121,21 @@ def table_3() -> Table:
 
 
 def table_5(systems: Sequence[System]) -> Table:
-    table: Table = [
-        ["system", "rows", "epochs", "minutes", "epochs (published)", "minutes (published)"]
-    ]
+    header = "system", "rows", "epochs", "minutes", "epochs (published)", "minutes (published)"
+    table: Table = [[*header]]
     for system in systems:
         if summaries := [model.manifest.summary for model in system.models]:
             minutes = fmean(summary["seconds"] for summary in summaries) / 60
-            theirs = published.TABLE_5.get(system.name, (None, None))
-            table.append(
-                [system.title, summaries[0]["rows"], summaries[0].get("epochs"), minutes, *theirs]
-            )
+            theirs = PUBLISHED["table_5"].get(system.name, (None, None))
+            size = summaries[0]["rows"], summaries[0].get("epochs")
+            table.append([system.title, *size, minutes, *theirs])
     return table
 
 
 def error_kinds(systems: Sequence[System]) -> Table:
     table: Table = [["system", "category", *ERROR_KINDS]]
     for system in systems:
-        for name in published.TABLE_1:
+        for name in PUBLISHED["table_1"]:
             if (parts := system.category(name)) and any(p.correct < p.total for p in parts):
                 shares = (
                     fmean(100 * p.errors[kind] / p.total for p in parts) for kind in ERROR_KINDS
@@ -148,13 +148,12 @@ def section_5(examples: dict[str, list[Example]]) -> Table:
     """The paper's own error counts, on the first seed of each system."""
     ours = ["Composer error", "Solver error", "only forced errors", "question word misplaced"]
     table: Table = [["system", "category", *ours, "published"]]
-    for (system, category), theirs in published.ERROR_SHARES.items():
-        found = [e for e in examples.get(system, ()) if e.gold.category == category]
-        if found:
-            faults = [_faults(e.gold, e.predicted or Graph("")) for e in found]
-            table.append(
-                [system, category, *(100 * fmean(c) for c in zip(*faults, strict=True)), theirs]
-            )
+    for system, own in examples.items():
+        for category, theirs in PUBLISHED["section_5"][system].items():
+            found = (each for each in own if each.gold.category == category)
+            if faults := [_faults(each.gold, each.predicted or Graph("")) for each in found]:
+                shares = (100 * fmean(column) for column in zip(*faults, strict=True))
+                table.append([system, category, *shares, theirs])
     return table
 
 
@@ -184,7 +183,9 @@ def headline(systems: list[System]) -> Any:
         name = f"{system.name} (scaled down)" if scaled else system.title
         figure = Figure.of(scores.accuracy for scores in system.scores)
         rows.append((name, figure.mean, figure.deviation or 0, "#93b4f5"))
-    theirs = sorted(zip(published.OVERALL, published.SYSTEMS, strict=True), reverse=True)
+    theirs = sorted(
+        zip(PUBLISHED["table_1"]["overall"], PUBLISHED["systems"], strict=True), reverse=True
+    )
     rows += [(f"{name} (published)", value, 0, "#9ca3af") for value, name in theirs]
     names, means, arms, colours = zip(*rows, strict=True)
     (axes,) = charts.panels(7.5, 1.1 + 0.32 * len(rows))

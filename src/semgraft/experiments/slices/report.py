@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import tomllib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,6 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from semgraft.experiments import published
 from semgraft.io.files import write_file
 from semgraft.io.tables import to_markdown
 from semgraft.lm.perplexity import Comparison, Losses, compare_losses
@@ -22,6 +22,7 @@ from semgraft.store.migrations import recipe_settings
 FORMAT_VERSION = 3
 RESULTS_FILE = "results.json"
 
+_PUBLISHED = tomllib.loads(Path(__file__).with_name("published.toml").read_text("utf-8"))
 _TITLES = {"wescience": "WeScience (EDS)", "ewt": "EWT (UD)", "own": "your corpus"}
 _PAPER_MODELS = {
     "pretrained": "pretrained",
@@ -93,7 +94,7 @@ def _opening(corpora: Corpora) -> Iterator[str]:
     if any(found.plan.quick for found in corpora.values()):
         yield "**This quick run is scaled down.** It shows the method, and not the results."
     yield (
-        f"Published figures are from {published.SLICES_SOURCE}, for a fine-tuned GPT-2 on the "
+        f"Published figures are from {_PUBLISHED['source']}, for a fine-tuned GPT-2 on the "
         "Wall Street Journal. Ours are for a frozen model with an adapter on other text, so "
         "compare ratios. "
         "An *oracle* score read the gold graph of the word being predicted, noisy or not, and is "
@@ -123,12 +124,14 @@ def _perplexity(corpora: Corpora) -> Iterator[str]:
         for found in corpora.values():
             result = _compare(found, name, seeds=[0])
             row += [f"{result.perplexity:.2f}", str(result.ratio)] if result else ["", ""]
-        for theirs in published.PERPLEXITY.values():
+        for theirs in _PUBLISHED["perplexity"].values():
             known = theirs.get(name)
             row.append(f"{known:g} ({known / theirs['none']:.2f})" if known else "no gain")
         rows.append(row)
     ours = [column for title in corpora for column in (title, "ratio")]
-    yield _table(["model", *ours, *(f"published {name}" for name in published.PERPLEXITY)], rows)
+    yield _table(
+        ["model", *ours, *(f"published {name}" for name in _PUBLISHED["perplexity"])], rows
+    )
 
 
 def _prediction(corpora: Corpora, folder: Path) -> Iterator[str]:
@@ -147,7 +150,7 @@ def _prediction(corpora: Corpora, folder: Path) -> Iterator[str]:
             used = layer if chosen is None else f"{chosen} (set)"
             rows.append([f"{title}: final tagger, test", used, *_quality(quality)])
     rows += [
-        [f"published {name}, dev", *map(str, row)] for name, row in published.PREDICTION.items()
+        [f"published {name}, dev", *map(str, row)] for name, row in _PUBLISHED["prediction"].items()
     ]
     yield _table(["tagger", "best layer", *_QUALITY], rows)
 
@@ -159,7 +162,7 @@ def _noise(name: str, sweep: NoiseStudy, folder: Path) -> Iterator[str]:
     yield f"The baseline's dev perplexity is {sweep.baseline_perplexity:.2f}."
     rows = []
     for found in sweep.outcomes:
-        *quality, eds, ptg = published.NOISE.get(found.condition.name, ("",) * 5)
+        *quality, eds, ptg = _PUBLISHED["noise"].get(found.condition.name, ("",) * 5)
         ours = [*_quality(found.quality), f"{found.perplexity:.2f}", str(found.ratio)]
         published_quality = " / ".join(filter(None, quality))
         rows.append([found.condition.label, *ours, found.verdict, published_quality, eds, ptg])
