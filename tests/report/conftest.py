@@ -10,6 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 import semgraft
 from semgraft import datasets
 from semgraft.formats.logical import cogs
+from tests.experiments.test_stored import STORED
 from tests.helpers import free_graph, reread, write_rows
 from tests.report.support import HOSTILE
 
@@ -68,3 +69,11 @@ def report(tmp_path_factory):
         patch.chdir(folder)
         semgraft.report.write_report(["dear", "grammar", "lear"], "r.html", "gold.tsv")
     return folder / "r.html"
+
+
+@pytest.fixture(scope="package")
+def language_report(tmp_path_factory):
+    """An oracle and a plain model, the second also with `lm judge` and `lm reading` results."""
+    page = tmp_path_factory.mktemp("language") / "r.html"
+    semgraft.report.write_report(STORED / "language", page)
+    return page

@@ -25,3 +25,21 @@ def in_view(locator):
         const x = box.left + box.width / 2, y = box.top + box.height / 2;
         return (element.ownerSVGElement ?? element).contains(document.elementFromPoint(x, y));
     }""")
+
+
+def clashes(svg):
+    """The texts of a drawing that another text overlaps, or that an arc runs through."""
+    return svg.evaluate(r"""svg => {
+        const texts = [...svg.querySelectorAll("text")].filter(text => text.textContent);
+        const boxes = texts.map(text => text.getBBox())
+            .map(({x, y, width, height}) => [x + 1, x + width - 1, y + 2, y + height - 3]);
+        const meet = (a, b) => a[0] < b[1] && b[0] < a[1] && a[2] < b[3] && b[2] < a[3];
+        const pieces = [...svg.querySelectorAll(".line")].flatMap(line => {
+            const numbers = line.getAttribute("d").match(/[-\d.]+/g).map(Number);
+            const between = (at) => [numbers[at], numbers[at + 2]].sort((a, b) => a - b);
+            const starts = [...numbers.keys()].slice(0, -2).filter(at => at % 2 === 0);
+            return starts.map(at => [...between(at), ...between(at + 1)]);
+        });
+        const hit = (_, at) => [...boxes.slice(0, at), ...pieces].some(b => meet(boxes[at], b));
+        return texts.filter(hit).map(text => text.textContent);
+    }""")

@@ -9,6 +9,8 @@ import semgraft
 from semgraft import datasets
 from tests.report.support import DEAR, GRAMMAR, HOSTILE, LEAR, choose, in_view, sentences
 
+ORACLE, PLAIN = (f"lm slices={kind} on text.mrp" for kind in ("binary", "none"))
+
 
 def test_outcomes_are_explained_and_counted_as_in_the_scores(open_page, report):
     page = open_page(report)
@@ -66,22 +68,38 @@ def test_a_damaged_link_opens_the_default_view(open_page, report, view):
     page = open_page(report, view)
     total = len(datasets.load(report.parent / "gold.tsv"))
     assert (page.input_value("#run"), page.inner_text("#count")) == (DEAR, f"1–10 of {total}")
+    missing = re.findall("=(gone|x)", view)
+    assert re.findall("“(.*?)”", page.inner_text("#notice")) == missing
 
 
-def test_another_run_shows_the_same_sentence_alone_or_beside(open_page, report):
-    page = open_page(report)
-    choose(page, category="long_question", error="any error")
-    page.click("#next")
-    expect(page.locator("#count")).to_contain_text("11–")
+def test_another_run_shows_the_same_sentence(open_page, report):
+    page = open_page(report, f"#run={DEAR}&category=long_question&from=30")
     read = page.locator("article").nth(2)
     read.evaluate("article => article.scrollIntoView()")
     sentence = read.locator("h3").text_content()
-    choose(page, run=GRAMMAR)
-    assert sentences(page)[0] == sentence and page.input_value("#category") == "long_question"
-    choose(page, beside=DEAR)
-    sides = page.locator("article").first.locator(".side")
-    expect(sides).to_contain_text(["gold", GRAMMAR, DEAR])
-    assert sentences(page)[0] == sentence and in_view(page.locator("article h3").first)
+    for control in ({"run": GRAMMAR}, {"beside": DEAR}):
+        choose(page, **control)
+        assert sentences(page)[0] == sentence and in_view(page.locator("article h3").first)
+    assert page.input_value("#category") == "long_question"
+
+
+def test_another_run_keeps_the_outcome_and_starts_from_its_first(open_page, report):
+    page = open_page(report, f"#run={GRAMMAR}&outcome=correct&from=90")
+    for run in (DEAR, GRAMMAR):
+        choose(page, run=run)
+        expect(page.locator("#count")).to_have_text(re.compile("^1–|no match"))
+        assert page.input_value("#error") == "correct"
+
+
+def test_runs_side_by_side_have_their_own_gold_outcome_and_derivation(open_page, report):
+    page = open_page(report, f"#run={GRAMMAR}&beside={DEAR}&category=long_question&outcome=correct")
+    article = page.locator("article", has=page.locator(".wrong")).first
+    right, wrong = article.locator(".parse").all()
+    assert right.locator("h4").inner_text() == f"{GRAMMAR}: correct"
+    assert re.fullmatch(f"{DEAR}: (structure|label|lexicon)", wrong.locator("h4").inner_text())
+    assert not right.locator(".wrong").count() and wrong.locator("[aria-label=gold] .wrong").count()
+    wrong.get_by_label(f"Derivation by {DEAR}").fill("0")
+    assert wrong.locator(".later").count() and not right.locator(".later").count()
 
 
 @pytest.mark.parametrize(
@@ -133,18 +151,89 @@ def test_a_derivation_can_be_stepped_through(open_page, report, run, caption):
     assert arcs.count() == total
 
 
-def test_in_a_narrow_window_the_wrong_arc_and_each_step_are_in_view(open_page, report):
-    page = open_page(report, f"#run={DEAR}&category=deep&outcome=structure", width=375)
-    frames = page.locator(".pictures")
+def test_on_a_phone_each_graph_shows_a_fault_and_buttons_take_each_step(open_page, report):
+    page = open_page(report, f"#run={DEAR}&category=deep&outcome=structure", width=390)
+    frames = page.locator(".frame:has(.arc.wrong)")
     assert any(frames.evaluate_all("frames => frames.map(frame => frame.scrollLeft)"))
-    for frame in frames.all():
-        frame.evaluate("frame => frame.scrollIntoView()")
-        assert in_view(frame.locator(".arc.wrong .tip").first) and frame.locator("svg").count() == 2
+    assert frames.evaluate_all("""frames => frames.every(frame => {
+        const {left, right} = frame.getBoundingClientRect();
+        const inside = ({x, width}) => left <= x && x + width <= right;
+        return [...frame.querySelectorAll(".arc.wrong")].some(arc =>
+            [...arc.querySelectorAll("text, .tip")].every(s => inside(s.getBoundingClientRect())));
+    })""")
     article = page.locator("article").first
-    article.locator("input").scroll_into_view_if_needed()
-    for step in range(1, 6):
-        article.locator("input").fill(str(step))
+    article.locator("input").fill("0")
+    for step in range(1, 4):
+        article.locator(".forward").click()
+        expect(article.locator(".caption")).to_have_text(re.compile(f"^{step}\\. "))
         assert any(map(in_view, article.locator(".word.active").all()))
+
+
+def test_a_part_of_a_word_leads_to_the_whole(open_page, report):
+    page = open_page(report)
+    choose(page, search="mma said")
+    expect(page.locator("#notice")).to_contain_text("whole words")
+    page.get_by_role("button", name="emma", exact=True).click()
+    expect(page.locator("#search")).to_have_value("emma said")
+    assert sentences(page) and all("Emma" in text for text in sentences(page))
+
+
+def test_back_undoes_one_whole_search(open_page, report):
+    page = open_page(report, f"#run={DEAR}&from=21")
+    for word in ("said", "emma"):
+        page.locator("#search").select_text()
+        page.locator("#search").press_sequentially(word)
+        expect(page).to_have_url(re.compile(f"words={word}"))
+    page.go_back()
+    expect(page.locator("#search")).to_have_value("said")
+    page.go_back()
+    expect(page.locator("#count")).to_contain_text("21–30")
+
+
+def test_the_keyboard_and_a_reload_keep_the_readers_place(open_page, report):
+    page = open_page(report, f"#run={DEAR}")
+    read = page.locator("article").nth(5)
+    read.evaluate("article => article.scrollIntoView()")
+    page.locator("#search").evaluate("input => input.focus({preventScroll: true})")
+    for key in ["Shift+Tab"] * 2 + ["Tab"] * 6:
+        page.keyboard.press(key)
+        assert in_view(read.locator("h3"))
+    expect(read.locator("a")).to_be_focused()
+    page.reload()
+    expect(read.locator("h3")).to_be_focused()
+    page.keyboard.press("Tab")
+    assert in_view(read.locator("h3"))
+
+
+def test_a_word_is_chosen_in_both_models_and_kept_in_the_link(open_page, language_report):
+    page = open_page(language_report)
+    assert page.locator("#run option").all_text_contents() == [f"(oracle) {ORACLE}", PLAIN]
+    choose(page, beside=PLAIN)
+    article = page.locator("article").nth(3)
+    tokens = article.locator(".tokens").first.locator(".token")
+    assert tokens.all_text_contents() == sentences(page)[3].split()
+    assert page.locator(".token[tabindex='0']").count() == 20
+    tokens.first.press("ArrowRight")
+    expect(tokens.nth(1)).to_be_focused()
+    link = article.locator("a").get_attribute("href")
+    page.reload()
+    for example in (article, page.locator("article").first):
+        expect(example.locator(".chosen")).to_have_text(
+            [example.locator("h3").inner_text().split()[1]] * 2
+        )
+        slices = example.locator(".slice")
+        expect(slices).to_contain_text(["surprisal (oracle): ", "surprisal: "])
+        left, right = (each.bounding_box() for each in slices.all())
+        assert left["y"] == right["y"] and left["x"] < right["x"]
+        open_page(language_report, link)
+
+
+def test_words_so_far_stop_before_the_token(open_page, language_report):
+    page = open_page(language_report)
+    word = page.get_by_role("button", name="child,").first
+    word.click()
+    read = page.locator(".slice tr:has-text('continues') td:last-child").all_text_contents()
+    assert read == ["c", "chi"]
 
 
 def test_markup_in_a_sentence_stays_text(open_page, report):

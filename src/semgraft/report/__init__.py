@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from semgraft.errors import InputError
-from semgraft.io.files import write_file
+from semgraft.io.files import check_output, write_file
 from semgraft.report import browser, tables
 from semgraft.report.collect import by_group, collect
 from semgraft.store.settings import several
@@ -39,8 +39,7 @@ def write_report(
     from jinja2 import Environment, PackageLoader
 
     out = Path(out)
-    if not out.parent.is_dir() or out.is_dir():
-        raise InputError("cannot be written", "Name a file in a folder that exists.", path=out)
+    check_output(out, data, *(predictions or {}).values())
     if out.is_file() and out.suffix.lower() not in (".html", ".htm"):
         raise InputError("exists and is not a web page", "Name an .html file.", path=out)
     runs = collect(

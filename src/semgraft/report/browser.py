@@ -10,10 +10,11 @@ import msgspec
 
 from semgraft.environment import collector_paused
 from semgraft.errors import InputError, log
+from semgraft.formats import mrs
 from semgraft.graph import Graph
 from semgraft.report.collect import Run
-from semgraft.report.pictures import differences, picture
-from semgraft.results.evaluations import Example, Result
+from semgraft.report.pictures import alike, differences, picture
+from semgraft.results.evaluations import Example
 from semgraft.scoring.accuracy import judge, recursion_depth
 from semgraft.scoring.equality import FORM_KINDS
 
@@ -41,8 +42,11 @@ _RELATIONS = {
 
 class Browsed(NamedTuple):
     title: str
+    oracle: bool
     corpus: int
-    """Runs on the same sentences share one copy of them and of their gold graphs."""
+    """Runs with the same gold graphs share one copy of them."""
+    texts: int
+    """The same for runs that can stand side by side."""
     payload: str
 
 
@@ -54,22 +58,27 @@ class Browser(NamedTuple):
 
 @collector_paused()
 def pack(runs: list[Run]) -> Browser:
-    browser, golds = Browser([], []), []
-    for run in runs:
-        for result, read in run.evaluations:
-            try:
-                examples = read()
-            except InputError as error:
-                log.warning("%s is shown without its examples: %s", run.name, error)
-                continue
-            if not examples:
-                continue
-            gold = [example.gold for example in examples]
-            if gold not in golds:
-                golds.append(gold)
-                browser.corpora.append(_packed(list(map(_sentence, gold))))
-            title = f"{run.name} on {result.title}"
-            browser.runs.append(Browsed(title, golds.index(gold), _answers(result, examples)))
+    browser, golds, texts = Browser([], []), [], dict[tuple[str, ...], int]()
+    for name, (result, read) in ((run.name, each) for run in runs for each in run.evaluations):
+        try:
+            examples = [Example(*alike(e.gold, e.predicted)) if e.predicted else e for e in read()]
+        except InputError as error:
+            log.warning("%s is shown without its examples: %s", name, error)
+            continue
+        if not (gold := [example.gold for example in examples]):
+            continue
+        if gold not in golds:
+            golds.append(gold)
+            browser.corpora.append(_packed(list(map(_sentence, gold))))
+        answers = [
+            _parse(each.gold, each.predicted, result.correct[at] == "1")
+            if each.predicted
+            else {"words": words(each.gold.text, each.tokens)}
+            for at, each in enumerate(examples)
+        ]
+        shared = golds.index(gold), texts.setdefault(tuple(g.text for g in gold), len(texts))
+        title, oracle = f"{name} on {result.title}", result.metric.startswith("oracle")
+        browser.runs.append(Browsed(title, oracle, *shared, _packed(answers)))
     return browser
 
 
@@ -79,27 +88,18 @@ def _packed(value: object) -> str:
 
 
 def _sentence(gold: Graph) -> dict[str, Any]:
-    depth = recursion_depth(gold) if gold.kind == "logical" else None
+    depth = recursion_depth(gold) if gold.kind != "string" else None
     return {"text": gold.text, "category": gold.category, "depth": depth, "gold": picture(gold)}
-
-
-def _answers(result: Result, examples: list[Example]) -> str:
-    answers = [
-        _parse(each.gold, each.predicted, result.correct[at] == "1")
-        if each.predicted
-        else {"words": words(each.gold.text, each.tokens)}
-        for at, each in enumerate(examples)
-    ]
-    return _packed({"oracle": result.metric.startswith("oracle"), "answers": answers})
 
 
 def _parse(gold: Graph, predicted: Graph, right: bool) -> dict[str, Any]:
     drawn = picture(predicted) if predicted.nodes else None
     answer: dict[str, Any] = {"outcome": "correct", "notes": _notes(predicted), "picture": drawn}
-    if not right and not predicted.nodes:
-        answer["outcome"] = "missing"
-    elif not right:
-        answer["outcome"] = judge(gold, predicted).error if gold.kind in FORM_KINDS else "wrong"
+    if not right:
+        error = judge(gold, predicted).error if gold.kind in FORM_KINDS else "wrong"
+        answer["outcome"] = error if drawn else "missing"
+    # A DMRS that is right as EDS may still have another scope or tense.
+    if drawn and (not right or mrs.is_dmrs(gold)):
         answer["missed"], answer["extra"] = differences(gold, predicted)
     return answer
 
@@ -116,7 +116,7 @@ def _notes(predicted: Graph) -> list[str]:
 
 
 def words(text: str, tokens: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Each word's text, with its tokens. Their relatives name words in place of tokens."""
+    """Each word's text, with its tokens. A relative has its words, and its text so far."""
     pieces = _as_written(text, [token["token"] for token in tokens])
     found: list[dict[str, Any]] = []
     word_of: list[int] = []
@@ -125,10 +125,11 @@ def words(text: str, tokens: list[dict[str, Any]]) -> list[dict[str, Any]]:
             found.append({"text": "", "tokens": []})
         word_of.append(len(found) - 1)
         found[-1]["text"] += piece
-        relatives = [
-            [_relation(each["slot"]), each["label"], sorted({word_of[at] for at in each["tokens"]})]
-            for each in token["slice"]
-        ]
+        relatives = []
+        for each in token["slice"]:
+            read = sorted(at for at in each["tokens"] if at < len(word_of) - 1)
+            said = sorted({word_of[at] for at in read}), "".join(pieces[at] for at in read).strip()
+            relatives.append([_relation(each["slot"]), each["label"], *said])
         found[-1]["tokens"].append([piece.strip(), round(token["surprisal"], 4), relatives])
     return found
 

@@ -52,7 +52,8 @@ def collect(
     found: list[tuple[str, str, Path]] = []
     for folder in folders:
         if folder in sweeps:
-            found += _of_sweep(folder, f"{folder}: " if len(sweeps) > 1 else "")
+            name = folder if [each.name for each in sweeps].count(folder.name) > 1 else folder.name
+            found += _of_sweep(folder, f"{name}: " if len(sweeps) > 1 else "")
         else:
             found += [(str(path), "", model_folder(path)) for path in _models_under(folder)]
     runs = _with_groups([_open(*each, data, limit) for each in found])
@@ -117,6 +118,8 @@ def _with_groups(runs: list[Run]) -> list[Run]:
 def _open(name: str, group: str, path: Path, data: str | None, limit: int | None) -> Run:
     """One run's trouble is named in the page, and keeps no other out of it."""
     model = None
+    if group and not (path / MODEL_FILE).exists():
+        return Run(name, group, problem=f"it failed or is unfinished; see logs/{path.name}.log")
     try:
         model = StoredModel(path)
         return Run(name, group, model, _evaluations(model, data, limit))

@@ -3,34 +3,52 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
+from contextlib import suppress
 from difflib import SequenceMatcher
 from typing import Any
 
-from semgraft.draw.layout import Layout, lay_out
+from msgspec.structs import replace
+
+from semgraft.draw.layout import Layout, column_for, lay_out, role
+from semgraft.errors import InputError
+from semgraft.formats import mrs
 from semgraft.graph import Edge, Graph, Node
-from semgraft.scoring.items import shared
+from semgraft.scoring.items import has_variables, shared
 from semgraft.text.tokens import token_spans
 
 Marks = dict[str, list[int]]
-"""The numbers of the `arcs` and `columns`, or of the `symbols`, that the other side lacks."""
+"""The numbers of the `arcs`, `columns`, `details` or `symbols` that the other side lacks."""
 
 _WRITTEN_OUT = ("term", "string")
 _SYMBOL = re.compile(r"\w+\s*|\W\s*")
 
 
 def picture(graph: Graph) -> dict[str, Any]:
-    """Arcs over columns of words. Terms and strings have no anchors, and are written out."""
+    """Arcs between columns. Terms and strings have no anchors, and are written out."""
     if graph.kind in _WRITTEN_OUT:
         return {"symbols": _symbols(graph)}
     layout = lay_out(graph)
+    # Most semantic graphs cross everywhere, so only trees and forms show where they do.
     arcs = [
-        [*arc[:4], int(arc.crossing), _confidence(edge)]
+        [*arc[:4], int(arc.crossing and graph.kind != "graph"), int(arc.scope), _confidence(edge)]
         for arc, edge in zip(layout.arcs, graph.edges, strict=True)
     ]
-    return {"columns": [column[:2] for column in layout.columns], "arcs": arcs} | _derivation(
-        graph, layout
-    )
+    drawn = {"kind": graph.kind, "columns": layout.columns, "arcs": arcs}
+    if graph.kind == "logical":
+        return drawn | _derivation(graph, layout)
+    return drawn | {"tops": [layout.column_of[top] for top in graph.tops]}
+
+
+def alike(gold: Graph, predicted: Graph) -> tuple[Graph, Graph]:
+    """A DMRS beside an EDS: both with their scope if both have it, and else both as EDS."""
+    if predicted.nodes and mrs.is_dmrs(gold) != mrs.is_dmrs(predicted):
+        with suppress(InputError):
+            if mrs.is_dmrs(predicted) and mrs.has_scope(gold):
+                scoped = mrs.from_delphin(mrs.to_dmrs(gold), gold.text)
+                return replace(scoped, category=gold.category), predicted
+            return mrs.as_eds(gold), mrs.as_eds(predicted)
+    return gold, predicted
 
 
 def _confidence(edge: Edge) -> float | None:
@@ -40,7 +58,10 @@ def _confidence(edge: Edge) -> float | None:
 
 def differences(gold: Graph, predicted: Graph) -> tuple[Marks, Marks]:
     if gold.kind not in _WRITTEN_OUT:
-        return _marks(gold, predicted), _marks(predicted, gold)
+        # Tense and number are not wrong where gold has none.
+        with_details = has_variables(gold) or not has_variables(predicted)
+        ours, theirs = (_parts(graph, with_details) for graph in (gold, predicted))
+        return _lacking(gold, ours, theirs), _lacking(predicted, theirs, ours)
     wanted, found = ([s.strip() for s in _symbols(graph)] for graph in (gold, predicted))
     edits = SequenceMatcher(None, wanted, found, autojunk=False).get_opcodes()
     missed = [at for edit, a, b, _, _ in edits if edit != "equal" for at in range(a, b)]
@@ -52,17 +73,30 @@ def _symbols(graph: Graph) -> list[str]:
     return _SYMBOL.findall(graph.to(graph.kind))
 
 
-def _marks(graph: Graph, other: Graph) -> Marks:
-    nodes = _lacking(_node_keys(graph), _node_keys(other))
-    column_of = lay_out(graph).column_of if nodes else {}
+def _parts(graph: Graph, with_details: bool) -> dict[str, list[Hashable]]:
+    tops, is_graph = () if graph.kind == "logical" else graph.tops, graph.kind == "graph"
+    # Several nodes of a semantic graph may share an anchor; their labels tell them apart.
+    ends = {n.id: (_place(n), is_graph and n.label) for n in graph.nodes}
+    roles = [role(e).partition(":")[0] if graph.kind == "tree" else role(e) for e in graph.edges]
+    nodes = [(_place(n), n.label, bool(n.get("definite")), n.id in tops) for n in graph.nodes]
+    said = (column_for(graph, n, "").detail if with_details else n.get("carg") for n in graph.nodes)
     return {
-        "arcs": _lacking(_edge_keys(graph), _edge_keys(other)),
-        "columns": [column_of[graph.nodes[at].id] for at in nodes],
+        "arcs": [
+            (ends[e.source], ends[e.target], r) for e, r in zip(graph.edges, roles, strict=True)
+        ],
+        "columns": [*nodes],
+        "details": [*zip(ends.values(), said, strict=True)] if is_graph else [],
     }
 
 
-def _lacking(keys: Sequence[Hashable], others: Sequence[Hashable]) -> list[int]:
-    return [at for at, hit in enumerate(shared(keys, others)) if not hit]
+def _lacking(
+    graph: Graph, own: dict[str, list[Hashable]], other: dict[str, list[Hashable]]
+) -> Marks:
+    marks = {k: [at for at, hit in enumerate(shared(own[k], other[k])) if not hit] for k in own}
+    column_of = lay_out(graph).column_of if marks["columns"] or marks["details"] else {}
+    for part in ("columns", "details"):
+        marks[part] = [column_of[graph.nodes[at].id] for at in marks[part]]
+    return marks
 
 
 def _place(node: Node) -> Hashable:
@@ -70,21 +104,8 @@ def _place(node: Node) -> Hashable:
     return node.label if node.get("constant") or not node.anchors else node.anchors
 
 
-def _node_keys(graph: Graph) -> list[Hashable]:
-    tops = () if graph.kind == "logical" else graph.tops
-    return [(_place(n), n.label, bool(n.get("definite")), n.id in tops) for n in graph.nodes]
-
-
-def _edge_keys(graph: Graph) -> list[Hashable]:
-    # Several nodes of a semantic graph may share an anchor; their labels tell them apart.
-    ends = {n.id: (_place(n), graph.kind == "graph" and n.label) for n in graph.nodes}
-    return [(ends[edge.source], ends[edge.target], edge.label) for edge in graph.edges]
-
-
 def _derivation(graph: Graph, layout: Layout) -> dict[str, Any]:
     """`steps` has each step's two columns and how they join; `madeAt`, each arc's step."""
-    if graph.kind != "logical":
-        return {}
     remarks = graph.remarks
     steps: list[tuple[int, int, str]] = []
     if remarks.merges is not None:

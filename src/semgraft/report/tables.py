@@ -3,18 +3,24 @@
 from __future__ import annotations
 
 import base64
+import operator
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from semgraft.draw import charts
-from semgraft.report.collect import Groups, Run
+from semgraft.errors import InputError
+from semgraft.report.collect import Groups, Run, Scored
 from semgraft.results.evaluations import Result
-from semgraft.scoring.accuracy import Scores
+from semgraft.scoring.accuracy import recursion_depth
+from semgraft.scoring.measures import Outcome, measure
+from semgraft.scoring.pairing import paired
 from semgraft.scoring.seeds import Figure, Line, Score, tabulate
 
 _DEPTH_IN_NAME = re.compile(r"_\d+(-\d+)?$")
+_ALL = "all sentences"
 _FEWEST_DEPTHS = 3
 _MOST_COUNTS = 12
 _NOT_CURVES = ("epoch", "examples")
@@ -68,7 +74,8 @@ def styles(groups: Groups) -> dict[str, Style]:
 def overview(groups: Groups) -> list[Row]:
     rows = []
     for group, runs in groups.items():
-        for results in _by_data(runs).values():
+        for seeds in _by_data(runs).values():
+            results = [each.result for each in seeds]
             figure = Figure.of([result.value for result in results])
             rows.append(Row(group, _training(runs), results, figure))
         failed = (run for run in runs if run.problem)
@@ -77,19 +84,19 @@ def overview(groups: Groups) -> list[Row]:
 
 
 def sections(groups: Groups) -> Iterator[Section]:
-    by_task = defaultdict[tuple[str, str, int], dict[str, list[Result]]](dict)
+    by_task = defaultdict[tuple[str, str, int], dict[str, list[Scored]]](dict)
     for group, runs in groups.items():
-        for title, results in _by_data(runs).items():
-            if (first := results[0]).scores or first.parts:
-                by_task[title, first.metric, len(first.correct)][group] = results
-    for systems in by_task.values():
+        for title, seeds in _by_data(runs).items():
+            by_task[title, seeds[0].result.metric, len(seeds[0].result.correct)][group] = seeds
+    for scored in by_task.values():
+        systems = {name: [each.result for each in seeds] for name, seeds in scored.items()}
         first = next(iter(systems.values()))[0]
         lines = tabulate({name: [r.by_part() for r in own] for name, own in systems.items()})
-        if first.scores:
+        if lines and first.scores:
             whole = {name: Figure.of(r.value for r in own) for name, own in systems.items()}
             lines.append(Line("overall", first.scores.total, whole))
-        scores = {name: [r.scores for r in own if r.scores] for name, own in systems.items()}
-        yield Section(first, systems, lines, [*_depths(scores, groups)] if first.scores else [])
+        if (depths := _depth_charts(scored, groups)) or lines:
+            yield Section(first, systems, lines, depths)
 
 
 def curves(groups: Groups) -> list[Chart]:
@@ -100,15 +107,15 @@ def curves(groups: Groups) -> list[Chart]:
             for name, value in record.items():
                 if name not in _NOT_CURVES and value is not None:
                     panels[name].setdefault(group, []).append((record["examples"], value))
-    return [_chart(name.replace("_", " "), series, groups) for name, series in panels.items()]
+    moving = (name for name, series in panels.items() if max(map(len, series.values())) > 1)
+    return [_chart(name.replace("_", " "), panels[name], groups) for name in moving]
 
 
-def _by_data(runs: list[Run]) -> dict[str, list[Result]]:
-    results: dict[str, list[Result]] = {}
-    for run in runs:
-        for each in run.evaluations:
-            results.setdefault(each.result.title, []).append(each.result)
-    return results
+def _by_data(runs: list[Run]) -> dict[str, list[Scored]]:
+    found: dict[str, list[Scored]] = {}
+    for each in (each for run in runs for each in run.evaluations):
+        found.setdefault(each.result.title, []).append(each)
+    return found
 
 
 def _training(runs: list[Run]) -> str:
@@ -122,34 +129,51 @@ def _training(runs: list[Run]) -> str:
     return ", ".join(facts)
 
 
-def _depths(systems: dict[str, list[Scores]], groups: Groups) -> Iterator[Chart]:
-    """Categories are kept apart, as each depth has another mix of them.
-
-    Only those that differ in the depths in their names, as `PP_3` and `PP_5-12`, are joined.
-    """
+def _depth_charts(systems: dict[str, list[Scored]], groups: Groups) -> list[Chart]:
+    """Categories with several depths are kept apart, as each depth has another mix of them."""
     kinds = defaultdict[str, dict[str, list[dict[str, Score]]]](dict)
     for system, seeds in systems.items():
-        for scores in seeds:
-            parts = defaultdict(list)
-            for name, part in (scores.categories or {"all sentences": scores}).items():
-                parts[_DEPTH_IN_NAME.sub("", name)].append(part)
-            for kind, own in parts.items():
-                kinds[kind].setdefault(system, []).append(_by_depth(own))
-    for kind, own_seeds in kinds.items():
-        if len(lines := tabulate(own_seeds)) >= _FEWEST_DEPTHS:
-            series = defaultdict[str, list[Sequence[float]]](list)
-            for line in lines:
-                for system, figure in line.systems.items():
-                    series[system].append((int(line.category), figure.mean, figure.deviation or 0))
-            yield _chart(kind, series, groups, lines)
+        for sums in map(_by_depth, seeds):
+            for kind, own in sums.items():
+                scores = {
+                    str(d): Score(100 * a / max(b, 1), n) for d, (a, b, n) in sorted(own.items())
+                }
+                kinds[kind].setdefault(system, []).append(scores)
+    tables = {kind: tabulate(seeds) for kind, seeds in kinds.items()}
+    deep = [kind for kind in tables if kind != _ALL and len(tables[kind]) >= _FEWEST_DEPTHS]
+    found = []
+    for kind in deep or [kind for kind in tables if len(tables[kind]) > 1]:
+        series = defaultdict[str, list[Sequence[float]]](list)
+        for line in tables[kind]:
+            for system, figure in line.systems.items():
+                series[system].append((int(line.category), figure.mean, figure.deviation or 0))
+        found.append(_chart(kind, series, groups, tables[kind]))
+    return found
 
 
-def _by_depth(parts: list[Scores]) -> dict[str, Score]:
-    correct, total = Counter[int](), Counter[int]()
-    for depth, each in (pair for part in parts for pair in part.depths.items()):
-        correct[depth] += each.correct
-        total[depth] += each.total
-    return {str(d): Score(100 * correct[d] / total[d], total[d]) for d in sorted(total)}
+def _by_depth(scored: Scored) -> dict[str, dict[int, list[int]]]:
+    """For each chart and depth: a score's numerator and denominator, and the number of sentences.
+
+    Categories that differ only in the depths in their names, as `PP_3` and `PP_5-12`, are joined.
+    """
+    result, sums = scored.result, defaultdict[str, dict[int, list[int]]](dict)
+
+    def add(kind: str, depth: int, *counts: int) -> None:
+        sums[kind][depth] = [*map(operator.add, sums[kind].get(depth, (0, 0, 0)), counts)]
+
+    def add_sentence(outcome: Outcome) -> None:
+        add(result.metric, depth := recursion_depth(outcome.gold), *outcome.share(), 1)
+        add("sentences wholly right", depth, outcome.error is None, 1, 1)
+
+    if result.scores:
+        for name, part in {_ALL: result.scores, **result.scores.categories}.items():
+            for depth, each in part.depths.items():
+                add(_DEPTH_IN_NAME.sub("", name), depth, each.correct, each.total, each.total)
+    elif result.correct:
+        with suppress(InputError):  # The browser names damaged examples.
+            pairs = ((e.gold, e.predicted) for e in scored.examples() if e.predicted)
+            measure(paired(pairs), keep=add_sentence)
+    return sums
 
 
 def _chart(
@@ -163,7 +187,7 @@ def _chart(
     for name, points in series.items():
         charts.line(axes, list(groups).index(name), points)
     if depths:
-        axes.set(ylim=(-5, 105), ylabel="accuracy")
+        axes.set(ylim=(-5, 105), ylabel="%")
     if 0 < len(depths) <= _MOST_COUNTS:
         axes.set_xticks(ticks := [int(line.category) for line in depths])
         below = axes.secondary_xaxis(-0.12)

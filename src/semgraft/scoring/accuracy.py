@@ -127,16 +127,13 @@ def recursion_depth(graph: Graph) -> int:
     """The most embeddings of one kind on a path from the top.
 
     Every edge embeds, except from an event to its entity. Two embeddings are of one kind if they
-    join the same sorts and their labels agree up to the first dot. A term's depth is that of its
-    brackets, and a string has none.
+    join the same sorts and their labels agree up to the first dot. A string has no depth. That of
+    a term, a tree or any other graph is the most edges between its top and a node.
     """
     if graph.kind == "string":
         return 0
-    if graph.kind == "term":
-        depths = Counter[int]()
-        for edge in sorted(graph.edges, key=lambda edge: edge.target):
-            depths[edge.target] = depths[edge.source] + 1
-        return max(depths.values(), default=0)
+    if graph.kind != "logical":
+        return _height(graph)
     sorts = {node.id: node.get("sort") for node in graph.nodes}
     below, depth = outgoing(graph.edges), 0
     queue: list[tuple[int, dict[tuple[str, str, str], int]]] = [(top, {}) for top in graph.tops]
@@ -153,6 +150,17 @@ def recursion_depth(graph: Graph) -> int:
                 depth = max(depth, counts[kind])
             queue.append((edge.target, counts))
     return depth
+
+
+def _height(graph: Graph) -> int:
+    """Edges count in both directions, as a modifier points at what it modifies."""
+    queue, depths = list(graph.tops), dict.fromkeys(graph.tops, 0)
+    for node in queue:
+        edges = *graph.outgoing(node), *graph.incoming(node)
+        for other in {end for e in edges for end in (e.source, e.target)} - depths.keys():
+            depths[other] = depths[node] + 1
+            queue.append(other)
+    return max(depths.values(), default=0)
 
 
 def summarise(sentences: Iterable[Judged]) -> Scores:

@@ -50,15 +50,15 @@ class Counting(NamedTuple):
     def of(cls, passages: Sequence[Passage]) -> Counting:
         gold, found = ([g for each in passages for g in each[side] if g.nodes] for side in (0, 1))
         in_dmrs = set(map(mrs.is_dmrs, gold + found))
-        features = any(map(_has_variables, found))
+        features = any(map(has_variables, found))
         # A profile's EDS has its tense and number in the MRS that it carries.
         as_eds = False in in_dmrs and (True in in_dmrs or features)
         of_mrs = all(graph.origin.framework in ("eds", "dmrs") for graph in gold)
-        variables = not of_mrs or (len(in_dmrs) == 1 and any(map(_has_variables, gold)))
+        variables = not of_mrs or (len(in_dmrs) == 1 and any(map(has_variables, gold)))
         return cls(as_eds, variables, features)
 
 
-def _has_variables(graph: Graph) -> bool:
+def has_variables(graph: Graph) -> bool:
     return any(_of_variable(name) for node in graph.nodes for name, _ in node.properties)
 
 

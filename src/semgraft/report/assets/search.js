@@ -30,3 +30,14 @@ function addHighlighted(parent, text, wanted) {
   }
   parent.append(text.slice(done));
 }
+
+// The commonest words of some sentences that hold a part of a word.
+function wordsHolding(part, sentences) {
+  const counts = new Map();
+  for (const { text } of sentences) {
+    for (const word of folded(text).match(WORD) ?? []) {
+      if (word.includes(part)) counts.set(word, (counts.get(word) ?? 0) + 1);
+    }
+  }
+  return [...counts.keys()].sort((a, b) => counts.get(b) - counts.get(a));
+}
