@@ -91,3 +91,11 @@ def test_a_result_by_an_earlier_method_is_marked_and_is_not_taken_for_finished()
     old, current = (next(STORED.glob(f"language/**/{name}-*.json")) for name in ("reading", "text"))
     assert evaluations.read_result(old).title == "reading:times.csv (by an earlier method)"
     assert evaluations.is_stored(current) and not evaluations.is_stored(old)
+
+
+def test_of_two_results_for_a_changed_file_the_present_one_is_shown(tmp_path, monkeypatch):
+    monkeypatch.chdir(NEURAL)
+    (present,) = evaluations.stored_in(with_evaluations("trees", tmp_path))
+    present.with_stem("other").write_text(present.read_text().replace("100.0", "12.34"))
+    semgraft.report.write_report(tmp_path / "trees", tmp_path / "r.html")
+    assert '"number">100.00' in (tmp_path / "r.html").read_text("utf-8")

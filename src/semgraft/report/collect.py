@@ -128,14 +128,16 @@ def _open(name: str, group: str, path: Path, data: str | None, limit: int | None
 
 
 def _evaluations(model: StoredModel, data: str | None, limit: int | None) -> list[Scored]:
-    # A data file that has changed leaves an older result of the same title behind.
+    # A data file that has changed leaves an older result of the same title behind. The result
+    # for the file as it is now counts, or else the last one written.
     paths = sorted(evaluations.stored_in(model.path), key=lambda path: path.stat().st_mtime)
     if data is not None:
         paths = [path for path in paths if path == evaluations.place(model.path, data, limit)]
-    stored = (
-        Scored(evaluations.read_result(p), partial(evaluations.read_examples, p)) for p in paths
-    )
-    newest = {each.result.title: each for each in stored}
+    results = {path: evaluations.read_result(path) for path in paths}
+    paths.sort(key=lambda p: p == evaluations.place(model.path, results[p].data, results[p].limit))
+    newest = {
+        results[p].title: Scored(results[p], partial(evaluations.read_examples, p)) for p in paths
+    }
     if newest and (data or limit is None):
         return [newest[title] for title in sorted(newest)]
     if model.recipe.kind not in (*KINDS, "lm"):
