@@ -17,6 +17,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -24,8 +25,8 @@ import torch
 
 from semgraft import datasets, lm
 from semgraft.formats import mrp
+from semgraft.lm.backbones import Backbone
 from semgraft.lm.backbones.batches import BatchLoader
-from semgraft.lm.backbones.pretrained import Backbone
 from semgraft.lm.backbones.softmax import BLOCK, product
 from semgraft.lm.sentences import Reader, Sentence
 from semgraft.lm.settings import Settings
@@ -79,6 +80,7 @@ def surprisal(options, folder):
     path = folder / "text"
     path.write_text("\n".join(texts(options.sentences)), "utf-8")
     ours = ["-m", "semgraft", "lm", "surprisal", "--file", path, "--model", options.lm, "--json"]
+    ours.append("--no-boundary")
     commands = {"semgraft": ours}
     for size, order in ((1, "file"), (8, "file"), (16, "sorted")):
         name = f"minicons, batches of {size} in {order} order"
@@ -156,7 +158,8 @@ def marginal(options, folder):
     seconds = {name: [] for name in models}
     for _ in range(2):
         for name, scorer in models.items():
-            seconds[name].append(timed(lambda: list(lm.surprisal(scorer, sentences)))[0])  # noqa: B023
+            records = lm.surprisal(scorer, sentences, boundary=False)
+            seconds[name].append(timed(partial(list, records))[0])
     for name, found in seconds.items():
         print(f"{name}: {min(found):.1f} s ({min(found) / min(seconds['plain']):.2f}x)")
 

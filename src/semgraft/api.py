@@ -17,7 +17,7 @@ from semgraft.store.folder import StoredModel
 from semgraft.store.settings import with_epochs
 
 if TYPE_CHECKING:
-    from semgraft.lm.models import Stored
+    from semgraft.lm.protocol import TextModel
 
 
 def load(
@@ -26,7 +26,7 @@ def load(
     decoder: str | None = None,
     int8: bool = False,
     any_language: bool = False,
-) -> Parser | Stored:
+) -> Parser | TextModel:
     """Open a trained model: a parser or a language model, whichever the folder holds.
 
     Args:

@@ -5,8 +5,8 @@ import pytest
 import torch
 
 from semgraft import InputError
+from semgraft.lm.backbones import LAST, Backbone
 from semgraft.lm.backbones.cache import StateCache
-from semgraft.lm.backbones.pretrained import LAST, Backbone
 from tests.lm.support import save_tiny_model
 
 IDS = [[5, 6, 7], [8]]

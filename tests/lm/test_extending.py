@@ -47,7 +47,7 @@ def test_a_model_with_no_backbone_needs_two_methods(tiny):
     model, texts = Uniform(Tokenizer(tiny)), ["the cat saw a dog.", "a bird"]
     assert lm.evaluate(model, texts).perplexity == pytest.approx(model.size)
     assert lm.compare([model], [tiny], texts).perplexity == pytest.approx(model.size)
-    token = next(lm.surprisal(model, texts))["tokens"][0]
+    token = next(lm.surprisal(model, texts, boundary=False))["tokens"][0]
     assert token["surprisal"] == pytest.approx(math.log2(model.size))
     assert len(lm.generate(model, "the", tokens=4).tokens) == 4
 

@@ -52,7 +52,7 @@ def test_the_fast_sum_equals_a_loop_over_all_structures(model, monkeypatch):
     # Small enough that the vocabulary and the first sentence are both cut into pieces.
     monkeypatch.setattr(softmax, "BLOCK", 100)
     monkeypatch.setattr(attachments, "_ROWS", 4)
-    for text, record in zip(TEXTS, lm.surprisal(model, TEXTS), strict=True):
+    for text, record in zip(TEXTS, lm.surprisal(model, TEXTS, boundary=False), strict=True):
         joints, ids = loop_over_structures(model, text)
         for joint, word, token in zip(joints, ids, record["tokens"], strict=True):
             prior, posterior = joint.logsumexp(0), joint[word].log_softmax(0)

@@ -17,11 +17,11 @@ def assert_equals_transformers(name, start=None):
     network = AutoModelForCausalLM.from_pretrained(name, dtype="float32").eval()
     tokenizer, model = AutoTokenizer.from_pretrained(name), lm.load(name)
     texts = [text[:22].strip() for text in TEXTS] if model.backbone.window < 100 else TEXTS
-    together = list(lm.surprisal(model, texts))
+    together = list(lm.surprisal(model, texts, boundary=False))
     for text, record in zip(texts, together, strict=True):
         ids = tokenizer(text, add_special_tokens=False).input_ids
         expected = direct_bits(network, ids, tokenizer.bos_token_id if start is None else start)
-        [alone] = lm.surprisal(model, [text])
+        [alone] = lm.surprisal(model, [text], boundary=False)
         assert bits(record) == pytest.approx(expected, abs=0.002)
         assert bits(alone) == pytest.approx(expected, abs=0.002)
         assert sum(w["surprisal"] for w in record["words"]) == pytest.approx(sum(bits(record)))
@@ -67,7 +67,7 @@ def test_a_long_text_slides_and_every_token_has_half_a_window_of_context(tiny):
         AutoModelForCausalLM.from_pretrained(tiny),
         lm.load(tiny).backbone.tokenizer(text).ids,
     )
-    [record] = lm.surprisal(tiny, [text])
+    [record] = lm.surprisal(tiny, [text], boundary=False)
     assert len(bits(record)) == len(ids) > 96
     inputs = [0, *ids]
     for target, found in enumerate(bits(record)):

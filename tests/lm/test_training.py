@@ -50,7 +50,7 @@ def test_a_true_model_reads_the_prefix_alone(trained, data, slices):
     texts = [graph.text for graph in graphs]
     assert lm.evaluate(model, texts).perplexity == lm.evaluate(model, graphs).perplexity
     ids = model.backbone.tokenizer(texts[0]).ids
-    [record] = lm.surprisal(model, texts[:1])
+    [record] = lm.surprisal(model, texts[:1], boundary=False)
     for at, token in enumerate(record["tokens"]):
         log_probs = model.next_log_probs(model.backbone.tokenizer.decode(ids[:at]))
         assert log_probs.exp().sum() == pytest.approx(1, abs=1e-5)

@@ -36,6 +36,7 @@ COMMANDS = {
     "table": ("search:table", "Print a corpus's nodes, edges or events."),
     "slices": ("data:slices", "Cut graphs into a slice for each token."),
     "lm surprisal": ("bench:surprisal", "Surprisal in bits, as a table."),
+    "lm contrast": ("bench:contrast", "The effect of a condition, by region."),
     "lm judge": ("bench:judge", "Accuracy on minimal pairs and suites."),
     "lm reading": ("bench:reading", "What predicts reading times."),
     "lm train": ("lm:train", "Train a language model, with or without slices."),

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from msgspec.structs import replace
 
 from semgraft import lm
 from semgraft.cli import print_json
-from semgraft.cli.flags import Data, File, Json, flags_of
+from semgraft.cli.flags import MANY, Data, File, Json, flags_of
 from semgraft.cli.lm import Beam, with_beam
 from semgraft.errors import InputError
 from semgraft.io.sheets import Record
-from semgraft.io.tables import Cell, print_table, rows_of, write_delimited
+from semgraft.io.tables import Cell, print_table, write_delimited
 
 if TYPE_CHECKING:
     from semgraft.lm.bench.judging import Accuracy, Judgement
@@ -44,13 +44,15 @@ def surprisal(
     """
     if bool(sentences) == (file is not None):
         raise InputError("give either sentences or --file", 'For example: "The cat slept."')
+    from semgraft.lm.bench.outputs import rows
+
     data = sentences if file is None else file
     records = lm.surprisal(with_beam(model, beam, options), data, precision=precision, **options)
     if json:
         for record in records:
             print_json(record)
     else:
-        write_delimited(rows_of(_table_rows(records, by)), sys.stdout)
+        write_delimited(rows(_table_rows(records, by)), sys.stdout)
 
 
 @flags_of("semgraft.lm.bench.judging:judge")
@@ -72,6 +74,38 @@ def judge(
     if json:
         return print_json(replace(result, items=[]))
     print_table(_judgement_table(result))
+    for name, method in {"model": result.method, "baseline": result.baseline_method}.items():
+        if method:
+            print(f"The {name} is masked, and is scored by {method}.")
+
+
+@flags_of("semgraft.lm.bench.contrast:contrast", regions="--region")
+def contrast(
+    data: Data,
+    /,
+    *,
+    model: str,
+    between: Annotated[tuple[str, ...], MANY],
+    beam: Beam = None,
+    precision: Precision = "float32",
+    json: Json = False,
+    **options: Any,
+) -> None:
+    """One condition's surprisal less another's, in bits, paired by item, in each region."""
+    reader = with_beam(model, beam, options)
+    result = lm.contrast(reader, data, between=between, precision=precision, **options)
+    if json:
+        return print_json(replace(result, rows=[]))
+    for number, (name, regions) in enumerate(
+        [*result.effects.items(), (result.contrast, result.regions)]
+    ):
+        print("\n" * bool(number) + f"{name}, in bits")
+        table: list[list[Cell]] = [["region", "items", "difference", "95% interval", "p"]]
+        for region, own in regions.items():
+            interval = "{:.2f} to {:.2f}".format(*own.interval) if own.interval else ""
+            p = "" if own.p is None else f"{own.p:.2g}"
+            table.append([region, own.items, f"{own.difference:.2f}", interval, p])
+        print_table(table)
 
 
 @flags_of("semgraft.lm.bench.reading_times:reading", predictors="--predictor")
@@ -80,7 +114,7 @@ def reading(
     /,
     *,
     model: str,
-    context: Literal["story", "sentence"] = "story",
+    context: Literal["story", "sentence"] | None = None,
     beam: Beam = None,
     precision: Precision = "float32",
     json: Json = False,
@@ -95,6 +129,7 @@ def reading(
     print(
         f"\nHeld-out log-likelihood gain in nats a word: {result.words:,} words, by {result.unit}."
     )
+    print(f"Frequencies are from {result.frequencies}. Times trimmed: {result.trimmed:,}.")
     if any(predictor.oracle for predictor in result.predictors.values()):
         print("An oracle predictor reads the graph of the whole sentence, later words included.")
 
@@ -112,6 +147,8 @@ def _table_rows(records: Iterable[Record], by: str) -> Iterator[Record]:
             continue
         for position, entry in enumerate(record[f"{by}s"], 1):
             row = {"sentence": sentence, "position": position, **entry, "oracle": record["oracle"]}
+            if "method" in record:
+                row["method"] = record["method"]
             if "attached_to" in row:
                 row["attached_to"] = 0 if row["attached_to"] is None else row["attached_to"] + 1
             yield row

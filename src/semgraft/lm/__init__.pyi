@@ -1,3 +1,4 @@
+from .bench.contrast import contrast as contrast
 from .bench.judging import judge as judge
 from .bench.reading_times import reading as reading
 from .bench.surprisal import surprisal as surprisal

@@ -130,6 +130,7 @@ def compare(
 
 
 def summarise(scorer: Scorer, sentences: Iterable[Scored]) -> Evaluation:
+    scorer.require_causal("perplexity")
     count, length, total = 0, 0, 0.0
     tallies: dict[str, Tally] = defaultdict(Tally)
     for graph, tokens, scores in sentences:

@@ -20,6 +20,8 @@ from semgraft.slices.files import TaggedSlices
 from semgraft.slices.tokens import Tokenizer, Tokens
 
 Floats = NDArray[np.float64]
+Columns = dict[str, list[Any]]
+"""Under each name, a value for each token."""
 Precision = Literal["float32", "bfloat16"]
 Advance = Callable[[float], None]
 """Is told what share of the work is done."""
@@ -31,7 +33,7 @@ class TokenScores(Struct, frozen=True):
     """A value for each token, in each field. Logs are natural."""
 
     log_probs: Floats
-    columns: dict[str, list[Any]] = {}
+    columns: Columns = {}
     """What the model adds to a table of surprisals, such as `structural` or `attached_to`."""
     slices: dict[str, Codes] = {}
     """The model's own binary slices, under a name for each way that it has of guessing them."""
@@ -59,6 +61,8 @@ class TextModel(ABC):
     """Whether it has only ever read one sentence at a time."""
     slice_names: Sequence[str] = ()
     """The slices that it sums over, if any."""
+    masked = False
+    """Whether it sees both sides of a token, so that its scores are no true probabilities."""
     precision: Precision = "float32"
 
     @abstractmethod
@@ -85,10 +89,14 @@ class TextModel(ABC):
             found.append((scores, floats(torch.cat(blocks)) if blocks else None))
         return found
 
-    def prepared(self, precision: Precision) -> TextModel:
-        """The model as a scorer holds it, which may lay its weights out anew."""
+    def check(self, text: str) -> None:
+        """Refuse a text that is too long for it."""
+        self.tokenizer(text)
+
+    def prepared(self, precision: Precision, start: bool = True) -> TextModel:
+        """As a scorer holds it. Without `start`, a pretrained model reads no start token."""
         if precision != self.precision:
-            log.warning("only a plain pretrained transformer runs in bfloat16; using float32")
+            log.warning("only a plain causal transformer runs in bfloat16; using float32")
         return self
 
     def measure_texts(

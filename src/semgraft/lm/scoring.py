@@ -5,33 +5,27 @@ from __future__ import annotations
 import math
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, pairwise
-from typing import Any, NamedTuple, get_args
-
-import numpy as np
-import torch
-from torch import Tensor
+from itertools import accumulate
+from typing import NamedTuple, get_args
 
 from semgraft.errors import InputError, log, unknown_name
 from semgraft.graph import Graph
 from semgraft.io.sheets import Record
 from semgraft.lm.models import Model, open_model
-from semgraft.lm.protocol import Advance, Floats, Precision, TokenScores
+from semgraft.lm.protocol import Advance, Columns, Floats, Precision, TokenScores
 from semgraft.lm.texts import Texts, read_texts
+from semgraft.lm.vocabulary import ENTROPY, Summariser
+from semgraft.nn import hub
 from semgraft.nn.batching import in_groups
 from semgraft.slices.files import SliceFiles, read_tagged
-from semgraft.slices.tokens import Tokenizer, Tokens
+from semgraft.slices.tokens import Tokens
 from semgraft.store.progress import progress
 
-ENTROPY, SPACED, UNSPACED = range(3)
+PSEUDO = "pseudo-log-likelihood"
 
-_SPACES = ("Ġ", "▁", " ")
 _SUMMED = ("surprisal", "structural", "lexical")
 _TOKENS_AHEAD = 8192
 """The model gets this many at once, and may sort their sentences by length."""
-
-Columns = dict[str, list[Any]]
-"""Under each name, a value for each token."""
 
 
 class Extras(NamedTuple):
@@ -41,6 +35,8 @@ class Extras(NamedTuple):
     entropy: bool = False
     explain: bool = False
     """Columns that cost the model more, such as a stack model's trees."""
+    top: int = 0
+    """How many of the likeliest next words to list."""
 
 
 class Scored(NamedTuple):
@@ -65,10 +61,11 @@ class Scorer:
         extras: Extras | None = None,
         tagged: SliceFiles = (),
         cached: bool = False,
+        start: bool = True,
     ) -> None:
         if precision not in get_args(Precision):
             raise unknown_name("precision", precision, list(get_args(Precision)))
-        self.model = open_model(model, device, threads).prepared(precision)
+        self.model = open_model(model, device, threads).prepared(precision, start)
         files = read_tagged(tagged)
         self.reader, self.extras, self._cached = (
             self.model.reader(files),
@@ -77,8 +74,15 @@ class Scorer:
         )
         self.oracle = files.oracle if files else self.model.oracle
         self._reads_slices = self.oracle or bool(files)
-        if self.extras.boundary or self.extras.entropy:
+        if self.extras.boundary and self._reads_slices:
+            log.info("a model that is given slices has no boundary correction")
+        if self.extras.entropy or self.extras.top:
             self._require_raw_text()
+            self.require_causal("a guess at the next word")
+
+    def require_causal(self, purpose: str) -> None:
+        if self.model.masked:
+            raise hub.not_causal(purpose)
 
     def score(self, data: Texts, format: str | None = None) -> Iterator[Scored]:
         """Stream the sentences in their order."""
@@ -96,10 +100,10 @@ class Scorer:
     def regions(self, texts: Sequence[Sequence[str]], task: str = "scoring") -> list[list[Record]]:
         """Each region's `pooled` columns and its number of `tokens`.
 
-        A text is its regions joined by spaces. A token belongs to the region where it starts.
+        A region comes with the space before it. A token belongs to the region where it starts.
         """
         self._require_raw_text()
-        joined = [" ".join(filter(None, regions)) for regions in texts]
+        joined = ["".join(regions) for regions in texts]
         cuts = {text: self.model.tokenizer(text) for text in dict.fromkeys(joined)}
         with progress(task, 1000) as show:
             found = self._measure([*cuts.values()], lambda share: show(int(1000 * share), ""))
@@ -113,15 +117,22 @@ class Scorer:
         ]
 
     def _measure(self, cuts: Sequence[Tokens], advance: Advance) -> list[TokenScores]:
-        boundary, entropy, explain = self.extras
-        summariser = Summariser(self.model.tokenizer) if boundary or entropy else None
-        measures, found = self.model.measure_texts(cuts, summariser, explain, advance), []
+        boundary, entropy, explain, top = self.extras
+        boundary = boundary and not self.model.masked  # Its words are told where they end.
+        vocabulary = (
+            Summariser(self.model.tokenizer, entropy) if boundary or entropy or top else None
+        )
+        summarise = vocabulary if boundary or entropy else None
+        measures, found = self.model.measure_texts(cuts, summarise, explain, advance), []
         for cut, (scores, summaries) in zip(cuts, measures, strict=True):
             log_probs, columns = scores.log_probs, dict(scores.columns)
             if entropy and summaries is not None:
                 columns = {"entropy": summaries[:-1, ENTROPY].tolist(), **columns}
-            if boundary and summariser and summaries is not None:
-                shifts = summariser.boundary_shifts(cut, summaries)
+            if top and vocabulary:
+                rows = (row for block in self.model.distributions(cut.ids) for row in block)
+                columns |= vocabulary.cloze(cut, log_probs, rows, top, boundary)
+            if boundary and vocabulary and summaries is not None:
+                shifts = vocabulary.boundary_shifts(cut, summaries)
                 log_probs = log_probs + shifts
                 if "lexical" in columns:
                     columns["lexical"] = (columns["lexical"] - shifts).tolist()
@@ -135,46 +146,6 @@ class Scorer:
                 "Use a pretrained model, or one trained with --slices none, predicted or marginal."
             )
             raise InputError(cause, fix)
-
-
-class Summariser:
-    """From log-probabilities, `[rows, vocabulary]`, to `[rows, 3]`, all in nats.
-
-    `SPACED` is the log-probability of a token that begins with a space or ends the text, and
-    `UNSPACED` that of a token that does not begin with a space.
-    """
-
-    def __init__(self, tokenizer: Tokenizer) -> None:
-        backend = tokenizer.backend
-        strings = tokenizer.strings(list(range(len(backend))))
-        self.spaced = np.array([(string or "").startswith(_SPACES) for string in strings])
-        self._members = torch.from_numpy(np.column_stack([self.spaced, ~self.spaced])).float()
-        end = backend.bos_token_id if backend.eos_token_id is None else backend.eos_token_id
-        if end is not None:
-            self._members[end] = 1
-
-    def __call__(self, log_probs: Tensor) -> Tensor:
-        probs = log_probs.exp()
-        entropy = -(probs * log_probs.clamp(min=-1e4)).sum(-1, keepdim=True)
-        # A model may pad its vocabulary with rows that are no tokens.
-        masses = probs[:, : len(self._members)] @ self._members
-        return torch.cat([entropy, masses.clamp(min=1e-37).log()], dim=1)
-
-    def boundary_shifts(self, tokens: Tokens, summaries: Floats) -> Floats:
-        """What to add to each token's log-probability (Pimentel and Meister 2024).
-
-        A word gains the chance of a boundary after it, and gives back the chance of the one
-        before it. A text's first word has no space before it, unless the tokenizer adds one.
-        """
-        shifts = np.zeros(len(tokens.ids))
-        starts = [span.start for _, span in tokens.words() if self.spaced.any()]
-        # A word whose space the tokenizer drops goes on from the one before it.
-        starts = [start for start in starts if not start or self.spaced[tokens.ids[start]]]
-        for start, stop in pairwise([*starts, len(shifts)]):
-            bare = not self.spaced[tokens.ids[start]]
-            shifts[start] -= summaries[start, UNSPACED if bare else SPACED]
-            shifts[stop - 1] += summaries[stop, SPACED]
-        return shifts
 
 
 def in_bits(scores: TokenScores) -> Columns:
@@ -196,11 +167,13 @@ def pooled(columns: Columns, tokens: Sequence[int]) -> Record:
             record[name] = 1.0 - math.prod(1 - share for share in values)
         else:
             record[name] = values[-1 if name == "tree" else 0] if values else None
+    if "rank" in record:
+        record["rank"] = record.pop("word_rank")
     return record
 
 
 def _members(regions: Sequence[str], cut: Tokens) -> list[list[int]]:
-    ends = list(accumulate(len(region) + 1 if region else 0 for region in regions))
+    ends = list(accumulate(map(len, regions)))
     members: list[list[int]] = [[] for _ in regions]
     for token, (start, _) in enumerate(cut.spans):
         members[bisect_right(ends, start)].append(token)

@@ -2,23 +2,18 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from semgraft import datasets, formats
-from semgraft.errors import InputError
-from semgraft.formats import profiles
+from semgraft.errors import InputError, log
+from semgraft.formats import TEXT, profiles
 from semgraft.graph import Graph
-from semgraft.io.text import Source, open_text
-
-TEXT = "text"
+from semgraft.io.sheets import Frame
+from semgraft.io.text import BadLine, Source, open_text
 
 Texts = str | Path | Source | Graph | Iterable[Graph | str]
 """A file or a named split; or graphs or sentences themselves."""
-
-_LINES_TO_RECOGNISE = 200
-_PENMAN = re.compile(r"\(\s*[^\s()]+\s+/\s")
 
 
 def read_texts(
@@ -31,37 +26,25 @@ def read_texts(
         source = data
     elif not isinstance(data, str | Path):
         items = [data] if isinstance(data, Graph) else data
+        if isinstance(items, Frame | Mapping | bytes) or not isinstance(items, Iterable):
+            fix = "Give a list of sentences or graphs, such as one column of a table."
+            raise InputError(f"a {type(data).__name__} holds no sentences to read", fix)
         return (item if isinstance(item, Graph) else _sentence(item) for item in items)
     elif datasets.is_named(data) or profiles.is_profile(data):
         return datasets.stream(data, None if format == TEXT else format)
     else:
         source = open_text(data)
-    format = format or recognise(source)
+    format = format or formats.recognise_or_text(source)
     return _lines(source) if format == TEXT else formats.read(source, format)
-
-
-def recognise(source: Source) -> str:
-    """Sentences hold brackets too, as in "(1) Smith (2019) agrees", so looks are not enough."""
-    found, head = formats.recognise(source), source.head(_LINES_TO_RECOGNISE)
-    if found == "penman":
-        return found if any(_PENMAN.match(text.strip()) for _, text in head) else TEXT
-    tabs = any("\t" in text for _, text in head)
-    if found == "string" or (found == "term" and not tabs):
-        return found if any(text.startswith("IN:") for _, text in head) else TEXT
-    if formats.notation(found).read_form:
-        records = list(formats.scan(Source(source.name, iter(head)), found))
-        graphs = [record for record in records if isinstance(record, Graph) and record.nodes]
-        # After a comma or a stray tab, any one word would pass for a form.
-        linked = [graph for graph in graphs if graph.edges]
-        most = len(graphs if tabs else linked) > len(records) / 2
-        return found if most or (tabs and linked) else TEXT
-    return found
 
 
 def _lines(source: Source) -> Iterator[Graph]:
     empty = True
-    for number, line in source:
-        if line.strip():
+    for number, line in source.lenient():
+        if isinstance(line, BadLine):
+            log.warning("%s:%d: left out, as %s", source.name, number, line.error.cause)
+            yield _sentence("", str(number))
+        elif line.strip():
             empty = False
             yield _sentence(line, str(number))
     if empty:

@@ -1,6 +1,7 @@
 """`lm judge`: formulas, suites, pairs and their statistics."""
 
 import json
+from functools import partial
 
 import pytest
 from hypothesis import given
@@ -25,7 +26,12 @@ PAIRS = [
 @pytest.fixture(scope="module")
 def plain(tiny):
     network, cut = AutoModelForCausalLM.from_pretrained(tiny), AutoTokenizer.from_pretrained(tiny)
-    return lambda text: sum(direct_bits(network, cut(text).input_ids, 0))
+
+    def bits(text, start=True):
+        first, *rest = ids = cut(text).input_ids
+        return sum(direct_bits(network, ids, 0) if start else direct_bits(network, rest, first))
+
+    return bits
 
 
 def write_suite(path, formulas, **conditions):
@@ -98,7 +104,10 @@ def test_a_formula_that_names_no_region_shows_its_line_and_a_caret(cli, tiny, tm
     assert "    (1;%a%) < (3;%a%)\n              ^" in err
 
 
-def test_regions_are_joined_by_spaces_and_every_formula_must_hold(tiny, plain, tmp_path):
+def test_regions_are_joined_by_spaces_with_no_start_token_and_every_formula_holds(
+    tiny, plain, tmp_path
+):
+    plain = partial(plain, start=False)
     regions = {"a": [" the  cat", "", "saw "], "b": ["the cat", ",", "saw"]}
     expected = plain("the cat , saw") - plain("the cat ,") - plain("the cat saw") + plain("the cat")
     formulas = [f"(3;%b%) - (3;%a%) = {expected:.5f}", "(2;%a%) = 0", "(1;%a%) = (1;%b%)"]
@@ -163,3 +172,9 @@ def test_the_named_suites(real_data):
     assert len(datasets.load("syntaxgym:subordination_pp-pp")) == 4 * 23
     with pytest.raises(InputError, match="Did you mean 'syntaxgym:npz_ambig'"):
         read_items("syntaxgym:npz_ambi")
+
+
+@pytest.mark.parametrize("suite, theirs", [("fgd_hierarchy", "01101"), ("npi_src_any", "00011")])
+def test_gpt2_has_the_verdicts_that_hu_et_al_published(gpt2, real_data, suite, theirs):
+    items = lm.judge(gpt2, f"syntaxgym:{suite}", limit=5).items
+    assert "".join("01"[item["correct"]] for item in items) == theirs

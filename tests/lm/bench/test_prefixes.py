@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from transformers import AutoModelForCausalLM
 
 from semgraft import lm
+from semgraft.lm.backbones import prefixes, products
 from semgraft.lm.backbones.prefixes import PrefixScorer, pack
 from semgraft.lm.scoring import Scorer, Summariser
 from semgraft.nn.devices import computes_in_bfloat16
@@ -53,6 +54,9 @@ def test_every_architecture_equals_transformers(tmp_path, kind, config, shares):
     for _, cut, scores in scored[::7]:
         expected = direct_bits(network, cut.ids, 0)
         assert -scores.log_probs / math.log(2) == pytest.approx(expected, abs=1e-3)
+    *_, (_, cut, scores) = Scorer(folder, start=False).score([text[:30] for text in TEXTS])
+    expected = direct_bits(network, cut.ids[1:], cut.ids[0])
+    assert -scores.log_probs[1:] / math.log(2) == pytest.approx(expected, abs=1e-3)
 
 
 def test_texts_past_the_window_slide_as_they_do_one_by_one(tiny):
@@ -69,17 +73,25 @@ def test_texts_past_the_window_slide_as_they_do_one_by_one(tiny):
                 assert own[1] == pytest.approx(expected, abs=1e-4)
 
 
-@pytest.mark.skipif(not computes_in_bfloat16(torch.device("cpu")), reason="needs bfloat16")
-def test_bfloat16_is_close_and_leaves_the_model_as_it_was(tiny):
-    model = lm.load(tiny)
+@pytest.mark.parametrize("blocked", [False, True])
+def test_each_kind_of_product_is_close_and_leaves_the_model_as_it_was(model, monkeypatch, blocked):
+    if blocked and not torch.backends.cpu.get_cpu_capability().startswith("AVX"):
+        pytest.skip("needs oneDNN")
+    monkeypatch.setattr(products, "_gains_by_blocks", lambda network, dtype: blocked)
+    monkeypatch.setattr(products, "BLOCK", 100)
+    monkeypatch.setattr(prefixes, "_NODES_AT_ONCE", 5)
+    sentences = [model.tokenizer(text).ids for text in TEXTS]
 
-    def totals(precision):
-        texts = [[text] for text in TEXTS]
-        return [own["surprisal"] for [own] in Scorer(model, precision=precision).regions(texts)]
+    def totals(dtype):
+        found = PrefixScorer.open(model.backbone, dtype).score(sentences, None, lambda share: None)
+        return [scores.log_probs.sum() for scores, _ in found]
 
-    exact, quick = totals("float32"), totals("bfloat16")
-    assert quick != pytest.approx(exact, abs=1e-3) and quick == pytest.approx(exact, abs=0.3)
-    assert totals("float32") == exact
+    exact = totals(torch.float32)
+    if not blocked or computes_in_bfloat16(torch.device("cpu")):
+        quick = totals(torch.bfloat16)
+        assert quick != pytest.approx(exact, abs=1e-3) and quick == pytest.approx(exact, abs=0.3)
+    plain = [scores.log_probs.sum() for scores in model.score_tokens(sentences)]
+    assert exact == pytest.approx(plain, abs=1e-3)
 
 
 def test_a_model_with_a_head_says_that_it_stays_in_float32(trained, caplog):

@@ -6,12 +6,15 @@ import random
 import numpy as np
 import pandas
 import pytest
+import torch
 from msgspec.structs import replace
+from wordfreq import zipf_frequency
 
 import semgraft
 from semgraft import Edge, Graph, InputError, Node, datasets, lm
+from semgraft.datasets import naturalstories
 from semgraft.lm.bench.arcs import graph_predictors
-from semgraft.lm.bench.timed_words import Columns, read_words
+from semgraft.lm.bench.timed_words import read_study
 from tests.lm.support import corpus, write_corpus
 
 GRAPHS = corpus(120, 7)
@@ -30,8 +33,12 @@ def table(tiny):
     return frame[["story", "word"]].assign(rt=300 + 3 * frame.surprisal + noise)
 
 
+def read_words(table):
+    return read_study(table).words
+
+
 def words_of(text):
-    return read_words([{"word": word, "time": 1} for word in text.split()], Columns())
+    return read_words([{"word": word, "time": 200} for word in text.split()])
 
 
 def test_the_cause_gains_and_nothing_else_does(tiny, table):
@@ -68,7 +75,7 @@ def test_the_gain_equals_a_plain_cross_validation(tiny, table):
 
 
 def test_readers_are_averaged_whatever_the_order_of_the_rows(table):
-    clean = read_words(table, Columns())
+    clean = read_words(table)
     numbered = table.assign(zone=table.groupby("story").cumcount() + 1)
     rows = [
         row | {"subject": shift, "rt": row["rt"] + shift}
@@ -77,7 +84,7 @@ def test_readers_are_averaged_whatever_the_order_of_the_rows(table):
     ]
     in_order = [{key: row[key] for key in row if key != "zone"} for row in rows]
     for given in (in_order, random.Random(0).sample(rows, len(rows))):
-        found = read_words(given, Columns())
+        found = read_words(given)
         assert [word[:4] for word in found] == [word[:4] for word in clean]
         assert [word.time for word in found] == pytest.approx(list(table.rt))
 
@@ -89,7 +96,7 @@ def test_readers_may_meet_the_sentences_in_different_orders():
         for reader, number, text in trials
         for word in text.split()
     ]
-    found = [(word.text, word.time) for word in read_words(rows, Columns())]
+    found = [(word.text, word.time) for word in read_words(rows)]
     assert found == [(word, 150) for word in ("It", "is", "So", "be", "it")]
 
 
@@ -133,12 +140,14 @@ def test_a_parsers_folder_gives_the_graphs(tmp_path):
     "content, message",
     [
         ("word,ms\na,1\n", "no column for the reading time.*\n.*'word', 'ms'.*--time"),
-        ("word,rt\na,1\nb,slow\n", "csv:3: 'slow' in the column 'rt' is no number"),
+        ("word,rt\na,200\nb,slow\n", "csv:3: 'slow' in the column 'rt' is no number"),
         ("word\trt\na\t1,250\n", "thousands or decimals"),
-        ("item,zone,word,rt\n1,1,a,1\n1,1,b,2\n", "csv:3: 'b' has the same story and place"),
-        ("word,rt\na,1\nb,2\n", "too few"),
+        ("item,zone,word,rt\n1,1,a,200\n1,1,b,300\n", "csv:3: 'b' has the same story and place"),
+        ("word,rt\na,200\nb,300\n", "too few"),
+        ("word,rt\na,0.2\nb,0.3\n", "2 of 2 times lie outside 100 to 3000 ms\n.*unit"),
+        ("word,rt\nHunde,200\nschlafen,200\nnicht,200\n", "but look like 'de'"),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_a_fault_is_named_before_the_model_is_opened(tmp_path, content, message):
     (tmp_path / "t.csv").write_text(content)
@@ -147,10 +156,59 @@ def test_a_fault_is_named_before_the_model_is_opened(tmp_path, content, message)
 
 
 def test_natural_stories_has_a_time_and_a_tree_for_every_word(real_data):
-    words = read_words("naturalstories", Columns())
+    words = read_words("naturalstories")
     assert (len(words), words[-1].sentence, words[-1].story) == (10_256, 485, "10")
     assert all(100 < word.time < 2000 for word in words)
     found = graph_predictors(words, datasets.load("naturalstories"))
     ends = [at - 1 for at, word in enumerate(words) if word.sentence != words[at - 1].sentence]
     assert not found["open_arcs"][ends].any()
     assert found["attachments"].sum() == pytest.approx(10_256 - 485, rel=0.01)
+
+
+class Unigrams(lm.TextModel):
+    """GPT-2's tokens are numbered by frequency, so by Zipf's law this knows frequency alone."""
+
+    def __init__(self, tokenizer):
+        self.tokenizer = tokenizer
+        self.log_probs = (-torch.arange(1.0, len(tokenizer.backend) + 1).log()).log_softmax(0)
+
+    def score_tokens(self, sentences):
+        return [lm.TokenScores(self.log_probs[list(ids)].double().numpy()) for ids in sentences]
+
+    def distributions(self, ids, first=0):
+        yield from [self.log_probs[None]] * (len(ids) + 1 - first)
+
+
+def test_wild_times_hardly_move_a_known_slope_and_every_row_comes_back(model, table, caplog):
+    rng, words = np.random.default_rng(0), table.assign(position=range(len(table)), note="mine")
+    rows = pandas.concat(
+        words.assign(subject=reader, rt=words.rt + rng.normal(rng.normal(0, 30), 40, len(words)))
+        for reader in range(12)
+    ).reset_index(drop=True)
+    clean = lm.reading(model, rows).predictors["surprisal"].slope
+    wild = rng.choice(len(rows), len(rows) // 1000, replace=False)
+    rows.loc[wild, "rt"] = 30_000
+    result = lm.reading(model, rows)
+    assert clean == pytest.approx(3, rel=0.1)
+    assert result.predictors["surprisal"].slope == pytest.approx(clean, rel=0.05)
+    assert result.trimmed == len(wild) and f"{len(wild)} of {len(rows):,} times" in caplog.text
+    untrimmed = lm.reading(model, rows, max_time=1e6).predictors["surprisal"].slope
+    assert untrimmed != pytest.approx(clean, rel=0.05)
+    found = pandas.DataFrame(result.rows)
+    assert found[rows.columns].equals(rows) and set(found.index[found.trimmed]) == set(wild)
+    assert list(found.surprisal_lag1[1:9]) == list(found.surprisal[:8])
+
+
+def test_readers_who_heed_only_frequency_show_no_gain_from_surprisal(gpt2, real_data):
+    words = pandas.DataFrame(naturalstories.words()).groupby("story").head(150)[["story", "word"]]
+    zipf = words.word.map(lambda word: zipf_frequency(word, "en"))
+    words["rt"] = 400 - 15 * zipf + np.random.default_rng(0).normal(0, 15, len(words))
+    result = lm.reading(Unigrams(gpt2.tokenizer), words)
+    assert result.predictors["surprisal"].gain < 0.002
+    counted = words.assign(frequency=words.groupby("word").word.transform("size"))
+    assert lm.reading(Unigrams(gpt2.tokenizer), counted).predictors["surprisal"].gain > 0.02
+
+
+def test_a_language_without_frequencies_is_refused(table):
+    with pytest.raises(InputError, match="no word frequencies for the language 'cy'"):
+        lm.reading("no model", table, language="cy")

@@ -7,17 +7,11 @@ import math
 import pandas
 import pytest
 import torch
-from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from semgraft import InputError, lm
 
 CLEAN = 'item,condition,sentence\n1,a,The keys are here.\n1,b,"The keys, sadly, is here."\n'
 SENTENCES = ["The keys are here.", "The keys, sadly, is here."]
-
-
-@pytest.fixture(scope="module")
-def model(tiny):
-    return lm.load(tiny)
 
 
 @pytest.fixture
@@ -33,10 +27,9 @@ def total(model, text):
     return sum(word["surprisal"] for word in next(lm.surprisal(model, [text]))["words"])
 
 
-def plain_words(name, words):
+def plain_words(model, words):
     """Each word's surprisal, corrected surprisal and entropy, from transformers alone."""
-    network = AutoModelForCausalLM.from_pretrained(name)
-    tokenizer = AutoTokenizer.from_pretrained(name)
+    network, tokenizer = model.backbone.network, model.tokenizer.backend
     vocabulary, start = tokenizer.get_vocab(), tokenizer.bos_token_id
     spaced = [number for token, number in vocabulary.items() if token.startswith("Ġ")]
     pieces = [tokenizer(" " * bool(at) + word).input_ids for at, word in enumerate(words)]
@@ -53,21 +46,21 @@ def plain_words(name, words):
         at += len(own)
 
 
-@pytest.mark.parametrize("name", ["tiny", "gpt2"])
-def test_words_equal_a_plain_computation(name, tiny):
-    name, words = tiny if name == "tiny" else name, ["Hedgehogs", "saw", "a", "dog."]
-    model, rows = lm.load(name), [{"story": 1, "word": word} for word in words]
-    raw, corrected, entropy = zip(*plain_words(name, words), strict=True)
-    found = pandas.DataFrame(lm.surprisal(model, rows, group="story", entropy=True))
+@pytest.mark.parametrize("name", ["model", "gpt2"])
+def test_words_equal_a_plain_computation(name, request):
+    model, words = request.getfixturevalue(name), ["Hedgehogs", "saw", "a", "dog."]
+    rows = [{"story": 1, "word": word} for word in words]
+    raw, corrected, entropy = zip(*plain_words(model, words), strict=True)
+    found = pandas.DataFrame(lm.surprisal(model, rows, group="story", entropy=True, boundary=False))
     assert list(found.surprisal) == pytest.approx(raw, abs=0.002)
     assert list(found.entropy) == pytest.approx(entropy, abs=0.002)
-    found = lm.surprisal(model, pandas.DataFrame(rows), group="story", boundary=True)
+    found = lm.surprisal(model, pandas.DataFrame(rows), group="story")
     assert [row["surprisal"] for row in found] == pytest.approx(corrected, abs=0.002)
 
 
-def test_words_that_go_through_the_trie_equal_a_plain_computation(model, tiny):
+def test_words_that_go_through_the_trie_equal_a_plain_computation(model):
     words = ["Hedgehogs", "saw", "a", "dog."]
-    _, corrected, entropy = zip(*plain_words(tiny, words), strict=True)
+    _, corrected, entropy = zip(*plain_words(model, words), strict=True)
     *_, last = lm.surprisal(model, [" ".join(words)] * 120, boundary=True, entropy=True)
     assert [word["surprisal"] for word in last["words"]] == pytest.approx(corrected, abs=0.002)
     assert [word["entropy"] for word in last["words"]] == pytest.approx(entropy, abs=0.002)
@@ -145,7 +138,9 @@ def test_regions_add_up_to_their_text_and_empty_ones_keep_their_rows(score, mode
 
 def test_a_story_past_the_window_slides(model):
     words = ("the old cat saw a red dog. " * 80).split()
-    rows = lm.surprisal(model, [{"story": 1, "word": word} for word in words], group="story")
+    rows = lm.surprisal(
+        model, [{"story": 1, "word": word} for word in words], group="story", boundary=False
+    )
     [plain] = model.score_tokens([model.tokenizer(" ".join(words)).ids])
     assert sum(row["surprisal"] for row in rows) == pytest.approx(
         -plain.log_probs.sum() / math.log(2), abs=0.01
@@ -195,4 +190,24 @@ def test_a_marginal_model_splits_each_row_and_an_oracle_is_refused(trained):
     for key in ("surprisal", "structural", "lexical"):
         assert found[0][key] == pytest.approx(words[0][key] + words[1][key], abs=1e-4)
     with pytest.raises(InputError, match="oracle"):
-        lm.surprisal(trained("binary"), rows)
+        lm.surprisal(trained("binary"), rows, group="item")
+
+
+def test_cloze_ranks_tokens_as_their_distribution_does(model):
+    [record] = lm.surprisal(model, ["the cat saw a dog."], top=3, boundary=False)
+    ids = model.tokenizer(record["text"]).ids
+    for at, token in enumerate(record["tokens"]):
+        log_probs = model.log_probs_after(ids[:at])
+        order = log_probs.argsort(descending=True).tolist()
+        assert token["rank"] == order.index(ids[at]) + 1
+        assert token["top_probabilities"] == pytest.approx(log_probs[order[:3]].exp(), rel=1e-2)
+
+
+def test_cloze_gives_words_and_ranks_a_word_of_several_tokens_as_a_whole(gpt2):
+    text = "The President of the United States, a hedgehog."
+    [record] = lm.surprisal(gpt2, [text], top=5)
+    *_, states, _, hedgehog = record["words"]
+    assert (states["top"][0], states["rank"]) == ("States", 1)
+    assert all(word.isalnum() for each in record["words"] for word in each["top"])
+    [hedge] = [token for token in record["tokens"] if token["token"] == "Ġhedge"]
+    assert hedgehog["rank"] > hedge["rank"] > 5

@@ -128,13 +128,14 @@ def test_the_beam_can_be_chosen_when_scoring(cli, folder, data):
 
 
 @both
-def test_the_bench_takes_it(folder, kind, caplog):
+def test_the_bench_takes_it(folder, kind):
     pairs = [{"good": g.text, "bad": " ".join(g.text.split()[::-1])} for g in corpus(5, 3)]
     assert lm.judge(folder(kind), pairs).accuracy == 100
     words = " ".join(graph.text for graph in corpus(12, 4)).split()
     times = [{"word": word, "time": 300 + at % 7} for at, word in enumerate(words)]
-    assert ("structural" in lm.reading(folder(kind), times).predictors) == (kind == "stack")
-    assert "--context sentence" in caplog.text
+    read = lm.reading(folder(kind), times)
+    assert ("structural" in read.predictors) == (kind == "stack")
+    assert read == lm.reading(folder(kind), times, context="sentence")
 
 
 def test_a_sweep_trains_both_and_the_report_shows_them(cli, data, tmp_path):

@@ -11,8 +11,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from semgraft.lm.backbones import LAST, Backbone
 from semgraft.lm.backbones.cache import NegativeCache, StateCache
-from semgraft.lm.backbones.pretrained import LAST, Backbone
 from semgraft.lm.backbones.softmax import Negatives
 from semgraft.lm.sentences import Sentence, present
 from semgraft.nn.batching import in_groups

@@ -21,7 +21,7 @@ from torch import Tensor
 
 from semgraft.datasets.download import cache_folder
 from semgraft.errors import InputError, SemgraftError, log
-from semgraft.lm.backbones.pretrained import BATCH_TOKENS, LAST, Backbone
+from semgraft.lm.backbones import BATCH_TOKENS, LAST, Backbone
 from semgraft.lm.backbones.softmax import Negatives, draw_negatives
 from semgraft.nn.batching import in_groups
 from semgraft.store.progress import progress

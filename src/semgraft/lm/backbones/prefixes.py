@@ -6,7 +6,8 @@ alone, so its state is the one that it has in any of its sentences.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,12 +15,17 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+from torch.nn.functional import scaled_dot_product_attention
 
-from semgraft.lm.backbones.pretrained import Backbone
+from semgraft.lm.backbones import Backbone
 from semgraft.lm.backbones.products import ROWS, OutputProduct, with_products
+from semgraft.lm.backbones.softmax import log_sum
 from semgraft.lm.protocol import Advance, Floats, Measure, Summarise, TokenScores
 
 _ROWS_IN_CACHE = 4
+_NODES_AT_ONCE = 64
+_WHOLE_ROWS = 256
+"""This many whole distributions are held at once."""
 _LOCAL_ATTENTION = ("sliding_window", "window_size", "attention_chunk_size")
 _TYPICAL_TEXT = "When the rain had stopped, she walked to the old station and asked for a ticket."
 
@@ -82,16 +88,17 @@ def common_length(first: Sequence[object], second: Sequence[object]) -> int:
 class PrefixScorer:
     """Use `open`, which tries the architecture first."""
 
-    def __init__(self, backbone: Backbone, dtype: torch.dtype) -> None:
-        layer = backbone.network.get_output_embeddings()
-        self._start, self._windows, self._device = backbone.start, backbone.windows, backbone.device
-        self._network = with_products(backbone.network, dtype, kept=layer)
+    def __init__(self, backbone: Backbone, dtype: torch.dtype, linear: bool) -> None:
+        """With `linear`, the logits are taken to be the last states times the embedding."""
+        network, self._backbone = backbone.network, backbone
+        self._network = with_products(network, dtype, kept=network.get_output_embeddings())
         self._output: OutputProduct | None = None
-        if backbone.linear_output:
-            states = backbone.states([backbone.tokenizer(_TYPICAL_TEXT).ids])[0][0]
-            self._output = OutputProduct(layer, states.mean(0), dtype)
+        if linear:
+            exact, text = dtype == torch.float32, backbone.tokenizer(_TYPICAL_TEXT).ids
+            typical = None if exact else backbone.states([text])[0][0].mean(0)
+            self._output = OutputProduct(network, dtype, typical)
         # Local attention counts places in the input, so a trie must fit into its reach.
-        config = backbone.network.config.get_text_config()
+        config = network.config.get_text_config()
         reaches = [getattr(config, name, None) for name in _LOCAL_ATTENTION]
         self._limit = min([backbone.window, *(n for n in reaches if isinstance(n, int) and n > 0)])
 
@@ -101,18 +108,18 @@ class PrefixScorer:
         """None for a model that reads a trie wrongly, as recurrent ones and ALiBi do."""
         words = [backbone.vocabulary * step // 11 for step in range(1, 11)]
         sequences = [[backbone.start, *words[:6]], [backbone.start, words[0], *words[6:]]]
-        [trie] = pack(sequences, ROWS)
-        device, network = backbone.device, backbone.network
-        alone = network(input_ids=torch.tensor(sequences[1:], device=device), use_cache=False)
-        try:
-            packed = network(**_inputs(trie, device)).logits[:, trie.paths[1]]
-            if not torch.allclose(packed.log_softmax(-1), alone.logits.log_softmax(-1), atol=1e-3):
-                return None
-            scorer = cls(backbone, dtype)
-            next(scorer._distributions(trie))
-        except (AssertionError, AttributeError, IndexError, RuntimeError, TypeError, ValueError):
-            return None  # Each architecture has its own way of refusing a mask or positions.
-        return scorer
+        [trie], ids = pack(sequences, ROWS), torch.tensor(sequences[1:], device=backbone.device)
+        alone = backbone.network(input_ids=ids, use_cache=False).logits[0].log_softmax(-1)
+        for linear in (True, False):
+            # Each architecture has its own way of refusing a mask or positions.
+            with suppress(
+                AssertionError, AttributeError, LookupError, RuntimeError, TypeError, ValueError
+            ):
+                scorer = cls(backbone, torch.float32, linear)
+                [blocks] = scorer._logits(trie, trie.paths[1], ROWS)
+                if torch.allclose(torch.cat([*blocks], 1).log_softmax(-1), alone, atol=1e-3):
+                    return scorer if dtype == torch.float32 else cls(backbone, dtype, linear)
+        return None
 
     @torch.no_grad()
     def score(
@@ -121,9 +128,9 @@ class PrefixScorer:
         inputs, targets, owners = [], [], []
         for number, sentence in enumerate(sentences):
             # Only a summary needs the state after the last token, so a stand-in follows it then.
-            wanted = [*sentence, self._start] if summarise else list(sentence)
+            wanted = [*sentence, self._backbone.start] if summarise else list(sentence)
             done = 0
-            for window, context in self._windows(wanted):
+            for window, context in self._backbone.windows(wanted):
                 inputs.append(window)
                 targets.append(wanted[done : done + len(window) - context])
                 owners.append(number)
@@ -147,37 +154,57 @@ class PrefixScorer:
         asked = {number: path[-len(targets[number]) :] for number, path in trie.paths.items()}
         rows, row_of = np.unique(np.concatenate(list(asked.values())), return_inverse=True)
         words = np.concatenate([targets[number] for number in asked])
-        log_probs, summaries, first = np.empty(len(words)), [], 0
-        for block in self._distributions(trie, rows.tolist()):
-            here = (row_of >= first) & (row_of < first + len(block))
-            log_probs[here] = block.numpy()[row_of[here] - first, words[here]]
-            summaries.append(summarise(block) if summarise else block.new_empty(len(block), 0))
-            first += len(block)
-        table = np.column_stack([log_probs, torch.cat(summaries).numpy()[row_of]])
+        logits, sums, summaries = np.empty(len(words)), list[Tensor](), list[Tensor]()
+        step = _WHOLE_ROWS if summarise else ROWS
+        for number, blocks in enumerate(self._logits(trie, rows.tolist(), step)):
+            parts, kept, first = [], [], 0
+            for block in map(Tensor.cpu, blocks):
+                here = (
+                    (row_of // step == number) & (words >= first) & (words < first + block.shape[1])
+                )
+                logits[here] = block.numpy()[row_of[here] % step, words[here] - first]
+                parts.append(torch.cat([*map(log_sum, block.split(_NODES_AT_ONCE))]))
+                kept += [block.split(_ROWS_IN_CACHE)] if summarise else []
+                first += block.shape[1]
+            sums.append(torch.stack(parts).logsumexp(0))
+            if summarise:
+                whole = (torch.cat(few, 1).log_softmax(-1) for few in zip(*kept, strict=True))
+                summaries += map(summarise, whole)
+        table = (logits - torch.cat(sums).numpy()[row_of])[:, None]
+        if summarise:
+            table = np.column_stack([table, torch.cat(summaries).numpy()[row_of]])
         ends = np.cumsum([len(nodes) for nodes in asked.values()])
         return dict(zip(asked, np.split(table, ends[:-1]), strict=True))
 
-    def _distributions(self, trie: Trie, rows: list[int] | slice = slice(None)) -> Iterator[Tensor]:
-        """The log-probabilities of what follows some nodes, a few rows at a time, on the CPU."""
-        inputs = _inputs(trie, self._device)
-        step = _ROWS_IN_CACHE if self._device.type == "cpu" else ROWS
-        if self._output is None:
-            for logits in self._network(**inputs).logits[0, rows].split(step):
-                yield logits.log_softmax(-1).cpu()
-            return
-        for states in self._network.base_model(**inputs).last_hidden_state[0, rows].split(ROWS):
-            for departures in self._output.departures(states).split(step):
-                yield (departures.float() + self._output.typical_logits).log_softmax(-1).cpu()
+    def _logits(self, trie: Trie, rows: list[int], step: int) -> Iterator[Iterable[Tensor]]:
+        """For `step` of the nodes at a time, the logits of each stretch of the vocabulary."""
+        ids = torch.tensor([trie.tokens], device=self._backbone.device)
+        inputs = {"input_ids": ids, "attention_mask": torch.ones_like(ids), "use_cache": False}
+        if trie.branches:
+            hidden = torch.from_numpy(~trie.ancestry()).to(ids.device)
+            inputs["attention_mask"] = (hidden * torch.finfo(torch.float32).min)[None, None]
+            inputs["position_ids"] = ids.new_tensor([trie.depths])
+        with _NearAttention(hidden) if trie.branches and ids.is_cpu else nullcontext():
+            if self._output is None:
+                return ([own] for own in self._network(**inputs).logits[0, rows].split(step))
+            states = self._network.base_model(**inputs).last_hidden_state[0, rows]
+        return map(self._output.logits, states.split(step))
 
 
-def _inputs(trie: Trie, device: torch.device) -> dict[str, Any]:
-    ids = torch.tensor([trie.tokens], device=device)
-    if not trie.branches:
-        return {"input_ids": ids, "attention_mask": torch.ones_like(ids), "use_cache": False}
-    hidden = torch.from_numpy(~trie.ancestry()).to(device)
-    return {
-        "input_ids": ids,
-        "position_ids": torch.tensor([trie.depths], device=device),
-        "attention_mask": (hidden * torch.finfo(torch.float32).min)[None, None],
-        "use_cache": False,
-    }
+class _NearAttention(torch.overrides.TorchFunctionMode):
+    """Attention in a trie, for a few nodes at a time over the few that they can see."""
+
+    def __init__(self, hidden: Tensor) -> None:
+        self._keys = [(~rows.all(0)).nonzero()[:, 0] for rows in hidden.split(_NODES_AT_ONCE)]
+
+    def __torch_function__(self, call: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        options = dict(kwargs or {})
+        if call is not scaled_dot_product_attention or options.get("attn_mask") is None:
+            return call(*args, **options)
+        (queries, keys, values), mask = args, options.pop("attn_mask")
+        stretches = queries.split(_NODES_AT_ONCE, 2), mask.split(_NODES_AT_ONCE, 2), self._keys
+        parts = [
+            call(own, keys[:, :, seen], values[:, :, seen], visible[..., seen], **options)
+            for own, visible, seen in zip(*stretches, strict=True)
+        ]
+        return torch.cat(parts, 2)

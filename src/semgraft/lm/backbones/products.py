@@ -1,17 +1,20 @@
-"""A network's matrix products, laid out for scoring, in float32 or bfloat16."""
+"""A network's layers made quick for scoring, in float32 or bfloat16."""
 
 from __future__ import annotations
 
 import copy
+from collections.abc import Iterator
 from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 from transformers.pytorch_utils import Conv1D
 
-ROWS = 256
-"""Enough for quick matrix products, and few enough that attention among them is cheap."""
+from semgraft.lm.backbones.softmax import BLOCK, product
+
+ROWS = 1024
+"""Enough for matrix products to run at full speed."""
+
 _MOST_TO_COPY = 400_000_000
 """A second copy of more weights than this costs more in memory than it saves in time."""
 
@@ -19,61 +22,79 @@ _MOST_TO_COPY = 400_000_000
 class Product(nn.Module):
     """A linear layer that multiplies in `dtype`. What goes in and comes out is float32.
 
-    On x86 the weights are stored once in oneDNN's blocked order, not reordered for each product.
+    `blocked` stores the weights once in oneDNN's order, which pays with AVX-512.
     """
 
-    def __init__(self, weight: Tensor, bias: Tensor | None, dtype: torch.dtype) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor | None, dtype: torch.dtype, blocked: bool):
         super().__init__()
-        self.dtype, self.blocked = dtype, weight.is_cpu and _has_onednn()
-        self.matrix = weight.detach().to(dtype).contiguous()
-        self.offset = None if bias is None else bias.detach().to(dtype)
+        self.dtype, self.blocked, self.matrix = dtype, blocked, weight.detach().to(dtype)
+        self.weight, self.bias = weight, bias  # Some architectures look at them.
+        if blocked:
+            self.matrix = torch.ops.mkldnn._reorder_linear_weight(self.matrix.contiguous(), ROWS)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        rows = inputs.reshape(-1, inputs.shape[-1]).to(self.dtype)
         if self.blocked:
-            self.matrix = torch.ops.mkldnn._reorder_linear_weight(self.matrix, ROWS)
-
-    def multiply(self, rows: Tensor) -> Tensor:
-        """The product, still in `dtype`."""
-        rows = rows.to(self.dtype)
-        if not self.blocked:
-            return functional.linear(rows, self.matrix, self.offset)
-        linear = torch.ops.mkldnn._linear_pointwise
-        result: Tensor = linear(rows, self.matrix, self.offset, "none", [], "")
-        return result
-
-    def forward(self, rows: Tensor) -> Tensor:
-        return self.multiply(rows).float()
+            result = torch.ops.mkldnn._linear_pointwise(rows, self.matrix, None, "none", [], "")
+        else:
+            result = (
+                product(rows, self.matrix) if rows.dtype == torch.float else rows @ self.matrix.T
+            )
+        outputs: Tensor = result.float().view(*inputs.shape[:-1], len(self.weight))
+        return outputs if self.bias is None else outputs.add_(self.bias)
 
 
 class OutputProduct:
     """The output layer, up to a constant for each row, which the softmax ignores.
 
-    GPT-2's logits lie near -100, where bfloat16 counts in halves. So the mean embedding is taken
-    out, and the logits of a typical state are kept apart in float32: only the rest is rounded.
+    GPT-2's logits lie near -100, where bfloat16 counts in halves. So given a `typical` state, the
+    mean embedding is taken out and that state's logits are kept in float32: the rest is rounded.
     """
 
-    def __init__(self, layer: Any, typical_state: Tensor, dtype: torch.dtype) -> None:
-        centred = layer.weight - layer.weight.mean(0)
-        self.typical_state = typical_state
-        self.typical_logits = functional.linear(typical_state, centred, layer.bias)
-        self.product = Product(centred, None, dtype)
+    def __init__(self, network: Any, dtype: torch.dtype, typical: Tensor | None) -> None:
+        layer, self._typical = network.get_output_embeddings(), typical
+        weight, bias = layer.weight, layer.bias
+        if typical is not None:
+            weight = weight - weight.mean(0)
+            bias = nn.functional.linear(typical, weight, bias)
+        blocks = [slice(first, first + BLOCK) for first in range(0, len(weight), BLOCK)]
+        options = dtype, _gains_by_blocks(network, dtype)
+        self._blocks = [
+            Product(weight[b], None if bias is None else bias[b], *options) for b in blocks
+        ]
 
-    def departures(self, states: Tensor) -> Tensor:
-        """What to add to `typical_logits`, `[rows, vocabulary]`."""
-        return self.product.multiply(states - self.typical_state)
+    def logits(self, states: Tensor) -> Iterator[Tensor]:
+        """`[rows, BLOCK]` for each stretch of the vocabulary."""
+        departures = states if self._typical is None else states - self._typical
+        return (block(departures) for block in self._blocks)
 
 
-def with_products(network: nn.Module, dtype: torch.dtype, kept: nn.Module) -> Any:
+class _Gelu(nn.Module):
+    """GELU's tanh form, as a sigmoid on rows in the cache: on a CPU, a third of torch's time."""
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        for rows in inputs.view(-1, inputs.shape[-1]).split(16 * torch.get_num_threads()):
+            rows.mul_(rows.addcmul(rows, rows * rows, value=0.044715).mul_(1.5957691).sigmoid_())
+        return inputs
+
+
+def with_products(network: Any, dtype: torch.dtype, kept: nn.Module | None = None) -> Any:
     """A copy whose linear layers, but for `kept`, are `Product`s. It shares all other weights."""
-    if dtype == torch.float32 and sum(w.numel() for w in network.parameters()) > _MOST_TO_COPY:
-        return network
     replaced: dict[int, object] = {id(weight): weight for weight in network.parameters()}
+    options = dtype, _gains_by_blocks(network, dtype)
     for layer in network.modules():
         if type(layer) is Conv1D:
-            replaced[id(layer)] = Product(layer.weight.T, layer.bias, dtype)
+            replaced[id(layer)] = Product(layer.weight.T, layer.bias, *options)
         elif type(layer) is nn.Linear and layer is not kept:
-            replaced[id(layer)] = Product(layer.weight, layer.bias, dtype)
+            replaced[id(layer)] = Product(layer.weight, layer.bias, *options)
+        elif (
+            type(layer) is nn.GELU and layer.approximate == "tanh" and network.device.type == "cpu"
+        ):
+            replaced[id(layer)] = _Gelu()
     return copy.deepcopy(network, replaced)
 
 
-def _has_onednn() -> bool:
-    x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
-    return x86 and bool(torch.backends.mkldnn.is_available())
+def _gains_by_blocks(network: Any, dtype: torch.dtype) -> bool:
+    wide = network.device.type == "cpu" and torch.backends.cpu.get_cpu_capability() == "AVX512"
+    fits = dtype != torch.float32 or network.num_parameters() <= _MOST_TO_COPY
+    return bool(wide and fits and torch.backends.mkldnn.is_available())

@@ -15,9 +15,10 @@ from semgraft.io.sheets import Record
 from semgraft.lm.bench import outputs
 from semgraft.lm.bench.formulas import Region, Surprisals
 from semgraft.lm.bench.suites import Item, Suites, read_items
-from semgraft.lm.models import Model
+from semgraft.lm.models import Model, open_model
 from semgraft.lm.protocol import Precision
-from semgraft.lm.scoring import Extras, Scorer
+from semgraft.lm.scoring import PSEUDO, Extras, Scorer
+from semgraft.nn import hub
 from semgraft.scoring.significance import wilson_interval
 
 _DRAWS = 10_000
@@ -52,6 +53,9 @@ class Judgement(Accuracy, frozen=True, omit_defaults=True, kw_only=True):
     phenomena: dict[str, Accuracy]
     precision: str
     """What the products were computed in."""
+    method: str | None = None
+    """`pseudo-log-likelihood`, for a masked model."""
+    baseline_method: str | None = None
     items: list[Record] = []
     """A record for each item."""
 
@@ -79,7 +83,8 @@ def judge(
     """Count how often a model prefers the good sentence, or meets a suite's formulas.
 
     Args:
-        model: A model that scores raw text, its folder, or a causal model's name on the hub.
+        model: A model that scores raw text, its folder, or a model's name on the hub. A
+            masked one judges pairs, by pseudo-log-likelihood.
         data: `blimp`, `syntaxgym`, one suite as in `syntaxgym:npz_ambig`, a file in either
             format, a table of pairs, or a list of those. Pairs may be records or a data frame.
         baseline: A second model, to compare with on the same items.
@@ -99,21 +104,27 @@ def judge(
         (1, 'The keys are here.')
     """
     chosen = read_items(data, limit, good, bad)
-    outputs.check(items, plot, inputs=data)
+    outputs.check(items, plot, *(data if isinstance(data, list | tuple) else [data]))
+    opened = [open_model(each, device, threads) for each in (model, baseline) if each is not None]
+    if any(each.masked for each in opened) and not all(item.is_pair for item in chosen):
+        raise hub.not_causal("a SyntaxGym suite")
     options = device, threads, precision, Extras(boundary)
-    scorer = Scorer(model, *options)
-    other = None if baseline is None else Scorer(baseline, *options)
-    found = zip(chosen, _surprisals(scorer, chosen, "judging"), strict=True)
+    kinds = {item.is_pair for item in chosen}
+    # SyntaxGym's authors put no start token before a sentence, and BLiMP's did.
+    scorers = [{pair: Scorer(each, *options, start=pair) for pair in kinds} for each in opened]
+    found = zip(chosen, _surprisals(scorers[0], chosen, "judging"), strict=True)
     records = [_record(item, surprisals) for item, surprisals in found]
-    if other:
-        theirs = _surprisals(other, chosen, "judging the baseline")
+    if baseline is not None:
+        theirs = _surprisals(scorers[1], chosen, "judging the baseline")
         for record, item, surprisals in zip(records, chosen, theirs, strict=True):
             record |= {f"baseline_{k}": v for k, v in _verdict(item, surprisals).items()}
     result = Judgement(
         **asdict(_accuracy(records)),
         suites=_accuracies(records, "suite"),
         phenomena=_accuracies(records, "phenomenon"),
-        precision=scorer.model.precision,
+        precision=scorers[0][chosen[0].is_pair].model.precision,
+        method=PSEUDO if opened[0].masked else None,
+        baseline_method=PSEUDO if baseline is not None and opened[1].masked else None,
         items=records,
     )
     if items is not None:
@@ -125,14 +136,18 @@ def judge(
     return result
 
 
-def _surprisals(scorer: Scorer, items: Sequence[Item], task: str) -> list[Surprisals]:
-    texts = [list(regions.values()) for item in items for regions in item.conditions.values()]
-    measured = iter(scorer.regions(texts, task))
+def _surprisals(scorers: dict[bool, Scorer], items: Sequence[Item], task: str) -> list[Surprisals]:
+    """There is a scorer for pairs, and one for the rest."""
+    measured = {}
+    for pair, scorer in scorers.items():
+        conditions = (c for item in items if item.is_pair == pair for c in item.conditions.values())
+        texts = [[region and f" {region}" for region in regions.values()] for regions in conditions]
+        measured[pair] = iter(scorer.regions(texts, task))
     found: list[Surprisals] = []
     for item in items:
         bits: dict[Region, float] = {}
         for condition, regions in item.conditions.items():
-            own = next(measured)
+            own = next(measured[item.is_pair])
             spans = {None: own} | {n: [region] for n, region in zip(regions, own, strict=True)}
             for number, span in spans.items():
                 tokens = sum(region["tokens"] for region in span) if item.averaged else 1

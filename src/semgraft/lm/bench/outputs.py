@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,35 +10,37 @@ import numpy as np
 
 from semgraft.draw import charts
 from semgraft.errors import InputError
-from semgraft.io.files import write_file
+from semgraft.io.files import check_output, write_file
 from semgraft.io.sheets import Record
-from semgraft.io.tables import rows_of, to_csv
+from semgraft.io.tables import Cell, rows_of, to_csv
 
 _PICTURES = (".png", ".svg", ".pdf")
+_MOST_PLACES = 60
 
 Estimates = Sequence[tuple[str, float, tuple[float, float]]]
 """Names, each with a value and its interval."""
 
 
-def check(table: str | Path | None, plot: str | Path | None, inputs: object) -> None:
+def check(table: str | Path | None, plot: str | Path | None, *inputs: object) -> None:
     """Refuse a bad place before the model runs, and never write over the data."""
     if plot is not None and Path(plot).suffix.lower() not in _PICTURES:
         fix = f"End its name in {', '.join(_PICTURES)}."
         raise InputError("is no kind of picture that can be drawn", fix, path=plot)
-    given = inputs if isinstance(inputs, list | tuple) else [inputs]
-    read = {Path(name).resolve() for name in given if isinstance(name, str | Path)}
-    for path in (Path(name) for name in (table, plot) if name is not None):
-        if path.resolve() in read:
-            raise InputError("is the data, and would be lost", "Choose another name.", path=path)
-        if path.is_dir() or not path.parent.is_dir():
-            cause = "is a folder" if path.is_dir() else "lies in a folder that does not exist"
-            raise InputError(cause, "Give a file's name in an existing folder.", path=path)
+    for path in (table, plot):
+        if path is not None:
+            check_output(path, *inputs)
+
+
+def rows(records: Iterable[Record]) -> Iterator[list[Cell]]:
+    """A list, such as the likeliest words, is one cell with spaces in it."""
+    for row in rows_of(records):
+        yield [" ".join(map(str, cell)) if isinstance(cell, list) else cell for cell in row]
 
 
 def write_records(path: str | Path, records: Iterable[Record]) -> None:
     """With commas if the name ends in .csv, and otherwise with tabs."""
     delimiter = "," if Path(path).suffix.lower() == ".csv" else "\t"
-    write_file(Path(path), to_csv(rows_of(records), delimiter))
+    write_file(Path(path), to_csv(rows(records), delimiter))
 
 
 def accuracies(path: str | Path, parts: Estimates, baseline: Sequence[float]) -> None:
@@ -57,31 +59,58 @@ def gains(path: str | Path, parts: Estimates) -> None:
 
 def profiles(
     path: str | Path,
-    lines: Mapping[str, Mapping[str, Sequence[float]]],
+    lines: Mapping[str, Sequence[Mapping[str, float]]],
     places: Sequence[str],
-    label: str,
+    effect: tuple[str, Estimates] | None = None,
 ) -> None:
-    """A line for each condition, through the mean of its surprisals at each place."""
+    """A line for each condition, through its texts' mean at each place, and an effect below."""
     from scipy.stats import sem, t
 
-    [axes] = charts.panels(min(16.0, max(6.0, 1.1 * len(places))), 3.8)
+    if max(len(places), len(lines)) > _MOST_PLACES:
+        cause = f"a plot has room for {_MOST_PLACES} regions or conditions at most"
+        raise InputError(cause, "Choose columns with fewer values for them.")
+    width, count = min(16.0, max(6.0, 1.1 * len(places))), 2 if effect else 1
+    axes, *below = charts.panels(width, 1.8 + 2 * count, count, sharex=True)
     drawn = []
-    for number, values in enumerate(lines.values()):
+    for number, texts in enumerate(lines.values()):
         shift = 0.04 * (number - (len(lines) - 1) / 2)
-        found = [(at + shift, values[place]) for at, place in enumerate(places) if place in values]
+        values = ([text[place] for text in texts if place in text] for place in places)
+        found = [(at + shift, own) for at, own in enumerate(values) if own]
         means = [np.mean(own) for _, own in found]
         arms = [t.ppf(0.975, len(own) - 1) * sem(own) if len(own) > 1 else 0 for _, own in found]
-        drawn.append(axes.errorbar([x for x, _ in found], means, arms, marker="o", capsize=3))
+        marker = charts.style(number)[1]
+        drawn.append(axes.errorbar([x for x, _ in found], means, arms, marker=marker, capsize=3))
     axes.set_xticks(range(len(places)), places)
-    axes.set(xlabel=label, ylabel="surprisal (bits)")
+    axes.set_ylabel("surprisal (bits)")
     if any(lines):
         axes.legend(drawn, list(lines), frameon=False)
+    if effect:
+        names, differences, arms = _with_arms(effect[1])
+        below[0].errorbar([*map(places.index, names)], differences, arms, fmt="ko", capsize=3)
+        below[0].axhline(0, color="black", linewidth=0.6)
+        below[0].set(ylabel="difference (bits)", title=effect[0])
     charts.save(axes, path)
+
+
+def merged(sequences: Iterable[Sequence[str]]) -> list[str]:
+    """All their values in one order. One that is new goes after the value that it follows."""
+    order: list[str] = []
+    for sequence in dict.fromkeys(map(tuple, sequences)):
+        after = len(order) if len(sequence) == 1 else 0
+        for value in sequence:
+            if value not in order:
+                order.insert(after, value)
+            after = order.index(value) + 1
+    return order
 
 
 def _bars(parts: Estimates, **options: Any) -> Any:
     [axes] = charts.panels(7.5, min(100.0, 1.2 + 0.28 * len(parts)))
-    names, values, intervals = zip(*parts, strict=True)
-    charts.bars(axes, names, values, np.abs(np.transpose(intervals) - values))
+    charts.bars(axes, *_with_arms(parts))
     axes.set(**options)
     return axes
+
+
+def _with_arms(parts: Estimates) -> tuple[Sequence[str], Any, Any]:
+    names, values, intervals = zip(*parts, strict=True)
+    return names, values, np.abs(np.transpose(intervals) - values)

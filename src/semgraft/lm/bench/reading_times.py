@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, product
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -17,10 +17,13 @@ from semgraft.errors import InputError, log, unknown_name
 from semgraft.io.sheets import Record, Table
 from semgraft.lm.bench import outputs, timed_words
 from semgraft.lm.bench.arcs import graph_predictors
-from semgraft.lm.bench.timed_words import Columns, Word
-from semgraft.lm.models import Model
+from semgraft.lm.bench.layout import spaced
+from semgraft.lm.bench.stimuli import new_names
+from semgraft.lm.bench.timed_words import Study, Word
+from semgraft.lm.models import Model, open_model
 from semgraft.lm.protocol import Floats, Precision
 from semgraft.lm.scoring import Extras, Scorer
+from semgraft.nn import hub
 from semgraft.parsers import Parser
 
 Context = Literal["story", "sentence"]
@@ -55,8 +58,12 @@ class ReadingTimes(Struct, frozen=True, omit_defaults=True):
     unit: str
     """What folds and intervals go by: `story` or `sentence`."""
     precision: str
+    trimmed: int
+    """How many readers' times were impossible, and left out."""
+    frequencies: str
+    """Where they came from."""
     rows: list[Record] = []
-    """A record for each word, with every predictor."""
+    """The table's own rows, each with every predictor."""
 
 
 def reading(
@@ -65,14 +72,19 @@ def reading(
     *,
     graphs: Data | Parser | None = None,
     column: str | None = None,
-    time: str | None = None,
+    time: str | Sequence[str] = (),
     group: str | Sequence[str] = (),
+    subject: str | None = None,
+    position: str | None = None,
     frequency: str | None = None,
+    language: str = "en",
+    min_time: float = 100.0,
+    max_time: float = 3000.0,
     predictors: str | Sequence[str] = (),
-    context: Context = "story",
+    context: Context | None = None,
     spillover: int = 2,
     log_time: bool = False,
-    boundary: bool = False,
+    boundary: bool = True,
     words: str | Path | None = None,
     plot: str | Path | None = None,
     precision: Precision = "float32",
@@ -87,15 +99,21 @@ def reading(
         graphs: The text's anchored graphs, or a parser that makes them: `en-ud`, `en-eds`, a
             folder or a loaded one. Natural Stories has trees of its own.
         column: The column of words, if its name is not a usual one.
-        time: The column of reading times.
-        group: The columns that tell one story from another.
-        frequency: The column of word frequencies.
+        time: The column of reading times; or each reader's, in a wide sheet.
+        group: The columns that tell one story from another. With `none`, all is one text.
+        subject: The column of readers.
+        position: The column that orders a text's words. `none` takes the rows as they stand.
+        frequency: The column of word frequencies. Without one, they come from wordfreq.
+        language: The text's, for wordfreq: `en`, `de` and so on.
+        min_time: A reader's time below this is trimmed.
+        max_time: A reader's time above this is trimmed.
         predictors: Further columns to test.
-        context: How much the model reads before a word: its `story` or its `sentence`.
+        context: How much the model reads before a word: its `story` or its `sentence`. By
+            default the story, unless the model was trained on single sentences.
         spillover: How many later words a word's predictors also bear on.
         log_time: Predict the logarithm of the time.
-        boundary: Charge the space after a word to that word (Pimentel and Meister 2024).
-        words: A file for a table with a row for each word.
+        boundary: Charge the end of a word to that word (Pimentel and Meister 2024).
+        words: A file for the table's own rows with every predictor, for a mixed model.
         plot: A file for a chart of the gains.
         precision: `bfloat16` is quicker where the processor has it, and less exact.
         threads, device: CPU threads; a torch device.
@@ -107,33 +125,38 @@ def reading(
         >>> result.words, list(result.predictors)
         (40, ['surprisal', 'entropy', 'shuffled'])
     """
-    if context not in get_args(Context):
+    if context and context not in get_args(Context):
         raise unknown_name("context", context, list(get_args(Context)))
-    read = timed_words.read_words(data, Columns(column, time, group, frequency, predictors))
-    regression = Regression(read, spillover, log_time)
+    names = column, time or (), group, subject, position, frequency, language, predictors
+    study = timed_words.read_study(data, *names, kept=(min_time, max_time))
+    regression = Regression(read := study.words, spillover, log_time)
     if untimed := len(read) - int(regression.timed.sum()):
-        log.info("%d words have no time above zero; they are context only", untimed)
-    outputs.check(words, plot, inputs=[data, graphs])
+        log.info("%d words have no time; they are context only", untimed)
+    outputs.check(words, plot, data, graphs)
     if graphs is None and timed_words.is_named(data):
         graphs = naturalstories.read_split()
     from_graphs = {} if graphs is None else graph_predictors(read, graphs)
-    scorer = Scorer(model, device, threads, precision, Extras(boundary, entropy=True))
-    if scorer.model.single_sentences and context == "story":
-        log.warning("this model was trained on single sentences; --context sentence suits it")
+    if (opened := open_model(model, device, threads)).masked:
+        raise hub.not_causal("a model of reading times")
+    scorer = Scorer(opened, device, threads, precision, Extras(boundary, entropy=True))
+    context = context or ("sentence" if scorer.model.single_sentences else "story")
     values = _model_predictors(scorer, read, context) | from_graphs
     values["shuffled"] = np.random.default_rng(0).permutation(values["surprisal"])
+    users = []
     for name in read[0].predictors:
         own = np.array([word.predictors[name] for word in read])
         if np.isnan(own).all():
             raise InputError(f"the column '{name}' holds no numbers", "Choose another predictor.")
-        taken = name in values or name in ("story", "sentence", "position", "word", "time")
-        values[f"{name} (table)" if taken else name] = own
+        users.append(f"{name} (table)" if name in values else name)
+        values[users[-1]] = own
     result = ReadingTimes(
         int(regression.timed.sum()),
         _gains(regression, values, oracles=list(from_graphs)),
         regression.unit,
         scorer.model.precision,
-        _rows(read, regression.baseline | values),
+        sum(study.trimmed),
+        study.frequencies,
+        _rows(study, regression, {n: v for n, v in values.items() if n not in users}),
     )
     if words is not None:
         outputs.write_records(words, result.rows)
@@ -149,7 +172,7 @@ def label(name: str, predictor: Predictor) -> str:
 
 def _model_predictors(scorer: Scorer, words: Sequence[Word], context: Context) -> dict[str, Floats]:
     groups = groupby(words, lambda word: word.story if context == "story" else word.sentence)
-    texts = [[word.text for word in own] for _, own in groups]
+    texts = [spaced(word.text for word in own) for _, own in groups]
     regions = [region for text in scorer.regions(texts, "reading") for region in text]
     names = ("surprisal", "entropy", "structural")
     arrays = {name: np.array([region.get(name) for region in regions], float) for name in names}
@@ -172,14 +195,22 @@ def _gains(
     return found
 
 
-def _rows(words: Sequence[Word], values: dict[str, Floats]) -> list[Record]:
-    columns = {"time": [word.time for word in words]} | {n: v.tolist() for n, v in values.items()}
-    return [
-        {"story": word.story, "sentence": word.sentence, "position": word.position}
-        | {"word": word.text}
-        | {name: None if math.isnan(own[at]) else own[at] for name, own in columns.items()}
-        for at, word in enumerate(words)
-    ]
+def _rows(study: Study, regression: Regression, values: dict[str, Floats]) -> list[Record]:
+    """The table's rows as they were, with what a mixed model needs after them."""
+    columns = regression.baseline | values
+    for name, lag in product(("length", "log_frequency", "surprisal"), range(regression.spillover)):
+        columns[f"{name}_lag{lag + 1}"] = regression.earlier(columns[name], lag + 1)
+    names, rows = new_names(study.sheet, ["trimmed", *columns]), [*study.sheet.rows]
+    for word, *numbers in zip(
+        study.words, *(own.tolist() for own in columns.values()), strict=True
+    ):
+        where = {"story": word.story, "sentence": word.sentence, "position": word.position}
+        for row in word.rows:
+            time, *own = (None if math.isnan(x) else x for x in (study.times[row], *numbers))
+            known = where | {"word": word.text, "time": time}
+            rows[row] = rows[row] | {name: x for name, x in known.items() if name not in rows[row]}
+            rows[row] |= zip(names, [study.trimmed[row] > 0, *own], strict=True)
+    return rows
 
 
 class Regression:
@@ -192,7 +223,7 @@ class Regression:
         times = np.array([word.time for word in words])
         self.timed = (times > 0) & np.array([bool(word.text) for word in words])
         self._times = np.log(times[self.timed]) if log_time else times[self.timed]
-        self._spillover, self._stories = spillover, np.array([word.story for word in words])
+        self.spillover, self._stories = spillover, np.array([word.story for word in words])
         by_story = len(set(self._stories[self.timed])) >= _FEWEST_UNITS
         self.unit = "story" if by_story else "sentence"
         units = self._stories if by_story else np.array([word.sentence for word in words])
@@ -233,15 +264,18 @@ class Regression:
     def slope(self, predictor: Floats) -> float:
         """The time that one unit costs, on its own word and on those that it spills over to."""
         weights = np.linalg.lstsq(self._design([predictor]), self._times)[0]
-        return float(weights[-self._spillover - 1 :].sum())
+        return float(weights[-self.spillover - 1 :].sum())
+
+    def earlier(self, values: Floats, lag: int) -> Floats:
+        """For each word, the value of the word `lag` places back, or NaN at a story's start."""
+        same_story = np.roll(self._stories, lag) == self._stories
+        same_story[:lag] = False
+        return np.where(same_story, np.roll(values, lag), np.nan)
 
     def _design(self, predictors: Sequence[Floats]) -> Floats:
         """`[timed words, 1 + predictors × (1 + spillover)]`. An unknown value is the mean."""
         columns = [np.ones(len(self._stories))]
         for values in (*self.baseline.values(), *predictors):
-            centred = np.nan_to_num(values - np.nanmean(values))
-            for lag in range(self._spillover + 1):
-                same_story = np.roll(self._stories, lag) == self._stories
-                same_story[:lag] = False
-                columns.append(np.where(same_story, np.roll(centred, lag), 0))
+            for lag in range(self.spillover + 1):
+                columns.append(np.nan_to_num(self.earlier(values - np.nanmean(values), lag)))
         return np.asarray(np.column_stack(columns)[self.timed], float)

@@ -1,20 +1,20 @@
-"""Surprisal for a table of stimuli: the same rows, with more columns."""
+"""A sheet of stimuli, long or wide, as texts to score."""
 
 from __future__ import annotations
 
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import count
-from pathlib import Path
-from typing import TYPE_CHECKING
+from difflib import SequenceMatcher
+from itertools import pairwise
+from statistics import fmean
+from typing import TYPE_CHECKING, NamedTuple
 
-from semgraft.errors import InputError, log
-from semgraft.io.cells import is_json
-from semgraft.io.sheets import Record, Role, Sheet, find_table
+from semgraft.errors import InputError, log, unknown_name
+from semgraft.io.sheets import Record, Role, Sheet
 from semgraft.io.table_reader import key
-from semgraft.io.text import Source
-from semgraft.lm.bench import outputs
+from semgraft.lm.bench import layout
+from semgraft.lm.bench.layout import CONDITION, ENDS_A_SENTENCE, NONE, POSITION, READER, STORY
 
 if TYPE_CHECKING:
     from semgraft.lm.scoring import Scorer
@@ -22,139 +22,224 @@ if TYPE_CHECKING:
 TEXT = Role(
     "the text",
     "--column",
-    ("sentence text word stimulus content utterance sentences words stimuli", "token", "region"),
+    (
+        "sentence text word stimulus content utterance sentences words stimuli",
+        "token ialabel",
+        "region",
+    ),
 )
+REGION = Role("the region", "--across", ("region", "regionname roi", "regionnumber", "position"))
+WHOLE = "sentence"
+"""The one region of a text that is not cut up."""
 
-_GROUP = Role("the group", "--group", ())
-_ACROSS = Role("the plot's regions", "--across", ("region", "regionname", "regionnumber position"))
-_LINES = Role("the plot's conditions", "--lines", ("condition", "conditionname cond"))
-_ADDED = ("surprisal", "entropy", "structural", "lexical", "overturned", "tree", "tokens")
-_MOST_PLACES = 60
-_WORDS_IN_A_NAME = 4
-LINES_TO_RECOGNISE = 60
+_REGIONS, _CONDITIONS = "regions", "conditions"
+_CAPITAL = r"^\W*[A-ZÀ-Þ]"
+_CODE = r"^\S*[\d_]\S*$"
+_NUMBERED = re.compile(r"(region|reg|r|word|w)\d+")
+_LABELS = {"id", "list", "experiment", "type", "note", "notes", "comment", "question", "answer"}
+_LABELS |= STORY.keys | CONDITION.keys | REGION.keys | (READER.keys - {"subject", "subj"})
+"""Columns that hold no stimulus. A `subject` may be that of the sentence."""
+_UNPOOLED = ("slice_before", "slice_after", "attached_to", "relation")
+"""What a model says of one word, and cannot say of a region."""
+
+Labels = list[list[tuple[str, str]]]
+"""The condition and the region of each text's cells."""
+Profiles = dict[tuple[int, str], dict[str, float]]
+"""For a text's first row and a condition, the surprisal of each region that is not empty."""
 
 
-def is_table(source: Source) -> bool:
-    """Whether a file is a table, and not sentences that happen to hold commas."""
-    if is_json(source):
-        names = re.findall(r'"([^"]*)"\s*:', "".join(t for _, t in source.head(LINES_TO_RECOGNISE)))
-        return "nodes" not in names and not TEXT.keys.isdisjoint(map(key, names))
-    table = find_table(source, TEXT.keys)
-    known = not TEXT.keys.isdisjoint(map(key, table.header))
-    by_name = source.name.lower().removesuffix(".gz").endswith((".csv", ".tsv"))
-    if len(table.header) <= 1:
-        above = [text.strip(',;"\t ') for _, text in source.head(table.line - 1)]
-        return by_name and known and not (above and above[-1])  # A title has a gap below it.
-    head = [(number, text) for number, text in source.head(LINES_TO_RECOGNISE) if text.strip()]
-    rows = [text for number, text in head if number >= table.line or not known]
-    if 2 * sum(table.delimiter in text for text in rows) <= max(len(rows), 2):
-        return by_name and known
-    if table.delimiter == "\t":
-        return True
-    line = source.head(table.line)[-1][1].strip()
-    wordy = max(len(name.split()) for name in table.header) > _WORDS_IN_A_NAME
-    if wordy or re.search(r"[.!?]\W*$", line):
-        return by_name and known
-    unspaced = table.line == 1 and not re.search(r"[,;|] |\d,\d", line)
-    return by_name or known or unspaced
+class Cell(NamedTuple):
+    """A stretch of a text: its column, and its row for each reader."""
+
+    column: str
+    rows: list[int]
 
 
 class Stimuli:
-    """A table's rows, joined into texts."""
-
-    def __init__(self, sheet: Sheet, column: str | None, group: str | Sequence[str]) -> None:
+    def __init__(
+        self,
+        sheet: Sheet,
+        column: str | Sequence[str] = (),
+        group: str | Sequence[str] = (),
+        subject: str | None = None,
+        position: str | None = None,
+        wide: str | None = None,
+    ) -> None:
+        if wide not in (None, _REGIONS, _CONDITIONS):
+            raise unknown_name("kind of wide sheet", str(wide), [_REGIONS, _CONDITIONS])
+        alone = group in (NONE, [NONE], (NONE,)) and NONE not in sheet.columns
+        groups = [] if alone else sheet.require_all(STORY, group)
         self.sheet = sheet
-        self.column = sheet.require(TEXT, column) if column is not None else _text_column(sheet)
-        self.cells = sheet.texts(self.column)
-        self.texts = _rows_by_text(sheet, sheet.require_all(_GROUP, group))
-        if not group and len(self.cells) > 1 and not any(" " in cell for cell in self.cells):
-            log.warning("each word is scored alone; --group COLUMN joins rows into one text")
-
-    def measure(self, scorer: Scorer) -> list[Record]:
-        texts = [[self.cells[row] for row in rows] for rows in self.texts]
-        found = zip(self.texts, scorer.regions(texts), strict=True)
-        by_row = {row: own for rows, text in found for row, own in zip(rows, text, strict=True)}
-        return [by_row[row] for row in range(len(self.cells))]
-
-    def records(self, measured: Sequence[Record]) -> list[Record]:
-        """A column that the table already has keeps its name, and ours takes a number."""
-        added = [name for name in _ADDED if any(name in own for own in measured)]
-        endings = ("" if number == 1 else f"_{number}" for number in count(1))
-        ending = next(e for e in endings if not any(n + e in self.sheet.columns for n in added))
-        if ending:
-            log.warning("the table has such columns already, so the new ones end in %s", ending)
-        return [
-            row | {name + ending: own.get(name) for name in added}
-            for row, own in zip(self.sheet.rows, measured, strict=True)
+        self.columns = sheet.require_all(TEXT, column) or _text_columns(
+            layout.without(sheet, groups)
+        )
+        self._cells = {name: sheet.texts(name) for name in self.columns}
+        self.wide = (wide or _kind(self._cells)) if len(self.columns) > 1 else None
+        if self.wide:
+            log.info("the columns %s are read as %s", ", ".join(self.columns), self.wide)
+        self._labels = layout.without(sheet, self.columns)
+        cells = layout.joined(sheet, self.columns[:1] if self.wide == _CONDITIONS else self.columns)
+        if groups or position not in (None, NONE):
+            found = layout.Layout(self._labels, cells, groups, subject, position).texts()
+            texts = [[place.rows for place in places] for places in found.values()]
+        else:
+            texts = [[[row]] for row in range(len(cells))]
+            if not alone and self.wide != _REGIONS:
+                self._check_alone(cells)
+        sets = [[name] for name in self.columns] if self.wide == _CONDITIONS else [self.columns]
+        self.texts = [
+            [Cell(c, rows) for rows in text for c in own] for text in texts for own in sets
         ]
 
+    def measure(self, scorer: Scorer) -> list[list[Record]]:
+        cells = ([self._cells[column][rows[0]] for column, rows in text] for text in self.texts)
+        return scorer.regions([*map(layout.spaced, cells)])
 
-class Chart:
-    """Mean surprisal by region, with a line for each condition."""
+    def records(self, measured: list[list[Record]]) -> list[Record]:
+        """The sheet's rows with new columns. One that it has already keeps its name."""
+        found = {
+            (row, column): own
+            for text, scores in zip(self.texts, measured, strict=True)
+            for (column, rows), own in zip(text, scores, strict=True)
+            for row in rows
+        }
+        names = [name for name in max(found.values(), key=len) if name not in _UNPOOLED]
+        added = {f"{c}_{n}" if self.wide else n: (c, n) for n in names for c in self.columns}
+        added = dict(zip(new_names(self.sheet, [*added]), added.values(), strict=True))
+        return [
+            record | {new: found[row, column].get(name) for new, (column, name) in added.items()}
+            for row, record in enumerate(self.sheet.rows)
+        ]
 
-    def __init__(self, stimuli: Stimuli, across: str | None, lines: str | Sequence[str]) -> None:
-        sheet = stimuli.sheet
-        conditions: Sequence[str | None] = sheet.require_all(_LINES, lines) or [sheet.find(_LINES)]
-        self.conditions = [" ".join(row) for row in zip(*map(sheet.texts, conditions), strict=True)]
-        column = sheet.find(_ACROSS, across)
-        if column is not None and (across or column != stimuli.column):
-            self.label, self.places = column, sheet.texts(column)
-        elif any(len(rows) > 1 for rows in stimuli.texts):
-            numbers = {row: str(n) for rows in stimuli.texts for n, row in enumerate(rows, 1)}
-            self.label, self.places = "row of the text", [numbers[r] for r in sorted(numbers)]
-        else:
-            self.label, self.places = "condition", self.conditions
-            self.conditions = [""] * len(self.places)
-        self.order = _merged([[self.places[row] for row in rows] for rows in stimuli.texts])
-        if max(len(self.order), len(set(self.conditions))) > _MOST_PLACES:
-            cause = f"a plot has room for {_MOST_PLACES} regions or conditions at most"
-            raise InputError(cause, "Choose --across and --lines columns with fewer values.")
+    def labels(self, across: str | None, lines: str | Sequence[str]) -> Labels:
+        """Regions that have no names are numbered."""
+        sheet = self._labels
+        factors = sheet.require_all(CONDITION, lines) or [*filter(None, [sheet.find(CONDITION)])]
+        conditions, named = layout.joined(sheet, factors), sheet.find(REGION, across)
+        regions, several = sheet.texts(named), any(len(text) > 1 for text in self.texts)
 
-    def draw(self, path: str | Path, measured: Sequence[Record]) -> None:
-        lines: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-        for condition, place, own in zip(self.conditions, self.places, measured, strict=True):
-            if own["tokens"]:
-                lines[condition][place].append(own["surprisal"])
-        outputs.profiles(path, lines, self.order, self.label)
+        def label(place: int, cell: Cell) -> tuple[str, str]:
+            row = cell.rows[0]
+            region = regions[row] if named else str(place) if several else WHOLE
+            if self.wide == _REGIONS:
+                return conditions[row], cell.column
+            return cell.column if self.wide else conditions[row], region
+
+        return [[label(*each) for each in enumerate(text, 1)] for text in self.texts]
+
+    def profiles(self, labels: Labels, measured: list[list[Record]]) -> Profiles:
+        found: Profiles = defaultdict(lambda: defaultdict(float))
+        for text, names, scores in zip(self.texts, labels, measured, strict=True):
+            for (condition, region), own in zip(names, scores, strict=True):
+                if own["tokens"]:
+                    found[text[0].rows[0], condition][region] += own["surprisal"]
+        return found
+
+    def _check_alone(self, cells: list[str]) -> None:
+        """Each row is about to be scored alone, which is wrong for the pieces of a text."""
+        sheet, filled = self._labels, [cell for cell in cells if cell]
+        likely = [name for name in sheet.columns if key(name) in STORY.keys | CONDITION.keys]
+        repeated = len({*layout.joined(sheet, likely)}) < len(cells)
+        unended = [b for a, b in pairwise(filled) if not ENDS_A_SENTENCE.search(a)]
+        words = not any(" " in cell for cell in filled)
+        placed = any(key(name) in REGION.keys | POSITION.keys for name in sheet.columns)
+        cased = any(cell[0].isupper() or ENDS_A_SENTENCE.search(cell) for cell in filled)
+        run_on = cased and 3 * sum(cell[0].islower() for cell in unended) > len(filled)
+        if repeated and (words or run_on or (placed and 3 * len(unended) > len(filled))):
+            cause = (
+                "the rows look like the words or regions of a text, and each would be scored alone"
+            )
+            flags = " ".join(f"--group {name}" for name in likely or ["COLUMN"])
+            fix = f"Join the rows of each text with {flags}, or give --group {NONE}."
+            raise InputError(cause, fix, path=sheet.path)
 
 
-def _text_column(sheet: Sheet) -> str:
-    """A `sentence` or `word` column that only holds numbers counts them, and is not the text."""
-    numeric = [name for name in sheet.columns if "".join(sheet.texts(name)).isdecimal()]
-    worded = Sheet(sheet.path, [c for c in sheet.columns if c not in numeric], sheet.rows, ())
+def new_names(sheet: Sheet, names: Sequence[str]) -> list[str]:
+    """Names for added columns. If the sheet has one of them already, they all take a number."""
+    endings = ("" if number == 1 else f"_{number}" for number in range(1, len(sheet.columns) + 2))
+    ending = next(e for e in endings if not any(name + e in sheet.columns for name in names))
+    if ending:
+        log.warning("the table has such columns already, so the new ones end in %s", ending)
+    return [name + ending for name in names]
+
+
+def _text_columns(sheet: Sheet) -> list[str]:
+    """The one column of a long sheet, or the several of a wide one."""
+    cells = {name: [cell for cell in sheet.texts(name) if cell] for name in sheet.columns}
+    # A `sentence` or `word` column that only holds numbers counts them, and is not the text.
+    counts = [
+        name
+        for name, own in cells.items()
+        if all(re.fullmatch(r"[-+]?\.?\d[\d.,]*", c) for c in own)
+    ]
     try:
-        return worded.require(TEXT)
+        name = layout.without(sheet, counts).find(TEXT)
     except InputError as error:
         error.fix = sheet.choices(TEXT)
         raise
+    worded = {
+        column: own
+        for column, own in cells.items()
+        if column == name
+        or not (column in counts or key(column) in _LABELS or _share(own, _CODE) > 0.5)
+    }
+    regions, others = _region_columns(worded), {c: own for c, own in worded.items() if c != name}
+    if name is None:
+        numbered = [
+            column for column in cells if _NUMBERED.fullmatch(key(column)) and column not in counts
+        ]
+        found = (
+            numbered if len(numbered) > 1 else _condition_columns(sheet, worded, True) or regions
+        )
+    elif name in regions[1:-1] and _share(cells[regions[-1]], r"^[^A-Z].*[.?!]$") > 0.8:
+        found = regions  # It is the critical region, between a sentence's start and its end.
+    else:
+        found = (key(name) == "region" and _condition_columns(sheet, others, False)) or [name]
+    if found:
+        return found
+    fix = f"{sheet.choices(TEXT)} Repeat it if each region, or each condition, has a column."
+    raise InputError("has no column for the text, such as 'sentence'", fix, path=sheet.path)
 
 
-def _rows_by_text(sheet: Sheet, group: list[str]) -> list[list[int]]:
-    if not group:
-        return [[row] for row in range(len(sheet.rows))]
-    texts: dict[object, list[int]] = defaultdict(list)
-    keys = list(zip(*map(sheet.texts, group), strict=True))
-    for row, values in enumerate(keys):
-        texts[values if any(values) else row].append(row)
-    if alone := [row for row, values in enumerate(keys) if not any(values)]:
-        cause = f"{len(alone)} rows have no group, and each is scored alone"
-        log.warning("%s", sheet.error(alone[0], cause, ""))
-    if "condition" in sheet.columns:
-        conditions = sheet.texts("condition")
-        if any(len({conditions[row] for row in rows}) > 1 for rows in texts.values()):
-            log.warning("a text joins rows of several conditions; --group condition parts them")
-    return list(texts.values())
+def _condition_columns(sheet: Sheet, worded: dict[str, list[str]], whole: bool) -> list[str]:
+    """Columns that are variants of one text. `whole` ones are no mere phrases."""
+    names = [name for name, own in worded.items() if not whole or _share(own, " ") > 0.5]
+    for at, first in enumerate(names):
+        alike = (_likeness(sheet.texts(first), sheet.texts(name)) >= 0.4 for name in names[at:])
+        variants = [name for name, close in zip(names[at:], alike, strict=True) if close]
+        capitals = all(_share(worded[name], _CAPITAL) > 0.8 for name in variants)
+        if len(variants) > 1 and (capitals or not whole or variants == [*worded]):
+            return variants
+    return []
 
 
-def _merged(sequences: list[list[str]]) -> list[str]:
-    """All their values in one order. One that is new goes after the value that it follows."""
-    order: list[str] = []
-    for sequence in sequences:
-        after = len(order) if len(sequence) == 1 else 0
-        for value in sequence:
-            if value not in order:
-                order.insert(after, value)
-            after = order.index(value) + 1
-        if len(order) > _MOST_PLACES:
-            break
-    return order
+def _region_columns(worded: dict[str, list[str]]) -> list[str]:
+    """Columns that run on from a sentence's start to its end, if both are beyond doubt."""
+    ends = [at for at, own in enumerate(worded.values()) if _share(own, ENDS_A_SENTENCE) > 0.5]
+    names = [*worded][: ends[-1] + 1] if ends else [*worded]
+    capitals = [name for name in names if _share(worded[name], _CAPITAL) > 0.8]
+    phrases = [name for name in names if _share(worded[name], " ")]
+    # Single words before the first capital are labels. One with a capital may be a label too.
+    while capitals and names[0] not in (*capitals, *phrases) and capitals[0] != names[-1]:
+        names.pop(0)
+    if len(names) < 2 or (len(ends) > 1 and [*worded][ends[0] + 1] in capitals):
+        return []
+    begins = names[0] in phrases or (names[0] in capitals and names[1] not in capitals)
+    return names if begins else []
+
+
+def _kind(cells: dict[str, list[str]]) -> str:
+    """Conditions are alike, or are each a whole sentence."""
+    alike = min(_likeness(a, b) for a, b in pairwise(cells.values())) >= 0.4
+    whole = all(_share([c for c in own if c], ENDS_A_SENTENCE) > 0.8 for own in cells.values())
+    numbered = all(_NUMBERED.fullmatch(key(name)) for name in cells)
+    return _CONDITIONS if (alike or whole) and not numbered else _REGIONS
+
+
+def _likeness(first: list[str], second: list[str]) -> float:
+    rows = [(a.split(), b.split()) for a, b in zip(first[:50], second[:50], strict=True) if a or b]
+    return fmean([SequenceMatcher(None, a, b).ratio() for a, b in rows] or [0])
+
+
+def _share(cells: list[str], pattern: str | re.Pattern[str]) -> float:
+    return fmean([bool(re.search(pattern, cell)) for cell in cells] or [0])

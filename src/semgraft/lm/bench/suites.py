@@ -17,7 +17,7 @@ from semgraft.datasets.download import locate
 from semgraft.errors import InputError, log, unknown_name
 from semgraft.io import sheets
 from semgraft.io.cells import is_json, json_values
-from semgraft.io.sheets import Frame, Role, Sheet, Table, tidy
+from semgraft.io.sheets import Frame, Record, Role, Sheet, Table, tidy
 from semgraft.io.text import Source, open_text
 from semgraft.lm.bench.formulas import Formula, Surprisals
 
@@ -191,9 +191,10 @@ def _pairs(sheet: Sheet, name: str, good: str | None, bad: str | None) -> Iterat
         )
 
 
-def _syntaxgym(content: object, file_name: str) -> Iterator[Item]:
+def _syntaxgym(record: Record, file_name: str) -> Iterator[Item]:
     fix = "A suite has `predictions`, and `items` whose `conditions` have `regions`."
     try:
+        content = {key: value for key, value in record.items() if value is not None}
         suite = msgspec.convert(content, _Suite, strict=False)
     except msgspec.ValidationError as error:
         raise InputError(f"is no SyntaxGym suite: {error}", fix) from None
@@ -202,6 +203,8 @@ def _syntaxgym(content: object, file_name: str) -> Iterator[Item]:
     name = suite.meta.name or file_name
     phenomenon = suite.meta.phenomenon or suites.phenomenon(name)
     formulas = [Formula(p if isinstance(p, str) else p.formula) for p in suite.predictions]
+    if suites.phenomenon(name):  # Hu et al. scored each of their suites by its first formula.
+        del formulas[1:]
     for place, item in enumerate(suite.items, 1):
         label = str(place if item.item_number is None else item.item_number)
         conditions = _conditions(item, label)

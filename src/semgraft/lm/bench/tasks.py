@@ -7,6 +7,7 @@ of its command, as in `judge:pairs.csv`. Naming and checking one imports no torc
 from __future__ import annotations
 
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -53,7 +54,7 @@ def check(data: str) -> None:
     if command == "judge":
         suites.read_items(name)
     elif command == "reading":
-        timed_words.read_words(name, timed_words.Columns())
+        timed_words.read_study(name)
     else:
         _stimuli(name)
 
@@ -76,8 +77,8 @@ def run(model: str | Path, data: str, limit: int | None = None, device: str = "c
         parts = {reading_times.label(n, own): Part(own.gain, *own.interval) for n, own in found}
         return Outcome("surprisal gain", parts["surprisal"].value, parts, "", read.rows)
     table = _stimuli(name)
-    measured = table.measure(Scorer(model, device, extras=Extras(explain=True)))
-    mean = sum(own["surprisal"] for own in measured) / len(measured)
+    measured = table.measure(Scorer(model, device, extras=Extras(boundary=True, explain=True)))
+    mean = fmean(own["surprisal"] for text in measured for own in text)
     return Outcome("mean surprisal", mean, {}, "", table.records(measured))
 
 
@@ -92,4 +93,4 @@ def _command(data: str) -> str:
 def _stimuli(name: str) -> stimuli.Stimuli:
     """A sweep has no flags, so a column named `group` says which rows are one text."""
     sheet = read_sheet(name, stimuli.TEXT.keys)
-    return stimuli.Stimuli(sheet, None, [c for c in sheet.columns if key(c) == "group"])
+    return stimuli.Stimuli(sheet, (), [c for c in sheet.columns if key(c) == "group"])

@@ -1,12 +1,12 @@
-"""Words with their reading times, in the order in which they were read."""
+"""Words with their reading times and frequencies, in the order in which they were read."""
 
 from __future__ import annotations
 
 import math
 import re
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -15,36 +15,22 @@ from semgraft.datasets import naturalstories
 from semgraft.errors import InputError, log
 from semgraft.io.sheets import Role, Sheet, Table, read_sheet
 from semgraft.io.table_reader import key
+from semgraft.lm.bench.layout import ENDS_A_SENTENCE, NONE, STORY, Layout, without
+from semgraft.store.settings import several
 
 NAMED = "naturalstories"
 
 _WORD = Role("the word", "--column", ("word", "token ialabel", "text"))
 _TIME = Role("the reading time", "--time", ("time rt readingtime meanrt meanitemrt rtms timems",))
-_STORY = Role(
-    "the story",
-    "--group",
-    ("story storyid", "passage article document textid text group", "item itemid"),
-)
-_SENTENCE = Role("the sentence", "", ("sentenceid sentid sentencenumber", "sentence sent"))
-_POSITION = Role("the word's place", "", ("position zone", "wordnumber wordindex wordposition"))
-_READER = Role("the reader", "", ("subject participant reader workerid subj subjectid",))
 _FREQUENCY = Role(
     "the frequency", "--frequency", ("logfrequency logfreq zipf", "frequency freq count")
 )
 _PREDICTOR = Role("a predictor", "--predictor", ())
 _MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", ".")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
-_ENDS_A_SENTENCE = re.compile(r"(?<!\bMr)(?<!\bMrs)(?<!\bMs)(?<!\bDr)(?<!\bSt)[.!?]['\"’”)\]]*$")
-
-
-class Columns(NamedTuple):
-    """The names that the user gave."""
-
-    word: str | None = None
-    time: str | None = None
-    group: str | Sequence[str] = ()
-    frequency: str | None = None
-    predictors: str | Sequence[str] = ()
+_RAREST_ZIPF = 1.0
+_ZIPF_OF_PROSE = 4.5
+"""The mean of running text lies well above this in its own language."""
 
 
 class Word(NamedTuple):
@@ -57,99 +43,86 @@ class Word(NamedTuple):
     """The mean over readers. NaN if there is none."""
     log_frequency: float
     predictors: dict[str, float]
+    rows: list[int]
 
 
-class _Place(NamedTuple):
-    story: str
-    sentence: str
-    position: float
+class Study(NamedTuple):
+    sheet: Sheet
+    words: list[Word]
+    times: list[float]
+    """Each row's, or NaN if it has none or was trimmed."""
+    trimmed: list[int]
+    """How many of each row's times were impossible."""
+    frequencies: str
+    """Their source."""
 
 
 def is_named(data: object) -> bool:
     return isinstance(data, str) and data == NAMED and not Path(data).is_file()
 
 
-def read_words(data: Table, given: Columns) -> list[Word]:
-    expected = [*_WORD.keys, *_TIME.keys, given.word or "", given.time or ""]
+def read_study(
+    data: Table,
+    column: str | None = None,
+    time: str | Sequence[str] = (),
+    group: str | Sequence[str] = (),
+    subject: str | None = None,
+    position: str | None = None,
+    frequency: str | None = None,
+    language: str = "en",
+    predictors: str | Sequence[str] = (),
+    kept: tuple[float, float] = (100, 3000),
+) -> Study:
+    expected = [*_WORD.keys, *_TIME.keys, column or "", *several(time)]
     sheet = read_sheet(naturalstories.words() if is_named(data) else data, expected)
-    word_column = sheet.require(_WORD, given.word)
-    texts, times = sheet.texts(word_column), _numbers(sheet, sheet.require(_TIME, given.time))
-    own = {name: _numbers(sheet, name) for name in sheet.require_all(_PREDICTOR, given.predictors)}
-    places = _rows_by_place(sheet, given.group, word_column)
-    frequencies = _log_frequencies(sheet, given.frequency, texts, [r[0] for r in places.values()])
+    word, timed = (
+        sheet.require(_WORD, column),
+        sheet.require_all(_TIME, time) or [sheet.require(_TIME)],
+    )
+    own = {name: _numbers(sheet, name) for name in sheet.require_all(_PREDICTOR, predictors)}
+    counts, texts = sheet.find(_FREQUENCY, frequency), sheet.texts(word)
+    times, trimmed = _trimmed(sheet, timed, *kept)
+    labels, whole = without(sheet, [word, *timed, counts or ""]), several(group) == [NONE]
+    stories = (
+        [] if whole else sheet.require_all(STORY, group) or [*filter(None, [labels.find(STORY)])]
+    )
+    layout = Layout(labels, texts, stories, subject, position)
+    if not (stories or whole):
+        layout.check_one_text()
+    places = [(story, place) for story, text in layout.texts().items() for place in text]
+    frequencies = _log_counts(sheet, counts) if counts else _zipf_values(texts, language)
     words: list[Word] = []
     previous, sentence = None, 0
-    for place, rows in places.items():
-        if other := next((row for row in rows if texts[row] != texts[rows[0]]), None):
-            cause = f"'{texts[other]}' has the same story and place as '{texts[rows[0]]}'"
-            fix = "Name the columns that tell texts apart: --group item --group condition."
-            raise sheet.error(other, cause, fix)
-        same = previous and (previous.story, previous.sentence) == (place.story, place.sentence)
-        if not same or (not place.sentence and _ENDS_A_SENTENCE.search(words[-1].text)):
+    for story, (label, number, rows) in places:
+        if previous != (story, label) or (not label and ENDS_A_SENTENCE.search(words[-1].text)):
             sentence += 1
-        previous, time = place, _mean(times, rows)
-        predictors = {name: _mean(values, rows) for name, values in own.items()}
-        position, text = f"{place.position:.10g}", texts[rows[0]]
-        frequency = frequencies[rows[0]]
-        words.append(Word(place.story, sentence, position, text, time, frequency, predictors))
-    return words
+        previous, mean = (story, label), _mean(times[row] for row in rows)
+        values = {name: _mean(numbers[row] for row in rows) for name, numbers in own.items()}
+        facts = texts[rows[0]], mean, frequencies[rows[0]], values
+        words.append(Word(story, sentence, f"{number:.10g}", *facts, rows))
+    source = f"the column '{counts}'" if counts else f"wordfreq ({language})"
+    return Study(sheet, words, times, trimmed, source)
 
 
-def _rows_by_place(
-    sheet: Sheet, group: str | Sequence[str], word_column: str
-) -> dict[_Place, list[int]]:
-    """Each word's rows, one for each reader, with the words in reading order."""
-    others = Sheet(sheet.path, [c for c in sheet.columns if c != word_column], sheet.rows, ())
-    columns: Sequence[str | None] = sheet.require_all(_STORY, group) or [others.find(_STORY)]
-    stories = [" ".join(cells) for cells in zip(*map(sheet.texts, columns), strict=True)]
-    sentences = sheet.texts(others.find(_SENTENCE))
-    positions = _positions(sheet, stories, sentences)
-    # Positions may count through a story, or start again in each sentence.
-    starts: dict[tuple[str, str], float] = {}
-    owners = defaultdict(set)
-    for story, sentence, position in zip(stories, sentences, positions, strict=True):
-        starts.setdefault((story, sentence), int(sentence) if sentence.isdecimal() else len(starts))
-        owners[story, position].add(sentence)
-    restarts = any(len(found) > 1 for found in owners.values())
-    rows: dict[_Place, list[int]] = defaultdict(list)
-    for row, place in enumerate(map(_Place, stories, sentences, positions)):
-        rows[place].append(row)
-
-    def order(place: _Place) -> tuple[float, ...]:
-        story = int(place.story) if place.story.isdecimal() else first_rows[place.story]
-        sentence = starts[place.story, place.sentence] if restarts else 0
-        return story, first_rows[place.story], sentence, place.position
-
-    first_rows = {story: row for row, story in reversed(list(enumerate(stories)))}
-    return {place: rows[place] for place in sorted(rows, key=order)}
+def _trimmed(
+    sheet: Sheet, columns: list[str], shortest: float, longest: float
+) -> tuple[list[float], list[int]]:
+    """Each row's time, and how many of its own were impossible. One of zero is a skipped word."""
+    times = np.array([_numbers(sheet, column) for column in columns]).T
+    wild = (times > 0) & ((times < shortest) | (times > longest))
+    count, total = int(wild.sum()), int((times > 0).sum())
+    found = f"{count:,} of {total:,} times lie outside {shortest:g} to {longest:g} ms"
+    if count > total / 2:
+        fix = "If they are in another unit, or for long regions, give --min-time and --max-time."
+        raise InputError(found, fix, path=sheet.path)
+    if count:
+        log.warning("%s, and are trimmed; --min-time and --max-time set the limits", found)
+    return [*map(_mean, np.where((times > 0) & ~wild, times, np.nan).tolist())], wild.sum(
+        1
+    ).tolist()
 
 
-def _positions(sheet: Sheet, stories: list[str], sentences: list[str]) -> list[float]:
-    if column := sheet.find(_POSITION):
-        positions = _numbers(sheet, column)
-        for row, position in enumerate(positions):
-            if math.isnan(position):
-                raise sheet.error(row, f"the column '{column}' is empty", "Number every word.")
-        return positions
-    seen: Counter[tuple[str, str, str]] = Counter()
-    positions = []
-    for reading in zip(sheet.texts(sheet.find(_READER)), stories, sentences, strict=True):
-        seen[reading] += 1
-        positions.append(seen[reading])
-    return positions
-
-
-def _log_frequencies(
-    sheet: Sheet, given: str | None, texts: list[str], first_rows: list[int]
-) -> list[float]:
-    column = sheet.find(_FREQUENCY, given)
-    if column is None:
-        log.warning(
-            "the table has no frequency column, so words are counted in the table itself; "
-            "counts from a large corpus (--frequency) make a stronger baseline"
-        )
-        counts = Counter(key(texts[row]) for row in first_rows)
-        return [math.log(counts[key(text)] + 1) for text in texts]
+def _log_counts(sheet: Sheet, column: str) -> list[float]:
     values = np.array(_numbers(sheet, column))
     if not (np.abs(values) > 0).any():
         raise InputError(f"the column '{column}' holds no frequencies", "Fill it.", path=sheet.path)
@@ -159,9 +132,36 @@ def _log_frequencies(
     return list(np.nan_to_num(values, nan=np.nanmin(values)).tolist())
 
 
-def _mean(values: list[float], rows: list[int]) -> float:
-    known = [values[row] for row in rows if not math.isnan(values[row])]
-    return math.fsum(known) / len(known) if known else math.nan
+def _zipf_values(texts: list[str], language: str) -> list[float]:
+    """From wordfreq's corpora. Counts in the table itself would let surprisal stand in for them."""
+    import wordfreq
+
+    known = sorted(wordfreq.available_languages())
+    fix = f"Give a column of counts with --frequency, or a --language of: {', '.join(known)}."
+    try:
+        zipf = {
+            text: wordfreq.zipf_frequency(text, language) for text in {*texts} if language in known
+        }
+    except ImportError as error:  # Chinese, Japanese and Korean need a word segmenter.
+        raise InputError(f"frequencies for '{language}' need {error.name}", fix) from None
+    if not zipf:
+        raise InputError(f"there are no word frequencies for the language '{language}'", fix)
+    words = [text for text in texts if key(text)] or texts
+    if fmean(zipf[word] for word in words) < _ZIPF_OF_PROSE:
+
+        def fit(code: str) -> float:
+            shares = wordfreq.get_frequency_dict(code, "small")
+            return fmean(math.log10(shares.get(key(word), 1e-7)) for word in words[:500])
+
+        best = max(known, key=fit)
+        if fit(best) > fit(language) + 0.5 or fmean(zipf[word] == 0 for word in words) > 0.5:
+            like = f", but look like '{best}'" if fit(best) > fit(language) + 1 else ""
+            raise InputError(f"the words are not those of the language '{language}'{like}", fix)
+    return [max(zipf[text], _RAREST_ZIPF) for text in texts]
+
+
+def _mean(values: Iterable[float]) -> float:
+    return fmean([value for value in values if not math.isnan(value)] or [math.nan])
 
 
 def _numbers(sheet: Sheet, column: str) -> list[float]:

@@ -7,7 +7,8 @@ from pathlib import Path
 import torch
 
 from semgraft.errors import InputError, log
-from semgraft.lm.backbones.pretrained import Backbone
+from semgraft.lm.backbones import Backbone
+from semgraft.lm.models.masked import MaskedModel
 from semgraft.lm.models.pretrained import INVENTORY_FILE, LanguageModel
 from semgraft.lm.protocol import TextModel
 from semgraft.lm.scratch import models as scratch
@@ -24,14 +25,14 @@ KIND = "lm"
 Model = TextModel | str | Path
 """A model, its folder, or the name or folder of a plain Hugging Face model."""
 Stored = LanguageModel | scratch.ScratchModel
-"""What a name or a folder can hold."""
+"""What a run's folder can hold."""
 
 
-def load(model: Stored | str | Path, device: str = "cpu", beam: int | None = None) -> Stored:
+def load(model: Model, device: str = "cpu", beam: int | None = None) -> TextModel:
     """Open a language model.
 
     Args:
-        model: A folder that `train` wrote, or a causal model's name on the hub or its folder.
+        model: A folder that `train` wrote, or a Hugging Face model's name or folder.
         device: A torch device.
         beam: For a stack model: how many partial trees to keep, if not as in its settings.
 
@@ -49,8 +50,10 @@ def load(model: Stored | str | Path, device: str = "cpu", beam: int | None = Non
     return opened
 
 
-def _open(model: str | Path, place: torch.device) -> Stored:
+def _open(model: str | Path, place: torch.device) -> TextModel:
     if not any(Path(model, name).is_file() for name in (MODEL_FILE, RUN_FILE)):
+        if hub.is_masked(model):
+            return MaskedModel(model, place)
         backbone, plain = Backbone(model, place), Settings(adapter_width=0)
         return LanguageModel(backbone, Design(backbone.name), plain, Inventory())
     stored = StoredModel(model)

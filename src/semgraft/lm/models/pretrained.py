@@ -14,9 +14,9 @@ from safetensors.torch import save
 from torch import Tensor, nn
 
 from semgraft.errors import InputError, log
+from semgraft.lm.backbones import LAST, Backbone
 from semgraft.lm.backbones.batches import Batch, BatchLoader
 from semgraft.lm.backbones.prefixes import PrefixScorer
-from semgraft.lm.backbones.pretrained import LAST, Backbone
 from semgraft.lm.heads import head_class
 from semgraft.lm.heads.baseline import DISTRIBUTION_ROWS
 from semgraft.lm.protocol import (
@@ -64,16 +64,20 @@ class LanguageModel(nn.Module, TextModel):
         """What training found, such as the `dev` score and the `kept_epoch`."""
         self.eval()
 
-    def prepared(self, precision: Precision) -> TextModel:
+    def prepared(self, precision: Precision, start: bool = True) -> TextModel:
         """A view of the same weights, so that their second layout goes when the scorer does."""
         view = copy.copy(self)
+        if not start:
+            view._modules = self._modules | {"backbone": self.backbone.without_start()}
         if precision == "float32":
             return view
         if not computes_in_bfloat16(self.backbone.device):
             log.warning("this processor has no bfloat16, and is quicker in float32; using that")
             return view
         view.precision = precision
-        return view if view._sharing else super().prepared(precision)
+        if view._sharing is None:
+            view.precision = super().prepared(precision).precision
+        return view
 
     def measure_texts(
         self, cuts: Sequence[Tokens], summarise: Summarise | None, explain: bool, advance: Advance

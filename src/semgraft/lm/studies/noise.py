@@ -14,8 +14,8 @@ from msgspec.structs import replace
 from semgraft.errors import InputError, log
 from semgraft.graph import Graph
 from semgraft.io.tables import rows_of, to_tsv
+from semgraft.lm.backbones import LAST
 from semgraft.lm.backbones.batches import BatchLoader
-from semgraft.lm.backbones.pretrained import LAST
 from semgraft.lm.perplexity import paired_ratio
 from semgraft.lm.protocol import Floats
 from semgraft.lm.sentences import Reader, Sentence, present

@@ -12,7 +12,7 @@ import msgspec
 
 from semgraft.errors import InputError, log
 from semgraft.graph import Graph
-from semgraft.lm.backbones.pretrained import Backbone
+from semgraft.lm.backbones import Backbone
 from semgraft.lm.scratch.settings import from_scratch
 from semgraft.lm.sentences import Reader, Sentence
 from semgraft.lm.settings import Settings, choose_settings

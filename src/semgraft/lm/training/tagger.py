@@ -9,8 +9,8 @@ import torch
 from safetensors.torch import save
 from torch import Tensor
 
+from semgraft.lm.backbones import LAST
 from semgraft.lm.backbones.batches import Batch, BatchLoader
-from semgraft.lm.backbones.pretrained import LAST
 from semgraft.lm.heads.sliced import Tagger
 from semgraft.lm.sentences import Sentence
 from semgraft.lm.training.job import TAGGER_FOLDERS, Job

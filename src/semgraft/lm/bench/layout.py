@@ -1,0 +1,308 @@
+"""Which rows of a table make up each text, and in what order they are read.
+
+A column is known by its name or, failing that, by what it does to the rows. Rows that could mean
+two things are refused, with the column that would settle it.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from difflib import SequenceMatcher
+from functools import cached_property
+from itertools import chain, groupby, pairwise
+from statistics import fmean
+from typing import NamedTuple
+
+from semgraft.errors import InputError, log
+from semgraft.io.sheets import Role, Sheet
+from semgraft.io.table_reader import key
+
+NONE = "none"
+"""For `--group` and `--position`: no column does that, so none is looked for."""
+
+STORY = Role(
+    "the story or item",
+    "--group",
+    (
+        "story storyid",
+        "passage article document textid text",
+        "item itemid itemnumber group",
+    ),
+)
+CONDITION = Role("the condition", "--condition", ("condition", "conditionname cond"))
+READER = Role(
+    "the reader",
+    "--subject",
+    ("subject participant reader workerid subj subjectid participantid recordingsessionlabel",),
+)
+POSITION = Role(
+    "the word's place",
+    "--position",
+    ("position zone", "wordnumber wordindex wordposition", "iaid"),
+)
+ENDS_A_SENTENCE = re.compile(r"(?<!\bMr)(?<!\bMrs)(?<!\bMs)(?<!\bDr)(?<!\bSt)[.!?]['\"’”)\]]*$")
+
+_SENTENCE = Role("the sentence", "", ("sentenceid sentid sentencenumber", "sentence sent"))
+_CLOSES = re.compile(r"[.,;:!?…%)\]}”’»]+['\"]?(\s|$)|(['’](s|re|ve|ll|d|m)|n['’]t)\b")
+_OPENS = ("(", "[", "{", "“", "‘", "«")
+_WORDS_COMPARED = 60
+_TELLING_WORDS = 8
+"""No text comes back by chance to an opening with this many different words."""
+_AS_THEY_STAND = f"--position {NONE} takes the rows as they stand."
+
+Rows = list[int]
+
+
+class Place(NamedTuple):
+    """A word or a region of a text, with a row for each reader."""
+
+    sentence: str
+    position: float
+    rows: Rows
+
+
+class Layout:
+    """`cells` has each row's text, and `sheet` the columns that may say where it belongs."""
+
+    def __init__(
+        self,
+        sheet: Sheet,
+        cells: list[str],
+        group: Sequence[str],
+        subject: str | None,
+        position: str | None,
+    ) -> None:
+        self._sheet, self._cells = sheet, cells
+        self._stories, self._rest = joined(sheet, group), without(sheet, group)
+        for name in group:
+            if (len(group) == 1 or key(name) in STORY.keys) and "" in (own := sheet.texts(name)):
+                fix = "Fill it in every row. A spreadsheet saves a merged cell only in its first."
+                raise sheet.error(own.index(""), f"the column '{name}' is empty", fix)
+        self._sentences = sheet.texts(self._rest.find(_SENTENCE))
+        readers = sheet.texts((sheet if subject else self._rest).find(READER, subject))
+        keys = list(zip(readers, self._stories, self._sentences, strict=True))
+        self._readings = parted(range(len(cells)), keys)
+        """The rows of one reader in one text, or in one sentence if those are marked."""
+        self._positions = None if position == NONE else self._named_positions(position)
+        if self._positions is None and position != NONE:
+            self._part_readers()
+            self._positions = self._unnamed_positions()
+            self._check_joins()
+        wholes = parted(range(len(cells)), [each[:2] for each in keys])
+        if position is None and 0.7 <= self._likeness(wholes, self._sentences) < 1:
+            name = self._rest.find(CONDITION) or self._rest.require(_SENTENCE)
+            fix = f"Add --group {name} to part them. {_AS_THEY_STAND}"
+            raise InputError("a text joins variants of one sentence", fix, path=sheet.path)
+
+    @cached_property
+    def _others(self) -> dict[str, list[str]]:
+        return {name: self._rest.texts(name) for name in self._rest.columns}
+
+    def texts(self) -> dict[str, list[Place]]:
+        """Each text's places, in reading order."""
+        counted = {row: at for rows in self._readings for at, row in enumerate(rows, 1)}
+        positions = self._positions or [counted[row] for row in range(len(self._cells))]
+        places = list(zip(self._stories, self._sentences, positions, strict=True))
+        texts: dict[str, list[Place]] = defaultdict(list)
+        shared = parted(range(len(places)), places)
+        for rows in shared:
+            self._check_place(rows, shared)
+            story, sentence, position = places[rows[0]]
+            texts[story].append(Place(sentence, position, rows))
+        for own in texts.values():
+            # Positions may count through a story, or start again in each sentence.
+            restarts = len({place.position for place in own}) < len(own)
+            order = _ranks(place.sentence for place in own)
+            own.sort(key=lambda place: (restarts and order[place.sentence], place.position))
+        return {story: texts[story] for story in _ranks(texts)}
+
+    def check_one_text(self) -> None:
+        """With no column for the story, one that changes only between sentences may be it."""
+        punctuated = any(map(ENDS_A_SENTENCE.search, self._cells))
+        for name, values in self._others.items():
+            parts = [parted(rows, values) for rows in self._readings]
+            runs = [
+                [*run] for rows in self._readings for _, run in groupby(rows, values.__getitem__)
+            ]
+            ended = fmean(bool(ENDS_A_SENTENCE.search(self._cells[run[-1]])) for run in runs) > 0.7
+            unbroken = len(parts) < sum(map(len, parts)) == len(runs) <= len(values) / 3
+            if unbroken and (ended or not punctuated):
+                cause = (
+                    f"the column '{name}' cuts the rows into stretches, which may be separate texts"
+                )
+                fix = f"If they are, give --group {name}. If all is one text, give --group {NONE}."
+                raise InputError(cause, fix, path=self._sheet.path)
+
+    def _named_positions(self, given: str | None) -> list[float] | None:
+        """A column of a usual name counts only if it numbers every row, and is no factor."""
+        sheet = self._sheet if given else self._rest
+        while name := sheet.find(POSITION, given):
+            numbers = _numbers(sheet.texts(name))
+            if given and None in numbers:
+                cause = f"the column '{name}' holds no number"
+                raise sheet.error(numbers.index(None), cause, "Number every row.")
+            fixed = all(len(parted(rows, numbers)) == 1 for rows in self._readings)
+            if given or not (None in numbers or (fixed and len({*numbers}) > 1)):
+                return [number or 0.0 for number in numbers]
+            sheet = without(sheet, [name])
+        return None
+
+    def _part_readers(self) -> None:
+        """A column that cuts a text's rows into like texts tells readers, or conditions, apart."""
+        while likeness := {
+            name: self._likeness(self._readings, own) for name, own in self._others.items()
+        }:
+            name = max(likeness, key=likeness.__getitem__)
+            if likeness[name] < 0.5:
+                break
+            log.info("the texts repeat for each value of '%s', which is taken for the reader", name)
+            self._readings = [
+                p for rows in self._readings for p in parted(rows, self._others[name])
+            ]
+
+    def _likeness(self, texts: list[Rows], values: list[str]) -> float:
+        parts = (pairwise(parted(rows, values)) for rows in texts)
+        pairs = zip(range(_WORDS_COMPARED), chain.from_iterable(parts), strict=False)
+        words = [
+            [self._words(rows[:_WORDS_COMPARED])[:_WORDS_COMPARED] for rows in two]
+            for _, two in pairs
+        ]
+        ratios = [SequenceMatcher(None, a, b).ratio() if len({*a}) > 1 else 0 for a, b in words]
+        return fmean(ratios or [0])
+
+    def _unnamed_positions(self) -> list[float] | None:
+        """Whole numbers that run on through each text are positions, if the rows agree."""
+        found, stories = None, parted(range(len(self._cells)), self._stories)
+        for name, values in self._others.items():
+            numbers = _numbers(values)
+            runs, known = (
+                [[n for r in rows if (n := numbers[r]) is not None] for rows in own]
+                for own in (self._readings, stories)
+            )
+            if sum(len(run) for run in runs if len({*run}) > 1) < max(
+                4, len(values) / 2
+            ) or not all(map(_run_on, known)):
+                continue
+            places = [*zip(self._stories, self._sentences, numbers, strict=True)]
+            names_words = len({*places}) == len({*zip(places, self._cells, strict=True)})
+            # Every text has a first word and a third, whereas lengths and counts are uneven.
+            even = numbers.count(1) == numbers.count(2) == numbers.count(3) == numbers.count(4) > 0
+            if any(run != sorted(run) for run in runs):
+                if names_words or even or all(len({*run}) == len(run) for run in runs):
+                    cause = (
+                        f"the column '{name}' may number a text's rows, which are not in its order"
+                    )
+                    fix = f"--position {name} reads them by it. {_AS_THEY_STAND}"
+                    raise InputError(cause, fix, path=self._sheet.path)
+            elif names_words and None not in numbers and len({*places}) < len(places):
+                found = [number or 0.0 for number in numbers]  # It lines the readers up.
+        return found
+
+    def _check_joins(self) -> None:
+        """Rows that only their order places must not run on into another reading."""
+        conditions = self._sheet.texts(name := self._rest.find(CONDITION))
+        for rows in self._readings:
+            if len(parts := parted(rows, conditions)) > 1:
+                fix = f"Add --group {name} to part them. {_AS_THEY_STAND}"
+                raise self._sheet.error(parts[1][0], "a text joins rows of several conditions", fix)
+            if _repeats(self._words(rows), [self._cells[row] for row in rows]):
+                cause = (
+                    "the rows of this text repeat, and no column tells one reading from the next"
+                )
+                fix = f"Add a column for --subject or for --position. {_AS_THEY_STAND}"
+                raise self._sheet.error(rows[0], cause, fix)
+
+    def _check_place(self, rows: Rows, shared: list[Rows]) -> None:
+        (first, *_), *others = parted(rows, self._cells)
+        if not others:
+            return
+
+        def settles(values: list[str]) -> bool:
+            parts = (part for own in shared for part in parted(own, values))
+            return all(len({self._cells[row] for row in part}) == 1 for part in parts)
+
+        able = [name for name, values in self._others.items() if settles(values)]
+        best = min(able, key=lambda name: len({*self._others[name]}), default="COLUMN")
+        cause = "'{}' has the same story and place as '{}'"
+        fix = (
+            f"Add --group {best}, if that tells texts apart. If readers lack rows, give --position."
+        )
+        row = others[0][0]
+        raise self._sheet.error(row, cause.format(self._cells[row], self._cells[first]), fix)
+
+    def _words(self, rows: Rows) -> list[str]:
+        return " ".join(self._cells[row] for row in rows).split()
+
+
+def parted(rows: Iterable[int], keys: Sequence[Hashable]) -> list[Rows]:
+    """The rows that have each key, in the order in which they come."""
+    parts = defaultdict(list)
+    for row in rows:
+        parts[keys[row]].append(row)
+    return list(parts.values())
+
+
+def joined(sheet: Sheet, columns: Sequence[str]) -> list[str]:
+    """Each row's cells in these columns, as one text."""
+    rows = zip(sheet.texts(None), *map(sheet.texts, columns), strict=True)
+    return [" ".join(filter(None, cells)) for cells in rows]
+
+
+def without(sheet: Sheet, columns: Collection[str]) -> Sheet:
+    return Sheet(
+        sheet.path, [c for c in sheet.columns if c not in columns], sheet.rows, sheet.lines
+    )
+
+
+def spaced(cells: Iterable[str]) -> list[str]:
+    """Each cell with the space before it. Punctuation in a cell of its own sticks to its word."""
+    found, sticks, quoting = [], True, False
+    for cell in cells:
+        closes = _CLOSES.match(cell) or (quoting and re.match(r'"(\W|$)', cell))
+        found.append(cell if sticks or closes or not cell else f" {cell}")
+        quoting ^= cell.count('"') % 2 == 1
+        if cell:
+            sticks = cell.endswith(_OPENS) or (quoting and cell.endswith('"'))
+    return found
+
+
+def _run_on(numbers: list[float]) -> bool:
+    own = {*numbers} or {0}
+    return not any(number % 1 for number in own) and max(own) - min(own) <= 1.5 * len(own)
+
+
+def _numbers(cells: list[str]) -> list[float | None]:
+    values = {cell: _number(cell) for cell in {*cells}}
+    return [values[cell] for cell in cells]
+
+
+def _number(cell: str) -> float | None:
+    """`3`, `-1`, `2.5`, or one behind a name, as in `w3`."""
+    found = re.fullmatch(r"(-?\d+(?:\.\d+)?)|\D+(\d+)", cell)
+    return float(found[1] or found[2]) if found else None
+
+
+def _ranks(names: Iterable[str]) -> dict[str, int]:
+    """By number if they are numbered, and otherwise as they first come."""
+    order = [*dict.fromkeys(names)]
+    if None not in map(_number, order):
+        order.sort(key=lambda name: _number(name) or 0)
+    return {name: rank for rank, name in enumerate(order)}
+
+
+def _repeats(words: list[str], cells: list[str]) -> bool:
+    """Whether every cell comes several times in a row, or the text begins again."""
+    runs = [(cell, len([*run])) for cell, run in groupby(cells)]
+    if all(count > 1 for _, count in runs) and len({*words}) > 2:
+        return True
+    distinct = [*dict.fromkeys(words)]
+    if len(distinct) >= _TELLING_WORDS:
+        opening = " ".join(words[: words.index(distinct[_TELLING_WORDS - 1]) + 1])
+        return " ".join(words).count(opening) > 1 and len(cells) > 1
+    if len(cells) > 3 and any(
+        cells == cells[n:] + cells[:n] for n in range(2, min(len(cells), 30))
+    ):
+        log.warning("the rows of a text repeat, and are read as one; --subject parts readers")
+    return False
