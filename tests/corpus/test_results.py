@@ -159,6 +159,8 @@ def test_text_is_parsed_with_a_model_and_refused_without(cli, tmp_path):
         *[("story:1", "owl"), ("story:2", "mice")],
         *[("list:1", "Kim"), ("list:2", "Lee"), ("list:3", "dog"), ("list:4", "Owls")],
     ]
+    files[1].write_text("\n")
+    assert "holds no data" in cli("table", files[1], "--of", "events", "--model", "en-ud").err
     assert "--model en-ud" in cli("table", files[0], "--of", "events").err
 
 

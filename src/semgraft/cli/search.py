@@ -12,6 +12,7 @@ from semgraft.cli.flags import HYPHEN, Flag, Repeated, flags_of
 from semgraft.parsers.workers import Workers
 
 Corpus = Annotated[str, HYPHEN, Parameter(show_default=False)]
+AnyLanguage = Annotated[Flag, Parameter(help="Let an English model parse another language.")]
 
 
 @flags_of("semgraft.corpus:search", out=None)
@@ -22,7 +23,7 @@ def search(
     by: Repeated = (),
     show: Repeated = (),
     model: str | None = None,
-    any_language: Flag = False,
+    any_language: AnyLanguage = False,
     **options: Any,
 ) -> None:
     """Print a row for each match of a pattern, as TSV."""
@@ -34,14 +35,13 @@ def search(
 def index(
     *data: Corpus,
     model: str | None = None,
-    any_language: Flag = False,
+    any_language: AnyLanguage = False,
     workers: int | None = None,
     **options: Any,
 ) -> None:
     """Store a corpus once, for quick searches and for other tools.
 
     Args:
-        any_language: Let an English model parse what seems to be another language.
         workers: Processes that parse at once.
     """
     semgraft.index(*data, model=_parser(model, any_language, True, workers), **options)
@@ -49,7 +49,7 @@ def index(
 
 @flags_of("semgraft.corpus:table", out=None)
 def table(
-    *data: Corpus, model: str | None = None, any_language: Flag = False, **options: Any
+    *data: Corpus, model: str | None = None, any_language: AnyLanguage = False, **options: Any
 ) -> None:
     """Print a corpus's nodes, edges or events, as TSV."""
     parser = _parser(model, any_language, not sys.stdout.isatty())

@@ -23,7 +23,8 @@ from semgraft.parsers.workers import Workers
 Corpus = str | Path | Graph | Iterable[Graph] | Iterable[str | Path]
 
 _ENDS_A_SENTENCE = re.compile(r"[.?!…][\W_]*$")
-_LINES_TO_JUDGE = 200
+_LINES_TO_JUDGE = 5000
+"""Enough to outweigh a book's table of contents."""
 _NEEDS_MODEL = "Give --model en-ud for trees, or --model en-mrs for semantic graphs."
 
 
@@ -103,10 +104,12 @@ def _of_index(path: Path) -> Iterator[Graph]:
 
 
 def _of_text(source: Source, model: Workers) -> Iterator[Graph]:
-    """A line break is a space, unless most follow the end of a sentence, as in a list of them."""
+    """A line break is a space, unless half follow the end of a sentence, as in a list of them."""
     head = [line.strip() for _, line in source.head(_LINES_TO_JUDGE)]
+    if not any(head):
+        raise InputError("the file holds no data", "Check the path.", path=source.name)
     ends = [bool(_ENDS_A_SENTENCE.search(a[-20:])) for a, b in pairwise(head) if a and b]
-    end = "\n\n" if 2 * sum(ends) > len(ends) else "\n"
+    end = "\n\n" if 2 * sum(ends) >= len(ends) else "\n"
     lines = (_sound(line) for _, line in source.lenient())
     if isinstance(model.parser, DocumentParser):
         graphs = parse_document((line + end for line in lines), model)
