@@ -153,8 +153,9 @@ def table(
 def _reader(
     data: tuple[Corpus, ...], format: str | None, model: Model | Workers, progress: bool
 ) -> Reader:
-    is_ready = model is None or isinstance(model, Workers)
-    return Reader(data, format, model if is_ready else Workers(model, progress=progress))  # type: ignore[arg-type]
+    if model is not None and not isinstance(model, Workers):
+        return Reader(data, format, Workers(model, progress=progress))
+    return Reader(data, format, model)
 
 
 def _rows(columns: Sequence[str], rows: Iterable[Row], out: TextIO | None) -> Rows | None:

@@ -66,10 +66,8 @@ class Reader:
     def _graphs(self, part: str | Path | Iterable[Graph]) -> Iterator[Graph]:
         """Every graph gets an id. With several parts, the ids of parsed text name their file."""
         name = Path(part).name if isinstance(part, str | Path) else ""
-        prefix, unparsed = (
-            f"{Path(name.removesuffix('.gz')).stem}:" * bool(name and self.parts[1:]),
-            0,
-        )
+        prefix = f"{Path(name.removesuffix('.gz')).stem}:" if name and self.parts[1:] else ""
+        unparsed = 0
         for number, graph in enumerate(self._read(part), 1):
             if graph.kind == "text":
                 raise InputError("this is text, and not graphs", _NEEDS_MODEL, path=name or None)

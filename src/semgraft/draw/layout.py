@@ -58,12 +58,10 @@ def lay_out(graph: Graph) -> Layout:
     column_of = {node.id: at for at, (_, node) in enumerate(placed) if node}
     ends = [(column_of[edge.source], column_of[edge.target]) for edge in graph.edges]
     # A top hangs from a root left of the sentence, so an arc that passes over it crosses too.
-    crossing = crossing_pairs(ends + [(-1, column_of[top]) for top in graph.tops]).any(1).tolist()
+    crossing = crossing_pairs(ends + [(-1, column_of[top]) for top in graph.tops]).sum(1)
     arcs = [
-        Arc(*pair, role(edge), level, crosses, takes_scope(edge))
-        for edge, pair, level, crosses in zip(
-            graph.edges, ends, _levels(ends), crossing, strict=False
-        )
+        Arc(*ends[at], role(edge), level, bool(crossing[at]), takes_scope(edge))
+        for at, (edge, level) in enumerate(zip(graph.edges, _levels(ends), strict=True))
     ]
     return Layout([column for column, _ in placed], arcs, column_of)
 
