@@ -47,7 +47,7 @@ def measured(folder, system, seed, pairs):
         }
 
     def reading():
-        found = lm.reading(model, "naturalstories", context="sentence", threads=1).predictors
+        found = lm.reading(model, "naturalstories", boundary=False, threads=1).predictors
         beyond = found["structural"].beyond_surprisal.gain if "structural" in found else np.nan
         return {"surprisal": found["surprisal"].gain, "structural": beyond}
 
