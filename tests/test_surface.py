@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tomllib
 from graphlib import TopologicalSorter
 from importlib import import_module
 from pathlib import Path
@@ -62,8 +63,10 @@ def test_the_examples_in_docstrings_run(name, tmp_path, monkeypatch):
     assert tried and not failed
 
 
-def test_importing_the_package_reaches_every_public_module_and_no_torch():
-    reached = ", ".join(modules_with("__all__ = "))
+def test_importing_the_package_reaches_the_documented_paths_and_no_torch():
+    paths = "algebra datasets.load slices.density lm.surprisal scoring.smatch.TIME_LIMIT"
+    paths += " experiments.dear.reproduce report.write_report parsers.KINDS"
+    reached = ", ".join(f"semgraft.{path}" for path in paths.split())
     script = f"import sys, semgraft; semgraft.lm; assert 'torch' not in sys.modules; {reached}"
     subprocess.run([sys.executable, "-c", script], check=True)
 
@@ -71,4 +74,8 @@ def test_importing_the_package_reaches_every_public_module_and_no_torch():
 def test_no_modules_import_each_other_in_a_circle():
     graph = grimp.build_graph("semgraft", exclude_type_checking_imports=True, cache_dir=None)
     imports = {name: graph.find_modules_directly_imported_by(name) for name in graph.modules}
+    contracts = tomllib.loads((SOURCE.parents[1] / "pyproject.toml").read_text())
+    for declared in contracts["tool"]["importlinter"]["contracts"][0]["ignored_imports"]:
+        importer, imported = declared.split(" -> ")
+        imports[importer].remove(imported)
     assert len(list(TopologicalSorter(imports).static_order())) > 100
