@@ -137,7 +137,7 @@ def test_regions_add_up_to_their_text_and_empty_ones_keep_their_rows(score, mode
 
 
 def test_a_story_past_the_window_slides(model):
-    words = ("the old cat saw a red dog. " * 80).split()
+    words = " ".join(f"the old cat saw {count} dogs." for count in range(80)).split()
     rows = lm.surprisal(
         model, [{"story": 1, "word": word} for word in words], group="story", boundary=False
     )

@@ -8,7 +8,7 @@ from semgraft.results import evaluations
 
 TABLE = "group,word,time,good,bad\n" + "".join(
     f"{at // 8},{word},{300 + at % 7},a cat,a cat {word}\n"
-    for at, word in enumerate(("The old cat slept. " * 12).split())
+    for at, word in enumerate(" ".join(f"We saw {n} cats." for n in range(12)).split())
 )
 
 

@@ -111,10 +111,7 @@ class PrefixScorer:
         [trie], ids = pack(sequences, ROWS), torch.tensor(sequences[1:], device=backbone.device)
         alone = backbone.network(input_ids=ids, use_cache=False).logits[0].log_softmax(-1)
         for linear in (True, False):
-            # Each architecture has its own way of refusing a mask or positions.
-            with suppress(
-                AssertionError, AttributeError, LookupError, RuntimeError, TypeError, ValueError
-            ):
+            with suppress(Exception):  # Each architecture refuses a mask in its own way.
                 scorer = cls(backbone, torch.float32, linear)
                 [blocks] = scorer._logits(trie, trie.paths[1], ROWS)
                 if torch.allclose(torch.cat([*blocks], 1).log_softmax(-1), alone, atol=1e-3):

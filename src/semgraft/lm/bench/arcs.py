@@ -15,13 +15,14 @@ from semgraft.errors import InputError, log
 from semgraft.graph import Graph
 from semgraft.io.table_reader import key
 from semgraft.lm.backbones.prefixes import common_length
+from semgraft.lm.bench.layout import spaced
 from semgraft.lm.bench.timed_words import Word
 from semgraft.parsers import Parser
 from semgraft.parsers.loading import load_parser, model_folder
+from semgraft.parsers.running import parse_all
 from semgraft.store.folder import MODEL_FILE
 from semgraft.store.progress import progress
 
-_PARSED_AT_ONCE = 64
 _BRACKETS = ("-LRB-", "-RRB-")
 
 Homes = dict[int, int]
@@ -62,11 +63,11 @@ def _opened(source: Data | Parser) -> Data | Parser:
 
 def _parse(words: Sequence[Word], parser: Parser) -> list[Graph]:
     groups = groupby(words, lambda word: word.sentence)
-    sentences = [" ".join(word.text for word in own if word.text) for _, own in groups]
+    sentences = ["".join(spaced(word.text for word in own)) for _, own in groups]
     graphs: list[Graph] = []
     with progress("parsing", len(sentences)) as advance:
-        for start in range(0, len(sentences), _PARSED_AT_ONCE):
-            graphs += parser.parse(sentences[start : start + _PARSED_AT_ONCE])
+        for graph in parse_all(sentences, parser):
+            graphs.append(graph)
             advance(len(graphs), "")
     return graphs
 

@@ -20,10 +20,7 @@ from semgraft.lm.protocol import Precision
 from semgraft.lm.scoring import Extras, Scorer
 from semgraft.store.settings import several
 
-_ITEM = Role(
-    "the item", "--group", ("item itemid itemnumber itemno itemnum", "set itemset pair story")
-)
-
+_ITEM = Role("the item", "--group", ("item itemid itemnumber itemno itemnum", "set pair story"))
 _FACTOR = Role("the second factor", "--by", ())
 _MOST_NAMED = 20
 
@@ -132,10 +129,8 @@ def contrast(
         f"{a} - {b}": _effects({a: bits[a], b: bits[b]}, wanted)
         for a, b in zip(names[::2], names[1::2], strict=True)
     }
-    title, found = (
-        "({}) - ({})".format(*simple) if names[2:] else " - ".join(names),
-        _effects(bits, wanted),
-    )
+    title = "({}) - ({})".format(*simple) if names[2:] else " - ".join(names)
+    found = _effects(bits, wanted)
     if not found or (regions and len(found) < len(wanted)):
         lacking = ", ".join(region for region in wanted if region not in found)
         cause = f"no item has all the conditions in these regions: {lacking}"

@@ -9,9 +9,10 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Sequence
+from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import cached_property
-from itertools import chain, groupby, pairwise
+from itertools import groupby, islice, pairwise
 from statistics import fmean
 from typing import NamedTuple
 
@@ -22,35 +23,23 @@ from semgraft.io.table_reader import key
 NONE = "none"
 """For `--group` and `--position`: no column does that, so none is looked for."""
 
-STORY = Role(
-    "the story or item",
-    "--group",
-    (
-        "story storyid",
-        "passage article document textid text",
-        "item itemid itemnumber group",
-    ),
-)
+_STORIES = ("story storyid", "passage article document textid text", "item itemid itemnumber group")
+_READERS = "subject participant reader workerid subj subjectid participantid recordingsessionlabel"
+_POSITIONS = ("position zone", "wordnumber wordindex wordposition", "iaid")
+STORY = Role("the story or item", "--group", _STORIES)
 CONDITION = Role("the condition", "--condition", ("condition", "conditionname cond"))
-READER = Role(
-    "the reader",
-    "--subject",
-    ("subject participant reader workerid subj subjectid participantid recordingsessionlabel",),
-)
-POSITION = Role(
-    "the word's place",
-    "--position",
-    ("position zone", "wordnumber wordindex wordposition", "iaid"),
-)
+READER = Role("the reader", "--subject", (_READERS,))
+POSITION = Role("the word's place", "--position", _POSITIONS)
 ENDS_A_SENTENCE = re.compile(r"(?<!\bMr)(?<!\bMrs)(?<!\bMs)(?<!\bDr)(?<!\bSt)[.!?]['\"’”)\]]*$")
 
 _SENTENCE = Role("the sentence", "", ("sentenceid sentid sentencenumber", "sentence sent"))
 _CLOSES = re.compile(r"[.,;:!?…%)\]}”’»]+['\"]?(\s|$)|(['’](s|re|ve|ll|d|m)|n['’]t)\b")
 _OPENS = ("(", "[", "{", "“", "‘", "«")
-_WORDS_COMPARED = 60
+_COMPARED = 60
 _TELLING_WORDS = 8
 """No text comes back by chance to an opening with this many different words."""
-_AS_THEY_STAND = f"--position {NONE} takes the rows as they stand."
+_FEWEST_WORDS = 5
+"""A shorter phrase may be said over and over on purpose."""
 
 Rows = list[int]
 
@@ -93,8 +82,7 @@ class Layout:
         wholes = parted(range(len(cells)), [each[:2] for each in keys])
         if position is None and 0.7 <= self._likeness(wholes, self._sentences) < 1:
             name = self._rest.find(CONDITION) or self._rest.require(_SENTENCE)
-            fix = f"Add --group {name} to part them. {_AS_THEY_STAND}"
-            raise InputError("a text joins variants of one sentence", fix, path=sheet.path)
+            raise self._doubt("a text joins variants of one sentence", f"Add --group {name}.")
 
     @cached_property
     def _others(self) -> dict[str, list[str]]:
@@ -120,18 +108,16 @@ class Layout:
 
     def check_one_text(self) -> None:
         """With no column for the story, one that changes only between sentences may be it."""
-        punctuated = any(map(ENDS_A_SENTENCE.search, self._cells))
+        self._part_readers()
+        ends = [bool(ENDS_A_SENTENCE.search(cell)) for cell in self._cells]
+        punctuated = any(ends)
         for name, values in self._others.items():
-            parts = [parted(rows, values) for rows in self._readings]
-            runs = [
-                [*run] for rows in self._readings for _, run in groupby(rows, values.__getitem__)
-            ]
-            ended = fmean(bool(ENDS_A_SENTENCE.search(self._cells[run[-1]])) for run in runs) > 0.7
-            unbroken = len(parts) < sum(map(len, parts)) == len(runs) <= len(values) / 3
-            if unbroken and (ended or not punctuated):
-                cause = (
-                    f"the column '{name}' cuts the rows into stretches, which may be separate texts"
-                )
+            parts = sum(len(parted(rows, values)) for rows in self._readings)
+            pairs = (pair for rows in self._readings for pair in pairwise(rows))
+            cuts = [ends[a] or not punctuated for a, b in pairs if values[a] != values[b]]
+            unbroken = parts == len(self._readings) + len(cuts) <= len(values) / 3
+            if cuts and unbroken and fmean(cuts) > 0.7:
+                cause = f"the column '{name}' cuts the rows into what may be separate texts"
                 fix = f"If they are, give --group {name}. If all is one text, give --group {NONE}."
                 raise InputError(cause, fix, path=self._sheet.path)
 
@@ -151,86 +137,67 @@ class Layout:
 
     def _part_readers(self) -> None:
         """A column that cuts a text's rows into like texts tells readers, or conditions, apart."""
-        while likeness := {
-            name: self._likeness(self._readings, own) for name, own in self._others.items()
-        }:
-            name = max(likeness, key=likeness.__getitem__)
-            if likeness[name] < 0.5:
-                break
+        scores = {name: self._likeness(self._readings, own) for name, own in self._others.items()}
+        if max(scores.values(), default=0) >= 0.5:
+            values = self._others[name := max(scores, key=scores.__getitem__)]
             log.info("the texts repeat for each value of '%s', which is taken for the reader", name)
-            self._readings = [
-                p for rows in self._readings for p in parted(rows, self._others[name])
-            ]
+            self._readings = [part for rows in self._readings for part in parted(rows, values)]
+            self._part_readers()
 
     def _likeness(self, texts: list[Rows], values: list[str]) -> float:
-        parts = (pairwise(parted(rows, values)) for rows in texts)
-        pairs = zip(range(_WORDS_COMPARED), chain.from_iterable(parts), strict=False)
-        words = [
-            [self._words(rows[:_WORDS_COMPARED])[:_WORDS_COMPARED] for rows in two]
-            for _, two in pairs
-        ]
-        ratios = [SequenceMatcher(None, a, b).ratio() if len({*a}) > 1 else 0 for a, b in words]
-        return fmean(ratios or [0])
+        """Between the parts that the values cut each text into."""
+        pairs = (pair for rows in texts for pair in pairwise(parted(rows, values)))
+        words = ([self._words(own[:_COMPARED]) for own in pair] for pair in pairs)
+        return likeness((a if len({*a}) > 1 else [], b) for a, b in words)
 
     def _unnamed_positions(self) -> list[float] | None:
         """Whole numbers that run on through each text are positions, if the rows agree."""
         found, stories = None, parted(range(len(self._cells)), self._stories)
         for name, values in self._others.items():
             numbers = _numbers(values)
-            runs, known = (
-                [[n for r in rows if (n := numbers[r]) is not None] for rows in own]
-                for own in (self._readings, stories)
-            )
-            if sum(len(run) for run in runs if len({*run}) > 1) < max(
-                4, len(values) / 2
-            ) or not all(map(_run_on, known)):
+            runs = [[n for row in own if (n := numbers[row]) is not None] for own in self._readings]
+            varied = sum(len(run) for run in runs if len({*run}) > 1) >= max(4, len(values) / 2)
+            if not (varied and all(_run_on({numbers[row] for row in own}) for own in stories)):
                 continue
             places = [*zip(self._stories, self._sentences, numbers, strict=True)]
             names_words = len({*places}) == len({*zip(places, self._cells, strict=True)})
-            # Every text has a first word and a third, whereas lengths and counts are uneven.
+            # Every text has a first word and a fourth, whereas lengths and counts are uneven.
             even = numbers.count(1) == numbers.count(2) == numbers.count(3) == numbers.count(4) > 0
-            if any(run != sorted(run) for run in runs):
-                if names_words or even or all(len({*run}) == len(run) for run in runs):
-                    cause = (
-                        f"the column '{name}' may number a text's rows, which are not in its order"
-                    )
-                    fix = f"--position {name} reads them by it. {_AS_THEY_STAND}"
-                    raise InputError(cause, fix, path=self._sheet.path)
-            elif names_words and None not in numbers and len({*places}) < len(places):
-                found = [number or 0.0 for number in numbers]  # It lines the readers up.
+            if all(run == sorted(run) for run in runs):
+                if names_words and None not in numbers and len({*places}) < len(places):
+                    found = [number or 0.0 for number in numbers]  # It lines the readers up.
+            elif names_words or even or all(len({*run}) == len(run) for run in runs):
+                cause = f"the column '{name}' may number a text's rows, which are not in its order"
+                raise self._doubt(cause, f"--position {name} reads them by it.")
         return found
 
     def _check_joins(self) -> None:
         """Rows that only their order places must not run on into another reading."""
         conditions = self._sheet.texts(name := self._rest.find(CONDITION))
         for rows in self._readings:
-            if len(parts := parted(rows, conditions)) > 1:
-                fix = f"Add --group {name} to part them. {_AS_THEY_STAND}"
-                raise self._sheet.error(parts[1][0], "a text joins rows of several conditions", fix)
+            if len(parted(rows, conditions)) > 1:
+                cause = "a text joins rows of several conditions"
+                raise self._doubt(cause, f"Add --group {name}.", rows[0])
             if _repeats(self._words(rows), [self._cells[row] for row in rows]):
-                cause = (
-                    "the rows of this text repeat, and no column tells one reading from the next"
-                )
-                fix = f"Add a column for --subject or for --position. {_AS_THEY_STAND}"
-                raise self._sheet.error(rows[0], cause, fix)
+                cause = "the rows of this text repeat, and no column parts its readings"
+                raise self._doubt(cause, "Add a column for --subject or for --position.", rows[0])
 
     def _check_place(self, rows: Rows, shared: list[Rows]) -> None:
-        (first, *_), *others = parted(rows, self._cells)
-        if not others:
-            return
-
         def settles(values: list[str]) -> bool:
             parts = (part for own in shared for part in parted(own, values))
             return all(len({self._cells[row] for row in part}) == 1 for part in parts)
 
-        able = [name for name, values in self._others.items() if settles(values)]
-        best = min(able, key=lambda name: len({*self._others[name]}), default="COLUMN")
-        cause = "'{}' has the same story and place as '{}'"
-        fix = (
-            f"Add --group {best}, if that tells texts apart. If readers lack rows, give --position."
-        )
-        row = others[0][0]
-        raise self._sheet.error(row, cause.format(self._cells[row], self._cells[first]), fix)
+        cells = self._cells
+        first, *others = (own[0] for own in parted(rows, cells))
+        if others:
+            able = [name for name, values in self._others.items() if settles(values)]
+            best = min(able, key=lambda name: len({*self._others[name]}), default="COLUMN")
+            cause = f"'{cells[others[0]]}' has the same story and place as '{cells[first]}'"
+            fix = f"Add --group {best}, if it parts texts. If readers lack rows, give --position."
+            raise self._sheet.error(others[0], cause, fix)
+
+    def _doubt(self, cause: str, fix: str, row: int = 0) -> InputError:
+        return self._sheet.error(row, cause, f"{fix} --position {NONE} takes rows as they stand.")
 
     def _words(self, rows: Rows) -> list[str]:
         return " ".join(self._cells[row] for row in rows).split()
@@ -251,9 +218,13 @@ def joined(sheet: Sheet, columns: Sequence[str]) -> list[str]:
 
 
 def without(sheet: Sheet, columns: Collection[str]) -> Sheet:
-    return Sheet(
-        sheet.path, [c for c in sheet.columns if c not in columns], sheet.rows, sheet.lines
-    )
+    return replace(sheet, columns=[name for name in sheet.columns if name not in columns])
+
+
+def likeness(pairs: Iterable[tuple[list[str], list[str]]]) -> float:
+    """The share of their words that two texts have in common and in order, over the first pairs."""
+    first = ((a[:_COMPARED], b[:_COMPARED]) for a, b in islice(pairs, _COMPARED) if a or b)
+    return fmean([SequenceMatcher(None, a, b).ratio() for a, b in first] or [0])
 
 
 def spaced(cells: Iterable[str]) -> list[str]:
@@ -268,41 +239,35 @@ def spaced(cells: Iterable[str]) -> list[str]:
     return found
 
 
-def _run_on(numbers: list[float]) -> bool:
-    own = {*numbers} or {0}
+def _run_on(numbers: set[float | None]) -> bool:
+    own = [number for number in numbers if number is not None] or [0]
     return not any(number % 1 for number in own) and max(own) - min(own) <= 1.5 * len(own)
 
 
 def _numbers(cells: list[str]) -> list[float | None]:
-    values = {cell: _number(cell) for cell in {*cells}}
-    return [values[cell] for cell in cells]
-
-
-def _number(cell: str) -> float | None:
-    """`3`, `-1`, `2.5`, or one behind a name, as in `w3`."""
-    found = re.fullmatch(r"(-?\d+(?:\.\d+)?)|\D+(\d+)", cell)
-    return float(found[1] or found[2]) if found else None
+    """Such as `3`, `-1` or `2.5`, or all behind one name, as in `w3`."""
+    stem = re.escape(re.split(r"^-\d|\d", next(filter(re.compile(r"\d").search, cells), ""))[0])
+    found = {cell: re.fullmatch(rf"{stem}(-?\d+(\.\d+)?)", cell) for cell in {*cells}}
+    return [float(match[1]) if (match := found[cell]) else None for cell in cells]
 
 
 def _ranks(names: Iterable[str]) -> dict[str, int]:
     """By number if they are numbered, and otherwise as they first come."""
     order = [*dict.fromkeys(names)]
-    if None not in map(_number, order):
-        order.sort(key=lambda name: _number(name) or 0)
+    if None not in (numbers := _numbers(order)):
+        order = [name for _, name in sorted(zip(numbers, order, strict=True))]
     return {name: rank for rank, name in enumerate(order)}
 
 
 def _repeats(words: list[str], cells: list[str]) -> bool:
     """Whether every cell comes several times in a row, or the text begins again."""
-    runs = [(cell, len([*run])) for cell, run in groupby(cells)]
-    if all(count > 1 for _, count in runs) and len({*words}) > 2:
-        return True
     distinct = [*dict.fromkeys(words)]
+    if len(distinct) > 2 and all(len([*run]) > 1 for _, run in groupby(cells)):
+        return True
     if len(distinct) >= _TELLING_WORDS:
         opening = " ".join(words[: words.index(distinct[_TELLING_WORDS - 1]) + 1])
         return " ".join(words).count(opening) > 1 and len(cells) > 1
-    if len(cells) > 3 and any(
-        cells == cells[n:] + cells[:n] for n in range(2, min(len(cells), 30))
-    ):
-        log.warning("the rows of a text repeat, and are read as one; --subject parts readers")
-    return False
+    periodic = any(cells == cells[n:] + cells[:n] for n in range(2, min(len(cells), _COMPARED)))
+    if periodic and len(distinct) < _FEWEST_WORDS:
+        log.warning("a few words repeat, and are read as one text; --subject parts readers")
+    return periodic and len(distinct) >= _FEWEST_WORDS

@@ -119,7 +119,7 @@ def reading(
         threads, device: CPU threads; a torch device.
 
     Example:
-        >>> text = ("The old cat slept. " * 10).split()
+        >>> text = " ".join(f"We saw {count} cats." for count in range(2, 12)).split()
         >>> table = [{"word": word, "time": 300 + at % 7} for at, word in enumerate(text)]
         >>> result = reading("gpt2", table)
         >>> result.words, list(result.predictors)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from difflib import SequenceMatcher
+from dataclasses import replace
 from itertools import pairwise
 from statistics import fmean
 from typing import TYPE_CHECKING, NamedTuple
@@ -14,20 +14,14 @@ from semgraft.errors import InputError, log, unknown_name
 from semgraft.io.sheets import Record, Role, Sheet
 from semgraft.io.table_reader import key
 from semgraft.lm.bench import layout
-from semgraft.lm.bench.layout import CONDITION, ENDS_A_SENTENCE, NONE, POSITION, READER, STORY
+from semgraft.lm.bench.layout import CONDITION, NONE, READER, STORY, joined, without
+from semgraft.store.settings import several
 
 if TYPE_CHECKING:
     from semgraft.lm.scoring import Scorer
 
-TEXT = Role(
-    "the text",
-    "--column",
-    (
-        "sentence text word stimulus content utterance sentences words stimuli",
-        "token ialabel",
-        "region",
-    ),
-)
+_TEXTS = "sentence text word stimulus content utterance sentences words stimuli"
+TEXT = Role("the text", "--column", (_TEXTS, "token ialabel", "region"))
 REGION = Role("the region", "--across", ("region", "regionname roi", "regionnumber", "position"))
 WHOLE = "sentence"
 """The one region of a text that is not cut up."""
@@ -35,6 +29,7 @@ WHOLE = "sentence"
 _REGIONS, _CONDITIONS = "regions", "conditions"
 _CAPITAL = r"^\W*[A-ZÀ-Þ]"
 _CODE = r"^\S*[\d_]\S*$"
+_NUMBER = re.compile(r"[-+]?\.?\d[\d.,]*")
 _NUMBERED = re.compile(r"(region|reg|r|word|w)\d+")
 _LABELS = {"id", "list", "experiment", "type", "note", "notes", "comment", "question", "answer"}
 _LABELS |= STORY.keys | CONDITION.keys | REGION.keys | (READER.keys - {"subject", "subj"})
@@ -67,18 +62,15 @@ class Stimuli:
     ) -> None:
         if wide not in (None, _REGIONS, _CONDITIONS):
             raise unknown_name("kind of wide sheet", str(wide), [_REGIONS, _CONDITIONS])
-        alone = group in (NONE, [NONE], (NONE,)) and NONE not in sheet.columns
+        alone, self.sheet = several(group) == [NONE], sheet
         groups = [] if alone else sheet.require_all(STORY, group)
-        self.sheet = sheet
-        self.columns = sheet.require_all(TEXT, column) or _text_columns(
-            layout.without(sheet, groups)
-        )
+        self.columns = sheet.require_all(TEXT, column) or _text_columns(without(sheet, groups))
         self._cells = {name: sheet.texts(name) for name in self.columns}
         self.wide = (wide or _kind(self._cells)) if len(self.columns) > 1 else None
         if self.wide:
             log.info("the columns %s are read as %s", ", ".join(self.columns), self.wide)
-        self._labels = layout.without(sheet, self.columns)
-        cells = layout.joined(sheet, self.columns[:1] if self.wide == _CONDITIONS else self.columns)
+        sets = [[name] for name in self.columns] if self.wide == _CONDITIONS else [self.columns]
+        self._labels, cells = without(sheet, self.columns), joined(sheet, sets[0])
         if groups or position not in (None, NONE):
             found = layout.Layout(self._labels, cells, groups, subject, position).texts()
             texts = [[place.rows for place in places] for places in found.values()]
@@ -86,10 +78,7 @@ class Stimuli:
             texts = [[[row]] for row in range(len(cells))]
             if not alone and self.wide != _REGIONS:
                 self._check_alone(cells)
-        sets = [[name] for name in self.columns] if self.wide == _CONDITIONS else [self.columns]
-        self.texts = [
-            [Cell(c, rows) for rows in text for c in own] for text in texts for own in sets
-        ]
+        self.texts = [[Cell(c, rows) for rows in t for c in own] for t in texts for own in sets]
 
     def measure(self, scorer: Scorer) -> list[list[Record]]:
         cells = ([self._cells[column][rows[0]] for column, rows in text] for text in self.texts)
@@ -115,12 +104,12 @@ class Stimuli:
         """Regions that have no names are numbered."""
         sheet = self._labels
         factors = sheet.require_all(CONDITION, lines) or [*filter(None, [sheet.find(CONDITION)])]
-        conditions, named = layout.joined(sheet, factors), sheet.find(REGION, across)
-        regions, several = sheet.texts(named), any(len(text) > 1 for text in self.texts)
+        conditions, named = joined(sheet, factors), sheet.find(REGION, across)
+        regions, cut_up = sheet.texts(named), any(len(text) > 1 for text in self.texts)
 
         def label(place: int, cell: Cell) -> tuple[str, str]:
             row = cell.rows[0]
-            region = regions[row] if named else str(place) if several else WHOLE
+            region = regions[row] if named else str(place) if cut_up else WHOLE
             if self.wide == _REGIONS:
                 return conditions[row], cell.column
             return cell.column if self.wide else conditions[row], region
@@ -139,16 +128,14 @@ class Stimuli:
         """Each row is about to be scored alone, which is wrong for the pieces of a text."""
         sheet, filled = self._labels, [cell for cell in cells if cell]
         likely = [name for name in sheet.columns if key(name) in STORY.keys | CONDITION.keys]
-        repeated = len({*layout.joined(sheet, likely)}) < len(cells)
-        unended = [b for a, b in pairwise(filled) if not ENDS_A_SENTENCE.search(a)]
+        repeated = len({*joined(sheet, likely)}) < len(cells)
+        unended = [b for a, b in pairwise(filled) if not layout.ENDS_A_SENTENCE.search(a)]
         words = not any(" " in cell for cell in filled)
-        placed = any(key(name) in REGION.keys | POSITION.keys for name in sheet.columns)
-        cased = any(cell[0].isupper() or ENDS_A_SENTENCE.search(cell) for cell in filled)
+        placed = any(key(name) in REGION.keys | layout.POSITION.keys for name in sheet.columns)
+        cased = any(cell[0].isupper() or layout.ENDS_A_SENTENCE.search(cell) for cell in filled)
         run_on = cased and 3 * sum(cell[0].islower() for cell in unended) > len(filled)
         if repeated and (words or run_on or (placed and 3 * len(unended) > len(filled))):
-            cause = (
-                "the rows look like the words or regions of a text, and each would be scored alone"
-            )
+            cause = "the rows look like words or regions of a text, and would each be scored alone"
             flags = " ".join(f"--group {name}" for name in likely or ["COLUMN"])
             fix = f"Join the rows of each text with {flags}, or give --group {NONE}."
             raise InputError(cause, fix, path=sheet.path)
@@ -165,32 +152,20 @@ def new_names(sheet: Sheet, names: Sequence[str]) -> list[str]:
 
 def _text_columns(sheet: Sheet) -> list[str]:
     """The one column of a long sheet, or the several of a wide one."""
-    cells = {name: [cell for cell in sheet.texts(name) if cell] for name in sheet.columns}
+    filled = {name: [cell for cell in sheet.texts(name) if cell] for name in sheet.columns}
     # A `sentence` or `word` column that only holds numbers counts them, and is not the text.
-    counts = [
-        name
-        for name, own in cells.items()
-        if all(re.fullmatch(r"[-+]?\.?\d[\d.,]*", c) for c in own)
-    ]
+    cells = {name: own for name, own in filled.items() if not all(map(_NUMBER.fullmatch, own))}
     try:
-        name = layout.without(sheet, counts).find(TEXT)
+        name = replace(sheet, columns=[*cells]).find(TEXT)
     except InputError as error:
         error.fix = sheet.choices(TEXT)
         raise
-    worded = {
-        column: own
-        for column, own in cells.items()
-        if column == name
-        or not (column in counts or key(column) in _LABELS or _share(own, _CODE) > 0.5)
-    }
-    regions, others = _region_columns(worded), {c: own for c, own in worded.items() if c != name}
+    labels = [c for c, own in cells.items() if key(c) in _LABELS or _share(own, _CODE) > 0.5]
+    others = {c: own for c, own in cells.items() if c not in (name, *labels)}
+    regions = _region_columns({c: own for c, own in cells.items() if c in (name, *others)})
     if name is None:
-        numbered = [
-            column for column in cells if _NUMBERED.fullmatch(key(column)) and column not in counts
-        ]
-        found = (
-            numbered if len(numbered) > 1 else _condition_columns(sheet, worded, True) or regions
-        )
+        numbered = [column for column in cells if _NUMBERED.fullmatch(key(column))]
+        found = numbered if numbered[1:] else _condition_columns(sheet, others, True) or regions
     elif name in regions[1:-1] and _share(cells[regions[-1]], r"^[^A-Z].*[.?!]$") > 0.8:
         found = regions  # It is the critical region, between a sentence's start and its end.
     else:
@@ -215,7 +190,9 @@ def _condition_columns(sheet: Sheet, worded: dict[str, list[str]], whole: bool) 
 
 def _region_columns(worded: dict[str, list[str]]) -> list[str]:
     """Columns that run on from a sentence's start to its end, if both are beyond doubt."""
-    ends = [at for at, own in enumerate(worded.values()) if _share(own, ENDS_A_SENTENCE) > 0.5]
+    ends = [
+        at for at, own in enumerate(worded.values()) if _share(own, layout.ENDS_A_SENTENCE) > 0.5
+    ]
     names = [*worded][: ends[-1] + 1] if ends else [*worded]
     capitals = [name for name in names if _share(worded[name], _CAPITAL) > 0.8]
     phrases = [name for name in names if _share(worded[name], " ")]
@@ -231,14 +208,15 @@ def _region_columns(worded: dict[str, list[str]]) -> list[str]:
 def _kind(cells: dict[str, list[str]]) -> str:
     """Conditions are alike, or are each a whole sentence."""
     alike = min(_likeness(a, b) for a, b in pairwise(cells.values())) >= 0.4
-    whole = all(_share([c for c in own if c], ENDS_A_SENTENCE) > 0.8 for own in cells.values())
+    whole = all(
+        _share([*filter(None, own)], layout.ENDS_A_SENTENCE) > 0.8 for own in cells.values()
+    )
     numbered = all(_NUMBERED.fullmatch(key(name)) for name in cells)
     return _CONDITIONS if (alike or whole) and not numbered else _REGIONS
 
 
 def _likeness(first: list[str], second: list[str]) -> float:
-    rows = [(a.split(), b.split()) for a, b in zip(first[:50], second[:50], strict=True) if a or b]
-    return fmean([SequenceMatcher(None, a, b).ratio() for a, b in rows] or [0])
+    return layout.likeness(zip(map(str.split, first), map(str.split, second), strict=True))
 
 
 def _share(cells: list[str], pattern: str | re.Pattern[str]) -> float:

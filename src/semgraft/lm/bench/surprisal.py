@@ -184,9 +184,8 @@ def _holds_stimuli(source: Source) -> bool:
 def _is_table(source: Source) -> bool:
     """Whether a file is a table, and not sentences that happen to hold commas."""
     if is_json(source):
-        names = re.findall(
-            r'"([^"]*)"\s*:', "".join(t for _, t in source.head(_LINES_TO_RECOGNISE))
-        )
+        text = "".join(line for _, line in source.head(_LINES_TO_RECOGNISE))
+        names = re.findall(r'"([^"]*)"\s*:', text)
         return "nodes" not in names and not _KNOWN.isdisjoint(map(key, names))
     table = find_table(source, _KNOWN)
     known = not _KNOWN.isdisjoint(map(key, table.header))

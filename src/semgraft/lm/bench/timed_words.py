@@ -75,17 +75,13 @@ def read_study(
 ) -> Study:
     expected = [*_WORD.keys, *_TIME.keys, column or "", *several(time)]
     sheet = read_sheet(naturalstories.words() if is_named(data) else data, expected)
-    word, timed = (
-        sheet.require(_WORD, column),
-        sheet.require_all(_TIME, time) or [sheet.require(_TIME)],
-    )
+    word = sheet.require(_WORD, column)
+    timed = sheet.require_all(_TIME, time) or [sheet.require(_TIME)]
     own = {name: _numbers(sheet, name) for name in sheet.require_all(_PREDICTOR, predictors)}
     counts, texts = sheet.find(_FREQUENCY, frequency), sheet.texts(word)
     times, trimmed = _trimmed(sheet, timed, *kept)
     labels, whole = without(sheet, [word, *timed, counts or ""]), several(group) == [NONE]
-    stories = (
-        [] if whole else sheet.require_all(STORY, group) or [*filter(None, [labels.find(STORY)])]
-    )
+    stories = [] if whole else sheet.require_all(STORY, group or labels.find(STORY) or ())
     layout = Layout(labels, texts, stories, subject, position)
     if not (stories or whole):
         layout.check_one_text()
@@ -117,9 +113,8 @@ def _trimmed(
         raise InputError(found, fix, path=sheet.path)
     if count:
         log.warning("%s, and are trimmed; --min-time and --max-time set the limits", found)
-    return [*map(_mean, np.where((times > 0) & ~wild, times, np.nan).tolist())], wild.sum(
-        1
-    ).tolist()
+    kept = np.where((times > 0) & ~wild, times, np.nan)
+    return [*map(_mean, kept.tolist())], wild.sum(1).tolist()
 
 
 def _log_counts(sheet: Sheet, column: str) -> list[float]:
@@ -138,14 +133,12 @@ def _zipf_values(texts: list[str], language: str) -> list[float]:
 
     known = sorted(wordfreq.available_languages())
     fix = f"Give a column of counts with --frequency, or a --language of: {', '.join(known)}."
+    if language not in known:
+        raise InputError(f"there are no word frequencies for the language '{language}'", fix)
     try:
-        zipf = {
-            text: wordfreq.zipf_frequency(text, language) for text in {*texts} if language in known
-        }
+        zipf = {text: wordfreq.zipf_frequency(text, language) for text in {*texts}}
     except ImportError as error:  # Chinese, Japanese and Korean need a word segmenter.
         raise InputError(f"frequencies for '{language}' need {error.name}", fix) from None
-    if not zipf:
-        raise InputError(f"there are no word frequencies for the language '{language}'", fix)
     words = [text for text in texts if key(text)] or texts
     if fmean(zipf[word] for word in words) < _ZIPF_OF_PROSE:
 
