@@ -130,6 +130,8 @@ def test_punctuation_sticks_to_its_word(cells, text):
         ("item,kind,text\n1,a,The cat ran.\n1,b,The cat run.\n", {"group": "item"}, "--group kind"),
         ("item,sent,text\n1,1,A b c d.\n1,2,A b c e.\n", {"group": "item"}, "variants of one"),
         ("item,text\n1,The cat\n,ran.\n", {"group": "item"}, "csv:3: the column 'item' is empty"),
+        ("item,text\nNA,A cat.\nNA,A dog.\n", {"group": "item"}, "the column 'item' is empty"),
+        ("item,word\n" + "1,a\n1,b\n1,c\n1,d\n1,e\n" * 2, {"group": "item"}, "repeat"),
         ("item,n,word\n1,2,b\n1,1,a\n1,3,c\n1,4,d\n", {"group": "item"}, "--position n"),
     ],
 )
@@ -144,3 +146,8 @@ def test_a_list_of_words_may_be_scored_one_by_one(model):
     numbered = [row | {"item": at} for at, row in enumerate(words)]
     alone = [row["surprisal"] for row in lm.surprisal(model, words, group="none")]
     assert alone == [row["surprisal"] for row in lm.surprisal(model, numbered)]
+
+
+def test_a_region_that_r_saved_as_na_is_empty(model):
+    [row] = lm.surprisal(model, [{"r1": "The cat", "r2": "NA", "r3": "ran."}])
+    assert (row["r2"], row["r2_tokens"]) == ("NA", 0)

@@ -15,6 +15,7 @@ from functools import cached_property
 from itertools import groupby, islice, pairwise
 from statistics import fmean
 from typing import NamedTuple
+from unicodedata import normalize
 
 from semgraft.errors import InputError, log
 from semgraft.io.sheets import Role, Sheet
@@ -22,6 +23,7 @@ from semgraft.io.table_reader import key
 
 NONE = "none"
 """For `--group` and `--position`: no column does that, so none is looked for."""
+MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "-", ".")
 
 _STORIES = ("story storyid", "passage article document textid text", "item itemid itemnumber group")
 _READERS = "subject participant reader workerid subj subjectid participantid recordingsessionlabel"
@@ -64,11 +66,13 @@ class Layout:
         position: str | None,
     ) -> None:
         self._sheet, self._cells = sheet, cells
-        self._stories, self._rest = joined(sheet, group), without(sheet, group)
+        self._stories = [normalize("NFKC", story) for story in joined(sheet, group)]
+        self._rest = without(sheet, group)
         for name in group:
-            if (len(group) == 1 or key(name) in STORY.keys) and "" in (own := sheet.texts(name)):
+            empty = [cell.lower() in MISSING for cell in sheet.texts(name)]
+            if any(empty) and (len(group) == 1 or key(name) in STORY.keys):
                 fix = "Fill it in every row. A spreadsheet saves a merged cell only in its first."
-                raise sheet.error(own.index(""), f"the column '{name}' is empty", fix)
+                raise sheet.error(empty.index(True), f"the column '{name}' is empty", fix)
         self._sentences = sheet.texts(self._rest.find(_SENTENCE))
         readers = sheet.texts((sheet if subject else self._rest).find(READER, subject))
         keys = list(zip(readers, self._stories, self._sentences, strict=True))
@@ -193,7 +197,7 @@ class Layout:
             able = [name for name, values in self._others.items() if settles(values)]
             best = min(able, key=lambda name: len({*self._others[name]}), default="COLUMN")
             cause = f"'{cells[others[0]]}' has the same story and place as '{cells[first]}'"
-            fix = f"Add --group {best}, if it parts texts. If readers lack rows, give --position."
+            fix = f"Mend it, or add --group {best} if that parts texts. Gaps need --position."
             raise self._sheet.error(others[0], cause, fix)
 
     def _doubt(self, cause: str, fix: str, row: int = 0) -> InputError:

@@ -63,6 +63,9 @@ class Stimuli:
         if wide not in (None, _REGIONS, _CONDITIONS):
             raise unknown_name("kind of wide sheet", str(wide), [_REGIONS, _CONDITIONS])
         alone, self.sheet = several(group) == [NONE], sheet
+        # R writes NA for an empty cell.
+        rows = [{c: "" if str(x) == "NA" else x for c, x in row.items()} for row in sheet.rows]
+        sheet = replace(sheet, rows=rows)
         groups = [] if alone else sheet.require_all(STORY, group)
         self.columns = sheet.require_all(TEXT, column) or _text_columns(without(sheet, groups))
         self._cells = {name: sheet.texts(name) for name in self.columns}

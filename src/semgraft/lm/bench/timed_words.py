@@ -15,7 +15,7 @@ from semgraft.datasets import naturalstories
 from semgraft.errors import InputError, log
 from semgraft.io.sheets import Role, Sheet, Table, read_sheet
 from semgraft.io.table_reader import key
-from semgraft.lm.bench.layout import ENDS_A_SENTENCE, NONE, STORY, Layout, without
+from semgraft.lm.bench.layout import ENDS_A_SENTENCE, MISSING, NONE, STORY, Layout, without
 from semgraft.store.settings import several
 
 NAMED = "naturalstories"
@@ -26,7 +26,6 @@ _FREQUENCY = Role(
     "the frequency", "--frequency", ("logfrequency logfreq zipf", "frequency freq count")
 )
 _PREDICTOR = Role("a predictor", "--predictor", ())
-_MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", ".")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 _RAREST_ZIPF = 1.0
 _ZIPF_OF_PROSE = 4.5
@@ -168,7 +167,7 @@ def _numbers(sheet: Sheet, column: str) -> list[float]:
     numbers = []
     for row, cell in enumerate(cells):
         try:
-            missing = cell.lower() in _MISSING
+            missing = cell.lower() in (*MISSING, "none")
             number = math.nan if missing else float(cell.replace(",", "" if grouped else "."))
         except ValueError:
             number = math.inf
