@@ -14,7 +14,6 @@ from semgraft.errors import InputError, log
 from semgraft.formats import mrs
 from semgraft.graph import Graph
 
-_FAULTS_NAMED = 20
 _ALIGNED_BRANCH = re.compile(r'\[":([^"]*~|[^"]*","([^"\\]|\\.)*~[a-zA-Z]?\.?\d)')
 """In a Penman record, a role or a constant with `~e.1` after it."""
 
@@ -33,19 +32,9 @@ def convert(data: Data, to: str, format: str | None = None) -> Iterator[str]:
         >>> list(convert([semgraft.parse("A cat slept.", "slog")], "varfree"))
         ['A cat slept.\\tsleep ( agent = cat )\\n']
     """
-    header, first, faults = formats.notation(to).header, None, 0
-    for record in _records(data, to, format):
-        if isinstance(record, str):
-            yield header + record
-            header = ""
-            continue
-        first, faults = first or record, faults + 1
-        if 1 < faults <= _FAULTS_NAMED:
-            log.warning("left out: %s", str(record).partition("\n")[0])
-    if faults > 1:
-        log.warning("%d records are left out, this one first:", faults)
-    if first:
-        raise first
+    header = formats.notation(to).header
+    for number, record in enumerate(formats.readable(_records(data, to, format), fails=True)):
+        yield record if number else header + record
 
 
 def _records(data: Data, to: str, format: str | None) -> Iterator[str | InputError]:
@@ -75,6 +64,10 @@ def _records(data: Data, to: str, format: str | None) -> Iterator[str | InputErr
 def _dropped_of_anchors(graph: Graph, to: str) -> Iterator[str]:
     if to in ("eds", "mrs", "dmrs") and any(len(node.anchors) > 1 for node in graph.nodes):
         yield "the gaps between a node's anchors: one anchor spans them all"
+    if to in ("eds", "mrs", "dmrs", "sdp") and graph.remarks.offset:
+        yield "where each sentence starts in its document: anchors count from that place"
+    if to == "conllu" and graph.text[:1].isspace():
+        yield "the spaces that a text starts with: anchors will count from its first word"
     if to == "sdp" and graph.origin.notation != "sdp":
         ends = (graph.text[end : end + 1] for node in graph.nodes for _, end in node.anchors)
         if any(map(str.strip, ends)) or graph.text != " ".join(graph.text.split()):

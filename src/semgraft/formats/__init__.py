@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
-from typing import cast
+from typing import TypeVar, cast
 
-from semgraft.errors import InputError, unknown_name
+from semgraft.errors import InputError, log, unknown_name
 from semgraft.formats.traits import CERTAIN, Notation, Records
 from semgraft.graph import Graph
 from semgraft.io.text import BadLine, Source
@@ -32,7 +32,9 @@ FORMATS = {
 
 TEXT = "text"
 
+_Record = TypeVar("_Record")
 _LINES_TO_RECOGNISE = 200
+_FAULTS_NAMED = 20
 _PENMAN = re.compile(r"\(\s*[^\s()]+\s+/\s")
 
 
@@ -110,6 +112,26 @@ def sound(records: Records) -> Iterator[Graph]:
         if isinstance(record, InputError):
             raise record
         yield record
+
+
+def readable(records: Iterable[_Record | InputError], fails: bool = False) -> Iterator[_Record]:
+    """The sound records. A broken one is named and left out.
+
+    At the end, the first one raises if none was sound, or if the caller `fails` for any.
+    """
+    first, faults, found = None, 0, False
+    for record in records:
+        if not isinstance(record, InputError):
+            found = True
+            yield record
+            continue
+        first, faults = first or record, faults + 1
+        if int(fails) < faults <= _FAULTS_NAMED:
+            log.warning("left out: %s", str(record).partition("\n")[0])
+    if faults > 1:
+        log.warning("%d records are left out%s", faults, ", this one first:" * fails)
+    if first and (fails or not found):
+        raise first
 
 
 def write(graph: Graph, format: str) -> str:

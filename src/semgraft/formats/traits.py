@@ -54,6 +54,12 @@ def uncommented(lines: list[str]) -> list[str]:
     return [line for line in lines if not line.startswith(COMMENTS)]
 
 
+def usual(pattern: str, lines: list[str]) -> bool:
+    """Whether over a quarter of the lines start so, as one stray line must not decide a format."""
+    lines = uncommented(lines)
+    return 4 * sum(map(bool, map(re.compile(pattern).match, lines))) > len(lines)
+
+
 def check(graph: Graph) -> Graph:
     """Refuse repeated ids, edges and tops without a node, and anchors outside a given text."""
     ids = Counter(node.id for node in graph.nodes)
