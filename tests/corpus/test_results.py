@@ -282,3 +282,9 @@ def test_a_tree_goes_to_spacy_and_back(trees, dmrs):
     assert [semgraft.from_spacy(each).edges for each in both.sents] == [t.edges for t in trees]
     with pytest.raises(InputError, match="dependency tree"):
         semgraft.to_spacy(dmrs[0])
+
+
+def test_a_broken_record_is_named_and_costs_itself_alone(cli, treebank):
+    treebank.write_text("1\tOwls\n\n" + treebank.read_text())
+    status, out, err = cli("search", SUBJECTS, treebank, "--count", "--from", "conllu")
+    assert (status, out) == (0, "2\n") and "trees.conllu:1" in err

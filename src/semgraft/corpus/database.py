@@ -169,7 +169,7 @@ def write_index(graphs: Iterable[Graph], path: Path) -> int:
         fix = "Free some space, or choose another place."
         return SemgraftError(f"cannot be written ({cause})", fix, path=path)
 
-    if path.exists() and not _may_replace(path):
+    if path.is_file() and not _may_replace(path):
         raise InputError("already exists and is not an index", "Choose a new file.", path=path)
     # The table `about` comes last, so a draft that a killed process leaves is no index.
     with replacing(path) as draft, connected(fault, draft, STORAGE) as tables:
@@ -200,7 +200,7 @@ def _may_replace(path: Path) -> bool:
     if is_index(path):
         with suppress(InputError), open_index(path, any_version=True):
             return True
-    return path.is_file() and not path.stat().st_size
+    return not path.stat().st_size
 
 
 @contextmanager

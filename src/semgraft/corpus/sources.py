@@ -84,7 +84,7 @@ class Reader:
         elif is_index(part):
             given = _of_index(Path(part))
         elif _is_stored(part):
-            given = datasets.stream(part, self.format)
+            given = formats.readable(datasets.scan(part, self.format))
         else:
             source = open_text(part)
             format = self.format or formats.recognise_or_text(source)
@@ -92,7 +92,7 @@ class Reader:
                 return _of_text(source, self.model)
             if format == formats.TEXT:
                 raise InputError("this is text, and not graphs", _NEEDS_MODEL, path=part)
-            given = formats.read(source, format)
+            given = formats.readable(formats.scan_some(source, format))
         return self.model.run(_parsed_again, given) if self.model else given
 
 
