@@ -11,8 +11,8 @@ import semgraft
 from semgraft import datasets
 from semgraft.datasets.languages.plans import PRESETS
 from semgraft.parsers.grammar import GrammarParser, Settings, learn_grammar
-from semgraft.parsers.grammar.generation.sampling import Sampler
 from semgraft.parsers.grammar.generation.terms import form_of
+from semgraft.parsers.grammar.generation.writer import Sampler
 
 
 def learn(train):

@@ -10,8 +10,8 @@ import torch
 
 from semgraft import datasets
 from semgraft.decoding.forest import Forest
-from semgraft.parsers.reinforce.dear.derive import derive, diversity, log_probabilities
-from semgraft.parsers.reinforce.dear.learner import DearLearner
+from semgraft.parsers.reinforce.dear.derive import derive, log_probabilities
+from semgraft.parsers.reinforce.dear.learner import DearLearner, diversity
 from semgraft.parsers.reinforce.dear.network import Composer
 from semgraft.parsers.reinforce.dear.tables import NO_ROLE
 from semgraft.parsers.training import parser_settings

@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 import semgraft
 from semgraft import datasets
-from semgraft.parsers.grammar.generation.sampling import Sampler
 from semgraft.parsers.grammar.generation.terms import form_of
+from semgraft.parsers.grammar.generation.writer import Sampler
 from semgraft.parsers.loading import load_parser
 from semgraft.scoring.equality import same_form
 

@@ -17,7 +17,7 @@ from semgraft.algebra.trees import IGNORE, ROOT
 from semgraft.graph import Node
 from semgraft.graph.crossing import has_crossing
 from semgraft.parsers.am.treebank import Treebank
-from semgraft.parsers.logical.tagging import Tagger, learn_tagger
+from semgraft.parsers.logical.lexicon import Tagger, learn_tagger
 from semgraft.text.lemmas import shared_start
 from semgraft.text.tokens import is_punctuation
 

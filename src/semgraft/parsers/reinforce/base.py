@@ -12,7 +12,7 @@ from semgraft.nn.checkpoints import load_weights
 from semgraft.nn.devices import use_device
 from semgraft.nn.optimisers import Adadelta, take_step
 from semgraft.parsers.jobs import TABLES_FILE
-from semgraft.parsers.logical.tagging import Tagged
+from semgraft.parsers.logical.lexicon import Tagged
 from semgraft.parsers.sentences import parse_in_batches, refused, too_long
 from semgraft.parsers.torch_training import ParserLearner
 from semgraft.store.folder import StoredModel

@@ -11,7 +11,7 @@ from semgraft.datasets import Data
 from semgraft.errors import InputError, log
 from semgraft.graph import Graph, Origin
 from semgraft.parsers.grammar.generation.realising import Realiser
-from semgraft.parsers.grammar.generation.sampling import Sampler
+from semgraft.parsers.grammar.generation.writer import Sampler
 from semgraft.parsers.grammar.parser import GrammarParser
 from semgraft.parsers.loading import Model, load_parser
 

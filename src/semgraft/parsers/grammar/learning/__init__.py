@@ -11,16 +11,15 @@ from msgspec.structs import replace
 from semgraft.environment import collector_paused
 from semgraft.graph import Graph
 from semgraft.parsers.grammar.learning import conventions, refining
+from semgraft.parsers.grammar.learning.conventions import sample_mentions, spread
 from semgraft.parsers.grammar.learning.counting import Counting, Group
-from semgraft.parsers.grammar.learning.mentions import sample_mentions, spread
 from semgraft.parsers.grammar.learning.ownership import Skeleton, assign_function_words
 from semgraft.parsers.grammar.learning.rows import Row, read_rows
 from semgraft.parsers.grammar.learning.trees import Unexplained, build_tree
 from semgraft.parsers.grammar.parser import GrammarParser
 from semgraft.parsers.grammar.rules import VERSION, Grammar, Rule, is_anaphor
 from semgraft.parsers.grammar.settings import Settings
-from semgraft.parsers.logical import Gold
-from semgraft.parsers.logical.alignment import lacks_positions
+from semgraft.parsers.logical import Gold, lacks_positions
 from semgraft.parsers.logical.lexicon import Lexicon, learn_lexicon
 from semgraft.parsers.sentences import too_long
 from semgraft.text.tokens import is_punctuation

@@ -13,8 +13,8 @@ from msgspec.structs import replace
 from semgraft.graph import Pairs
 from semgraft.parsers.grammar import frames
 from semgraft.parsers.grammar.learning import marks
+from semgraft.parsers.grammar.learning.conventions import ROOT
 from semgraft.parsers.grammar.learning.factoring import Factored, Factoring, Inventory, Use
-from semgraft.parsers.grammar.learning.mentions import ROOT
 from semgraft.parsers.grammar.learning.ownership import Skeleton
 from semgraft.parsers.grammar.learning.rows import Row
 from semgraft.parsers.grammar.morphology import Morphology

@@ -13,8 +13,8 @@ from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple, get_args
 
+from semgraft.parsers.grammar.learning.conventions import ROOT
 from semgraft.parsers.grammar.learning.factoring import Inventory, Piece, Use
-from semgraft.parsers.grammar.learning.mentions import ROOT
 from semgraft.parsers.grammar.learning.rows import Row
 from semgraft.parsers.grammar.learning.trees import Tree, ancestors
 from semgraft.parsers.grammar.rules import FRONTED, HEAD, Absence, Rule, Side, Slot

@@ -9,8 +9,13 @@ from itertools import pairwise
 from msgspec import Struct
 
 from semgraft.graph import Pairs
-from semgraft.parsers.grammar.learning.conventions import Conventions, are_separated
-from semgraft.parsers.grammar.learning.mentions import ROOT, TOP, top_positions
+from semgraft.parsers.grammar.learning.conventions import (
+    ROOT,
+    TOP,
+    Conventions,
+    are_separated,
+    top_positions,
+)
 from semgraft.parsers.grammar.rules import (
     CONJUNCT,
     FRONTED,

@@ -12,8 +12,7 @@ from semgraft.formats import logical
 from semgraft.formats.logical.alignment import resemblance
 from semgraft.graph import Edge, Graph, Node
 from semgraft.parsers.grammar.rules import Addition, Decision, is_anaphor, role_through
-from semgraft.parsers.logical import place_all, role_of
-from semgraft.parsers.logical.alignment import lacks_positions
+from semgraft.parsers.logical import lacks_positions, place_all, role_of
 
 _LEAST_USES = 3
 _OFTEN = 0.3

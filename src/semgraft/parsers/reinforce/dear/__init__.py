@@ -85,4 +85,4 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
 SETTINGS = Settings
 PRESETS = read_presets(__file__)
 train = deferred(f"{__name__}.learner:DearLearner.train")
-load = deferred(f"{__name__}.parser:DearParser.load")
+load = deferred(f"{__name__}.derive:DearParser.load")

@@ -1,7 +1,8 @@
-"""Whole derivations: choosing them, the edges that they amount to, and their probabilities."""
+"""Whole derivations: choosing them, the graphs that they amount to, and their probabilities."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +11,13 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from semgraft.decoding.forest import Forest, Pairs, choose, distinct_pairs, ranges, run_starts
+from semgraft.graph import Graph, Remarks
 from semgraft.nn.tensors import Ints, log_sum_exp, on, rows
-from semgraft.parsers.reinforce.dear.network import Composer
+from semgraft.parsers.logical import edge_for
+from semgraft.parsers.logical.lexicon import Tagged
+from semgraft.parsers.reinforce.base import TaggedParser
+from semgraft.parsers.reinforce.dear import Settings
+from semgraft.parsers.reinforce.dear.network import Composer, Network
 from semgraft.parsers.reinforce.dear.tables import (
     ARGUMENT,
     NO_ROLE,
@@ -225,13 +231,6 @@ class Edges(NamedTuple):
     role: Ints
 
 
-class Rewards(NamedTuple):
-    """For each rollout, from 0 to 1."""
-
-    composer: NDArray[np.float64]
-    solver: NDArray[np.float64]
-
-
 def tree_edges(found: Derivations) -> Edges:
     slots = np.flatnonzero(found.head_offset)
     return Edges(slots + found.head_offset[slots], slots, found.role[slots])
@@ -275,25 +274,32 @@ def _joined(first: Edges, second: Edges) -> Edges:
     return Edges(*(np.concatenate(both) for both in zip(first, second, strict=True)))
 
 
-def rewards(found: Derivations, edges: Edges, sizes: Ints, gold: Ints, counts: Ints) -> Rewards:
-    """Equation 4. `gold` joins each sentence's role matrix; `counts` gives its number of edges."""
-    rollout = found.rollout[edges.source]
-    sentence = found.sentences[rollout]
-    start = (np.cumsum(sizes**2) - sizes**2)[sentence]
-    wanted = gold[start + found.place[edges.source] * sizes[sentence] + found.place[edges.target]]
-    rollouts = len(found.sentences)
-    predicted = np.bincount(rollout, minlength=rollouts)
-    attached = np.bincount(rollout, wanted != NO_ROLE, rollouts)
-    labelled = np.bincount(rollout, wanted == edges.role, rollouts)
-    return Rewards(
-        2 * attached / (predicted + counts[found.sentences]), labelled / np.maximum(attached, 1)
-    )
+class DearParser(TaggedParser):
+    """Each graph's `derivation` remark lists its attachments in order, as `[head, dependent]`."""
 
+    PARTS = Network, Tables, Settings
 
-def diversity(found: Derivations, samples: int) -> float:
-    """The mean share of a sentence's samples that are distinct trees."""
-    weights = np.random.default_rng(0).integers(2**62, size=found.place.max() + 1)
-    hashes = np.zeros(len(found.sentences), np.int64)
-    np.add.at(hashes, found.rollout, weights[found.place] * found.head_offset)
-    ordered = np.sort(hashes.reshape(-1, samples))
-    return float((1 + np.count_nonzero(np.diff(ordered), axis=1)).mean() / samples)
+    def derivation(self, graph: Graph) -> str:
+        steps = ([graph.node(at).label for at in step] for step in graph.remarks.derivation or ())
+        return "\n".join(f"{n}. {head} takes {taken}" for n, (head, taken) in enumerate(steps, 1))
+
+    def parse_batch(self, batch: list[Tagged]) -> Iterator[Graph]:
+        composer = Composer(self.network, [self.tables.encode(tagged) for tagged in batch])
+        found = derive(composer, 1, None)
+        position = [node.id for tagged in batch for node in tagged.nodes]
+        owner = found.rollout.tolist()
+        edges: list[list[tuple[int, int, int]]] = [[] for _ in batch]
+        complete = all_edges(found, self.tables, self.network.settings.force_controller)
+        for source, target, role in np.stack(complete, 1).tolist():
+            edges[owner[source]].append((position[source], position[target], role))
+        steps: list[list[tuple[int, int]]] = [[] for _ in batch]
+        offsets = found.head_offset.tolist()
+        for slot in np.argsort(found.attached_at).tolist():
+            if offsets[slot]:
+                steps[owner[slot]].append((position[slot + offsets[slot]], position[slot]))
+        roots = np.flatnonzero(found.head_offset == 0).tolist()
+        for at, tagged in enumerate(batch):
+            arcs = tuple(edge_for(s, t, self.tables.roles[n]) for s, t, n in sorted(edges[at]))
+            nodes, tops = tuple(tagged.nodes), (position[roots[at]],)
+            remarks = Remarks(derivation=tuple(steps[at]))
+            yield Graph(tagged.text, nodes, arcs, tops, kind="logical", remarks=remarks)

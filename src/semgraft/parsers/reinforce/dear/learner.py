@@ -17,18 +17,47 @@ from semgraft.parsers.jobs import trainable
 from semgraft.parsers.logical import place_all
 from semgraft.parsers.reinforce.base import ReinforceLearner
 from semgraft.parsers.reinforce.dear import Settings, derive
-from semgraft.parsers.reinforce.dear.derive import Derivations, Rewards
+from semgraft.parsers.reinforce.dear.derive import DearParser, Derivations
 from semgraft.parsers.reinforce.dear.network import Composer, Masks, Network
-from semgraft.parsers.reinforce.dear.parser import DearParser
-from semgraft.parsers.reinforce.dear.tables import Encoded, learn_tables
+from semgraft.parsers.reinforce.dear.tables import NO_ROLE, Encoded, learn_tables
 
 MAX_TRAINING_TOKENS = 150
 """Training holds every pair of every sample, so its memory grows with the square of length."""
 _PAIRS_IN_MEMORY = 30_000
 _NO_ADVANTAGE = 1e-9
 
-Lesson = tuple[Derivations, Rewards, bool]
-"""What was sampled, what it earned, and whether that left any gradient."""
+
+class Rewards(NamedTuple):
+    """For each rollout, from 0 to 1."""
+
+    composer: NDArray[np.float64]
+    solver: NDArray[np.float64]
+
+
+def _rewards(
+    found: Derivations, edges: derive.Edges, sizes: Ints, gold: Ints, counts: Ints
+) -> Rewards:
+    """Equation 4. `gold` joins each sentence's role matrix; `counts` gives its number of edges."""
+    rollout = found.rollout[edges.source]
+    sentence = found.sentences[rollout]
+    start = (np.cumsum(sizes**2) - sizes**2)[sentence]
+    wanted = gold[start + found.place[edges.source] * sizes[sentence] + found.place[edges.target]]
+    rollouts = len(found.sentences)
+    predicted = np.bincount(rollout, minlength=rollouts)
+    attached = np.bincount(rollout, wanted != NO_ROLE, rollouts)
+    labelled = np.bincount(rollout, wanted == edges.role, rollouts)
+    return Rewards(
+        2 * attached / (predicted + counts[found.sentences]), labelled / np.maximum(attached, 1)
+    )
+
+
+def diversity(found: Derivations, samples: int) -> float:
+    """The mean share of a sentence's samples that are distinct trees."""
+    weights = np.random.default_rng(0).integers(2**62, size=found.place.max() + 1)
+    hashes = np.zeros(len(found.sentences), np.int64)
+    np.add.at(hashes, found.rollout, weights[found.place] * found.head_offset)
+    ordered = np.sort(hashes.reshape(-1, samples))
+    return float((1 + np.count_nonzero(np.diff(ordered), axis=1)).mean() / samples)
 
 
 class SentenceWithRoles(NamedTuple):
@@ -42,6 +71,10 @@ class Shown(NamedTuple):
     sentences: list[Encoded]
     """With some words hidden."""
     keep: Masks
+
+
+Lesson = tuple[Derivations, Rewards, bool]
+"""What was sampled, what it earned, and whether that left any gradient."""
 
 
 class DearLearner(ReinforceLearner):
@@ -77,7 +110,7 @@ class DearLearner(ReinforceLearner):
         return {
             "composer_reward": rewards.composer.mean(),
             "solver_reward": rewards.solver.mean(),
-            "diversity": derive.diversity(found, self.settings.samples),
+            "diversity": diversity(found, self.settings.samples),
         }
 
     def _is_small(self, sentences: list[Encoded]) -> bool:
@@ -129,7 +162,7 @@ class DearLearner(ReinforceLearner):
         sizes = np.array([len(example.sentence.content) for example in examples])
         gold = np.concatenate([example.roles for example in examples])
         counts = np.array([example.edge_count for example in examples])
-        return derive.rewards(found, edges, sizes, gold, counts)
+        return _rewards(found, edges, sizes, gold, counts)
 
     def backward(self, shown: Shown, found: Derivations, rewards: Rewards) -> bool:
         """Add the gradient of equation 5, and say whether there was any.

@@ -11,8 +11,7 @@ from msgspec import Struct
 
 from semgraft.nn.tensors import Ints
 from semgraft.parsers.logical import Gold, find_control
-from semgraft.parsers.logical.lexicon import Reading
-from semgraft.parsers.logical.tagging import Tagged, Tagger, learn_tagger
+from semgraft.parsers.logical.lexicon import Reading, Tagged, Tagger, learn_tagger
 from semgraft.parsers.reinforce.dear import Settings
 
 ENTITY, PREDICATE = 0, 1

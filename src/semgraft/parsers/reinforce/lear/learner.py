@@ -17,10 +17,9 @@ from semgraft.parsers.jobs import trainable
 from semgraft.parsers.logical import place_all
 from semgraft.parsers.reinforce.base import ReinforceLearner
 from semgraft.parsers.reinforce.lear import Settings
-from semgraft.parsers.reinforce.lear.algebra import similarity
+from semgraft.parsers.reinforce.lear.algebra import Encoded, gold_frames, learn_tables, similarity
 from semgraft.parsers.reinforce.lear.network import Network, States
 from semgraft.parsers.reinforce.lear.parser import LearParser, derive, log_probabilities
-from semgraft.parsers.reinforce.lear.tables import Encoded, gold_frames, learn_tables
 
 
 class SentenceWithFrames(NamedTuple):

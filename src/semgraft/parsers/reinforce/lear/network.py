@@ -12,7 +12,7 @@ from semgraft.nn.bilstm import BiLSTM
 from semgraft.nn.tensors import rows, tanh
 from semgraft.nn.tree_lstm import State, TreeLSTM
 from semgraft.parsers.reinforce.lear import Settings
-from semgraft.parsers.reinforce.lear.tables import PREDICATE, UNKNOWN, Encoded, Tables
+from semgraft.parsers.reinforce.lear.algebra import PREDICATE, UNKNOWN, Encoded, Tables
 
 MERGE, PLACEHOLDERS, OPERATIONS = 0, 1, 3
 """Where each kind of score starts in a state's row of scores."""

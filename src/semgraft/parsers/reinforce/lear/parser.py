@@ -15,12 +15,11 @@ from torch import Tensor
 from semgraft.graph import Graph, Remarks
 from semgraft.nn.tensors import on
 from semgraft.parsers.logical import edge_for
-from semgraft.parsers.logical.tagging import Tagged
+from semgraft.parsers.logical.lexicon import Tagged
 from semgraft.parsers.reinforce.base import TaggedParser
 from semgraft.parsers.reinforce.lear import Settings
-from semgraft.parsers.reinforce.lear.algebra import Meaning, edges_of
+from semgraft.parsers.reinforce.lear.algebra import Encoded, Meaning, Tables, edges_of
 from semgraft.parsers.reinforce.lear.network import OPERATIONS, PLACEHOLDERS, Network, States
-from semgraft.parsers.reinforce.lear.tables import Encoded, Tables
 
 
 class Rollout:

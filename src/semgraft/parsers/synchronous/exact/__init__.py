@@ -13,10 +13,12 @@ from msgspec import Struct
 
 from semgraft.parsers.synchronous import Settings
 from semgraft.parsers.synchronous.exact.induction import induce
-from semgraft.parsers.synchronous.exact.rules import Alphabet, Rule, RuleSet
-from semgraft.parsers.synchronous.exact.search import (
+from semgraft.parsers.synchronous.exact.rules import (
+    Alphabet,
     Derivation,
     Link,
+    Rule,
+    RuleSet,
     Search,
     Weights,
     derive,
