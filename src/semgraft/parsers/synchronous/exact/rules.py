@@ -80,6 +80,10 @@ def matches(pattern: str, text: str) -> Iterator[tuple[str, ...]]:
                     yield (text[fixed:end], *others)
 
 
+Cover = tuple[Rule, tuple[str, ...]]
+"""A rule that can stand at the top of a text, with what its slots then hold."""
+
+
 class RuleSet:
     """Rules in the order of their arrival, indexed by what their sources hold."""
 
@@ -87,6 +91,7 @@ class RuleSet:
         self._rules: dict[Rule, None] = {}
         self._whole: dict[str, list[Rule]] = defaultdict(list)
         self._by_ends: dict[tuple[str, str], list[tuple[Rule, frozenset[str]]]] = defaultdict(list)
+        self._covers: dict[str, list[Cover]] = {}
         for rule in rules:
             self.add(rule)
 
@@ -98,7 +103,7 @@ class RuleSet:
 
     def add(self, rule: Rule) -> None:
         if rule not in self._rules:
-            self._rules[rule] = None
+            self._rules[rule], self._covers = None, {}
             if rule.slots:
                 self._by_ends[_ends(rule)].append((rule, _words(rule)))
             else:
@@ -106,13 +111,18 @@ class RuleSet:
 
     def remove(self, rule: Rule) -> None:
         del self._rules[rule]
+        self._covers = {}
         if rule.slots:
             self._by_ends[_ends(rule)].remove((rule, _words(rule)))
         else:
             self._whole[rule.source].remove(rule)
 
-    def covering(self, text: str) -> Iterator[tuple[Rule, tuple[str, ...]]]:
-        """The rules that can stand at the top of a text, with what their slots hold."""
+    def covering(self, text: str) -> list[Cover]:
+        if text not in self._covers:
+            self._covers[text] = [*self._cover(text)]
+        return self._covers[text]
+
+    def _cover(self, text: str) -> Iterator[Cover]:
         for rule in self._whole.get(text, ()):
             yield rule, ()
         held = set(text)
