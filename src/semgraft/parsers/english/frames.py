@@ -11,15 +11,19 @@ import itertools
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from semgraft.errors import InputError, log
-from semgraft.graph import Graph, Node, Pairs, Span
+from semgraft.formats.mrs import is_dmrs
+from semgraft.graph import Edge, Graph, Node, Pairs, Span
 from semgraft.parsers.english.characters import units
+from semgraft.parsers.english.scopes import POSTS, links_of, unimplied
 from semgraft.parsers.english.stages import Array, components, stacked
 from semgraft.text.lemmas import Speller, shared_start
 from semgraft.text.tokens import Words
@@ -67,6 +71,11 @@ class GraphTables(Struct, frozen=True, tag="graphs"):
     """Whether the training graphs are, nearly always. Then every parse is."""
     exclusive: list[int] = []
     """The roles by which a node is hardly ever entered twice, as a noun has one quantifier."""
+    variables: list[Pairs] = []
+    """In a DMRS: each set of a sort and its properties, such as tense. Frames hold none of them,
+    and roles hold no post."""
+    interface: dict[str, str] = {}
+    """The grammar's predicates, with their arguments. With it, a DMRS has no others."""
 
     def spell(self, frame: Frame, form: str) -> tuple[str | None, Pairs]:
         """The label and the properties of a node with this frame on this word."""
@@ -95,31 +104,24 @@ def hull(node: Node) -> Span | None:
     return (min(spans)[0], max(end for _, end in spans)) if spans else None
 
 
-def learn_frames(graphs: list[Graph]) -> tuple[list[dict[int, int]], list[Frame], Speller]:
-    """For each graph, the frame number of each node that has an anchor."""
-    anchored = [
-        [(node, core(graph.text, span)) for node in graph.nodes if (span := hull(node))]
-        for graph in graphs
-    ]
-    nodes = [pair for own in anchored for pair in own]
+def learn_frames(graphs: list[Graph]) -> tuple[list[Frame], Speller]:
+    nodes = [(node, core(g.text, span)) for g in graphs for node in g.nodes if (span := hull(node))]
     if not nodes:
         fix = "Train on trees, or on graphs whose nodes are anchored in the text, such as EDS."
         raise InputError("no node of the training data has an anchor", fix)
+    if loose := sum(len(graph.nodes) for graph in graphs) - len(nodes):
+        log.warning("%d training nodes have no anchor, and are not learned", loose)
     marked = 10 * sum(bool(_SURFACE_LABEL.fullmatch(n.label or "")) for n, _ in nodes) > len(nodes)
     unspelled = Counter(pair for node, form in nodes for pair in _texts(node) if pair[1] != form)
     closed = {pair for pair, count in unspelled.items() if count >= _CLOSED_VALUES}
-    numbers, frames, fillings = dict[bytes, int](), list[Frame](), []
-    framed: list[dict[int, int]] = [{} for _ in graphs]
-    for own, found in zip(anchored, framed, strict=True):
-        for node, form in own:
-            frame, lemma = _frame(node, form, marked, closed)
-            found[node.id] = numbers.setdefault(msgspec.json.encode(frame), len(numbers))
-            if len(numbers) > len(frames):
-                frames.append(frame)
-            if frame.around is not None:
-                fillings.append((*frame.lemma_slot, _lemma_form(frame, form), lemma))
-            fillings += [(*frame.property_slot(n), form, node.get(n)) for n in frame.copied]
-    return framed, frames, Speller.learn(fillings)
+    frames, fillings = dict[bytes, Frame](), []
+    for node, form in nodes:
+        frame, lemma = _frame(node, form, marked, closed)
+        frames.setdefault(msgspec.json.encode(frame), frame)
+        if frame.around is not None:
+            fillings.append((*frame.lemma_slot, _lemma_form(frame, form), lemma))
+        fillings += [(*frame.property_slot(n), form, node.get(n)) for n in frame.copied]
+    return [*frames.values()], Speller.learn(fillings)
 
 
 def learn_roles(graphs: list[Graph]) -> tuple[list[Role], list[bool]]:
@@ -183,39 +185,100 @@ class GraphExample(NamedTuple):
     tops: list[int]
     dropped: Container[int] = ()
     """Nodes that a bundle brought, and that no edge wants."""
+    variables: Sequence[int] = ()
+    """In a DMRS, one for each node."""
+    posts: Sequence[int] = ()
+    """In a DMRS, one for each edge."""
 
 
 def learn_graphs(graphs: list[Graph]) -> tuple[GraphTables, list[GraphExample]]:
-    framed, known, speller = learn_frames(graphs)
-    roles, repeated = learn_roles(graphs)
-    role_numbers = {role: number for number, role in enumerate(roles)}
-    bundles, examples, whole = dict[tuple[int, ...], int](), [], 0
-    for graph, frame_of in zip(graphs, framed, strict=True):
+    plain = [_without_scope(graph) if is_dmrs(graph) else graph for graph in graphs]
+    (known, speller), (roles, repeated) = learn_frames(plain), learn_roles(plain)
+    tables = GraphTables(known, [], roles, repeated, speller, shared_meta(graphs[0]))
+    numbering = Numbering(tables, grows=True)
+    examples = numbering.examples(graphs)
+    sizes = [sum(len(tables.bundles[b]) for *_, b in each.stretches) for each in examples]
+    whole = sum(
+        len({*components(n, each.edges)}) == 1 for n, each in zip(sizes, examples, strict=True)
+    )
+    exclusive = exclusive_roles([example.edges for example in examples])
+    connected = whole >= _CONNECTED * len(examples)
+    return replace(tables, connected=connected, exclusive=exclusive), examples
+
+
+class Numbering:
+    """Turns graphs into examples. Unless the tables may grow, one that they lack is left out."""
+
+    def __init__(self, tables: GraphTables, grows: bool = False) -> None:
+        self.tables, self.grows = tables, grows
+        self._marked = any(frame.around and frame.around[0] for frame in tables.frames)
+        self._closed = {
+            pair for frame in tables.frames for pair in _texts(Node(0, properties=frame.fixed))
+        }
+        self._numbers = {
+            id(table): {msgspec.json.encode(entry): at for at, entry in enumerate(table)}
+            for table in (tables.frames, tables.bundles, tables.roles, tables.variables)
+        }
+
+    def examples(self, graphs: Iterable[Graph]) -> list[GraphExample]:
+        found = []
+        for graph in graphs:
+            with suppress(KeyError):
+                found.append(self._example(graph))
+        return [example for example in found if example.stretches]
+
+    def _number(self, table: list[Any], entry: object) -> int:
+        numbers, key = self._numbers[id(table)], msgspec.json.encode(entry)
+        if self.grows and key not in numbers:
+            numbers[key] = len(table)
+            table.append(entry)
+        return numbers[key]
+
+    def _example(self, whole: Graph) -> GraphExample:
+        graph, tables = _without_scope(whole) if is_dmrs(whole) else whole, self.tables
         words, placed = units(graph.text), defaultdict(list)
         for node in graph.nodes:
             if words.spans and (span := hull(node)):
-                placed[_units_of(span, words)].append((frame_of[node.id], node.id))
+                frame, _ = _frame(node, core(graph.text, span), self._marked, self._closed)
+                placed[_units_of(span, words)].append((self._number(tables.frames, frame), node.id))
         stretches, order = [], dict[int, int]()
         for (first, last), own in sorted(placed.items()):
             bundle, ids = zip(*sorted(own), strict=True)
-            stretches.append((first, last, bundles.setdefault(bundle, len(bundles))))
+            stretches.append((first, last, self._number(tables.bundles, bundle)))
             order.update({node: len(order) + at for at, node in enumerate(ids)})
+        kept = [edge for edge in graph.edges if edge.source in order and edge.target in order]
         edges = [
-            (role_numbers[Role(e.label, e.attributes)], order[e.source], order[e.target])
-            for e in graph.edges
-            if e.source in order and e.target in order
+            (
+                self._number(tables.roles, Role(e.label, e.attributes)),
+                order[e.source],
+                order[e.target],
+            )
+            for e in kept
         ]
-        if stretches:
-            tops = [order[top] for top in graph.tops if top in order]
-            examples.append(GraphExample(words, stretches, edges, tops))
-            whole += len(set(components(len(order), edges))) == 1
-    if loose := sum(len(graph.nodes) for graph in graphs) - sum(map(len, framed)):
-        log.warning("%d training nodes have no anchor, and are not learned", loose)
-    meta = shared_meta(graphs[0])
-    connected = whole >= _CONNECTED * len(examples)
-    exclusive = exclusive_roles([example.edges for example in examples])
-    tables = GraphTables(known, [*bundles], roles, repeated, speller, meta, connected, exclusive)
-    return tables, examples
+        example = GraphExample(
+            words, stretches, edges, [order[t] for t in graph.tops if t in order]
+        )
+        if graph is whole:
+            return example
+        post = {(e.label, e.source, e.target): POSTS.index(e.get("post")) for e in whole.edges}
+        return example._replace(
+            variables=[self._number(tables.variables, _variable(whole.node(id))) for id in order],
+            posts=[post[edge.label, edge.source, edge.target] for edge in kept],
+        )
+
+
+def _without_scope(graph: Graph) -> Graph:
+    """A DMRS without what is predicted apart, and without the links that follow from others."""
+    ids, links = [node.id for node in graph.nodes], unimplied(len(graph.nodes), links_of(graph))
+    nodes = (
+        replace(n, properties=tuple(p for p in n.properties if p[0] == "carg")) for n in graph.nodes
+    )
+    edges = (Edge(ids[link.source], ids[link.target], link.role) for link in links)
+    return replace(graph, nodes=tuple(nodes), edges=tuple(edges))
+
+
+def _variable(node: Node) -> Pairs:
+    return tuple(pair for pair in node.properties if pair[0] == "cvarsort" or pair[0].isupper())
 
 
 def _units_of(span: Span, words: Words) -> tuple[int, int]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import convert
@@ -15,7 +15,7 @@ from semgraft.graph import Edge, Graph, Node, Origin, Pairs, Remarks
 from semgraft.parsers.english import frames
 from semgraft.parsers.english.characters import units
 from semgraft.parsers.english.confidence import Analysis
-from semgraft.parsers.english.frames import GraphExample, GraphTables, node_table
+from semgraft.parsers.english.frames import GraphExample, GraphTables, Stretch, node_table
 from semgraft.parsers.english.stages import BARRED, Array, Encoded, Stages, components, numbered
 from semgraft.parsers.sentences import MAX_TOKENS
 from semgraft.text.tokens import Words
@@ -24,6 +24,22 @@ _UNATTESTED = 3.0
 """What a bundle loses for a label that training lacks, when another spells one that it has."""
 _STRETCHES_PER_WORD = 2
 """More than any framework needs, and a bound on an untrained model's output."""
+
+
+class Scored(NamedTuple):
+    """What the network says of one sentence's nodes."""
+
+    edges: Array
+    """`[role, source, target]`, where having no edge scores 0."""
+    tops: Array
+    sureness: Array
+    """`[nodes, 2]`: the log-probabilities of each one's anchor and bundle."""
+    spelled: Array
+    """Whether a word spells each one."""
+    all_nodes: float
+    """The log-probability of all the nodes, and of the top."""
+    details: list[Array]
+    """For a DMRS, the scores of variables and posts."""
 
 
 class GraphDecoder:
@@ -46,7 +62,7 @@ class GraphDecoder:
     def split(self, texts: Sequence[str]) -> list[Words]:
         return [units(text) for text in texts]
 
-    def analyse(self, encoded: Encoded, sentences: Sequence[Words]) -> list[Analysis[GraphExample]]:
+    def analyse(self, encoded: Encoded, sentences: Sequence[Words]) -> list[Analysis[Any]]:
         """An edge rests on its own choice, and on the anchor and the bundle of each of its ends."""
         (anchors,) = self.stages("anchor_scores", *encoded)
         found = [*map(_best_stretches, anchors, sentences)]
@@ -58,22 +74,29 @@ class GraphDecoder:
             for own, words in zip(found, sentences, strict=True)
         ]
         nodes = node_table(stretches, self.tables)
-        scores, tops = self.stages("edge_scores", states, nodes)
+        scores, tops, *details = self.stages("edge_scores", states, nodes)
         sureness = np.stack([-np.logaddexp(0, -anchors[tuple(table.T)]), chances[:, 0]], 1)
         all_nodes = np.bincount(table[:, 0], sureness.sum(1)) - np.logaddexp(0, -tops.max(1))
         analyses = []
         for at, (words, own) in enumerate(zip(sentences, stretches, strict=True)):
             stretch, frame = nodes[at, nodes[at, :, 0] >= 0, :2].T
-            ends, needed, top = sureness[stretch], self._spells[frame], int(tops[at].argmax())
-            needed[top] = True
-            own_scores = scores[at, :, : len(ends), : len(ends)]
-            edges, chosen, dropped = best_edges(own_scores, ends.sum(1), needed, self.tables)
-            evidence = np.column_stack([chosen, ends[edges[:, 1]], ends[edges[:, 2]]])
-            graph = GraphExample(words, own, [*map(tuple, edges.tolist())], [top], dropped)
-            analyses.append(Analysis(graph, evidence, all_nodes[at]))
+            size, own_details = len(stretch), [each[at] for each in details]
+            arcs = scores[at, :, :size, :size], tops[at, :size]
+            scored = Scored(
+                *arcs, sureness[stretch], self._spells[frame], all_nodes[at], own_details
+            )
+            analyses.append(self._analysis(words, own, scored))
         return analyses
 
-    def graph(self, found: GraphExample, attributes: Iterator[Pairs], remarks: Remarks) -> Graph:
+    def _analysis(self, words: Words, stretches: list[Stretch], scored: Scored) -> Analysis[Any]:
+        ends, top = scored.sureness, int(scored.tops.argmax())
+        needed = scored.spelled | (np.arange(len(ends)) == top)
+        edges, chosen, dropped = best_edges(scored.edges, ends.sum(1), needed, self.tables)
+        evidence = np.column_stack([chosen, ends[edges[:, 1]], ends[edges[:, 2]]])
+        graph = GraphExample(words, stretches, [*map(tuple, edges.tolist())], [top], dropped)
+        return Analysis(graph, evidence, scored.all_nodes)
+
+    def graph(self, found: Any, attributes: Iterator[Pairs], remarks: Remarks) -> Graph:
         (text, spans, _), roles = found.words, self.tables.roles
         nodes: list[Node] = []
         for first, last, bundle in found.stretches:

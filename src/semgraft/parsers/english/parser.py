@@ -14,6 +14,7 @@ from semgraft.errors import InputError, log, unknown_name
 from semgraft.graph import Graph, Pairs, Remarks
 from semgraft.nn.batching import in_batches
 from semgraft.parsers.english.confidence import CONFIDENCE_FILE, Analysis, Calibration
+from semgraft.parsers.english.dmrs import DmrsDecoder
 from semgraft.parsers.english.frames import GraphTables
 from semgraft.parsers.english.graphs import GraphDecoder
 from semgraft.parsers.english.pieces import Reader
@@ -63,7 +64,7 @@ class RealTextParser:
         self.decoder: Decoder = (
             TreeDecoder(tables, self.run_stage)
             if isinstance(tables, TreeTables)
-            else GraphDecoder(tables, self.run_stage)
+            else (DmrsDecoder if tables.variables else GraphDecoder)(tables, self.run_stage)
         )
         self.notation = self.decoder.notation
         """What its graphs are written in unless the user chooses."""

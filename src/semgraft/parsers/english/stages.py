@@ -9,7 +9,8 @@ With B sentences of up to W words, states of width D, and N words or stretches i
     anchor_scores  states, present -> scores [B, first, last]
     best_bundles   states, stretches [N, 3] -> candidates, their log-probabilities, and
                    the stretches' own states
-    edge_scores    those states, nodes [B, M, 4] -> scores [B, role, source, target], tops [B, M]
+    edge_scores    those states, nodes [B, M, 4] -> scores [B, role, source, target], tops [B, M];
+                   for a DMRS also variables [B, M, V], and posts [B, M, source or target, role, 4]
 """
 
 from __future__ import annotations

@@ -71,6 +71,12 @@ class Encoder(nn.Module):
         model.set_attn_implementation("eager")
         return cls(model, Tokenizer.from_file(str(stored.file(TOKENIZER_FILE))), settings, trees)
 
+    def freeze(self, layers: int) -> None:
+        """Stop the lowest layers from learning, and all below them. It must be of BERT's family."""
+        if layers:
+            for part in (self.shapes, self.model.embeddings, *self.model.encoder.layer[:layers]):
+                part.requires_grad_(False)
+
     def files(self) -> dict[str, bytes]:
         config, tokenizer = self.model.config.to_json_string(), self.reader.tokenizer.to_str()
         return {CONFIG_FILE: config.encode(), TOKENIZER_FILE: tokenizer.encode()}

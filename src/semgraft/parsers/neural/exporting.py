@@ -19,7 +19,7 @@ from semgraft.parsers.onnx import Settings
 from semgraft.parsers.onnx.parser import Sessions
 from semgraft.parsers.onnx.quantising import measure_ranges, quantise
 from semgraft.scoring.overlap import score_graphs
-from semgraft.store.folder import Recipe, fingerprint, open_run
+from semgraft.store.folder import MODEL_FILE, Recipe, StoredModel, fingerprint, open_run
 
 _RANGE_SENTENCES = 300
 
@@ -54,7 +54,7 @@ def export_parsers(
             own = calls[out].items()
             stages = {name: _in_8_bits(parser, name, c) for name, c in own if name != "encode"}
             exported = RealTextParser(parser.reader, Sessions(encoder | stages), parser.tables)
-            exported.breaks = parser.breaks
+            exported.breaks, exported.english = parser.breaks, parser.english
             exported.calibrate(dev)
             files = exported.files() | {f"{name}.onnx": model for name, model in stages.items()}
             files[f"{encoder_folder}encode.onnx"] = encoder["encode"]
@@ -62,7 +62,17 @@ def export_parsers(
             (out / encoder_folder).mkdir(exist_ok=True)
             found = exported.parse([graph.text for graph in dev])
             f1 = score_graphs(zip(dev, found, strict=True)).f1
-            run.finish(files, {"dev": {"las" if parser.notation == "conllu" else "f1": f1}})
+            scores = {"las" if parser.notation == "conllu" else "f1": f1}
+            run.finish(files, {"dev": scores} | ({"language": "en"} if parser.english else {}))
+
+
+def export_as_eds(model: Path, out: Path) -> None:
+    """A folder beside an exported model of DMRS, which only names it, and asks for EDS."""
+    name = f"../{model.name}/{MODEL_FILE}"
+    settings = msgspec.to_builtins(Settings(eds_of=name))
+    with open_run(out, Recipe("onnx", settings, 0, StoredModel(model).recipe.data)) as run:
+        if not run.finished:
+            run.finish({name: (model / MODEL_FILE).read_bytes()}, {})
 
 
 def _in_8_bits(parser: NeuralParser, stage: str, batches: Sequence[Any]) -> bytes:

@@ -11,6 +11,8 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
 
     reading: Reading = Reading(512, spacing=True, by_units=True)
     decoder: str = "unrestricted"
+    eds_of: str = ""
+    """The manifest of a model of DMRS, if this is only that one with EDS for its output."""
 
 
 SETTINGS = Settings

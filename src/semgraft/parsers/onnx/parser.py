@@ -10,6 +10,7 @@ from typing import Any, cast
 import onnxruntime
 from tokenizers import Tokenizer
 
+from semgraft.parsers.english.dmrs import DmrsDecoder
 from semgraft.parsers.english.parser import RealTextParser, Tables
 from semgraft.parsers.english.pieces import TOKENIZER_FILE, Reader
 from semgraft.parsers.english.stages import Array
@@ -21,6 +22,7 @@ from semgraft.store.folder import StoredModel
 class Sessions:
     def __init__(self, models: Mapping[str, bytes]) -> None:
         """From each stage's serialised model. Given bytes, a model can name no other file."""
+        onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         # Unlike torch, it does not read this variable. 0 means every core.
         threads = os.environ.get("OMP_NUM_THREADS", "")
@@ -49,6 +51,10 @@ class OnnxParser(RealTextParser):
     def load(cls, stored: StoredModel, device: str) -> OnnxParser:
         """Files are found by their names, since a shared encoder lies in a folder beside."""
         settings = stored.settings(Settings)
+        if settings.eds_of:
+            parser = cls.load(StoredModel(stored.file(settings.eds_of).parent), device)
+            cast(DmrsDecoder, parser.decoder).as_eds, parser.notation = True, "mrp"
+            return parser
         listed = {PurePosixPath(path).name: path for path in stored.manifest.files}
         models = {
             name.removesuffix(".onnx"): stored.file(path).read_bytes()

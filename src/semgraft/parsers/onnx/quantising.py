@@ -7,6 +7,7 @@ that was measured beforehand.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
@@ -40,6 +41,7 @@ def measure_ranges(model: ModelProto, batches: Iterable[Sequence[Array]]) -> dic
 
 def quantise(model: ModelProto, ranges: Mapping[str, Range] | None = None) -> ModelProto:
     """Rewrite the model in place. Without `ranges`, each batch gives its own."""
+    _take_in_biases(model)
     rewriter = _Rewriter(model, ranges)
     products = {node.output[0] for node in _products(model)}
     nodes: list[NodeProto] = []
@@ -55,6 +57,19 @@ def quantise(model: ModelProto, ranges: Mapping[str, Range] | None = None) -> Mo
     graph.CopyFrom(helper.make_graph(nodes, graph.name, graph.input, graph.output, kept))
     model.opset_import.append(helper.make_opsetid(_RUNTIME_OPS, 1))
     return model
+
+
+def _take_in_biases(model: ModelProto) -> None:
+    """A product adds its bias as it goes, which saves a pass over its result."""
+    vectors = {tensor.name for tensor in model.graph.initializer if len(tensor.dims) == 1}
+    uses = Counter(name for node in model.graph.node for name in node.input)
+    products = {node.output[0]: node for node in _products(model) if len(node.input) == 2}
+    for node in [node for node in model.graph.node if node.op_type == "Add"]:
+        result, bias = node.input
+        if result in products and uses[result] == 1 and bias in vectors:
+            products[result].input.append(bias)
+            products[result].output[0] = node.output[0]
+            model.graph.node.remove(node)
 
 
 class _Rewriter:

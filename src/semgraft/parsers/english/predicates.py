@@ -1,0 +1,172 @@
+"""Predicates that the grammar's semantic interface has, in place of those that a network spells."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
+from itertools import chain
+from typing import NamedTuple
+
+from semgraft.parsers.english.frames import Frame, GraphTables
+from semgraft.parsers.english.scopes import BARE, SCOPAL, part_of_speech
+from semgraft.text.english import lemmas
+
+_ENTRY = re.compile(r"\s*(\S+) : (ARG0 .*)\.")
+_ARGUMENT = re.compile(r"(\[ )?(ARG\d?) (\w)")
+_UNKNOWN = "_u_unknown"
+_OPEN = ("n", "v", "a")
+_PARTICLES = {
+    *("along", "apart", "around", "aside", "away", "back", "down", "forth", "off", "out", "over"),
+    *("through", "together", "up"),
+}
+_PREPOSITIONS = {
+    "about",
+    "after",
+    "at",
+    "by",
+    "for",
+    "from",
+    "in",
+    "into",
+    "of",
+    "on",
+    "to",
+    "with",
+}
+
+# What a choice costs, in the network's log-probabilities.
+_OTHER_SENSE = 2.0
+_UNSEEN = 0.5
+_NO_PREPOSITION = 1.5
+_NOT_A_WORD = 4.0
+
+
+class Sense(NamedTuple):
+    predicate: str | None
+    cost: float
+    roles: dict[str, str]
+    """The sorts that each role may have. Empty if the interface does not say."""
+    obligatory: frozenset[str] = frozenset()
+    marker: str = ""
+    """The particle or preposition that its name has, if the sentence should have it too."""
+
+    def admits(self, role: str) -> bool:
+        return not self.roles or role in self.roles or role == BARE
+
+    def posts(self, role: str, sort: str) -> tuple[str, ...]:
+        """Those by which the role may reach a node of this sort."""
+        return ("EQ",) if role == BARE else _posts(self.roles.get(role, "u"), sort == "x")
+
+
+def read_interface(lines: Iterable[str]) -> dict[str, str]:
+    """From `.smi` files: each predicate's synopses, as `ARG0 e, ARG1 x, [ ARG2 x | ARG0 e, …`."""
+    found = defaultdict[str, dict[str, None]](dict)
+    for line in lines:
+        if entry := _ENTRY.fullmatch(line.rstrip()):
+            found[entry[1]][", ".join(m[0] for m in _ARGUMENT.finditer(entry[2]))] = None
+    return {predicate: " | ".join(own) for predicate, own in found.items()}
+
+
+class Lexicon:
+    def __init__(self, tables: GraphTables) -> None:
+        self.tables, self._of_word = tables, defaultdict[str, list[str]](list)
+        for predicate in tables.interface:
+            self._of_word[_word(predicate)].append(predicate)
+        self._senses = lru_cache(30_000)(self._all_senses)
+
+    def senses(self, frame: int, form: str, sentence: set[str]) -> list[Sense]:
+        """What a frame on this word may be in a sentence of these words, cheapest first."""
+        found = self._senses(frame, form)
+        absent = {sense.marker for sense in found if sense.marker} - sentence
+        if not absent:
+            return found
+        paid = (
+            sense._replace(cost=sense.cost + _NO_PREPOSITION * (sense.marker in absent))
+            for sense in found
+            if sense.marker not in absent & _PARTICLES
+        )
+        return sorted(paid, key=lambda sense: sense.cost)
+
+    def _all_senses(self, number: int, form: str) -> list[Sense]:
+        frame, tables = self.tables.frames[number], self.tables
+        if frame.around is None or not tables.interface:
+            return [self._sense(tables.spell(frame, form)[0], 0.0)]
+        form, named = "+".join(form.lower().split()), "_".join(frame.around)
+        part, guessed = part_of_speech(f"_*{frame.around[1]}"), named.endswith(_UNKNOWN)
+        found: dict[str, float] = {}
+        for lemma in self._lemmas(frame, form, part):
+            later = bool(found) / 2
+            for predicate in self._of_word.get(f"_{lemma}_{part}", ()):
+                other = not guessed and predicate != lemma.join(frame.around)
+                found.setdefault(predicate, _OTHER_SENSE * (other + later))
+        senses = [self._sense(*each) for each in found.items()]
+        if guessed:
+            senses.append(Sense(form.join(frame.around), _OTHER_SENSE, {}))
+        else:
+            cost = _NOT_A_WORD * (1 + (bool(found) or part not in _OPEN))
+            senses.append(Sense(f"_{form}/{_tag(form, part)}{_UNKNOWN}", cost, {}))
+        if guessed and len(senses) == 1:
+            return [senses[0]._replace(cost=0.0)]
+        return sorted(senses, key=lambda sense: sense.cost)
+
+    def _lemmas(self, frame: Frame, form: str, part: str) -> Iterator[str]:
+        speller, (slot, _) = self.tables.speller, frame.lemma_slot
+        family = f"_*_{part}+"
+        if not slot.endswith(_UNKNOWN) and form in speller.seen[slot]:
+            yield speller.seen[slot][form]
+        if form in speller.seen.get(family, ()):
+            yield speller.seen[family][form]
+        if part in _OPEN:
+            yield from lemmas(form, part, inflected=part != "a")
+        yield form
+        yield form.replace("-", "+")
+        if part == "a" and form.endswith("ly"):
+            yield from (form[:-2], form[:-1] + "e", form[:-3] + "y", form[:-4])
+
+    def _sense(self, predicate: str | None, cost: float) -> Sense:
+        written = self.tables.interface.get(predicate or "", "")
+        if part_of_speech(predicate) not in _OPEN or not written:
+            return Sense(predicate, cost, *_roles(written))
+        _, lemma, part, *name = str(predicate).split("_")
+        seen = lemma in self.tables.speller.values.get("_".join(["_*", part, *name]), ())
+        marker = re.split("[-+]", name[0])[0] if name and part == "v" else ""
+        # Training shows which prepositions may go unsaid, as that of `_speak_v_to` does.
+        needed = marker in _PARTICLES or (marker in _PREPOSITIONS and not seen)
+        if cost:  # Among senses that the network did not ask for, the usual ones come first.
+            cost += _UNSEEN * (not seen) + _UNSEEN / 4 * (name != ["1"])
+        return Sense(predicate, cost, *_roles(written), marker if needed else "")
+
+
+@cache
+def _roles(written: str) -> tuple[dict[str, str], frozenset[str]]:
+    """What any of the synopses allows, and what they all demand."""
+    synopses, sorts = [*map(_ARGUMENT.findall, written.split("|"))], defaultdict[str, str](str)
+    for _, role, sort in chain(*synopses):
+        sorts[role] += sort
+    demands = ({role for optional, role, _ in own if not optional} for own in synopses)
+    return dict(sorts), frozenset(set.intersection(*demands))
+
+
+@cache
+def _posts(sorts: str, instance: bool) -> tuple[str, ...]:
+    """In the grammar's sorts `i` is `e` or `x`, `p` is `h` or `x`, and `u` is any."""
+    plain = not {*sorts}.isdisjoint("xipu" if instance else "eiu")
+    return ("EQ", "NEQ") * plain + SCOPAL * (not instance and not {*sorts}.isdisjoint("hpu"))
+
+
+def _word(predicate: str) -> str:
+    """Without its sense."""
+    return "_".join(predicate.split("_", 3)[:3])
+
+
+def _tag(form: str, part: str) -> str:
+    """The Penn tag that the grammar puts in an unknown word's predicate."""
+    if part == "v":
+        endings = {"ing": "vbg", "ed": "vbd", "s": "vbz", "": "vb"}
+    elif part == "n":
+        endings = {"ss": "nn", "us": "nn", "s": "nns", "": "nn"}
+    else:
+        endings = {"ly": "rb", "": "jj"}
+    return next(tag for ending, tag in endings.items() if form.endswith(ending))
