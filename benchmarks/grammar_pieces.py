@@ -8,7 +8,7 @@ import time
 
 from msgspec.structs import replace
 
-from semgraft.datasets.languages.plans import Clause, Planner, Switches
+from semgraft.datasets.languages.plans import Clause, Planner, Switches, under
 from semgraft.datasets.languages.sentences import Speaker, Vocabulary
 from semgraft.parsers.grammar import GrammarParser, Settings, learn_grammar
 from semgraft.scoring.equality import same_form
@@ -21,7 +21,7 @@ SPEAKER = Speaker(SWITCHES, Vocabulary(RNG, glossed=False), RNG)
 
 def sentence(frame, length):
     """The deepest nesting of one frame that has no more than this many words."""
-    plans = (Planner.under(frame, Clause("intransitive"), depth) for depth in range(length, 0, -1))
+    plans = (under(frame, Clause("intransitive"), depth) for depth in range(length, 0, -1))
     return next(g for g in map(SPEAKER.say, plans) if len(g.text.split()) <= length + 1)
 
 

@@ -2,6 +2,7 @@ import json
 
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 import semgraft
 from semgraft import Edge, Graph, Node
@@ -38,3 +39,11 @@ def test_crossing_equals_trying_every_two_edges(arcs):
     assert (
         semgraft.check([Graph("abcdefg", nodes, tuple(Edge(*a) for a in arcs))]).crossing == wanted
     )
+
+
+def test_a_tree_from_mrp_is_checked_as_it_would_be_scored():
+    [tree] = semgraft.datasets.loads("1\tHm\t_\t_\t_\t_\t0\troot\t_\t_")
+    looped = replace(tree, id="loop", tops=(), edges=(semgraft.Edge(1, 1, "dep"),))
+    audit = semgraft.check(semgraft.datasets.loads(f"{tree.to('mrp')}\n{looped.to('mrp')}"))
+    [fault] = audit.unreadable
+    assert audit.readable == 1 and fault.cause.startswith("graph loop: the heads form no tree")

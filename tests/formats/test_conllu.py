@@ -208,3 +208,15 @@ def test_token_ranges_place_the_words_of_a_sentence_without_text(caplog):
     assert (second.text, second.remarks.offset) == ("w1w2 w3", 20)
     assert first.to("conllu") + second.to("conllu") == text and not caplog.text
     assert loads(ranged(0, 1, 9))[0].text == "w1 w2 w3" and "TokenRange does not fit" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("given", "to", "lost"),
+    [
+        ("1\tHm\t_\t_\t_\t_\t0\troot\t_\tTokenRange=7:9", "eds", "where each sentence starts"),
+        ('# ::snt  Hm\n(h / hm :lnk "<1:3>")', "conllu", "the spaces that a text starts with"),
+    ],
+)
+def test_a_conversion_that_moves_anchors_says_so(tmp_path, cli, given, to, lost):
+    (tmp_path / "given").write_text(given)
+    assert f"leaves out {lost}" in cli("convert", tmp_path / "given", "--to", to).err

@@ -7,8 +7,10 @@ from hypothesis import strategies as st
 
 from semgraft import InputError, datasets
 from semgraft.datasets.benchmarks import slog_generalisation
+from semgraft.formats import logical
 from semgraft.formats.logical import cogs, recogs, varfree
 from semgraft.formats.logical.alignment import align
+from semgraft.graph import Edge, Node
 from semgraft.io.text import open_text
 from semgraft.scoring.equality import same_form
 from tests.helpers import free_graph, reread
@@ -136,3 +138,13 @@ def test_slog_converts_to_both_upstream_files_exactly(real_data, split):
 def test_upstream_files_without_positions_convert_to_their_cogs_forms(real_data, file, split):
     pairs = list(zip(datasets.load(split), datasets.load(real_data / file), strict=True))
     assert all(same_form(gold, other) and same_form(gold, reread(other)) for gold, other in pairs)
+
+
+def test_tops_reach_every_node_in_whatever_order_the_edges_come():
+    rng, nodes = random.Random(0), [Node(number) for number in range(5)]
+    for _ in range(300):
+        edges = [Edge(rng.randrange(5), rng.randrange(5)) for _ in range(rng.randrange(7))]
+        tops, below = logical.find_tops(nodes, edges), logical.outgoing(edges)
+        assert tops == logical.find_tops(nodes, edges[::-1])
+        assert len(logical.distances(tops, below)) == 5
+        assert all(top not in logical.distances(tops[:at], below) for at, top in enumerate(tops))

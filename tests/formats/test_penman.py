@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from semgraft import Edge, Graph, InputError, Node, datasets, formats
-from semgraft.formats import penman
+from semgraft.formats.penman import writing
 from semgraft.io.text import from_bytes
 
 AMR = """\
@@ -54,13 +54,13 @@ def test_amr_is_read_with_plain_roles_and_written_back():
 
 @given(graphs())
 def test_any_graph_survives_a_trip(graph):
-    [back] = read(penman.write_record(graph))
+    [back] = read(writing.write_record(graph))
     assert content(back) == content(graph)
 
 
 def test_the_mrp_sample_keeps_every_node_and_edge(real_data):
     graphs = datasets.load(real_data / "mrp/lpps.mrp.gz", "mrp")
-    backs = read("".join(map(penman.write_record, graphs)))
+    backs = read("".join(map(writing.write_record, graphs)))
     for graph, back in zip(graphs, backs, strict=True):
         assert (set(back.nodes), len(back.edges)) == (set(graph.nodes), len(graph.edges))
         if graph.get("framework") != "amr":
@@ -107,7 +107,7 @@ def test_a_changed_graph_is_written_anew_with_its_metadata():
     comments = "# ::preferred\n# ::snt Don't.\n# ::tok Do n't .\n# ::node a\n# ::node b\n"
     [graph] = read(comments + "(d / do~e.0)")
     changed = replace(graph, nodes=(replace(graph.nodes[0], label="make"),))
-    [back] = read(penman.write_record(changed))
+    [back] = read(writing.write_record(changed))
     assert (content(back), back.metadata) == (content(changed), graph.metadata)
     assert dict(graph.metadata) == {"preferred": "", "snt": "Don't.", "node": "a\nb"}
 
@@ -116,5 +116,5 @@ def test_a_changed_graph_is_written_anew_with_its_metadata():
 @pytest.mark.parametrize("gap", ["\n", "\n\n"])
 def test_a_broken_graph_is_one_record_and_spoils_no_other(broken, gap):
     text = gap.join([broken, "(f / g :h\n(i / j))"])
-    first, second = penman.scan(from_bytes(text.encode(), "f"))
+    first, second = formats.scan(from_bytes(text.encode(), "f"), "penman")
     assert isinstance(first, InputError) and len(second.nodes) == 2

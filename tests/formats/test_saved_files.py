@@ -9,7 +9,7 @@ from itertools import product
 
 import pytest
 
-from semgraft import InputError, convert, datasets
+from semgraft import InputError, convert, datasets, formats
 from semgraft.io.text import from_bytes, open_pieces, open_text, using_encoding
 from semgraft.store.folder import fingerprint
 from semgraft.text.tokens import tidy, words
@@ -203,6 +203,45 @@ def test_a_bad_line_costs_its_record_alone(tmp_path, cli, name, spoiler):
     status, out, err = cli("convert", tmp_path / "spoiled", "--to", "mrp")
     assert (status, len(out.splitlines())) == (2, 4) and f"spoiled:{at + 1}:" in err
     assert set(out.split("\n")) < set("".join(convert(tmp_path / "clean", "mrp")).split("\n"))
+
+
+WORD = "1\tA\ta\tX\t_\t_\t0\troot\t_\t_"
+
+
+@pytest.mark.parametrize("at", [0, 3])
+@pytest.mark.parametrize(
+    "stray", ['{"nodes": 1}', "(a / b)", WORD, "1\ta\tb\tc\t+\t-", "{a: a:b[]}"]
+)
+def test_one_line_in_another_notation_decides_nothing(stray, at):
+    lines = CLEAN.splitlines() * 3
+    text = "\n".join([*lines[:at], stray, *lines[at:]])
+    graphs = formats.readable(datasets.scan(io.StringIO(text)))
+    assert [g.to("cogs") for g in graphs if g.text != "1"] == [row[1] for row in ROWS] * 3
+    sentences = from_bytes("\n".join(["A cat slept."] * at + [stray] + ["Hm."] * 5).encode(), "f")
+    assert formats.recognise(sentences) != "conllu"
+
+
+@pytest.mark.parametrize("name", ["mrp", "penman", "eds", "conllu", "sdp"])
+def test_a_programs_log_above_the_graphs_hides_none(name):
+    text = "Loading the model...\n" * 6 + "\n" + "".join(convert(corpus(tree, 4, 0), name))
+    assert len([*formats.readable(datasets.scan(io.StringIO(text)))]) == 4
+
+
+def test_draw_counts_past_a_broken_row(tmp_path, cli):
+    (tmp_path / "rows").write_text(f"An imp\0\tx\n{CLEAN}")
+    assert "café" in cli("draw", "--data", tmp_path / "rows", "--row", 2).out
+    assert "rows:1: this is binary" in cli("draw", "--data", tmp_path / "rows").err
+
+
+def test_a_pipe_may_hand_out_one_byte_at_a_time(monkeypatch):
+    class Drip(io.RawIOBase):
+        content, readable = io.BytesIO(SAVED["gzip"]), lambda self: True
+
+        def readinto(self, buffer):
+            return self.content.readinto(memoryview(buffer)[:1])
+
+    monkeypatch.setattr("sys.stdin", stdin := io.TextIOWrapper(io.BufferedReader(Drip())))
+    assert len(datasets.load("-")) == len(ROWS) and not stdin.closed
 
 
 def test_half_a_character_in_utf_16_spoils_its_line_alone():

@@ -47,10 +47,11 @@ def draw(
         return
     if sentence is not None or data is None:
         raise InputError("give either a sentence or --data", 'Try: semgraft draw "A cat slept."')
-    graphs = enumerate(semgraft.datasets.stream(data, format), 1)
-    graph = next((graph for number, graph in graphs if number == row), None)
-    if graph is None:
-        raise InputError(f"has no graph number {row}", "Rows count from 1.", path=data)
+    missing = InputError(f"has no graph number {row}", "Rows count from 1.", path=data)
+    records = enumerate(semgraft.datasets.scan(data, format), 1)
+    graph = next((record for number, record in records if number == row), missing)
+    if isinstance(graph, InputError):
+        raise graph
     print(graph.svg())
 
 

@@ -12,11 +12,11 @@ from typing import Any, cast
 from semgraft import formats
 from semgraft.errors import InputError, log, unknown_name
 from semgraft.formats import profiles
-from semgraft.formats.logical.rows import bare_forms, holds_rows
+from semgraft.formats.logical.rows import holds_rows
 from semgraft.formats.traits import Records
 from semgraft.graph import Graph
 from semgraft.io.files import sha256
-from semgraft.io.text import Source, from_bytes, from_text, open_text
+from semgraft.io.text import from_text, open_text
 
 __all__ = ["load", "loads", "stream"]
 
@@ -54,7 +54,7 @@ def scan(data: Data, format: str | None = None) -> Records:
     if format:
         formats.notation(format)
     if hasattr(data, "read"):
-        return formats.scan_some(_source_of_stream(data), format)
+        return formats.scan_some(open_text(cast(Any, data)), format)
     if not isinstance(data, str | Path):
         return _graphs(data)
     if isinstance(data, str) and _NO_NAME.search(data):
@@ -69,34 +69,16 @@ def scan(data: Data, format: str | None = None) -> Records:
     return _named_split(str(data), *scoped) if is_named(data) else profiles.read(data, *scoped)
 
 
-def _source_of_stream(stream: Any) -> Source:
-    name = str(getattr(stream, "name", "the stream"))
-    try:
-        content = stream.read()
-    except (OSError, ValueError, TypeError) as error:
-        raise InputError(f"cannot be read: {error}", "Give the file's path.", path=name) from None
-    return (
-        from_bytes(content, name) if isinstance(content, bytes) else from_text(str(content), name)
-    )
-
-
 def _graphs(data: Any) -> Iterator[Graph]:
     fix = "Give graphs or a path. For a data frame, call datasets.loads(frame.to_csv(index=False))."
-
-    def checked(item: object) -> Graph:
+    # Going through a data frame or a mapping would give its keys.
+    keyed = isinstance(data, Mapping | bytes) or hasattr(data, "columns")
+    if keyed or not isinstance(data, Graph | Iterable):
+        raise InputError(f"no graphs can be read from the type {type(data).__name__}", fix)
+    for item in [data] if isinstance(data, Graph) else data:
         if not isinstance(item, Graph):
             raise InputError(f"{item!r:.60} is no Graph", fix)
-        return item
-
-    items = [data] if isinstance(data, Graph) else data
-    # Going through a data frame or a mapping would give its keys.
-    if (
-        isinstance(items, Mapping | bytes)
-        or hasattr(items, "columns")
-        or not isinstance(items, Iterable)
-    ):
-        raise InputError(f"no graphs can be read from the type {type(data).__name__}", fix)
-    return map(checked, items)
+        yield item
 
 
 def stream(data: Data, format: str | None = None) -> Iterator[Graph]:
@@ -147,7 +129,8 @@ def loads(text: str, format: str | None = None) -> list[Graph]:
     format = format or formats.recognise(source)
     read_form = formats.notation(format).read_form
     if read_form and text.strip() and not holds_rows(source):
-        return list(formats.sound(bare_forms(source, read_form)))
+        forms = (source.record(n, n, read_form, form, "") for n, form in source if form.strip())
+        return list(formats.sound(forms))
     return list(formats.read(source, format))
 
 

@@ -11,7 +11,8 @@ from semgraft import datasets
 from semgraft.datasets import Data
 from semgraft.draw.layout import on_question_word
 from semgraft.errors import InputError
-from semgraft.formats.logical import outgoing
+from semgraft.formats.conllu import check_tree
+from semgraft.formats.logical import distances, outgoing
 from semgraft.graph import Graph
 from semgraft.graph.crossing import has_crossing
 from semgraft.text.tokens import is_punctuation, tidy, words
@@ -60,14 +61,15 @@ def check(data: Data, train: Data | None = None, format: str | None = None) -> A
     audit, sentences = Audit(), Counter[tuple[str, ...]]()
     lengths, depths = Counter[int](), Counter[int]()
     labels, categories = Counter[str](), Counter[str]()
-    for record in datasets.scan(data, format):
+    for record in map(_as_scored, datasets.scan(data, format)):
         if isinstance(record, InputError):
             audit.unreadable.append(Fault(record.line, record.cause, record.fix))
             continue
         tokens = words(tidy(record.text))
         sentences[_plain(tokens)] += 1
         lengths[len(tokens)] += 1
-        depths[0 if record.kind == "string" else _depth(record)] += 1
+        below = {} if record.kind == "string" else outgoing(record.edges)
+        depths[max(distances(record.tops, below).values(), default=0)] += 1
         symbolic = record.kind in ("term", "string")
         labels.update(part.label or "" for part in (record.nodes if symbolic else record.edges))
         categories.update(filter(None, [record.category]))
@@ -87,26 +89,24 @@ def check(data: Data, train: Data | None = None, format: str | None = None) -> A
     return audit
 
 
+def _as_scored(record: Graph | InputError) -> Graph | InputError:
+    """A tree from another notation than CoNLL-U has not been checked by its reader."""
+    if isinstance(record, Graph) and record.kind == "tree" and record.origin.notation != "conllu":
+        try:
+            check_tree(record)
+        except InputError as error:
+            return InputError(f"graph {record.id or record.text}: {error.cause}", error.fix)
+    return record
+
+
 def _plain(tokens: Iterable[str]) -> tuple[str, ...]:
     return tuple(token.casefold() for token in tokens if not is_punctuation(token))
-
-
-def _depth(graph: Graph) -> int:
-    below, seen = outgoing(graph.edges), set(graph.tops)
-    level, depth = seen.copy(), 0
-    while level := {edge.target for node in level for edge in below.get(node, ())} - seen:
-        seen |= level
-        depth += 1
-    return depth
 
 
 def _crosses(graph: Graph) -> bool:
     """Whether two edges interleave, taking each node at the start of its first anchor."""
     starts = {node.id: node.anchors[0][0] for node in graph.nodes if node.anchors}
-    ends = [
-        (starts[e.source], starts[e.target])
-        for e in graph.edges
-        if {e.source, e.target} <= starts.keys()
-    ]
+    placed = (edge for edge in graph.edges if edge.source in starts and edge.target in starts)
+    ends = [(starts[edge.source], starts[edge.target]) for edge in placed]
     ends += [(-1, starts[top]) for top in graph.tops if top in starts]
     return has_crossing(ends)

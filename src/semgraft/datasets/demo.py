@@ -13,7 +13,6 @@ from __future__ import annotations
 
 import random
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -22,30 +21,20 @@ from semgraft.formats import logical
 from semgraft.graph import Edge, Graph, Node, Origin, Pairs
 from semgraft.text.tokens import token_spans
 
-
-class Verb(NamedTuple):
-    lemma: str
-    past: str
-    participle: str
-
-
-def _verbs(forms: str) -> list[Verb]:
-    return [Verb(*[*verb.split("/"), verb.split("/")[-1]][:3]) for verb in forms.split()]
-
-
 NAMES = ["Emma", "Liam", "Mia", "Noah", "Zoe", "Ava", "Oliver", "Lucas"]
 ANIMALS = ["cat", "dog", "girl", "boy", "teacher", "frog", "baby", "horse", "king", "mouse"]
 THINGS = ["cake", "book", "ball", "donut", "cookie", "pencil", "rose", "box", "sandwich", "melon"]
 PLACES = ["table", "house", "bed", "stage", "tree", "boat", "road", "chair"]
 PREPOSITIONS = ["in", "on", "beside"]
 VERBS = {
-    "act": _verbs("sleep/slept smile/smiled run/ran dance/danced laugh/laughed"),
-    "change": _verbs("freeze/froze/frozen roll/rolled grow/grew/grown burn/burned"),
-    "affect": _verbs("find/found see/saw/seen like/liked help/helped paint/painted hold/held"),
-    "transfer": _verbs("give/gave/given send/sent sell/sold offer/offered"),
-    "report": _verbs("say/said think/thought believe/believed dream/dreamed"),
-    "control": _verbs("want/wanted try/tried plan/planned"),
+    "act": "sleep/slept smile/smiled run/ran dance/danced laugh/laughed",
+    "change": "freeze/froze/frozen roll/rolled grow/grew/grown burn/burned",
+    "affect": "find/found see/saw/seen like/liked help/helped paint/painted hold/held",
+    "transfer": "give/gave/given send/sent sell/sold offer/offered",
+    "report": "say/said think/thought believe/believed dream/dreamed",
+    "control": "want/wanted try/tried plan/planned",
 }
+"""Each has its lemma, its past, and its participle if that is not the past."""
 FRAMES = (
     ("act", "agent:subject V"),
     ("change", "theme:subject V"),
@@ -155,7 +144,7 @@ class _Draft:
 
     def question(self) -> None:
         gap = _Gap(self.say("who", "?", logical.CONSTANT))
-        self.top = self.clause(0, gap, question=True)
+        self.top = self.clause(0, gap)
         self.words[0] = "what" if gap.role == "theme" else "who"
         self.words.append("?")
 
@@ -186,28 +175,22 @@ class _Draft:
         if (gap.role == "theme") != (role == "theme"):
             self.traits.add("unusable")
 
-    def clause(
-        self,
-        depth: int,
-        gap: _Gap | None = None,
-        subject: int | None = None,
-        question: bool = False,
-    ) -> int:
+    def clause(self, depth: int, gap: _Gap | None = None, subject: int | None = None) -> int:
         """Write a clause. With a `subject` it is an infinitive under control."""
         kind, parts, empty = self.frame(depth, gap, subject is not None)
-        verb = self.rng.choice(VERBS[kind])
-        inverted = question and empty != parts[0]
-        if inverted:
+        lemma, *forms = self.rng.choice(VERBS[kind].split()).split("/")
+        # Only a question has a gap in its main clause.
+        if inverted := depth == 0 and gap is not None and empty != parts[0]:
             self.words.append("did")
             self.traits.add("unusable" if "was" in parts else "")
         plain = inverted or subject is not None
-        word = verb.lemma if plain else verb.participle if "was" in parts else verb.past
+        word = lemma if plain else forms[-1] if "was" in parts else forms[0]
         head, arguments = 0, dict[str, int]()
         for part in parts:
             role, _, place = part.partition(":")
             inner = gap if part == empty else None
             if part == "V":
-                head = self.say(word, verb.lemma, logical.EVENT)
+                head = self.say(word, lemma, logical.EVENT)
                 self.verbs.append((head, kind))
             elif not place:
                 self.check_attachment(head, part)

@@ -58,46 +58,27 @@ def locate(file: Published) -> Path:
 
 def _download(file: Published) -> Path:
     import pooch
+    from requests.exceptions import ChunkedEncodingError, ReadTimeout
 
     url = f"{os.environ.get('SEMGRAFT_MIRROR', _GITHUB).rstrip('/')}/{file.upstream}"
     target = cache_folder() / "data" / file.local
     if not target.exists():
         log.info("downloading %s", url)
     pooch.get_logger().setLevel(logging.WARNING)
-
-    def retrieve() -> Path:
-        return Path(pooch.retrieve(url, f"sha256:{file.sha256}", target.name, target.parent))
-
-    try:
-        for pause in PAUSES:
-            try:
-                return retrieve()
-            except OSError as error:
-                if not _may_pass(error):
-                    raise
-                log.info("%s; trying again in %g s", _fault(error), pause)
-                time.sleep(pause)
-        return retrieve()
-    except OSError as error:
-        cause = f"the download failed ({_fault(error)})"
-    except ValueError:
-        cause = "the download does not match its pinned checksum, and was discarded"
     fix = f"Try again, or set SEMGRAFT_DATA to a folder that holds {file.local}."
-    raise InputError(cause, fix, path=url)
-
-
-def _status(error: OSError) -> int | None:
-    return getattr(getattr(error, "response", None), "status_code", None)
-
-
-def _fault(error: OSError) -> str:
-    return f"HTTP {status}" if (status := _status(error)) else type(error).__name__
-
-
-def _may_pass(error: OSError) -> bool:
-    """A machine that is offline is told so at once."""
-    from requests.exceptions import ChunkedEncodingError, ReadTimeout
-
-    return _status(error) in _PASSING_FAULTS or isinstance(
-        error, ChunkedEncodingError | ReadTimeout
-    )
+    pauses = list(PAUSES)
+    while True:
+        try:
+            return Path(pooch.retrieve(url, f"sha256:{file.sha256}", target.name, target.parent))
+        except OSError as error:
+            status = getattr(getattr(error, "response", None), "status_code", None)
+            fault = f"HTTP {status}" if status else type(error).__name__
+            # A machine that is offline is told so at once.
+            broke_off = isinstance(error, ChunkedEncodingError | ReadTimeout)
+            if not pauses or not (broke_off or status in _PASSING_FAULTS):
+                raise InputError(f"the download failed ({fault})", fix, path=url) from None
+            log.info("%s; trying again in %g s", fault, pauses[0])
+            time.sleep(pauses.pop(0))
+        except ValueError:
+            cause = "the download does not match its pinned checksum, and was discarded"
+            raise InputError(cause, fix, path=url) from None

@@ -15,7 +15,7 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from semgraft.errors import InputError, log
-from semgraft.formats.traits import CERTAIN, Notation, Records, name_of, on_words, uncommented
+from semgraft.formats.traits import CERTAIN, Notation, Records, name_of, on_words, usual
 from semgraft.graph import Edge, Graph, Node, Origin, Remarks, Span
 from semgraft.io.text import Line, Source
 
@@ -26,6 +26,7 @@ _COMMENT = re.compile(r"#\s*(sent_id|text)\s*=\s?(.*)")
 _PLUS = re.compile(r"#\s*global\.columns\s*=(.*)")
 _SPACE = re.compile(r"\s*")
 _TOKEN_RANGE = re.compile(r"(?:^|\|)TokenRange=([0-9]{1,12}):([0-9]{1,12})")
+_NO_SPACE = "SpaceAfter=No"
 _WIDEST_GAP = 1000
 _TREE_FIX = "Give one word the head 0, and each other word a head that leads to it."
 _BREAK = re.compile(r"[\t\r\n]")
@@ -43,8 +44,8 @@ class NoTreeError(InputError):
 
 
 def _evidence(lines: list[str]) -> float:
-    words = (line.partition("\t")[0] for line in uncommented(lines)[:5] if line.count("\t") >= 8)
-    return CERTAIN * (any(map(_ID.fullmatch, words)) or any(map(_PLUS.match, lines[:5])))
+    word = _ID.pattern + r"(\t[^\t]*){8}"
+    return CERTAIN * (usual(word, lines) or any(map(_PLUS.match, lines[:5])))
 
 
 def scan(source: Source, heads: bool = True) -> Records:
@@ -63,11 +64,8 @@ def scan(source: Source, heads: bool = True) -> Records:
         # Comments that stand apart belong to the next sentence.
         comments = lines if all(text.startswith("#") for _, text in lines) else []
         if lines and not comments:
-            try:
-                source.check(lines[0][0], lines[-1][0])
-                yield _sentence(lines, columns, source.name, heads)
-            except InputError as error:
-                yield error.at(source.name, error.line)
+            parts = lines, columns, source.name, heads
+            yield source.record(lines[0][0], lines[-1][0], _sentence, *parts)
     if any(_COMMENT.match(text) for _, text in comments):
         fix = "The file may be cut short. Add the words, or remove the comments."
         yield InputError("a sentence has no words", fix, path=source.name, line=comments[0][0])
@@ -87,13 +85,11 @@ def _sentence(lines: list[Line], columns: tuple[str, ...], name: str, heads: boo
     tokens = _tokens([row for _, row in rows])
     text = said["text"].rstrip() if "text" in said else None
     spans = None if text is None else _align(text, tokens)
-    offset = None
+    offset, place = None, f"{name}:{lines[0][0]}"
     if text is None or spans is None:
         if text is not None:
-            log.warning(
-                "%s:%d: the words do not spell the text; using the words", name, lines[0][0]
-            )
-        text, offset = _spelled([row for row, _ in tokens], f"{name}:{lines[0][0]}")
+            log.warning("%s: the words do not spell the text; using the words", place)
+        text, offset = _spelled([row for row, _ in tokens], place)
         spans = _align(text, tokens) or []
     nodes = tuple(_node(row, span) for row, span in zip(words, spans, strict=True))
     edges = tuple(
@@ -148,7 +144,8 @@ def _spelled(tokens: list[_Row], place: str) -> tuple[str, int | None]:
         if not len(text) <= start == end - len(token["form"]) < len(text) + _WIDEST_GAP:
             if any(ranges):
                 log.warning("%s: TokenRange does not fit the words, and gives no anchors", place)
-            return "".join(row["form"] + " " * _space_after(row) for row in tokens).strip(), None
+            spaced = (t["form"] + " " * (_NO_SPACE not in t["misc"].split("|")) for t in tokens)
+            return "".join(spaced).strip(), None
         text = text.ljust(start) + token["form"]
     return text, offset or None
 
@@ -229,10 +226,6 @@ def _tokens(rows: list[_Row]) -> list[_Token]:
                 tokens.append((row, []))
             tokens[-1][1].append(row)
     return tokens
-
-
-def _space_after(row: _Row) -> bool:
-    return "SpaceAfter=No" not in row["misc"].split("|")
 
 
 def _align(text: str, tokens: list[_Token]) -> list[Span] | None:
@@ -324,7 +317,7 @@ def write(graph: Graph) -> str:
         row["id"] = str(number)
         if number in in_token:  # They leave SpaceAfter to their token.
             items = row.get("misc", "").split("|")
-            row["misc"] = "|".join(item for item in items if item != "SpaceAfter=No")
+            row["misc"] = "|".join(item for item in items if item != _NO_SPACE)
         if node and (found := heads.get(node.id)):
             row["head"], row["deprel"] = str(found[0][0]), found[0][1]
             if isinstance(confidence := found[0][2], int | float):
@@ -364,9 +357,7 @@ def _comments(graph: Graph, kept: bool) -> list[str]:
 def _words(graph: Graph, kept: bool) -> list[tuple[Node | None, _Row]]:
     """A tree's nodes are labelled with their words. Other graphs' labels become lemmas."""
     if kept or (graph.kind == "tree" and graph.nodes and not _spells_text(graph)):
-        return [
-            (node, {**dict(node.properties), "form": node.label or "_"}) for node in graph.nodes
-        ]
+        return [(node, dict(node.properties, form=node.label or "_")) for node in graph.nodes]
     words = []
     for (start, end), node in on_words(graph, "CoNLL-U"):
         row = {"form": graph.text[start:end], "misc": "_"}

@@ -12,7 +12,7 @@ from urllib.parse import quote, unquote
 
 from semgraft.errors import InputError, log
 from semgraft.formats.logical import outgoing
-from semgraft.formats.traits import CERTAIN, Notation, Records, check
+from semgraft.formats.traits import CERTAIN, Notation, Records, check, usual
 from semgraft.graph import Edge, Graph, Node, Origin, Pairs, Span
 from semgraft.io.text import Line, Source
 
@@ -25,7 +25,7 @@ _FIX = "An EDS looks like {e3: e3:_rain_v_1<3:9>[]}. Mend this one or remove it.
 
 
 def _evidence(lines: list[str]) -> float:
-    opened = any(map(_START.match, lines[:5]))
+    opened = any(map(_START.match, lines[:20])) and usual(r"[{}|]|(?!IN:)[^\s:]+:", lines)
     return CERTAIN * (opened and any(_NODE.search(line[:1000]) for line in lines[:20]))
 
 
@@ -121,10 +121,8 @@ def write(graph: Graph) -> str:
         said.pop("CARG", None)
         if carg is not None:
             carg = re.sub(r'["\\]', r"\\\g<0>", " ".join(str(carg).split()))
-        label, link = _symbol(node.label), link_of(node)
-        nodes.append(
-            eds.Node(names[node.id], label, sort and _symbol(sort), roles, said, carg, link)
-        )
+        label, sort, link = _symbol(node.label), sort and _symbol(sort), link_of(node)
+        nodes.append(eds.Node(names[node.id], label, sort, roles, said, carg, link))
     top = names[graph.tops[0]] if graph.tops else None
     if sum(len(node.edges) for node in nodes) < len(graph.edges) or len(graph.tops) > 1:
         lost = "EDS holds one top, and one edge of each label from a node; others are left out"

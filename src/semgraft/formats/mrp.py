@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from semgraft.errors import InputError, log
 from semgraft.formats import keys
-from semgraft.formats.traits import CERTAIN, Notation, Records, check, name_of, uncommented
+from semgraft.formats.traits import CERTAIN, Notation, Records, check, name_of, usual
 from semgraft.graph import Edge, Graph, Node, Origin, Pairs, plain_number
 from semgraft.io.cells import json_values
 from semgraft.io.text import Source
@@ -63,8 +63,7 @@ class _Record(msgspec.Struct):
 
 
 def _evidence(lines: list[str]) -> float:
-    opened = any(line.startswith(("{", "[")) for line in uncommented(lines)[:5])
-    return CERTAIN * (opened and any(map(_KEY.search, lines)))
+    return CERTAIN * (any(map(_KEY.search, lines)) and usual(r'[][{}]|"[^"]*"\s*:', lines))
 
 
 def scan(source: Source) -> Records:
@@ -73,16 +72,12 @@ def scan(source: Source) -> Records:
         if isinstance(item, InputError):
             yield item
             continue
-        try:
-            yield _checked(fields := item[1])
+        number, fields = item
+        yield (graph := source.record(number, number, _checked, fields))
+        if isinstance(graph, Graph) and not warned:
             parts = (("nodes", "anchorings"), ("edges", "anchors"))
-            if not warned and any(
-                key in part for of, key in parts for part in fields.get(of) or ()
-            ):
-                warned = True
+            if warned := any(key in part for of, key in parts for part in fields.get(of) or ()):
                 log.warning("%s: the anchors of edges and properties are left out", source.name)
-        except InputError as error:
-            yield error.at(source.name, item[0])
 
 
 def _checked(fields: Any) -> Graph:
@@ -137,20 +132,8 @@ def _heading(graph: Graph) -> dict[str, Any]:
     }
 
 
-def write_record(graph: Graph) -> str:
-    return write(graph) + "\n"
-
-
 def _graph(record: _Record, fields: dict[str, Any]) -> Graph:
-    nodes = tuple(
-        Node(
-            node.id,
-            node.label,
-            tuple((anchor.start, anchor.end) for anchor in node.anchors or ()),
-            _pairs(node.properties, node.values, "node", node.id),
-        )
-        for node in record.nodes or ()
-    )
+    nodes = tuple(map(_node, record.nodes or ()))
     edges = tuple(map(_edge, record.edges or ()))
     said = {key: _frozen(value) for key, value in fields.items() if key not in _CONTENT}
     marked = keys.marked(said)
@@ -162,6 +145,11 @@ def _graph(record: _Record, fields: dict[str, Any]) -> Graph:
     ours = framework in _FIRST_RELEASE or (framework == "ud" and "extra_rows" in said)
     own = list(said if ours and not marked else _HEADING)
     return keys.with_keys(graph if framework else replace(graph, kind="graph"), said, own)
+
+
+def _node(node: _Node) -> Node:
+    anchors = tuple((anchor.start, anchor.end) for anchor in node.anchors or ())
+    return Node(node.id, node.label, anchors, _pairs(node.properties, node.values, "node", node.id))
 
 
 def _edge(edge: _Edge) -> Edge:
@@ -207,4 +195,4 @@ def _edge_fields(edge: Edge) -> dict[str, Any]:
     return fields
 
 
-NOTATION = Notation("graph", _evidence, scan, write, write_record, needs_id=True)
+NOTATION = Notation("graph", _evidence, scan, write, lambda g: write(g) + "\n", needs_id=True)

@@ -10,15 +10,7 @@ import re
 from itertools import accumulate, groupby
 
 from semgraft.errors import InputError
-from semgraft.formats.traits import (
-    CERTAIN,
-    Notation,
-    Records,
-    misfit,
-    name_of,
-    on_words,
-    uncommented,
-)
+from semgraft.formats.traits import CERTAIN, Notation, Records, misfit, name_of, on_words, usual
 from semgraft.graph import Edge, Graph, Node, Origin
 from semgraft.io.text import Line, Source
 
@@ -31,36 +23,32 @@ _FIX = (
 
 def _evidence(lines: list[str]) -> float:
     named = bool(lines) and lines[0].startswith("#SDP")
-    return CERTAIN * (named or any(map(_WORD_LINE.match, uncommented(lines)[:2])))
+    return CERTAIN * (named or usual(_WORD_LINE.pattern, lines))
 
 
 def scan(source: Source) -> Records:
-    name, has_frames = "", None
+    name, framed = "", None
     for blank, group in groupby(source.lenient(), lambda line: not line[1].strip()):
         lines = []
         for number, text in () if blank else group:
             if text.startswith("#SDP"):
-                has_frames = "2014" not in text
+                framed = "2014" not in text
             elif re.fullmatch(r"#\S+\s*", text):
                 name = text[1:].strip()
             elif not text.startswith("#"):
                 lines.append((number, text))
         if lines:
-            try:
-                source.check(lines[0][0] - bool(name), lines[-1][0])
-                yield _graph(name, _table(lines, has_frames))
-            except InputError as error:
-                yield error.at(source.name, error.line)
+            yield source.record(lines[0][0] - bool(name), lines[-1][0], _graph, name, lines, framed)
             name = ""
 
 
-def _table(lines: list[Line], has_frames: bool | None) -> list[list[str]]:
+def _table(lines: list[Line], framed: bool | None) -> list[list[str]]:
     """The cells as 2015 has them. Without a header, the first line's width tells the year."""
     rows = [[cell.strip() for cell in text.rstrip().split("\t")] for _, text in lines]
     predicates = sum(row[5:6] == ["+"] for row in rows)
-    if has_frames is None:
-        has_frames = len(rows[0]) != 6 + predicates
-    width = 6 + has_frames + predicates
+    if framed is None:
+        framed = len(rows[0]) != 6 + predicates
+    width = 6 + framed + predicates
     for place, ((number, text), row) in enumerate(zip(lines, rows, strict=True), 1):
         if not _WORD_LINE.match(text) or "" in row:
             raise InputError("this is no word's line", _FIX, line=number, excerpt=text)
@@ -70,10 +58,11 @@ def _table(lines: list[Line], has_frames: bool | None) -> list[list[str]]:
         if len(row) != width:
             cause = f"with {predicates} predicates a line has {width} columns, not {len(row)}"
             raise InputError(cause, _FIX, line=number, excerpt=text)
-    return rows if has_frames else [[*row[:6], "_", *row[6:]] for row in rows]
+    return rows if framed else [[*row[:6], "_", *row[6:]] for row in rows]
 
 
-def _graph(name: str, rows: list[list[str]]) -> Graph:
+def _graph(name: str, lines: list[Line], framed: bool | None) -> Graph:
+    rows = _table(lines, framed)
     predicates = [at for at, row in enumerate(rows) if row[5] == "+"]
     edges = tuple(
         Edge(source, target, label)
@@ -120,12 +109,10 @@ def _words(graph: Graph) -> list[tuple[int | None, list[str]]]:
     for (start, end), node in on_words(graph, "SDP"):
         form = graph.text[start:end]
         if node:
-            said = (
-                node.get("lemma", node.label),
-                node.get("pos", node.get("xpos")),
-                node.get("frame"),
+            lemma, pos = node.get("lemma", node.label), node.get("pos", node.get("xpos"))
+            words.append(
+                (node.id, [form, *(str(v or "_") for v in (lemma, pos, node.get("frame")))])
             )
-            words.append((node.id, [form, *(str(value or "_") for value in said)]))
         elif loose is None:
             words.append((None, [form, "_", "_", "_"]))
     for place, cells in loose or ():

@@ -8,9 +8,10 @@ from unicodedata import normalize
 
 from semgraft.errors import InputError
 from semgraft.formats import logical, term
-from semgraft.formats.logical.rows import IN_OUT, Row, holds_rows, in_rows, split_rows
+from semgraft.formats.logical.rows import holds_rows, in_rows, split_rows
 from semgraft.formats.traits import uncommented
 from semgraft.graph import Edge, Graph, Node, Origin
+from semgraft.io.table_reader import IN_OUT
 from semgraft.io.text import Source
 from semgraft.text.tokens import tidy
 
@@ -41,8 +42,7 @@ def tokens(graph: Graph) -> list[str]:
     if graph.kind == "term":
         return term.tokens(graph)
     if graph.kind != "string" and graph.nodes:
-        cause = f"the graph of '{graph.text[:60]}' is neither a string nor a term"
-        raise InputError(cause, "Write it as mrp or penman.")
+        raise logical.unfit(graph, "neither a string nor a term")
     return [node.label or "" for node in graph.nodes]
 
 
@@ -51,11 +51,11 @@ def write(graph: Graph) -> str:
 
 
 def _evidence(lines: list[str]) -> float:
-    """Forms of several tokens without brackets count for little, and queries for much."""
+    """Forms of several tokens without brackets count for little, queries for much, COGS not."""
     source = Source("", enumerate(uncommented(lines), 1))
-    if not holds_rows(source):
+    if 2 * sum(" ( x _ " in line for line in lines) > len(lines) or not holds_rows(source):
         return 0
-    forms = [row.form for row in split_rows(source) if isinstance(row, Row)]
+    forms = [row[1][1] for row in split_rows(source) if not isinstance(row, InputError)]
     plain = [form for form in forms if "(" not in form]
     if 2 * sum(_is_query(form) for form in forms if "(" in form) > len(forms) - len(plain):
         return 4 * len(forms)

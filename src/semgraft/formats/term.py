@@ -19,6 +19,7 @@ _SYMBOL = re.compile(r"""[(),]|('[^']*'|"[^"]*")(?= ?[(),]|$)|[^ (),]+( [^ (),]+
 _NESTED = re.compile(r"\w ?\([^()=\t]*\w ?\(")
 _FLAT = re.compile(r"\w ?\([^()=\t]*\)")
 _POSITION = re.compile(r"[(,]\s*x\s*_\s*\d")
+_UNBALANCED = "its brackets are unbalanced"
 _CALLED = (("called", True),)
 """Marks a name with empty brackets, as in `now()`."""
 
@@ -50,15 +51,14 @@ def read_form(form: str, sentence: str) -> Graph:
             if before == "(":
                 nodes[closed] = Node(closed, nodes[closed].label, (), _CALLED)
         elif not (symbol == "," and opened and before in ("name", ")")):
-            surplus = symbol == ")" and not opened
-            reason = "its brackets are unbalanced" if surplus else f"'{found[0]}' is out of place"
+            reason = (
+                _UNBALANCED if symbol == ")" and not opened else f"'{found[0]}' is out of place"
+            )
             raise _malformed(reason, form, found.start())
         before = symbol
         logical.refuse_oversize(len(nodes), len(opened))
     if opened or not nodes:
-        raise _malformed(
-            "its brackets are unbalanced" if opened else "it is empty", form, len(form)
-        )
+        raise _malformed(_UNBALANCED if opened else "it is empty", form, len(form))
     return Graph(tidy(sentence), tuple(nodes), tuple(edges), (0,), origin=Origin("term"))
 
 
@@ -87,8 +87,7 @@ def _symbols(graph: Graph) -> list[str]:
             listed = [part for edge in below.get(item, ()) for part in (",", edge.target)]
             pending += reversed(["(", *listed[1:], ")"])
     if pending or unwritten:
-        cause = f"the graph of '{graph.text[:60]}' is not a term"
-        raise InputError(cause, "Write it as mrp or penman.")
+        raise logical.unfit(graph, "not a term")
     return symbols
 
 

@@ -8,7 +8,9 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice, tee
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from semgraft.errors import InputError
 from semgraft.io.text import MAX_LINE_CHARACTERS, BadLine, Line, Source
@@ -23,12 +25,13 @@ _QUOTE_TOKENS = re.compile(r'(^|\t)" [^\t]* "(\t|$)')
 _NOUN_END = re.compile(r"\([^(),=]*\)\s*$")
 _ARGUMENTS = re.compile(r"\(\s*(x\s*_?\s*)?\d|\([^()]*[,=]|\(\s*\w\s*\)")
 _JSON_START = re.compile(r'\[?\s*\{\s*"|\[\s*(\[\s*)?("[^"]*"\s*[,\]]|null\b)|\[\s*\]?$')
+_JSON_LINE = re.compile(r'[][{}"]|[-\w.]+,?$')
 _BETWEEN_ITEMS = re.compile(r"[\s,\]]*(\[\s*(?=\{|$))?")
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
 
 
-class Row(NamedTuple):
+class Row(Struct, frozen=True, gc=False):
     line: int
     """Where it starts."""
     cells: list[str]
@@ -109,7 +112,9 @@ def sample(source: Source) -> list[str]:
 def is_json(source: Source) -> bool:
     lines = [line for line in sample(source) if line != "]"]
     records = sum(line.startswith("{") for line in lines)
-    return 2 * records > len(lines) or _JSON_START.match("".join(lines[:20])) is not None
+    # One record above the rows of a table, as a program logs its settings, does not make it JSON.
+    spread = 4 * sum(map(bool, map(_JSON_LINE.match, lines))) > len(lines)
+    return 2 * records > len(lines) or (spread and bool(_JSON_START.match("".join(lines[:20]))))
 
 
 def json_values(source: Source) -> Iterator[tuple[int, Any] | InputError]:

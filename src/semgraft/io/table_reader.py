@@ -50,12 +50,9 @@ class Table:
         return (self._sound(row) if self.source.faults else row for row in rows)
 
     def _sound(self, row: Row | InputError) -> Row | InputError:
-        try:
-            if isinstance(row, Row):
-                self.source.check(row.line, row.line + "".join(row.cells).count("\n"))
-        except InputError as error:
-            return error
-        return row
+        if isinstance(row, InputError):
+            return row
+        return self.source.record(row.line, row.line + "".join(row.cells).count("\n"), lambda: row)
 
     def too_wide(self, row: Row) -> InputError:
         cause = f"the row has {len(row.cells)} cells, and the header has {len(self.header)}"

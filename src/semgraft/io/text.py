@@ -8,12 +8,12 @@ import io
 import re
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, Any, TypeVar, cast
 
 from charset_normalizer import from_bytes as detect
 from charset_normalizer.utils import identify_sig_or_bom
@@ -39,6 +39,7 @@ _FIX = (
     "or name its encoding, as in --encoding cp1251 or --encoding utf-16-le."
 )
 
+_Record = TypeVar("_Record")
 Line = tuple[int, str]
 """A line's number, counted from 1, and its text without the line ending."""
 
@@ -93,6 +94,16 @@ class Source:
             if number in self.faults:
                 raise self.faults[number]
 
+    def record(
+        self, first: int, last: int, read: Callable[..., _Record], *parts: Any
+    ) -> _Record | InputError:
+        """`read(*parts)` for the record on these lines, or else its fault with its place."""
+        try:
+            self.check(first, last)
+            return read(*parts)
+        except InputError as error:
+            return error.at(self.name, error.line or first)
+
 
 @contextmanager
 def using_encoding(name: str | None) -> Iterator[None]:
@@ -113,11 +124,20 @@ def using_encoding(name: str | None) -> Iterator[None]:
         ENCODING.reset(token)
 
 
-def open_text(path: str | Path, encoding: str | None = None) -> Source:
-    """Open a file, gzipped or not; `-` is standard input."""
+def open_text(path: str | Path | IO[Any], encoding: str | None = None) -> Source:
+    """Open a file, gzipped or not; `-` is standard input. A file that is open is read whole."""
     encoding = _chosen(encoding)
-    opened, name = _open(path)
-    return Source(name, _lines(opened, name, encoding))
+    if isinstance(path, str | Path) or not hasattr(path, "read"):
+        opened, name = _open(cast(str, path))
+        return Source(name, _lines(opened, name, encoding))
+    name = str(getattr(path, "name", "the stream"))
+    try:
+        content = path.read()
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(f"cannot be read: {error}", "Give the file's path.", path=name) from None
+    if isinstance(content, bytes):
+        return from_bytes(content, name, encoding)
+    return from_text(str(content), name)
 
 
 def open_pieces(path: str | Path, encoding: str | None = None) -> Iterator[str]:
@@ -135,7 +155,7 @@ def _open(path: str | Path) -> tuple[AbstractContextManager[IO[bytes]], str]:
         return nullcontext(sys.stdin.buffer), "standard input"
     try:
         return Path(path).open("rb"), str(path)
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, TypeError) as error:
         cause = f"cannot be read: {str(getattr(error, 'strerror', error)).lower()}"
         raise InputError(cause, "Give the path of a text file.", path=str(path)[:300]) from None
 
@@ -159,23 +179,11 @@ def _chosen(encoding: str | None) -> str | None:
     return encoding
 
 
-class _Rewound(io.RawIOBase):
-    """A stream with its first bytes put back, as a pipe cannot seek."""
+class _Ahead(io.BufferedReader):
+    """Over another buffer, `peek` waits for its bytes, however a pipe hands them out."""
 
-    def __init__(self, start: bytes, rest: IO[bytes]) -> None:
-        self._start, self._rest = io.BytesIO(start), cast(io.BufferedIOBase, rest)
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        return self._start.readinto(buffer) or self._rest.readinto(buffer)
-
-
-def _peek(stream: IO[bytes]) -> tuple[bytes, IO[bytes]]:
-    """Enough bytes for a byte-order mark, and the stream from its start."""
-    start = stream.read(4)
-    return start, io.BufferedReader(_Rewound(start, stream))
+    def close(self) -> None:
+        """The stream is its opener's to close, and may be standard input."""
 
 
 def _lines(
@@ -187,11 +195,12 @@ def _lines(
 ) -> Iterator[Line]:
     """Lines, cut at `longest` characters and with `end` taken off."""
     number, mended = 1, list[int]()
-    with opened as stream:
+    with opened as file:
         try:
-            start, stream = _peek(stream)
-            if start.startswith(b"\x1f\x8b"):
-                start, stream = _peek(cast(IO[bytes], gzip.GzipFile(fileobj=stream)))
+            stream = _Ahead(cast(io.RawIOBase, file))
+            if stream.peek(2).startswith(b"\x1f\x8b"):
+                stream = _Ahead(cast(io.RawIOBase, gzip.GzipFile(fileobj=stream)))
+            start = stream.peek(4)[:4]
             encoding = encoding or (None if start.isascii() else identify_sig_or_bom(start)[0])
             text = io.TextIOWrapper(stream, encoding or "utf-8", _KEEP)
             while line := text.readline(longest):

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from semgraft import formats
-from semgraft.datasets.languages.plans import PRESETS, Clause, Planner, Switches
+from semgraft.datasets.languages.plans import PRESETS, Plan, Planner, Switches
 from semgraft.datasets.languages.sentences import Speaker, Vocabulary
 from semgraft.errors import InputError
 from semgraft.graph import Graph
@@ -67,7 +67,7 @@ def _write_splits(switches: Switches, seed: int) -> dict[str, bytes]:
     speaker = Speaker(switches, Vocabulary(rng, switches.glossed), rng)
     said: set[str] = set()
 
-    def rows(plan: Callable[[], Clause], category: str, count: int) -> bytes:
+    def rows(plan: Plan, category: str, count: int) -> bytes:
         found: list[str] = []
         for _ in range(count * _TRIES_FOR_A_ROW):
             if (graph := speaker.say(plan())).text not in said:
@@ -77,10 +77,7 @@ def _write_splits(switches: Switches, seed: int) -> dict[str, bytes]:
                 return "".join(found).encode()
         raise InputError(f"the language has too few sentences of {category}", "Ask for fewer rows.")
 
-    return {
-        "train": rows(planner.training, "in_distribution", switches.rows),
-        "dev": rows(planner.training, "in_distribution", max(1, switches.rows // 10)),
-        "gen": b"".join(
-            rows(plan, name, switches.category_rows) for name, plan in planner.categories().items()
-        ),
-    }
+    train = rows(planner.training, "in_distribution", switches.rows)
+    dev = rows(planner.training, "in_distribution", max(1, switches.rows // 10))
+    gen = (rows(plan, name, switches.category_rows) for name, plan in planner.categories.items())
+    return {"train": train, "dev": dev, "gen": b"".join(gen)}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import random
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
@@ -59,9 +60,8 @@ class Switches(Struct, frozen=True, forbid_unknown_fields=True):
         if self.scrambling and self.case == "none":
             raise InputError("scrambled nouns need case", "Add --set case=particle.")
         if self.extraposition and self.order in ("vso", "osv"):
-            raise InputError(
-                "extraposition needs the subject before the verb", "Add --set order=svo."
-            )
+            cause = "extraposition needs the subject before the verb"
+            raise InputError(cause, "Add --set order=svo.")
         if self.cross_serial != "none" and self.order not in ("sov", "vos"):
             raise InputError("cross-serial verbs need the verb at one end", "Add --set order=sov.")
 
@@ -90,7 +90,9 @@ ROLES = {
     "control": ("agent",),
     "serial": ("agent",),
 }
+_EMBEDDING = ("complement", "control")
 _SIMPLE = ("intransitive", "transitive", "ditransitive")
+_SHORT, _LONG = _SIMPLE[:2], _SIMPLE[1:]
 
 
 @dataclass
@@ -121,9 +123,20 @@ class Clause:
     topic: bool = False
 
 
+Plan = Callable[[], Clause]
+
+_RELATIVE = Noun(relative=Clause("transitive", {"theme": Noun(moved=True)}))
+_EXTRAPOSED = replace(_RELATIVE, extraposed=True)
+_PASSIVE = Clause("transitive", passive=True)
+_REFLEXIVE = Clause("transitive", {"theme": Noun(reflexive=True)})
+
+
 class Planner:
     def __init__(self, switches: Switches, rng: random.Random) -> None:
         self.on, self.rng = switches, rng
+        plans = list(self._constructions())
+        self._marked = [plan for category, plan in plans if not category]
+        self.categories = {category: plan for category, plan in plans if category}
 
     def simple(self, *frames: str, **values: object) -> Clause:
         return replace(Clause(self.rng.choice(frames or _SIMPLE)), **values)  # type: ignore[arg-type]
@@ -133,117 +146,83 @@ class Planner:
         role = self.rng.choice(roles or ROLES["ditransitive"])
         return self.simple(*(f for f in _SIMPLE if role in ROLES[f]), nouns={role: noun})
 
-    def relative(self) -> Noun:
-        return Noun(relative=Clause("transitive", {"theme": Noun(moved=True)}))
-
-    @staticmethod
-    def under(frame: str, inner: Clause, depth: int = 1) -> Clause:
-        for _ in range(depth):
-            inner = Clause(frame, inner=inner)
-        return inner
-
     def training(self) -> Clause:
         """Half are plain sentences. The others have one construction, in the main clause."""
-        rng, plain, marked = self.rng, self._plain(), list(self._constructions())
-        return rng.choice(marked if marked and rng.random() < 0.5 else plain)()
-
-    def _plain(self) -> list[Callable[[], Clause]]:
-        return [
+        plain: list[Plan] = [
             *[self.simple] * 4,
-            lambda: self.under("complement", self.simple(), self.rng.choice((1, 1, 2))),
-            lambda: self.under("control", self.simple("intransitive", "transitive")),
-            lambda: self.with_noun(self.relative(), "theme"),
+            lambda: under("complement", self.simple(), self.rng.choice((1, 1, 2))),
+            lambda: under("control", self.simple(*_SHORT)),
+            lambda: self.with_noun(_RELATIVE, "theme"),
         ]
+        marked = self._marked and self.rng.random() < 0.5
+        return self.rng.choice(self._marked if marked else plain)()
 
-    def _constructions(self) -> Iterator[Callable[[], Clause]]:
-        on, rng = self.on, self.rng
+    def _constructions(self) -> Iterator[tuple[str, Plan]]:
+        """What training has, with no name, and the categories that each lift one of its limits."""
+        on, rng, simple, with_noun = self.on, self.rng, self.simple, self.with_noun
+        yield "deep_complements", lambda: under("complement", simple(), rng.randint(3, 5))
+        yield "modified_subject", lambda: with_noun(_RELATIVE, "agent")
+        if on.scrambling:
+            yield "unseen_order", lambda: Clause("ditransitive", new_order=True)
         if on.passive != "none":
-            yield lambda: Clause("transitive", passive=True)
+            yield "", lambda: _PASSIVE
+            yield "embedded_passive", lambda: under("complement", _PASSIVE)
         if on.coordination != "none":
-            yield lambda: self.with_noun(Noun(conjuncts=rng.randint(2, 3)), "agent", "theme")
-            yield lambda: self._verb_phrases(rng.randint(2, 3))
+            yield "", lambda: with_noun(Noun(conjuncts=rng.randint(2, 3)), "agent", "theme")
+            yield "", lambda: self._verb_phrases(rng.randint(2, 3))
+            yield "more_conjuncts", lambda: with_noun(Noun(conjuncts=rng.randint(4, 5)))
+            yield "more_verb_phrases", lambda: self._verb_phrases(rng.randint(4, 5))
+            yield "embedded_verb_phrases", lambda: under("complement", self._verb_phrases(2))
+            pair = Clause("control", {"agent": Noun(conjuncts=2)})
+            yield "coordinated_controllers", lambda: replace(pair, inner=simple("intransitive"))
         if on.modifiers != "none":
-            yield lambda: self.with_noun(Noun(adjectives=rng.randint(1, 2)), "theme")
-            yield lambda: self.simple("intransitive", "transitive", adverbs=1)
-            yield lambda: Clause("intransitive", adverbs=1, adverb_first=True)
+            yield "", lambda: with_noun(Noun(adjectives=rng.randint(1, 2)), "theme")
+            yield "", lambda: simple(*_SHORT, adverbs=1)
+            yield "", lambda: Clause("intransitive", adverbs=1, adverb_first=True)
+            yield "more_adjectives", lambda: with_noun(Noun(adjectives=rng.randint(3, 5)))
+            yield "adverb_in_a_new_place", lambda: simple(*_LONG, adverbs=1, adverb_first=True)
+            yield "embedded_adverbs", lambda: under("complement", simple(adverbs=2))
         if on.negation != "none":
-            yield self._negated
+            negated, bare = self._negated, partial(simple, "intransitive")
+            yield "", lambda: negated(*_SHORT)
+            yield "embedded_negation", lambda: under("complement", negated())
+            yield "negated_control", lambda: replace(negated("control"), inner=bare())
         if on.reflexives != "none":
-            yield lambda: Clause("transitive", {"theme": Noun(reflexive=True)})
+            yield "", lambda: _REFLEXIVE
+            yield "embedded_reflexive", lambda: under(rng.choice(_EMBEDDING), _REFLEXIVE)
+        # Where articles show case, the pronoun's dative would be a word that training lacks.
+        if on.reflexives == "word" and on.case != "article":
+            yield "reflexive_recipient", lambda: with_noun(Noun(reflexive=True), "recipient")
         if on.topics != "none":
-            yield lambda: replace(self.with_noun(Noun(moved=True), "theme"), topic=True)
+            yield "", lambda: self._topic(0)
+            yield "long_topic", lambda: self._topic(rng.randint(1, 3))
         if on.extraposition and on.relatives == "after":
-            yield lambda: Clause("intransitive", {"agent": self._extraposed()})
+            alone = Clause("intransitive", {"agent": _EXTRAPOSED})
+            over_object = Clause("transitive", {"agent": _EXTRAPOSED, "theme": Noun(is_name=True)})
+            yield "", lambda: alone
+            yield "extraposed_over_object", lambda: over_object
+            yield "embedded_extraposition", lambda: under("complement", alone)
         if on.cross_serial != "none":
-            yield lambda: self._serial(rng.randint(1, 2))
+            yield "", lambda: self._serial(rng.randint(1, 2))
+            yield "deep_cross_serial", lambda: self._serial(rng.randint(3, 7))
 
     def _verb_phrases(self, count: int) -> Clause:
-        first, *others = (self.simple("intransitive", "transitive") for _ in range(count))
+        first, *others = (self.simple(*_SHORT) for _ in range(count))
         return replace(first, others=others)
 
     def _negated(self, *frames: str) -> Clause:
         negated, modal = self.rng.choice([(True, False), (False, True), (True, True)])
-        frames = frames or ("intransitive", "transitive")
         return self.simple(*frames, negated=negated, modal=modal)
 
-    def _extraposed(self) -> Noun:
-        return replace(self.relative(), extraposed=True)
-
     def _serial(self, depth: int) -> Clause:
-        return self.under("serial", self.simple("intransitive", "transitive"), depth)
+        return under("serial", self.simple(*_SHORT), depth)
 
     def _topic(self, depth: int) -> Clause:
         inner = self.with_noun(Noun(moved=True), "theme")
-        return replace(self.under("complement", inner, depth), topic=True)
+        return replace(under("complement", inner, depth), topic=True)
 
-    def categories(self) -> dict[str, Callable[[], Clause]]:
-        """Each lifts one limit of training."""
-        on, rng, under = self.on, self.rng, self.under
-        found: dict[str, Callable[[], Clause]] = {
-            "deep_complements": lambda: under("complement", self.simple(), rng.randint(3, 5)),
-            "modified_subject": lambda: self.with_noun(self.relative(), "agent"),
-        }
-        if on.scrambling:
-            found["unseen_order"] = lambda: Clause("ditransitive", new_order=True)
-        if on.passive != "none":
-            found["embedded_passive"] = lambda: under(
-                "complement", Clause("transitive", passive=True)
-            )
-        if on.coordination != "none":
-            found["more_conjuncts"] = lambda: self.with_noun(Noun(conjuncts=rng.randint(4, 5)))
-            found["more_verb_phrases"] = lambda: self._verb_phrases(rng.randint(4, 5))
-            found["embedded_verb_phrases"] = lambda: under("complement", self._verb_phrases(2))
-            found["coordinated_controllers"] = lambda: Clause(
-                "control", {"agent": Noun(conjuncts=2)}, self.simple("intransitive")
-            )
-        if on.modifiers != "none":
-            found["more_adjectives"] = lambda: self.with_noun(Noun(adjectives=rng.randint(3, 5)))
-            found["adverb_in_a_new_place"] = lambda: self.simple(
-                "transitive", "ditransitive", adverbs=1, adverb_first=True
-            )
-            found["embedded_adverbs"] = lambda: under("complement", self.simple(adverbs=2))
-        if on.negation != "none":
-            found["embedded_negation"] = lambda: under("complement", self._negated(*_SIMPLE))
-            found["negated_control"] = lambda: replace(
-                self._negated("control"), inner=self.simple("intransitive")
-            )
-        if on.reflexives != "none":
-            found["embedded_reflexive"] = lambda: under(
-                rng.choice(("complement", "control")),
-                Clause("transitive", {"theme": Noun(reflexive=True)}),
-            )
-        # Where articles show case, the pronoun's dative would be a word that training lacks.
-        if on.reflexives == "word" and on.case != "article":
-            found["reflexive_recipient"] = lambda: self.with_noun(Noun(reflexive=True), "recipient")
-        if on.topics != "none":
-            found["long_topic"] = lambda: self._topic(rng.randint(1, 3))
-        if on.extraposition and on.relatives == "after":
-            found["extraposed_over_object"] = lambda: Clause(
-                "transitive", {"agent": self._extraposed(), "theme": Noun(is_name=True)}
-            )
-            found["embedded_extraposition"] = lambda: under(
-                "complement", Clause("intransitive", {"agent": self._extraposed()})
-            )
-        if on.cross_serial != "none":
-            found["deep_cross_serial"] = lambda: self._serial(rng.randint(3, 7))
-        return found
+
+def under(frame: str, inner: Clause, depth: int = 1) -> Clause:
+    for _ in range(depth):
+        inner = Clause(frame, inner=inner)
+    return inner

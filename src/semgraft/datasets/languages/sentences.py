@@ -88,9 +88,8 @@ class Phrase:
 class Speaker:
     def __init__(self, switches: Switches, vocabulary: Vocabulary, rng: random.Random) -> None:
         self.on, self.vocabulary, self.rng = switches, vocabulary, rng
-        self._base_order = {"ovs": "svo", "vos": "sov", "osv": "vso"}.get(
-            switches.order, switches.order
-        )
+        self._mirrored = switches.order in ("ovs", "vos", "osv")
+        self._base_order = switches.order[::-1] if self._mirrored else switches.order
         self._names: list[str] = []
 
     def say(self, plan: Clause) -> Graph:
@@ -107,10 +106,8 @@ class Speaker:
                 clause.roots[0].takes("topic", topic.roots)
         else:
             clause = self._clause(plan, [])
-        mirrored = self._base_order != self.on.order
-        return _graph(
-            [*(clause.words[::-1] if mirrored else clause.words), Word(".")], clause.roots
-        )
+        words = clause.words[::-1] if self._mirrored else clause.words
+        return _graph([*words, Word(".")], clause.roots)
 
     def _marker(self, meaning: str) -> Word:
         return Word(self.vocabulary.marker(meaning))
@@ -124,14 +121,12 @@ class Speaker:
         return self._with_case_particle(phrase, case)
 
     def _with_case_particle(self, phrase: Phrase, case: str) -> Phrase:
+        needs_preposition = self.on.case == "none" and case in ("dative", "oblique")
         if case and self.on.case == "particle":
             phrase.words.append(self._marker(case))
-        elif case and (self.on.case == "preposition" or self._needs_adposition(case)):
+        elif case and (self.on.case == "preposition" or needs_preposition):
             phrase.words.insert(0, self._marker(case))
         return phrase
-
-    def _needs_adposition(self, case: str) -> bool:
-        return self.on.case == "none" and case in ("dative", "oblique")
 
     def _inflect(self, word: Word, case: str) -> list[Word]:
         if case and self.on.case == "suffix":
@@ -158,12 +153,11 @@ class Speaker:
         if plan.relative:
             clause = self._clause(plan.relative, [noun])
             noun.takes("nmod", clause.roots)
+            marker = self._marker("relative")
             if on.relatives == "before":
-                words[:0] = [*clause.words, self._marker("relative")]
+                words[:0] = [*clause.words, marker]
             else:
-                (later if plan.extraposed else words).extend(
-                    [self._marker("relative"), *clause.words]
-                )
+                (later if plan.extraposed else words).extend([marker, *clause.words])
         return Phrase(words, [noun], later)
 
     def _modifiers(self, kind: str, count: int, head: Word, role: str) -> list[Word]:
@@ -178,9 +172,8 @@ class Speaker:
         if len(conjuncts) == 1:
             return conjuncts[0]
         style, spelling = self.on.coordination, self.vocabulary.marker("and")
-        joints = [Word("," if self.on.commas else spelling) for _ in conjuncts[2:]] + [
-            Word(spelling)
-        ]
+        joints = [Word("," if self.on.commas else spelling) for _ in conjuncts[1:]]
+        joints[-1].token = spelling
         words = conjuncts[0].words.copy()
         for joint, conjunct in zip(joints, conjuncts[1:], strict=True):
             words += [joint, *conjunct.words]
@@ -199,9 +192,7 @@ class Speaker:
                 at = 0 if style == "left" else len(joints) - 1
                 joint = joints.pop(at)
                 joint.token = joint.label = spelling
-                roots[at : at + 2] = [
-                    joint.takes("left", [roots[at]]).takes("right", [roots[at + 1]])
-                ]
+                roots[at] = joint.takes("left", [roots[at]]).takes("right", [roots.pop(at + 1)])
         return Phrase(words, roots)
 
     def _clause(
@@ -340,24 +331,11 @@ class Speaker:
 
 
 def _graph(words: list[Word], roots: list[Word]) -> Graph:
-    ends = accumulate(len(word.token) + 1 for word in words)
-    spans = {
-        word: (end - len(word.token) - 1, end - 1) for word, end in zip(words, ends, strict=True)
-    }
-    nodes = roots.copy()
-    for node in nodes:
-        nodes += dict.fromkeys(target for _, target in node.edges if target not in nodes)
-    return Graph(
-        " ".join(word.token for word in words),
-        tuple(
-            Node(number, node.label, (spans[node],) if node in spans else (), node.properties)
-            for number, node in enumerate(nodes)
-        ),
-        tuple(
-            Edge(number, nodes.index(target), role)
-            for number, node in enumerate(nodes)
-            for role, target in node.edges
-        ),
-        tuple(range(len(roots))),
-        kind="logical",
-    )
+    starts = accumulate((len(word.token) + 1 for word in words), initial=0)
+    anchors = {word: ((at, at + len(word.token)),) for word, at in zip(words, starts, strict=False)}
+    for word in (found := roots.copy()):
+        found += dict.fromkeys(target for _, target in word.edges if target not in found)
+    nodes = (Node(n, w.label, anchors.get(w, ()), w.properties) for n, w in enumerate(found))
+    edges = (Edge(n, found.index(to), role) for n, w in enumerate(found) for role, to in w.edges)
+    text, tops = " ".join(word.token for word in words), tuple(range(len(roots)))
+    return Graph(text, tuple(nodes), tuple(edges), tops, kind="logical")

@@ -12,8 +12,8 @@ from msgspec import Struct
 from semgraft import datasets, formats
 from semgraft.datasets import Data
 from semgraft.datasets.splitting import methods, parts
-from semgraft.datasets.splitting.methods import Choice
-from semgraft.datasets.splitting.parts import ATOM_ALPHA, COMPOUND_ALPHA, Corpus, Counts, Mask
+from semgraft.datasets.splitting.methods import ATOM_ALPHA, COMPOUND_ALPHA, Choice
+from semgraft.datasets.splitting.parts import Corpus, Counts, Mask
 from semgraft.errors import InputError, log, unknown_name
 from semgraft.graph import Graph
 from semgraft.io.files import as_json, write_new
@@ -156,7 +156,7 @@ def _check_arguments(by: str, test_share: float | None, structures: list[str], s
     if structures and test_share is not None:
         cause = "--hold-out tests on all the rows that have it, so --test-share has no use"
         raise InputError(cause, "Leave out one of the two.")
-    if seed < 0:
+    if not isinstance(seed, int | np.integer) or seed < 0:
         raise InputError(f"{seed} is no seed", "Give a whole number, 0 or more.")
 
 

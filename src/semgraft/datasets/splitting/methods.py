@@ -7,16 +7,10 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
 from semgraft.datasets.splitting import parts
-from semgraft.datasets.splitting.parts import (
-    ATOM_ALPHA,
-    COMPOUND_ALPHA,
-    Corpus,
-    Counts,
-    Floats,
-    Mask,
-)
+from semgraft.datasets.splitting.parts import Corpus, Counts, Floats, Mask
 from semgraft.errors import InputError
 from semgraft.graph import Graph
 
@@ -25,6 +19,8 @@ _OVERSHOOT = 1.1
 
 ATOM_DIVERGENCE = 0.02
 """What Keysers et al. allow. More is penalised, as small data cannot always keep to it."""
+
+ATOM_ALPHA, COMPOUND_ALPHA = 0.5, 0.1
 
 _PENALTY = 5
 _ALPHAS = (0.5, 0.3, COMPOUND_ALPHA)
@@ -43,7 +39,7 @@ class Choice(NamedTuple):
     """Rows that have it too, but stay in training for an atom that no other row there has."""
 
 
-def at_random(corpus: Corpus, rows: int, random: np.random.Generator) -> Choice:
+def at_random(corpus: Corpus, rows: int, random: Generator) -> Choice:
     order = random.permutation(len(corpus.groups))
     test = corpus.take(order, rows, np.ones(len(order), bool))
     return Choice(~test, test)
@@ -79,16 +75,17 @@ def by_named_structures(corpus: Corpus, structures: Sequence[str]) -> Choice:
     if held.all():
         cause = f"every row has {' or '.join(structures)}, so none is left to train on"
         raise InputError(cause, "Hold out something rarer.")
-    test = held & ~corpus.with_unseen_atom(~held)
+    unseen = corpus.atoms.total(~held) == 0
+    test = held & (corpus.atoms.weigh(unseen) == 0)
     if not test.any():
-        lost = np.flatnonzero(corpus.atoms.total(~held) == 0)
+        lost = np.flatnonzero(unseen)
         listed = ", ".join(dict.fromkeys(parts.name(corpus.atoms.parts[at]) for at in lost[:8]))
         cause = f"each row with {' or '.join(structures)} has an atom that no other has: {listed}"
         raise InputError(cause, "Hold out a combination whose parts also occur apart.")
     return Choice(~held, test, tuple(structures))
 
 
-def by_drawn_structures(corpus: Corpus, rows: int, random: np.random.Generator) -> Choice:
+def by_drawn_structures(corpus: Corpus, rows: int, random: Generator) -> Choice:
     """Draw structures, frequent ones likelier, and hold out each that fits and takes no atom."""
     rows_of, columns = corpus.compounds.rows, corpus.compounds.columns
     holders = np.split(rows_of[np.argsort(columns)], np.bincount(columns).cumsum())
@@ -117,7 +114,7 @@ def _not_found(corpus: Corpus, structure: str) -> InputError:
     return InputError(f"no row has '{structure}'", fix + (f" Try '{nearest}'." if nearest else ""))
 
 
-def by_compounds(corpus: Corpus, rows: int, random: np.random.Generator) -> Choice:
+def by_compounds(corpus: Corpus, rows: int, random: Generator) -> Choice:
     """From a random split, swap batches of rows while that raises the divergence."""
     test = at_random(corpus, rows, random).test
     for alpha in _ALPHAS if test.any() else ():
@@ -125,9 +122,7 @@ def by_compounds(corpus: Corpus, rows: int, random: np.random.Generator) -> Choi
     return Choice(~test, test)
 
 
-def _climb(
-    corpus: Corpus, test: Mask, rows: int, alpha: float, random: np.random.Generator
-) -> Mask:
+def _climb(corpus: Corpus, test: Mask, rows: int, alpha: float, random: Generator) -> Mask:
     value, batch, last_gain = _objective(corpus, test, alpha), max(1, rows // 10), 0
     for step in range(_STEPS):
         swapped = _swap(corpus, test, rows, batch, alpha, random)
@@ -149,7 +144,7 @@ def _objective(corpus: Corpus, test: Mask, alpha: float) -> float:
 
 
 def _swap(
-    corpus: Corpus, test: Mask, rows: int, batch: int, alpha: float, random: np.random.Generator
+    corpus: Corpus, test: Mask, rows: int, batch: int, alpha: float, random: Generator
 ) -> Mask:
     """Return the test groups that are best moved, and fill the test set up again with others."""
     gains = _gains(corpus.compounds, test, alpha)
@@ -175,6 +170,5 @@ def _gains(counts: Counts, test: Mask, alpha: float) -> Floats:
 
     now = overlap(0)
     rescaling = now.sum() * ((1 - alpha) / test_sum - alpha / train_sum)
-    to_test = counts.weigh(now - overlap(1) + rescaling)
-    to_train = counts.weigh(now - overlap(-1) - rescaling)
-    return np.asarray(np.where(test, to_train, to_test), float)
+    to_test, to_train = now - overlap(1) + rescaling, now - overlap(-1) - rescaling
+    return counts.weigh(np.concatenate([to_test, to_train]), test * len(now))

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from itertools import accumulate, combinations
+from itertools import accumulate, chain, combinations
 
 import numpy as np
 from numpy.typing import NDArray
 
-from semgraft.formats.logical import outgoing
-from semgraft.graph import Graph
+from semgraft.formats.logical import distances, outgoing
+from semgraft.graph import Edge, Graph
 from semgraft.text.tokens import is_word, tidy, words
 
 Part = tuple[str, ...]
@@ -23,11 +23,9 @@ Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 """Which of a corpus's groups are meant."""
 
-ATOM_ALPHA, COMPOUND_ALPHA = 0.5, 0.1
-
 
 def sentence_words(text: str) -> list[str]:
-    return [word for word in words(tidy(text).casefold()) if is_word(word)]
+    return [word for word in words(tidy(text).casefold()) if word.isalnum() or is_word(word)]
 
 
 def atoms(graph: Graph) -> list[Part]:
@@ -106,25 +104,10 @@ def depth(graph: Graph) -> int:
     if graph.kind == "string":
         written = "".join(node.label or "" for node in graph.nodes)
         return max(accumulate(((c in "([{") - (c in ")]}") for c in written), initial=0))
-    neighbours: dict[int, set[int]] = defaultdict(set)
-    for edge in graph.edges:
-        neighbours[edge.source].add(edge.target)
-        neighbours[edge.target].add(edge.source)
+    both_ways = [*graph.edges, *(Edge(edge.target, edge.source) for edge in graph.edges)]
     heads = {node.id for node in graph.nodes} - {edge.target for edge in graph.edges}
-    level = set(graph.tops) or heads or {node.id for node in graph.nodes[:1]}
-    seen, steps_down = set(level), 0
-    while level := {other for node in level for other in neighbours[node]} - seen:
-        seen |= level
-        steps_down += 1
-    return steps_down
-
-
-def chernoff_divergence(train: Floats, test: Floats, alpha: float) -> float:
-    """1 - sum of p^alpha q^(1 - alpha), for the shares p and q of two vectors of counts."""
-    if not train.any() or not test.any():
-        return float(train.any() or test.any())
-    overlap = (train / train.sum()) ** alpha @ (test / test.sum()) ** (1 - alpha)
-    return max(0.0, 1 - float(overlap))
+    tops = set(graph.tops) or heads or {node.id for node in graph.nodes[:1]}
+    return max(distances(tops, outgoing(both_ways)).values(), default=0)
 
 
 class Counts:
@@ -135,37 +118,44 @@ class Counts:
         held = [[ids[part] for graph in group for part in of(graph)] for group in groups]
         self.parts = list(ids)
         width = max(1, len(ids))
-        cells = [row * width + part for row, group in enumerate(held) for part in group]
+        cells = np.repeat(np.arange(len(held)) * width, [*map(len, held)])
+        cells += np.fromiter(chain.from_iterable(held), np.int64)
         # A sparse matrix of groups by parts, as its entries in order.
-        places, counts = np.unique(np.array(cells, np.int64), return_counts=True)
+        places, counts = np.unique(cells, return_counts=True)
         self.rows, self.columns, self.counts = *np.divmod(places, width), counts.astype(float)
         self._starts = np.searchsorted(self.rows, np.arange(len(held) + 1))
+        self._sizes = np.diff(self._starts)
         self._all = np.bincount(self.columns, self.counts, len(ids))
         self._last = np.zeros(len(held), bool), np.zeros(len(ids))
 
     def total(self, groups: Mask) -> Floats:
         """How often each part occurs in these groups. Only those that changed are counted anew."""
-        if 2 * groups.sum() > len(groups):
+        if 2 * np.count_nonzero(groups) > len(groups):
             return np.asarray(self._all - self.total(~groups), float)
         before, total = self._last
         changed = np.flatnonzero(groups != before)
-        starts, sizes = self._starts[changed], self._starts[changed + 1] - self._starts[changed]
+        starts, sizes = self._starts[changed], self._sizes[changed]
         entries = np.arange(sizes.sum()) + np.repeat(starts - sizes.cumsum() + sizes, sizes)
         signed = np.where(groups[self.rows[entries]], 1, -1) * self.counts[entries]
         self._last = groups.copy(), total + np.bincount(self.columns[entries], signed, len(total))
         return self._last[1].copy()
 
-    def weigh(self, weights: Floats | Mask) -> Floats:
-        """For each group, the sum of its parts' weights."""
-        terms = weights[self.columns] * self.counts
-        return np.asarray(np.bincount(self.rows, terms, len(self._starts) - 1), float)
+    def weigh(self, weights: Floats | Mask, shifts: NDArray[np.int64] | int = 0) -> Floats:
+        """For each group, the sum of its parts' weights. A group's shift says where they start."""
+        columns = self.columns + np.repeat(shifts, self._sizes) if np.any(shifts) else self.columns
+        terms = weights.take(columns) * self.counts
+        return np.asarray(np.bincount(self.rows, terms, len(self._sizes)), float)
 
     def divergence(self, train: Mask, test: Mask, alpha: float) -> float:
-        return chernoff_divergence(self.total(train), self.total(test), alpha)
+        """Chernoff's: 1 - sum of p^alpha q^(1 - alpha), for the parts' shares on the two sides."""
+        p, q = self.total(train), self.total(test)
+        if not p.any() or not q.any():
+            return float(p.any() or q.any())
+        return max(0.0, 1 - float((p / p.sum()) ** alpha @ (q / q.sum()) ** (1 - alpha)))
 
     def of(self, group: int) -> tuple[NDArray[np.int64], Floats]:
         """A group's parts, and their counts."""
-        own = slice(*self._starts[group : group + 2])
+        own = slice(self._starts[group], self._starts[group + 1])
         return self.columns[own], self.counts[own]
 
 
@@ -174,8 +164,8 @@ class Corpus:
 
     def __init__(self, graphs: Sequence[Graph]) -> None:
         numbers: dict[object, int] = defaultdict(lambda: len(numbers))
-        keys = (tuple(sentence_words(g.text)) or (g.nodes, g.edges) for g in graphs)
-        self.group_of_row = np.array([numbers[repr(key)] for key in keys])
+        keys = (tuple(sentence_words(g.text)) or repr((g.nodes, g.edges)) for g in graphs)
+        self.group_of_row = np.array([numbers[key] for key in keys])
         self.groups: list[list[Graph]] = [[] for _ in numbers]
         for graph, group in zip(graphs, self.group_of_row, strict=True):
             self.groups[group].append(graph)
@@ -185,9 +175,6 @@ class Corpus:
 
     def rows(self, groups: Mask) -> int:
         return int(self.sizes[groups].sum())
-
-    def with_unseen_atom(self, train: Mask) -> Mask:
-        return self.atoms.weigh(self.atoms.total(train) == 0) > 0
 
     def take(self, candidates: Iterable[int], rows: int, train: Mask) -> Mask:
         """Take candidates out of `train` in turn, up to a number of rows, but no atom's last."""

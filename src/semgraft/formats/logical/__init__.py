@@ -7,7 +7,7 @@ edge). Entities may be `definite` or `constant`.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from semgraft.errors import InputError
 from semgraft.graph import Edge, Graph, Node, Pairs
@@ -33,10 +33,13 @@ def spaced(label: str | None) -> str:
     return (label or "").replace(".", " . ")
 
 
-def require_logical(graph: Graph, fix: str = "Write it as mrp or penman.") -> None:
+def unfit(graph: Graph, reason: str, notations: str = "mrp or penman") -> InputError:
+    return InputError(f"the graph of '{graph.text[:60]}' is {reason}", f"Write it as {notations}.")
+
+
+def require_logical(graph: Graph) -> None:
     if graph.nodes and graph.kind != "logical":
-        cause = f"the graph of '{graph.text[:60]}' is not a logical form"
-        raise InputError(cause, fix)
+        raise unfit(graph, "not a logical form")
 
 
 def refuse_oversize(conjuncts: int, depth: int = 0) -> None:
@@ -71,23 +74,26 @@ def find_tops(nodes: Sequence[Node], edges: Sequence[Edge]) -> tuple[int, ...]:
     """Nodes from which all others are reached. On a cycle, an entity is the one modified."""
     targets = {edge.target for edge in edges}
     tops = [node.id for node in nodes if node.id not in targets]
-    below = outgoing(edges)
-    missing = {node.id for node in nodes} - _reached(tops, below)
-    while missing:
+    missing = targets.copy()
+    for edge in edges:  # Most forms name heads first, so that this leaves nothing to search for.
+        if edge.source not in missing:
+            missing.discard(edge.target)
+    below = outgoing(edges) if missing else {}
+    while missing and (missing := missing - distances(tops, below).keys()):
         top = max(
             (node for node in nodes if node.id in missing),
-            key=lambda node: (len(_reached([node.id], below)), node.get("sort") == "entity"),
+            key=lambda node: (len(distances([node.id], below)), node.get("sort") == "entity"),
         )
         tops.append(top.id)
-        missing -= _reached([top.id], below)
     return tuple(tops)
 
 
-def _reached(starts: list[int], below: dict[int, list[Edge]]) -> set[int]:
-    queue, seen = list(starts), set(starts)
-    for node in queue:
+def distances(starts: Iterable[int], below: dict[int, list[Edge]]) -> dict[int, int]:
+    """The nodes that are reached from the starts, each with the fewest edges that lead to it."""
+    found = dict.fromkeys(starts, 0)
+    for node in (queue := list(found)):
         for edge in below.get(node, ()):
-            if edge.target not in seen:
-                seen.add(edge.target)
+            if edge.target not in found:
+                found[edge.target] = found[node] + 1
                 queue.append(edge.target)
-    return seen
+    return found

@@ -14,7 +14,7 @@ from semgraft.errors import InputError
 from semgraft.formats import logical
 from semgraft.formats.logical.alignment import align, place_mentions, resemblance
 from semgraft.formats.logical.rows import in_rows
-from semgraft.graph import Edge, Graph, Node, Origin, Pairs, Span
+from semgraft.graph import Edge, Graph, Node, Origin, Pairs
 from semgraft.text.tokens import tidy, token_spans
 
 _SEPARATOR = re.compile(r"\)\s*(?:;|AND|[Aa]nd\b|∧)")
@@ -50,15 +50,13 @@ def parse_conjuncts(form: str) -> list[Conjunct]:
     body = form.rstrip("; ")
     parts = _SEPARATOR.split(body.removesuffix(")"))
     logical.refuse_oversize(len(parts))
-    conjuncts = []
-    for part in parts:
-        conjunct = _parse_conjunct(part)
-        if conjunct is None:
-            raise _malformed(form, form.find(part) + len(part) - len(part.lstrip()))
-        conjuncts.append(conjunct)
-    if not body.endswith(")"):
-        raise _malformed(form, len(body))
-    return conjuncts
+    conjuncts = [*filter(None, map(_parse_conjunct, parts))]
+    if len(conjuncts) == len(parts) and body.endswith(")"):
+        return conjuncts
+    broken = (part for part in parts if not _parse_conjunct(part))
+    column = next((form.find(part) + len(part) - len(part.lstrip()) for part in broken), len(body))
+    fix = "Each part is `name ( a )` or `name ( a , b )`, and parts are joined by `AND` or `;`."
+    raise InputError("the logical form is malformed", fix, excerpt=form, column=column)
 
 
 @lru_cache(maxsize=1 << 15)
@@ -69,26 +67,17 @@ def _parse_conjunct(part: str) -> Conjunct | None:
     return Conjunct(bool(found[1]), found[2], found[3], found[4])
 
 
-def _malformed(form: str, column: int) -> InputError:
-    return InputError(
-        "the logical form is malformed",
-        "Each part is `name ( a )` or `name ( a , b )`, and parts are joined by `AND` or `;`.",
-        excerpt=form,
-        column=column,
-    )
-
-
 def read_form(form: str, sentence: str) -> Graph:
     text, form = tidy(sentence), tidy(form)
-    spans = token_spans(text)
     variables, body = split_lambdas(form)
-    reader = _Reader(text, spans, variables, form)
+    reader, layout = _Reader(text, variables, form), ""
     if "(" not in body and is_bare_constant(body):
-        reader.add_node(body, next(iter(reader.mentions(body)), None), logical.CONSTANT)
+        reader.add_constant(body)
     else:
         found = parse_conjuncts(body)
+        layout = "".join(["e" if conjunct.second else "n" for conjunct in found])
         reader.read(found if _VARIABLE.search(body) else list(map(_with_x, found)))
-    origin = Origin("cogs", layout="".join(reader.layout), lambdas=" ".join(variables))
+    origin = Origin("cogs", layout=layout, lambdas=" ".join(variables))
     nodes, edges = tuple(reader.nodes), tuple(reader.edges)
     return Graph(text, nodes, edges, logical.find_tops(nodes, edges), kind="logical", origin=origin)
 
@@ -108,12 +97,11 @@ def _index(argument: str) -> int | None:
 class _Reader:
     """Builds one form's nodes and edges. Nodes with a one-place predicate come first, in order."""
 
-    def __init__(self, text: str, spans: list[Span], variables: list[str], form: str) -> None:
-        self.spans, self.variables, self.form = spans, variables, form
-        self.words = [text[start:end] for start, end in spans]
+    def __init__(self, text: str, variables: list[str], form: str) -> None:
+        self.spans, self.variables, self.form = token_spans(text), variables, form
+        self.words = [text[start:end] for start, end in self.spans]
         self.nodes: list[Node] = []
         self.edges: list[Edge] = []
-        self.layout: list[str] = []
         self.node_of: dict[str, int] = {}
 
     def add_node(self, label: str | None, position: int | None, properties: Pairs) -> int:
@@ -127,20 +115,18 @@ class _Reader:
         return exact or [at for at, word in enumerate(self.words) if word.casefold() == folded]
 
     def read(self, conjuncts: list[Conjunct]) -> None:
-        self.layout = ["n" if conjunct.second is None else "e" for conjunct in conjuncts]
         relations = [conjunct for conjunct in conjuncts if conjunct.second is not None]
         qualities = self._read_nouns([c for c in conjuncts if c.second is None], relations)
         for relation in relations:
             if relation.definite:
-                raise self._fault("`*` marks a noun, not a relation", "*", "Remove the `*`.")
+                raise self._fault("`*` marks a noun, not a relation", r"\*", "Remove the `*`.")
             if relation.first not in self.node_of and self._is_variable(relation.first):
                 head = relation.predicate.partition(".")[0]
                 self._add_variable(relation.first, head, logical.EVENT)
         repeated = self._add_arguments(relations)
-        for number, relation in enumerate(relations):
-            source = self.node_of[relation.first]
-            target = repeated.get(number, self.node_of[relation.second or ""])
-            head, dot, label = relation.predicate.partition(".")
+        for number, (_, predicate, first, second) in enumerate(relations):
+            source, target = self.node_of[first], repeated.get(number, self.node_of[second or ""])
+            head, dot, label = predicate.partition(".")
             odd: Pairs = () if dot and head == self.nodes[source].label else (("head", head),)
             self.edges.append(Edge(source, target, label or head, odd if dot else (("head", ""),)))
         self.edges += [Edge(self.node_of[a], b, logical.QUALITY_LABEL) for a, b in qualities]
@@ -183,7 +169,7 @@ class _Reader:
             qualities.append((noun.first, node))
         for argument, _ in qualities:
             if argument not in self.node_of and not self._is_variable(argument):
-                self._add_constant(argument)
+                self.add_constant(argument)
             elif argument not in self.node_of:
                 self._add_variable(argument, heads[argument], logical.EVENT)
         return qualities
@@ -196,7 +182,7 @@ class _Reader:
         word = self.words[position] if position < len(self.words) else ""
         return max(labels, key=lambda label: resemblance(label, word))
 
-    def _add_constant(self, name: str) -> None:
+    def add_constant(self, name: str) -> None:
         first = next(iter(self.mentions(name)), None)
         self.node_of[name] = self.add_node(name, first, logical.CONSTANT)
 
@@ -213,7 +199,7 @@ class _Reader:
                 if self._is_variable(argument):
                     self._add_variable(argument, None, logical.ENTITY)
                 else:
-                    self._add_constant(argument)
+                    self.add_constant(argument)
                     repeated += [argument] if self.words.count(argument) > 1 else []
         targets: dict[int, int] = {}
         for name in repeated:
@@ -222,19 +208,16 @@ class _Reader:
             fixed = [(a, b) for a, b in arcs if a is not None and b is not None]
             mentions = self.mentions(name)
             chosen = place_mentions([arcs[at][0] or 0 for at in uses], mentions, fixed)
-            first = self.node_of[name]
-            nodes: dict[int, int] = {}
-            for position in sorted(set(chosen)):
-                if nodes:
-                    nodes[position] = self.add_node(name, position, logical.CONSTANT)
-                else:
-                    self.nodes[first] = Node(first, name, (self.spans[position],), logical.CONSTANT)
-                    nodes[position] = first
+            nodes = dict.fromkeys(sorted(chosen)[:1], self.node_of[name])
+            for at, first in nodes.items():
+                self.nodes[first] = Node(first, name, (self.spans[at],), logical.CONSTANT)
+            for at in sorted(set(chosen))[1:]:
+                nodes[at] = self.add_node(name, at, logical.CONSTANT)
             targets |= {use: nodes[position] for use, position in zip(uses, chosen, strict=True)}
         return targets
 
     def _fault(self, cause: str, pattern: str, fix: str) -> InputError:
-        found = re.search(re.escape(pattern) if pattern == "*" else pattern, self.form)
+        found = re.search(pattern, self.form)
         return InputError(cause, fix, excerpt=self.form, column=found.start() if found else None)
 
 

@@ -8,16 +8,13 @@ from functools import lru_cache
 from itertools import zip_longest
 from typing import NamedTuple
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from semgraft.errors import InputError, log
 from semgraft.formats.traits import Notation, Records, uncommented
 from semgraft.graph import Graph, Kind
-from semgraft.io.cells import SAMPLE_LINES, cut, sample
-from semgraft.io.cells import split_cells as split_cells
+from semgraft.io.cells import SAMPLE_LINES, cut, sample, split_cells
 from semgraft.io.table_reader import DELIMITERS, Table, key, open_table
-from semgraft.io.table_reader import IN_OUT as IN_OUT
 from semgraft.io.text import Source
 from semgraft.text.tokens import tidy, words
 
@@ -35,16 +32,12 @@ _COLUMN_OF = {name: column for column, names in _COLUMN_NAMES.items() for name i
 _ROW_SHAPE = "A row is a sentence, a tab and a logical form, then perhaps a tab and a category."
 
 
-class Row(Struct, frozen=True, gc=False):
-    line: int
-    sentence: str
-    form: str
-    category: str = ""
-    id: str = ""
+Row = tuple[int, list[str]]
+"""A row's line, and its cells in the order of `_Columns`."""
 
 
 class _Columns(NamedTuple):
-    """Where each cell of a `Row` stands."""
+    """Where each cell stands in the file."""
 
     sentence: int | None = None
     form: int | None = None
@@ -110,44 +103,29 @@ def split_rows(source: Source, guess_category: bool = False) -> Iterator[Row | I
             if header and table.delimiter != "\t" and any(cells[len(header) :]):
                 yield table.too_wide(row)
                 continue
-        yield Row(
-            row.line, *["" if at is None or at >= len(cells) else cells[at] for at in columns]
-        )
-
-
-def bare_forms(source: Source, read_form: Callable[[str, str], Graph]) -> Records:
-    for number, form in source:
-        try:
-            yield from [read_form(form, "")] if form.strip() else []
-        except InputError as error:
-            yield error.at(source.name, number)
+        yield row.line, ["" if at is None or at >= len(cells) else cells[at] for at in columns]
 
 
 def _scan(source: Source, kind: Kind, read_form: Callable[[str, str], Graph]) -> Records:
+    def graph(row: Row) -> Graph:
+        line, (sentence, form, category, name) = row
+        if not form or not sentence:
+            missing = "logical form" if sentence else "sentence"
+            raise InputError(f"the row has no {missing}", _ROW_SHAPE, excerpt=sentence or form)
+        if kind == "logical" and "(" not in form and not _names_a_word(sentence, form):
+            fix = f"{_ROW_SHAPE} If a form may be any tokens, give --from string."
+            raise InputError("this is no logical form", fix, excerpt=form)
+        name = name if name and kind != "logical" else str(line)
+        return replace(read_form(form, sentence), id=name, category=category)
+
     for row in split_rows(source, guess_category=kind == "logical"):
-        if isinstance(row, InputError):
-            yield row
-            continue
-        try:
-            if not row.form or not row.sentence:
-                missing = "logical form" if row.sentence else "sentence"
-                shown = row.sentence or row.form
-                raise InputError(f"the row has no {missing}", _ROW_SHAPE, excerpt=shown)
-            if kind == "logical" and "(" not in row.form and not _names_a_word(row):
-                fix = f"{_ROW_SHAPE} If a form may be any tokens, give --from string."
-                raise InputError("this is no logical form", fix, excerpt=row.form)
-            graph = read_form(row.form, row.sentence)
-        except InputError as error:
-            yield error.at(source.name, row.line)
-            continue
-        name = row.id if row.id and kind != "logical" else str(row.line)
-        yield replace(graph, id=name, category=row.category)
+        yield row if isinstance(row, InputError) else source.record(row[0], row[0], graph, row)
 
 
-def _names_a_word(row: Row) -> bool:
+def _names_a_word(sentence: str, form: str) -> bool:
     """A form with no brackets is a single word, which a sentence of several must have."""
-    said = map(str.casefold, words(tidy(row.sentence)))
-    return " " not in row.sentence or row.form.lstrip("* ").casefold() in said
+    said = map(str.casefold, words(tidy(sentence)))
+    return " " not in sentence or form.lstrip("* ").casefold() in said
 
 
 def _write_row(graph: Graph, form: str) -> str:

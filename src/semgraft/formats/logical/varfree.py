@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -92,16 +93,20 @@ class _TermParser:
         return InputError(cause, fix, excerpt=self.form, column=starts[self.at])
 
 
+def _with_parts(terms: Iterable[Term]) -> list[Term]:
+    """The terms and all that lies within them."""
+    for term in (found := list(terms)):
+        found += [argument for _, argument in term.arguments]
+    return found
+
+
 class _GraphBuilder:
     """Turns terms into nodes. A repeated term is one node where the sentence says it only once."""
 
     def __init__(self, text: str, terms: list[Term]) -> None:
         self.nodes: dict[int, Node] = {}
         self.edges: list[Edge] = []
-        pending = list(terms)
-        for term in pending:
-            pending += [argument for _, argument in term.arguments]
-        self.surplus = Counter([term.label.casefold() for term in pending])
+        self.surplus = Counter([term.label.casefold() for term in _with_parts(terms)])
         said = Counter(words(text.casefold()))
         for label in self.surplus:
             self.surplus[label] -= said.get(label, 1)
@@ -143,10 +148,8 @@ class _GraphBuilder:
         """Whether the form has this term more often than the sentence does; if so, use one up."""
         if self.surplus[term.label.casefold()] <= 0:
             return False
-        pending = [term]
-        for part in pending:
+        for part in _with_parts([term]):
             self.surplus[part.label.casefold()] -= 1
-            pending += [argument for _, argument in part.arguments]
         return True
 
     @staticmethod
@@ -157,13 +160,8 @@ class _GraphBuilder:
         roles = [(r, t) for r, t in term.arguments if "." not in r and r != logical.QUALITY_LABEL]
         if term.definite or not roles:
             return False
-        bare = Term(term.label, False, ())
-        pending = [argument for _, clause in roles for _, argument in clause.arguments]
-        for part in pending:
-            if part == bare:
-                return False
-            pending += [argument for _, argument in part.arguments]
-        return True
+        inner = _with_parts([part for _, clause in roles for _, part in clause.arguments])
+        return Term(term.label, False, ()) not in inner
 
 
 def unfold(graph: Graph) -> list[Term]:
@@ -177,8 +175,7 @@ def unfold(graph: Graph) -> list[Term]:
         nonlocal size
         size += 1
         if len(ancestors) > logical.MAX_NESTING or size > _MAX_UNFOLDED:
-            cause = f"the graph of '{graph.text[:60]}' is too deep to write without variables"
-            raise InputError(cause, "Write it as cogs or recogs.")
+            raise logical.unfit(graph, "too deep to write without variables", "cogs or recogs")
         node, arguments = nodes[number], []
         if number not in ancestors:
             ancestors.add(number)
@@ -194,9 +191,7 @@ def unfold(graph: Graph) -> list[Term]:
 
 def spell(term: Term, sort: bool = False) -> str:
     """A term as text; with `sort`, the same text whatever the order of its arguments."""
-    arguments = []
-    for role, argument in term.arguments:
-        arguments.append(f"{logical.spaced(role)} = {spell(argument, sort)}")
+    arguments = [f"{logical.spaced(role)} = {spell(part, sort)}" for role, part in term.arguments]
     head = f"* {term.label}" if term.definite else term.label
     listed = " , ".join(sorted(arguments) if sort else arguments)
     return f"{head} ( {listed} )" if arguments else head

@@ -10,7 +10,6 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote
 
@@ -19,16 +18,9 @@ from msgspec.structs import replace
 
 from semgraft.errors import InputError, log
 from semgraft.formats import keys
-from semgraft.formats.penman.writing import (
-    MAX_DEPTH,
-    NOT_INVERTED,
-    PARTS,
-    Tree,
-    remember,
-    write,
-    write_record,
-)
-from semgraft.formats.traits import CERTAIN, Notation, Records, check, uncommented
+from semgraft.formats.penman import writing
+from semgraft.formats.penman.writing import MAX_DEPTH, NOT_INVERTED, PARTS, Tree
+from semgraft.formats.traits import CERTAIN, Notation, Records, check, usual
 from semgraft.graph import Edge, Graph, Node, Origin, Span
 from semgraft.io.text import Line, Source
 
@@ -46,7 +38,8 @@ _FIX = "A Penman graph looks like (s / sleep :ARG0 (c / cat)). Mend this one or 
 
 
 def _evidence(lines: list[str]) -> float:
-    return CERTAIN * (any(map(_START.match, uncommented(lines)[:1])) or any(map(_UMR.match, lines)))
+    opened = any(map(_START.match, lines)) and usual(r"[:)/]|\((?!\w+\) \w)", lines)
+    return CERTAIN * (opened or any(map(_UMR.match, lines)))
 
 
 def scan(source: Source) -> Records:
@@ -66,7 +59,9 @@ def scan(source: Source) -> Records:
             tree = _parse(lines)
             graph = _graph(tree, _metadata(comments), f"{source.name}:{first}")
             padded = graph.text[-1:].isspace()
-            yield remember(graph, [line if padded else line.rstrip() for line in comments], tree)
+            yield writing.remember(
+                graph, [line if padded else line.rstrip() for line in comments], tree
+            )
         except InputError as error:
             yield error.at(source.name, error.line or first)
 
@@ -281,9 +276,8 @@ def _edge(source: int, role: str, target: int) -> Edge:
 def _tokens_of(said: dict[str, str]) -> list[str]:
     """From `::tokens`, which may be a JSON list, or else from `::tok` or `::snt`."""
     line = said.get("tokens") or said.get("tok") or said.get("snt", "")
-    with suppress(ValueError, RecursionError):
-        if line.startswith("["):
-            return [str(token).encode().decode() for token in json.loads(line)]
+    if line.startswith("[") and isinstance(tokens := _json(line, line), list):
+        return [*map(str, tokens)]
     return line.split()
 
 
@@ -328,4 +322,4 @@ def _paths(root: Tree, base: int) -> dict[str, str]:
     return paths
 
 
-NOTATION = Notation("graph", _evidence, scan, write, write_record)
+NOTATION = Notation("graph", _evidence, scan, writing.write, writing.write_record)

@@ -35,9 +35,9 @@ def remember(graph: Graph, comments: list[str], tree: Tree) -> Graph:
     return replace(graph, origin=replace(graph.origin, record=record))
 
 
-def recall(graph: Graph) -> tuple[list[str], Tree] | None:
+def _recall(graph: Graph) -> tuple[list[str], Tree] | None:
     """The comments and the tree that a graph was read from, unless it has changed since."""
-    if not graph.origin.record.startswith(f"[{_checksum(graph)},"):
+    if not graph.origin.record or not graph.origin.record.startswith(f"[{_checksum(graph)},"):
         return None
     _, comments, tree = msgspec.json.decode(graph.origin.record)
     return comments, tree
@@ -48,13 +48,12 @@ def _checksum(graph: Graph) -> int:
 
 
 def write(graph: Graph) -> str:
-    kept = graph.origin.record and recall(graph)
-    return _format(kept[1] if kept else _tree(graph))
+    _, tree = _recall(graph) or ([], _tree(graph))
+    return _format(tree)
 
 
 def write_record(graph: Graph) -> str:
-    kept = graph.origin.record and recall(graph)
-    comments, tree = kept or (_comments(graph), _tree(graph))
+    comments, tree = _recall(graph) or (_comments(graph), _tree(graph))
     return "\n".join([*comments, _format(tree)]) + "\n\n"
 
 
@@ -88,9 +87,7 @@ def _tree(graph: Graph) -> Tree:
         return None, []
     names = {node.id: f"n{node.id}" for node in graph.nodes}
     variables = graph.origin.variables
-    if len(set(variables)) == len(variables) == len(names) and all(
-        map(_SYMBOL.fullmatch, variables)
-    ):
+    if len(set(filter(_SYMBOL.fullmatch, variables))) == len(variables) == len(names):
         names = dict(zip(names, variables, strict=True))
     trees: dict[int, Tree] = {node.id: (names[node.id], _atoms(node)) for node in graph.nodes}
     roots = _nest(graph, trees)
