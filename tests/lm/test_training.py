@@ -8,7 +8,7 @@ import torch
 
 import semgraft
 from semgraft import InputError, datasets, lm
-from semgraft.lm.training.fitting import SliceLearner
+from semgraft.lm.training.learner import SliceLearner
 from semgraft.slices import full_vectors, slice_graph
 from tests.lm.support import SMALL, corpus, save_tiny_model
 

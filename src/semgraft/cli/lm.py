@@ -14,8 +14,7 @@ from semgraft.cli.flags import MANY, Data, Json, flags_of
 from semgraft.errors import log
 from semgraft.io.tables import print_table
 from semgraft.lm.heads import HEADS
-from semgraft.lm.scratch.settings import TreeControl
-from semgraft.lm.settings import Control
+from semgraft.lm.settings import Control, TreeControl
 
 if TYPE_CHECKING:
     from semgraft.lm import TextModel

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
+from msgspec.structs import asdict
 
 from semgraft.errors import InputError, log
 from semgraft.slices.relatives import FIRST_RULES, NEWEST_RULES
@@ -13,6 +15,7 @@ from semgraft.store.settings import (
     Count,
     Rate,
     Share,
+    Whole,
     Width,
     only_when,
     read_presets,
@@ -20,7 +23,10 @@ from semgraft.store.settings import (
     unless,
 )
 
+LSTM, STACK = "lstm", "stack"
+
 Control = Literal["none", "wide", "unsupervised", "shuffled"]
+TreeControl = Literal["none", "words", "left", "right", "shuffled"]
 
 _Size = Annotated[int, msgspec.Meta(ge=0, le=8192)]
 _Rules = Annotated[int, msgspec.Meta(ge=FIRST_RULES, le=NEWEST_RULES)]
@@ -37,6 +43,7 @@ def _only(*models: str) -> object:
 
 _NOT_PROBE = unless(**{_MODEL: "probe"})
 _OWN_TAGS = unless(tagged=True)
+_STACK = only_when(lm=STACK)
 
 
 class Design(msgspec.Struct, frozen=True):
@@ -48,7 +55,7 @@ class Design(msgspec.Struct, frozen=True):
 
 
 class Settings(msgspec.Struct, frozen=True):
-    """Stored models hold every value, so a default may change."""
+    """For a pretrained model. Stored models hold every value, so a default may change."""
 
     epochs: Annotated[Count, _NOT_PROBE] = 2
     patience: Count = 2
@@ -89,6 +96,38 @@ class Settings(msgspec.Struct, frozen=True):
     """Their version. If it is not given, training settles it."""
 
 
+class ScratchSettings(msgspec.Struct, frozen=True):
+    """For the LSTM and the stack model. On EWT's dev set, both chose these defaults."""
+
+    vocabulary: Annotated[int, msgspec.Meta(ge=257, le=100_000)] = 3000
+    """Pieces at most. The 256 bytes and the sentence's end are always among them."""
+    width: Width = 224
+    epochs: Count = 16
+    batch_size: Count = 48
+    """Sentences."""
+    rate: Rate = 0.03
+    """AdamW's, for embeddings and biases."""
+    matrix_rate: Rate = 0.012
+    """Muon's, for the weights between states."""
+    weight_decay: Rate = 0.1
+    dropout: Share = 0.3
+    """On the state that predicts."""
+    input_dropout: Share = 0.3
+    """On the pieces' embeddings."""
+    recurrent_dropout: Share = 0.4
+    """On the recurrent weights."""
+    negative_samples: Whole = 256
+    """Training's softmax has the batch's own pieces and this many others. With 0 it has all."""
+
+    control: TreeControl = "none"
+    labels: Annotated[bool, _STACK] = False
+    """A join also names its arc's label."""
+    reads: Annotated[Literal["stack", "both"], _STACK] = "stack"
+    """With `both`, a second LSTM reads the pieces in their order."""
+    beam: Annotated[Count, _STACK] = 10
+    """The most partial trees that predict a piece."""
+
+
 Overrides = Mapping[str, Any] | Settings | None
 """Whole `Settings` are taken as they are."""
 
@@ -102,13 +141,10 @@ def choose_settings(
     **flags: Any,
 ) -> Settings:
     """Check the overrides, and warn of those that `model` does not use. Flags win over them."""
-    flags = {name: flag for name, flag in {"epochs": epochs, **flags}.items() if flag is not None}
     if isinstance(overrides, Settings):
-        return resolve(Settings, flags, {"whole": msgspec.structs.asdict(overrides)})
-    for name, value in (overrides or {}).items():
-        if str(flags.get(name, value)) != str(value):
-            log.warning("--set %s=%s is not used, as a flag gives %s", name, value, flags[name])
-    values = {**(overrides or {}), **flags}
+        flags = with_flags({}, epochs=epochs, **flags)
+        return resolve(Settings, flags, {"whole": asdict(overrides)})
+    values = with_flags(overrides, epochs=epochs, **flags)
     if "rivals" in values:
         rivals = values.pop("rivals")
         if str(values.setdefault("negative_samples", rivals)) != str(rivals):
@@ -116,12 +152,25 @@ def choose_settings(
             raise InputError(cause, "Give only one of them.")
     model = "wide" if values.get("control") == "wide" and model == "none" else model
     # A head that a user has added may read any setting.
-    facts = {"finetune": finetune, "tagged": tagged} | (
-        {_MODEL: model} if model in _BUILT_IN else {}
-    )
+    facts: dict[str, Any] = {_MODEL: model} if model in _BUILT_IN else {}
+    facts |= {"finetune": finetune, "tagged": tagged} if model else {}
     preset = "finetune" if finetune else None
-    settings = resolve(Settings, values, read_presets(__file__), preset, facts if model else {})
+    settings = resolve(Settings, values, read_presets(__file__), preset, facts)
     if finetune and settings.negative_samples:
         cause = "negative samples are drawn from a frozen model, so --finetune cannot use them"
         raise InputError(cause, "Leave out --set negative_samples.")
     return settings
+
+
+def with_flags(overrides: Overrides, **flags: Any) -> dict[str, Any]:
+    values = asdict(overrides) if isinstance(overrides, msgspec.Struct) else dict(overrides or {})
+    flags = {name: flag for name, flag in flags.items() if flag is not None}
+    for name, flag in flags.items():
+        if str(values.get(name, flag)) != str(flag):
+            log.warning("--set %s=%s is not used, as a flag gives %s", name, values[name], flag)
+    return values | flags
+
+
+def from_scratch(lm: str | Path) -> bool:
+    """Whether `--lm` names the LSTM or the stack model. A folder of that name comes first."""
+    return lm in (LSTM, STACK) and not Path(lm, "config.json").is_file()

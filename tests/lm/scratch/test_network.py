@@ -12,7 +12,7 @@ from semgraft.lm.scratch.actions import GENERATE, UNLABELLED, Join, states_of, t
 from semgraft.lm.scratch.beam import Beam
 from semgraft.lm.scratch.models import build
 from semgraft.lm.scratch.pieces import END, Pieces
-from semgraft.lm.scratch.settings import Settings
+from semgraft.lm.settings import ScratchSettings
 from semgraft.lm.training.scratch import Learner, losses
 from semgraft.nn.optimisers import orthogonalised
 from tests.oracles import stack as literal_stack
@@ -32,7 +32,9 @@ def tokenizer():
 def random_model(tokenizer, kind, beam=4):
     torch.manual_seed(0)
     joins, reads = KINDS[kind]
-    model = build(tokenizer, joins, Settings(width=6, reads=reads, beam=beam), torch.device("cpu"))
+    model = build(
+        tokenizer, joins, ScratchSettings(width=6, reads=reads, beam=beam), torch.device("cpu")
+    )
     for weight in model.network.parameters():
         weight.data.normal_()
     return model
@@ -104,7 +106,7 @@ def test_a_long_sentence_keeps_the_beam_full_and_its_memory_small(tokenizer, urg
 
 def test_the_sampled_softmax_estimates_the_whole_one(tokenizer):
     network, rng = random_model(tokenizer, "lstm").network, np.random.default_rng(0)
-    network.settings = Settings(negative_samples=60)
+    network.settings = ScratchSettings(negative_samples=60)
     states = together(sentences := [states_of([5, 6, 7])])
     learner = Learner(network, sentences, dict)
     with torch.no_grad():

@@ -17,6 +17,7 @@ from semgraft.errors import InputError, log, unknown_name
 from semgraft.experiments.sweep.jobs import Job
 from semgraft.io.text import ENCODING, open_text, using_encoding
 from semgraft.lm.bench import tasks
+from semgraft.lm.training import settings_for
 from semgraft.parsers import KINDS
 from semgraft.parsers.training import parser_settings
 from semgraft.store.settings import with_epochs
@@ -100,9 +101,8 @@ def _job(point: dict[str, Any], beside: Path) -> Job:
     try:
         job = msgspec.convert(point, Job)
     except msgspec.ValidationError as error:
-        raise InputError(
-            f"a run is not well formed: {error}", f"Keys: {', '.join(_KEYS)}."
-        ) from None
+        fix = f"Keys: {', '.join(_KEYS)}."
+        raise InputError(f"a run is not well formed: {error}", fix) from None
     if job.kind in KINDS and (misplaced := [key for key in _LM_KEYS if key in point]):
         fix = "Move it to a [[run]] of the kind lm. The llm parser takes set.lm."
         raise InputError(f"only language models take '{misplaced[0]}'", fix)
@@ -161,16 +161,18 @@ def check(jobs: list[Job]) -> None:
             raise InputError(f"'{job.seed}' is no seed", "Give a whole number, 0 or more.")
     for job in {(job.name, replace(job, seed=0).folder): job for job in jobs}.values():
         if job.kind == "lm":
-            _check_language_model(job)
+            if job.dev is None or job.preset is not None:
+                cause = "a run of the kind 'lm' needs dev, and takes no preset"
+                raise InputError(cause, "Mend its table.")
+            settings_for(job.lm, job.slices, job.finetune, job.settings, job.epochs)
         elif job.kind in KINDS:
             parser_settings(job.kind, job.preset, with_epochs(job.settings, job.epochs))
         else:
             raise unknown_name("kind", job.kind, [*KINDS, "lm"])
         for data in filter(tasks.is_task, (job.train, job.dev or "", *job.evaluate)):
             if job.kind != "lm" or data in (job.train, job.dev):
-                raise InputError(
-                    f"'{data}' only scores a language model", "List it in an lm run's evaluate."
-                )
+                fix = "List it in an lm run's evaluate."
+                raise InputError(f"'{data}' only scores a language model", fix)
         if not job.evaluate and not job.dev:
             log.warning("%s has neither evaluate nor dev, so it is in no table", job.name)
     sets = ((d, job.encoding) for job in jobs for d in (job.train, job.dev, *job.evaluate) if d)
@@ -180,19 +182,3 @@ def check(jobs: list[Job]) -> None:
                 tasks.check(data)
             else:
                 next(datasets.stream(data), None)
-
-
-def _check_language_model(job: Job) -> None:
-    from semgraft.lm.heads import HEADS
-    from semgraft.lm.scratch import settings as scratch
-    from semgraft.lm.settings import choose_settings
-
-    if job.slices not in HEADS:
-        raise unknown_name("kind of slices", job.slices, list(HEADS))
-    if job.dev is None or job.preset is not None:
-        raise InputError("a run of the kind 'lm' needs dev, and takes no preset", "Mend its table.")
-    if scratch.from_scratch(job.lm):
-        scratch.refuse_slices(job.lm, job.slices, job.finetune)
-        scratch.choose_settings(job.lm, job.settings, job.epochs, None)
-    else:
-        choose_settings(job.settings, job.epochs, job.finetune)

@@ -114,9 +114,7 @@ class PredictedHead(BinaryHead):
         return self.tagger.eval().bits(batch.layers[0])
 
     def scores(self, batch: Batch, output: Output) -> TokenScores:
-        log_probs, codes = (
-            super().scores(batch, output).log_probs,
-            self.tagger.codes(batch.layers[0]),
-        )
+        log_probs = super().scores(batch, output).log_probs
+        codes = self.tagger.codes(batch.layers[0])
         names = [*map(name_of, codes.tolist())]
         return TokenScores(log_probs, {"slice_before": names}, {"predicted": codes})

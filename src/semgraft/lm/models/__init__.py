@@ -12,9 +12,8 @@ from semgraft.lm.models.masked import MaskedModel
 from semgraft.lm.models.pretrained import INVENTORY_FILE, LanguageModel
 from semgraft.lm.protocol import TextModel
 from semgraft.lm.scratch import models as scratch
-from semgraft.lm.scratch.settings import LSTM, STACK
 from semgraft.lm.sentences import Inventory
-from semgraft.lm.settings import Design, Settings
+from semgraft.lm.settings import LSTM, STACK, Design, Settings
 from semgraft.nn import hub
 from semgraft.nn.checkpoints import load_weights
 from semgraft.nn.devices import use_device

@@ -21,6 +21,8 @@ from semgraft.lm.scratch.actions import GENERATE, Brackets, Ints
 from semgraft.lm.scratch.levels import cell, gated_sum
 from semgraft.lm.scratch.network import Network
 from semgraft.lm.scratch.pieces import END
+from semgraft.nn.tensors import on
+from semgraft.nn.tensors import rows as rows_of
 
 FLOOR = 0
 """The base of the empty stack."""
@@ -47,11 +49,8 @@ class Stacks(NamedTuple):
 
     def take(self, rows: np.ndarray) -> Stacks:
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows
-        index = torch.as_tensor(rows, device=self.item.device)
-        arrays, tensors = self[:4], self[4:]
-        return Stacks._make(
-            [*(a[rows] for a in arrays), *(t.index_select(0, index) for t in tensors)]
-        )
+        arrays, index = (array[rows] for array in self[:4]), on(rows, self.item)
+        return Stacks._make([*arrays, *(tensor.index_select(0, index) for tensor in self[4:])])
 
     @staticmethod
     def together(parts: Sequence[Stacks]) -> Stacks:
@@ -76,7 +75,7 @@ class Bases:
         if len(self._free) < len(stacks.below):
             self._make_room(stacks.below)
         rows, self._free = np.split(self._free, [len(stacks.below)])
-        index = torch.as_tensor(rows, device=self.item.device)
+        index = on(rows, self.item)
         self.item.index_copy_(0, index, stacks.item)
         self.memory.index_copy_(0, index, stacks.memory)
         self.gates.index_copy_(0, index, recurrent(stacks.own_output))
@@ -136,8 +135,8 @@ class Beam:
         counts = np.diff(edges)[prefixes]
         firsts, owner = np.cumsum(counts) - counts, np.repeat(np.arange(len(pieces)), counts)
         rows = (edges[prefixes] - firsts)[owner] + np.arange(len(owner))
-        logits = (network.rows(stacks.output, rows) * network.embed(pieces[owner])).sum(1)
-        logits += network.rows(network.piece_bias, pieces[owner])
+        logits = (rows_of(stacks.output, rows) * network.embed(pieces[owner])).sum(1)
+        logits += rows_of(network.piece_bias, pieces[owner])
         normalisers = torch.cat([log_sum(block) for _, block in self._logits()])
         prior = stacks.score[rows]
         joint = prior + floats(logits) - floats(normalisers)[rows]
@@ -158,9 +157,9 @@ class Beam:
         """log p(piece | prefix), `[prefixes, pieces]`, on the CPU."""
         network = self.network
         mixed = network.embeddings.new_zeros(self.prefixes, len(network.embeddings))
-        weights = network.tensor(np.exp(self.stacks.score).astype(np.float32))[:, None]
+        weights = on(np.exp(self.stacks.score), mixed)[:, None]
         for rows, logits in self._logits():
-            owners = network.tensor(self.stacks.prefix[rows])
+            owners = on(self.stacks.prefix[rows], mixed)
             mixed.index_add_(0, owners, logits.softmax(1).mul_(weights[rows]))
         return mixed.clamp_(min=torch.finfo(mixed.dtype).tiny).log_().cpu()
 
@@ -184,10 +183,10 @@ class Beam:
         network, self.prefixes = self.network, len(pieces)
         leaves = network.embed(pieces)
         if reader := network.sequence:
-            output, memory = (network.rows(part, parents) for part in self._in_order)
+            output, memory = (rows_of(part, parents) for part in self._in_order)
             self._in_order = cell(reader.input(leaves) + reader.recurrent(output), memory)
         text = self._brackets.pieces[pieces[prefix]] if self._brackets else prefix
-        items, gates = (network.rows(x, prefix) for x in (leaves, network.stack.input(leaves)))
+        items, gates = (rows_of(x, prefix) for x in (leaves, network.stack.input(leaves)))
         self.stacks = self._ready(self._stacks(prefix, score, below, text, items, gates))
 
     def _stacks(
@@ -199,10 +198,9 @@ class Beam:
         item: Tensor,
         gates: Tensor,
     ) -> Stacks:
-        rows = self.network.rows
-        gates += rows(self._bases.gates, below)
-        own, memory = cell(gates, rows(self._bases.memory, below))
-        output = own + rows(self._in_order[0], prefix) if self.network.sequence else own
+        gates += rows_of(self._bases.gates, below)
+        own, memory = cell(gates, rows_of(self._bases.memory, below))
+        output = own + rows_of(self._in_order[0], prefix) if self.network.sequence else own
         return Stacks(prefix, score, below, text, item, memory, own, output)
 
     def _ready(self, stacks: Stacks) -> Stacks:
@@ -247,11 +245,11 @@ class Beam:
 
     def _joined(self, stacks: Stacks, rows: Ints, actions: Ints, score: Floats) -> Stacks:
         network, bases, base = self.network, self._bases, stacks.below[rows]
-        upper, lower = network.rows(stacks.item, rows), network.rows(bases.item, base)
+        upper, lower = rows_of(stacks.item, rows), rows_of(bases.item, base)
         pairs = torch.cat([upper, lower], 1)
         turned = np.flatnonzero(network.head_is_lower[actions])
-        pairs[turned] = network.rows(pairs, turned).roll(upper.shape[1], 1)
-        gates = network.rows(network.join_biases, actions)
+        pairs[turned] = rows_of(pairs, turned).roll(upper.shape[1], 1)
+        gates = rows_of(network.join_biases, actions)
         item = gated_sum(gates.addmm_(pairs, network.composition.weight.T), pairs)
         text = stacks.text[rows]
         if self._brackets:

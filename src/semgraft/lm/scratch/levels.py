@@ -15,6 +15,7 @@ from torch import Tensor
 from torch.autograd import Function
 
 from semgraft.lm.scratch.actions import Ints
+from semgraft.nn.tensors import on, rows
 
 
 def cell(gates: Tensor, memory_below: Tensor) -> tuple[Tensor, Tensor]:
@@ -37,19 +38,14 @@ def read_stacks(items: Tensor, below: Ints, depth: Ints, weights: list[Tensor]) 
     """The LSTM's output for each state. The weights are the input's, its bias and the recurrent."""
     order = np.argsort(depth, kind="stable")
     place = np.argsort(order)
-    sorted_items = items.index_select(0, _on(items, order))
     plan = place[below[order]], _levels(depth[order])
-    outputs = _Reading.apply(*plan, sorted_items, *weights)  # type: ignore[no-untyped-call]
-    return torch.index_select(outputs, 0, _on(items, place))
+    outputs = _Reading.apply(*plan, rows(items, order), *weights)  # type: ignore[no-untyped-call]
+    return rows(outputs, place)
 
 
 def _levels(ascending: Ints) -> list[slice]:
     edges = [0, *(np.flatnonzero(np.diff(ascending)) + 1).tolist(), len(ascending)]
     return [slice(*pair) for pair in pairwise(edges)]
-
-
-def _on(like: Tensor, rows: Ints) -> Tensor:
-    return torch.as_tensor(rows, device=like.device)
 
 
 class _Reading(Function):
@@ -61,8 +57,8 @@ class _Reading(Function):
         # All the states on one base share its recurrent product.
         bases, base_of = np.unique(below[levels[0].stop :], return_inverse=True)
         shares = np.searchsorted(bases, [level.start for level in levels]).tolist()
-        bases_at, below_at = _on(items, bases), _on(items, below)
-        base_at = _on(items, np.concatenate([np.zeros(levels[0].stop, np.int64), base_of]))
+        bases_at, below_at = on(bases, items), on(below, items)
+        base_at = on(np.concatenate([np.zeros(levels[0].stop, np.int64), base_of]), items)
         shared = gates.new_empty(len(bases), gates.shape[1])
         own_bases = [slice(0, 0), *(slice(*pair) for pair in pairwise(shares))]
         for level, own in zip(levels, own_bases, strict=True):
@@ -96,15 +92,11 @@ class _Reading(Function):
             slopes[level, 0].mul_(d_output)
             slopes[level, 1:].mul_(d_memory[:, None])
             if level.start:
-                _add_rows(d_shared, base_of[level], d_gates[level])
-                _add_rows(d_outputs, bases[own], d_shared[own] @ recurrent)
-                _add_rows(d_memories, below[level], d_memory.mul_(keep[level]))
+                d_shared.index_add_(0, base_of[level], d_gates[level])
+                d_outputs.index_add_(0, bases[own], d_shared[own] @ recurrent)
+                d_memories.index_add_(0, below[level], d_memory.mul_(keep[level]))
         d_recurrent = d_shared.T @ outputs.index_select(0, bases)
         return None, None, d_gates @ weight, d_gates.T @ items, d_gates.sum(0), d_recurrent
-
-
-def _add_rows(into: Tensor, rows: Tensor, values: Tensor) -> None:
-    into.index_add_(0, rows, values)
 
 
 def compose(leaves: Tensor, parts: Ints, height: Ints, weight: Tensor, biases: Tensor) -> Tensor:
@@ -116,10 +108,10 @@ def compose(leaves: Tensor, parts: Ints, height: Ints, weight: Tensor, biases: T
     place = np.argsort(order)
     joined = np.argsort(height[height > 0], kind="stable")
     levels = _levels(height[order][len(leaves) :])
-    biases = biases.index_select(0, _on(leaves, joined))
-    plan = _on(leaves, place[parts[joined]]), levels
+    biases = rows(biases, joined)
+    plan = on(place[parts[joined]], leaves), levels
     items = _Composing.apply(*plan, leaves, weight, biases)  # type: ignore[no-untyped-call]
-    return torch.index_select(items, 0, _on(leaves, place))
+    return rows(items, place)
 
 
 class _Composing(Function):
@@ -149,6 +141,6 @@ class _Composing(Function):
             d_item = d_items[leaves:][level, None]
             here = d_gates[level].mul_(d_item).flatten(1)
             d_pairs = (shares[level] * d_item).flatten(1).addmm_(here, weight)
-            _add_rows(d_items, parts[level].flatten(), d_pairs.view(-1, width))
+            d_items.index_add_(0, parts[level].flatten(), d_pairs.view(-1, width))
         d_gates = d_gates.flatten(1)
         return None, None, d_items[:leaves], d_gates.T @ pairs, d_gates

@@ -17,9 +17,10 @@ from semgraft.lm.scratch.actions import Brackets, Join, states_of, together
 from semgraft.lm.scratch.beam import Beam
 from semgraft.lm.scratch.network import Network
 from semgraft.lm.scratch.pieces import Pieces
-from semgraft.lm.scratch.settings import Settings
+from semgraft.lm.settings import ScratchSettings
 from semgraft.nn.batching import in_batches
 from semgraft.nn.checkpoints import load_weights, weights_file
+from semgraft.nn.tensors import on
 from semgraft.store.folder import StoredModel
 from semgraft.store.settings import resolve
 
@@ -53,7 +54,7 @@ class LstmModel(ScratchModel):
     @torch.no_grad()
     def _score(self, sentences: list[Sequence[int]]) -> list[TokenScores]:
         network, states = self.network, together([*map(states_of, sentences)])
-        targets = network.tensor(np.roll(states.piece, -1))[:, None].split(_ROWS_AT_ONCE)
+        targets = on(np.roll(states.piece, -1), network.embeddings)[:, None].split(_ROWS_AT_ONCE)
         blocks = zip(self._log_probs(network(states)), targets, strict=True)
         log_probs = floats(torch.cat([block.gather(1, own) for block, own in blocks]))[:, 0]
         firsts = np.flatnonzero(states.depth == 0)
@@ -76,7 +77,7 @@ class StackModel(ScratchModel):
     def with_beam(self, beam: int) -> StackModel:
         """The same weights, with a search of another width."""
         other = StackModel(self.tokenizer, self.network)
-        width = resolve(Settings, {"beam": beam}).beam
+        width = resolve(ScratchSettings, {"beam": beam}).beam
         other.settings, other.summary = replace(self.settings, beam=width), self.summary
         return other
 
@@ -154,7 +155,7 @@ class StackModel(ScratchModel):
 
 
 def build(
-    tokenizer: Pieces, joins: Sequence[Join], settings: Settings, device: torch.device
+    tokenizer: Pieces, joins: Sequence[Join], settings: ScratchSettings, device: torch.device
 ) -> ScratchModel:
     network = Network(len(tokenizer), joins, settings).to(device)
     return (StackModel if joins else LstmModel)(tokenizer, network)
@@ -162,9 +163,8 @@ def build(
 
 def restore(stored: StoredModel, device: torch.device) -> ScratchModel:
     tokenizer = Pieces(stored.file(_TOKENIZER_FILE).read_text("utf-8"))
-    model = build(
-        tokenizer, stored.json(_JOINS_FILE, list[Join]), stored.settings(Settings), device
-    )
+    joins = stored.json(_JOINS_FILE, list[Join])
+    model = build(tokenizer, joins, stored.settings(ScratchSettings), device)
     load_weights(model.network, stored)
     model.summary = stored.manifest.summary
     return model

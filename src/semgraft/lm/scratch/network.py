@@ -12,7 +12,8 @@ from torch.nn import functional as F
 
 from semgraft.lm.scratch.actions import GENERATE, Ints, Join, States
 from semgraft.lm.scratch.levels import compose, read_stacks
-from semgraft.lm.scratch.settings import Settings
+from semgraft.lm.settings import ScratchSettings
+from semgraft.nn.tensors import on, rows
 
 
 class Reader(nn.Module):
@@ -29,7 +30,7 @@ class Reader(nn.Module):
 
 
 class Network(nn.Module):
-    def __init__(self, pieces: int, joins: Sequence[Join], settings: Settings) -> None:
+    def __init__(self, pieces: int, joins: Sequence[Join], settings: ScratchSettings) -> None:
         super().__init__()
         width, self.settings, self.joins = settings.width, settings, joins
         self.embeddings = nn.Parameter(torch.randn(pieces, width) / math.sqrt(width))
@@ -49,37 +50,27 @@ class Network(nn.Module):
         generated = states.action == GENERATE
         leaves = self.embed(states.piece[generated])
         leaves = items = _dropped(leaves, self.settings.input_dropout * self.training)
-        if len(rows := np.flatnonzero(~generated)):
-            actions, upper, lower = states.action[rows], rows - 1, states.lower[rows]
+        if len(joined := np.flatnonzero(~generated)):
+            actions, upper, lower = states.action[joined], joined - 1, states.lower[joined]
             parts = np.where(self.head_is_lower[actions], [lower, upper], [upper, lower]).T
-            biases = self.rows(self.join_biases, actions)
+            biases = rows(self.join_biases, actions)
             items = compose(leaves, parts, states.height, self.composition.weight, biases)
         outputs: Tensor = self.stack(items, states.below, states.depth)
         if self.sequence:
             numbers = np.arange(len(leaves))
             places = numbers - np.maximum.accumulate(numbers * (states.depth[generated] == 0))
             in_order = self.sequence(leaves, numbers - (places > 0), places)
-            outputs = outputs + self.rows(in_order, np.cumsum(generated) - 1)
+            outputs = outputs + rows(in_order, np.cumsum(generated) - 1)
         return _dropped(outputs, self.settings.dropout * self.training)
 
     def matrices(self) -> list[Tensor]:
         """The weights that map states to states."""
-        layers = [
-            layer
-            for reader in (self.stack, self.sequence)
-            if reader
-            for layer in (reader.input, reader.recurrent)
-        ]
-        return [layer.weight for layer in [*layers, *([self.composition] if self.joins else [])]]
+        readers = filter(None, (self.stack, self.sequence))
+        layers = [layer for reader in readers for layer in (reader.input, reader.recurrent)]
+        return [layer.weight for layer in layers + ([self.composition] if self.joins else [])]
 
     def embed(self, pieces: Ints) -> Tensor:
-        return self.rows(self.embeddings, pieces)
-
-    def rows(self, table: Tensor, rows: Ints) -> Tensor:
-        return table.index_select(0, self.tensor(rows))
-
-    def tensor(self, values: np.ndarray) -> Tensor:
-        return torch.as_tensor(values, device=self.embeddings.device)
+        return rows(self.embeddings, pieces)
 
     def piece_logits(self, outputs: Tensor) -> Tensor:
         return F.linear(outputs, self.embeddings, self.piece_bias)
@@ -88,7 +79,7 @@ class Network(nn.Module):
         """A stack of fewer than two items can only generate."""
         barred = (depth[:, None] < 2) & (np.arange(1 + len(self.joins)) != GENERATE)
         logits: Tensor = self.actions(outputs)
-        return logits.masked_fill(self.tensor(barred), -math.inf).log_softmax(1)
+        return logits.masked_fill(on(barred, logits), -math.inf).log_softmax(1)
 
 
 def _dropped(values: Tensor, share: float) -> Tensor:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from semgraft.graph import Graph, Span
-from semgraft.lm.scratch.settings import TreeControl
+from semgraft.lm.settings import TreeControl
 from semgraft.slices.tokens import Tokens
 
 ROOT = -1

@@ -25,8 +25,8 @@ from semgraft.lm.studies import results as analysis
 from semgraft.lm.studies.conditions import ConditionsLearner
 from semgraft.lm.studies.results import Condition, NoiseStudy, Outcome
 from semgraft.lm.texts import Texts
-from semgraft.lm.training.job import Job, settle_rules
-from semgraft.lm.training.tagger import train_tagger
+from semgraft.lm.training.job import Job, Request
+from semgraft.lm.training.learner import train_tagger
 from semgraft.nn.training import Schedule, fit
 from semgraft.slices.bits import Codes, Tally, codes_of, pack, token_f1
 from semgraft.slices.files import SliceFiles, TaggedSlices, read_tagged
@@ -75,13 +75,12 @@ def noise(
     files = read_tagged(tagged)
     chosen = choose_settings(settings, epochs, model="noise", tagged=bool(files))
     conditions = _conditions([*map(float, several(p_gold))] or P_GOLD, files)
-    chosen, _ = settle_rules(chosen, out, files)
-    job = Job(lm, (train, dev), chosen, seed, limit, threads, device, format)
+    job = Job(Request(lm, train, dev, out, seed, limit, threads, device, format), chosen, files)
     layer = job.backbone.layer(chosen.layer)
     log.info("slicing the graphs under %d conditions", len(conditions))
-    readers = [_Spoiler(job, conditions, files, side) for side in (0, 1)]
+    readers = [_Spoiler(job, conditions, side) for side in (0, 1)]
     described = {"conditions": [condition.name for condition in conditions]}
-    with job.open(out, "noise", described, *readers) as run:
+    with job.open("noise", described, *readers) as run:
         if not run.finished:
             if not files:
                 _predict(job, layer)
@@ -103,12 +102,8 @@ def _conditions(p_gold: Sequence[float], tagged: TaggedSlices | None) -> list[Co
 class _Spoiler(Reader):
     """Gives a sentence a column of codes for each condition. The VAE's is left empty."""
 
-    def __init__(
-        self, job: Job, conditions: list[Condition], tagged: TaggedSlices | None, side: int
-    ) -> None:
-        super().__init__(
-            job.backbone.tokenizer, tagged=tagged, rules=present(job.settings.slice_rules)
-        )
+    def __init__(self, job: Job, conditions: list[Condition], side: int) -> None:
+        super().__init__(job.backbone.tokenizer, tagged=job.tagged, rules=job.rules)
         # Each condition has noise of its own, whichever others are in the study.
         self.rngs = {
             c: np.random.default_rng([job.seed, side, *c.name.encode()]) for c in conditions

@@ -10,13 +10,12 @@ import msgspec
 from semgraft.errors import log
 from semgraft.io.tables import rows_of, to_tsv
 from semgraft.lm.backbones.batches import BatchLoader
-from semgraft.lm.sentences import Reader
 from semgraft.lm.settings import Overrides, choose_settings
 from semgraft.lm.studies import plots
 from semgraft.lm.studies.results import Probe
 from semgraft.lm.texts import Texts
-from semgraft.lm.training.job import Job, settle_rules
-from semgraft.lm.training.tagger import train_tagger
+from semgraft.lm.training.job import Job, Request
+from semgraft.lm.training.learner import train_tagger
 from semgraft.store.folder import StoredModel
 from semgraft.store.settings import several
 
@@ -50,12 +49,11 @@ def probe(
         1
     """
     chosen = choose_settings(settings, None, model="probe", tagger_epochs=epochs)
-    chosen, rules = settle_rules(chosen, out)
-    job = Job(lm, (train, dev), chosen, seed, limit, threads, device, format)
+    job = Job(Request(lm, train, dev, out, seed, limit, threads, device, format), chosen, None)
     numbers = sorted(set(map(int, several(layers))) or range(job.backbone.depth + 1))
     wanted = [*map(job.backbone.layer, numbers)]
-    reader = Reader(job.backbone.tokenizer, gold=True, rules=rules)
-    with job.open(out, "probe", {"layers": numbers}, reader, reader) as run:
+    reader = job.reader(gold=True, labels=None)
+    with job.open("probe", {"layers": numbers}, reader, reader) as run:
         if not run.finished:
             BatchLoader(job.backbone, wanted, cached=True).prepare([*job.train, *job.dev])
             found = {}

@@ -5,17 +5,18 @@ from __future__ import annotations
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from semgraft.errors import InputError, log
 from semgraft.graph import Graph
 from semgraft.lm.backbones import Backbone
-from semgraft.lm.scratch.settings import from_scratch
 from semgraft.lm.sentences import Reader, Sentence
-from semgraft.lm.settings import Settings, choose_settings
+from semgraft.lm.settings import Settings, from_scratch
 from semgraft.lm.texts import Texts, read_texts
 from semgraft.nn.devices import use_device
 from semgraft.slices.files import TaggedSlices, naming
@@ -33,54 +34,64 @@ from semgraft.store.folder import (
 TAGGER_FOLDERS = "tagger-layer"
 
 
+@dataclass
+class Request:
+    """The arguments that `train`, `probe` and `noise` share."""
+
+    lm: str | Path
+    train: Texts
+    dev: Texts
+    out: str | Path
+    seed: int
+    limit: int | None
+    threads: int | None
+    device: str
+    format: str | None
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.seed < 2**63:
+            raise InputError(f"the seed {self.seed} is out of range", "Give a --seed of 0 or more.")
+        self.seed = int(self.seed)
+
+
 class Job:
-    def __init__(
-        self,
-        lm: str | Path,
-        data: tuple[Texts, Texts],
-        settings: Settings,
-        seed: int,
-        limit: int | None,
-        threads: int | None,
-        device: str,
-        format: str | None,
-    ) -> None:
-        """Bad data fails before the model is loaded, as far as it can."""
-        check_seed(seed)
+    """A request for a pretrained model. Bad data fails before that is loaded, as far as it can."""
+
+    def __init__(self, asked: Request, settings: Settings, tagged: TaggedSlices | None) -> None:
+        lm, out = asked.lm, Path(asked.out)
         if from_scratch(lm):
             raise InputError(f"only `lm train` takes --lm {lm}", "Give a pretrained model.")
         if Path(lm, MODEL_FILE).is_file():
             fix = "Give --lm a pretrained model: a name on the Hugging Face hub, or its folder."
             raise InputError("holds a model that semgraft trained", fix, path=lm)
-        self.settings, self.seed, self._sources = settings, int(seed), data
-        self._train_graphs = read_texts(data[0], format, limit, self.seed)
-        self.dev_graphs = list(read_texts(data[1], format))
-        self.backbone = Backbone(lm, use_device(device, threads))
+        of_files = min(tagged.rules if tagged else (), default=NEWEST_RULES)
+        self.rules = choose_rules(settings.slice_rules, [rules_of_run(out)], out, of_files)
+        if tagged:
+            tagged.warn_unless(self.rules)
+        self._asked, self.seed, self.tagged = asked, asked.seed, tagged
+        self.settings = replace(settings, slice_rules=self.rules)
+        self._train_graphs = read_texts(asked.train, asked.format, asked.limit, asked.seed)
+        self.dev_graphs = list(read_texts(asked.dev, asked.format))
+        self.backbone = Backbone(lm, use_device(asked.device, asked.threads))
         if not self.backbone.linear_output:
-            cause = (
-                "rescales its logits after the output embedding, so slices cannot be added there"
-            )
+            cause = "rescales its logits after the output embedding, where slices are added"
             raise InputError(cause, "It can score text; to train, choose another model.", path=lm)
 
+    def reader(self, gold: bool, labels: dict[str, int] | None, learns: bool = False) -> Reader:
+        return Reader(self.backbone.tokenizer, gold, labels, self.tagged, learns, self.rules)
+
     @contextmanager
-    def open(
-        self, out: str | Path, kind: str, design: dict[str, Any], train: Reader, dev: Reader
-    ) -> Iterator[Run]:
+    def open(self, kind: str, design: dict[str, Any], train: Reader, dev: Reader) -> Iterator[Run]:
         """Read the sentences into `train` and `dev`, and hold the folder."""
         data = {"model": self.backbone.fingerprint}
-        self.train, data["train"] = _read(train, self._train_graphs, self._sources[0])
-        self.dev, data["dev"] = _read(dev, self.dev_graphs, self._sources[1])
-        data |= {"tagged": train.tagged.fingerprint} if train.tagged else {}
+        self.train, data["train"] = _read(train, self._train_graphs, self._asked.train)
+        self.dev, data["dev"] = _read(dev, self.dev_graphs, self._asked.dev)
+        data |= {"tagged": self.tagged.fingerprint} if self.tagged else {}
         described = {"lm": self.backbone.name} | design | msgspec.to_builtins(self.settings)
-        with open_run(out, Recipe(kind, described, self.seed, data)) as self.run:
+        with open_run(self._asked.out, Recipe(kind, described, self.seed, data)) as self.run:
             yield self.run
             for folder in self.run.path.glob(f"{TAGGER_FOLDERS}*"):
                 shutil.rmtree(folder)
-
-
-def check_seed(seed: int) -> None:
-    if not 0 <= seed < 2**63:
-        raise InputError(f"the seed {seed} is out of range", "Give a --seed of 0 or more.")
 
 
 def _read(reader: Reader, graphs: Iterable[Graph], source: Texts) -> tuple[list[Sentence], str]:
@@ -98,17 +109,6 @@ def _read(reader: Reader, graphs: Iterable[Graph], source: Texts) -> tuple[list[
         if not sentences:
             raise InputError("the data holds no text", "Give at least one sentence.")
     return sentences, digest
-
-
-def settle_rules(
-    settings: Settings, out: str | Path, tagged: TaggedSlices | None = None
-) -> tuple[Settings, int]:
-    """The settings with `slice_rules` filled in, and its value. A new run follows its files."""
-    otherwise = min(tagged.rules if tagged else (), default=NEWEST_RULES)
-    rules = choose_rules(settings.slice_rules, [rules_of_run(Path(out))], Path(out), otherwise)
-    if tagged:
-        tagged.warn_unless(rules)
-    return choose_settings(settings, None, slice_rules=rules), rules
 
 
 def rules_of_run(folder: Path) -> int | None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -17,6 +16,7 @@ from torch.nn import functional as F
 from semgraft.errors import InputError, log
 from semgraft.graph import Graph
 from semgraft.lm.models import KIND
+from semgraft.lm.protocol import Floats
 from semgraft.lm.scratch import models
 from semgraft.lm.scratch.actions import (
     GENERATE,
@@ -30,12 +30,14 @@ from semgraft.lm.scratch.actions import (
 )
 from semgraft.lm.scratch.network import Network
 from semgraft.lm.scratch.pieces import Pieces
-from semgraft.lm.scratch.settings import STACK, Settings
 from semgraft.lm.scratch.trees import WordTree, controlled, word_tree
+from semgraft.lm.settings import STACK, ScratchSettings
 from semgraft.lm.texts import Texts, read_texts
-from semgraft.lm.training.job import check_seed
+from semgraft.lm.training.job import Request
 from semgraft.nn.batching import in_groups
+from semgraft.nn.devices import use_device
 from semgraft.nn.optimisers import Muon, take_step, warm_cosine
+from semgraft.nn.tensors import on, rows
 from semgraft.nn.training import Batch, Schedule, fit, length_batches
 from semgraft.slices.files import naming
 from semgraft.slices.tokens import Tokens
@@ -48,26 +50,18 @@ _SORTED_TOGETHER = 4
 """Batches. Nothing is padded, so sorting only spares levels, and mixed lengths learn better."""
 
 
-def train_from_scratch(
-    lm: str,
-    data: tuple[Texts, Texts],
-    out: str | Path,
-    settings: Settings,
-    seed: int,
-    limit: int | None,
-    device: torch.device,
-    format: str | None,
-) -> models.ScratchModel:
-    check_seed(seed := int(seed))
-    train, dev = _read(data[0], format, limit, seed), _read(data[1], format, None, seed)
+def train_from_scratch(asked: Request, settings: ScratchSettings) -> models.ScratchModel:
+    lm, seed, device = str(asked.lm), asked.seed, use_device(asked.device, asked.threads)
+    train = _read(asked.train, asked.format, asked.limit, seed)
+    dev = _read(asked.dev, asked.format, None, seed)
     if lm == STACK:
-        with naming(data[0]):
+        with naming(asked.train):
             _require_anchors(train)
     described = {"lm": lm} | msgspec.to_builtins(settings)
     recipe = Recipe(KIND, described, seed, {"train": fingerprint(train), "dev": fingerprint(dev)})
-    with open_run(out, recipe) as run:
+    with open_run(asked.out, recipe) as run:
         if run.finished:
-            return models.restore(StoredModel(out), device)
+            return models.restore(StoredModel(run.path), device)
         tokenizer = Pieces.learn((graph.text for graph in train), settings.vocabulary)
         cuts, dev_cuts = ([tokenizer(graph.text) for graph in side] for side in (train, dev))
         summary: dict[str, Any] = {"tokens": sum(len(cut.ids) for cut in cuts), "oracle": False}
@@ -163,7 +157,7 @@ class Learner:
         states = together(sentences)
         pieces = states.piece[states.action == GENERATE]
         counts = np.bincount(pieces, minlength=len(network.embeddings)) + 0.1
-        network.piece_bias.data.copy_(network.tensor(np.log(counts / counts.sum())))
+        network.piece_bias.data.copy_(torch.from_numpy(np.log(counts / counts.sum())))
         self._urge = np.sqrt(counts)
         self._batch_pieces = len(pieces) * min(1, self.settings.batch_size / len(sentences))
         matrices = network.matrices()
@@ -188,7 +182,7 @@ class Learner:
         take_step(self.optimiser, warm_cosine(done, _WARMUP), _CLIP)
         return {"loss": loss.item() / len(pieces)}
 
-    def rivals(self, own: Ints, rng: np.random.Generator) -> tuple[Ints, np.ndarray]:
+    def rivals(self, own: Ints, rng: np.random.Generator) -> tuple[Ints, Floats]:
         """The pieces of a sampled softmax, and each one's chance of being among them."""
         urge = self._urge.copy()
         urge[own] = 0
@@ -201,25 +195,23 @@ class Learner:
 
 
 def losses(
-    network: Network,
-    states: States,
-    rivals: Callable[[Ints], tuple[Ints, np.ndarray]] | None = None,
+    network: Network, states: States, rivals: Callable[[Ints], tuple[Ints, Floats]] | None = None
 ) -> tuple[Tensor, Tensor]:
     """The nats of each piece, with the ends of the sentences, and of each action."""
     outputs = network(states)
     # What follows a sentence's last state is the next one's first: it generates the end.
     actions, pieces = np.roll(states.action, -1), np.roll(states.piece, -1)
     generating = np.flatnonzero(actions == GENERATE)
-    targets, predicting = pieces[generating], network.rows(outputs, generating)
+    targets, predicting = pieces[generating], rows(outputs, generating)
     if rivals:
         chosen, chances = rivals(targets)
-        bias = network.rows(network.piece_bias, chosen) - network.tensor(np.log(chances)).float()
+        bias = rows(network.piece_bias, chosen) - on(np.log(chances), outputs)
         logits = F.linear(predicting, network.embed(chosen), bias)
         targets = np.searchsorted(chosen, targets)
     else:
         logits = network.piece_logits(predicting)
-    piece_nats = F.cross_entropy(logits, network.tensor(targets), reduction="none")
+    piece_nats = F.cross_entropy(logits, on(targets, logits), reduction="none")
     if not network.joins:
         return piece_nats, piece_nats[:0]
     log_probs = network.action_log_probs(outputs, states.depth)
-    return piece_nats, F.nll_loss(log_probs, network.tensor(actions), reduction="none")
+    return piece_nats, F.nll_loss(log_probs, on(actions, outputs), reduction="none")
