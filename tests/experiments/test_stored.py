@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 
 import semgraft
+from semgraft.experiments.sweep.jobs import Job
+from semgraft.experiments.sweep.tables import read_rows
 from semgraft.results import evaluations
 
 STORED = Path(__file__).parent / "stored/v1"
@@ -91,6 +93,27 @@ def test_a_result_by_an_earlier_method_is_marked_and_is_not_taken_for_finished()
     old, current = (next(STORED.glob(f"language/**/{name}-*.json")) for name in ("reading", "text"))
     assert evaluations.read_result(old).title == "reading:times.csv (by an earlier method)"
     assert evaluations.is_stored(current) and not evaluations.is_stored(old)
+
+
+@pytest.mark.parametrize(
+    ("data", "metric"),
+    [
+        ("syntaxgym", "accuracy"),
+        ("syntaxgym:npz_ambig", "accuracy"),
+        ("naturalstories", "surprisal gain"),
+        ("reading:times.csv", "surprisal gain"),
+        ("surprisal:stimuli.csv", "mean surprisal"),
+    ],
+)
+def test_a_sweep_never_averages_the_release_s_bench_figures_with_new_ones(data, metric, tmp_path):
+    jobs = [Job("lm", "demo:dev", evaluate=(data,), seed=seed) for seed in (0, 1)]
+    for job, version in zip(jobs, (1, evaluations.FORMAT_VERSION), strict=True):
+        (tmp_path / job.folder).mkdir(parents=True)
+        (tmp_path / job.folder / "model.json").touch()
+        result = evaluations.Result(version, data, None, metric, version)
+        evaluations.store(job.result_paths(tmp_path)[data], (result, []))
+    assert [job.finished(tmp_path) for job in jobs] == [False, True]
+    assert [row.values for row in read_rows(jobs, tmp_path)] == [[evaluations.FORMAT_VERSION]]
 
 
 def test_of_two_results_for_a_changed_file_the_present_one_is_shown(tmp_path, monkeypatch):

@@ -38,6 +38,7 @@ kind = "grammar"
 seed = [0, 1]
 limit = [20, 100]
 """
+LM_GRID = 'kind = "lm"\ntrain = "demo:dev"\ndev = "demo:dev"\n'
 
 
 @pytest.fixture(scope="module")
@@ -262,6 +263,8 @@ def test_one_failed_run_does_not_stop_the_rest(tmp_path, cli):
         ("epochs = 6", 'epochs = "many"', "epochs"),
         ("epochs = 6", 'slices = "binary"', "only language models"),
         ("epochs = 6", "threads = 100000", "threads"),
+        (GRID, LM_GRID + 'slices = "binary"\nset.control = "wide"', "does not go with"),
+        (GRID, LM_GRID + "set.adapter_width = 0", "nothing to train"),
         (GRID, "run = []", "is empty"),
         (GRID, "", "missing required field"),
         ("[20, 100]", "[]", "is empty"),

@@ -299,3 +299,22 @@ def test_open_files_and_their_lines_are_read_as_the_files_are(tmp_path):
             assert semgraft.score(wanted(), found).correct == 7
     with pytest.raises(semgraft.InputError, match="this is text"):
         semgraft.score(gold, "".join(rows))
+
+
+@pytest.mark.parametrize("stray", [b"\0", b"\x81"])
+@pytest.mark.parametrize(
+    "layout", ["{1}", "{0}\t{1}", '{{"text": "{0}", "pred": "{1}"}}', "(a / {2})\n"]
+)
+def test_a_stray_byte_costs_its_prediction_alone(tmp_path, layout, stray):
+    gold = semgraft.datasets.load("demo:dev")[:6]
+    rows = [layout.format(g.text, g.to("cogs"), f"w{at}") for at, g in enumerate(gold)]
+    if layout.startswith("("):
+        gold = semgraft.datasets.loads("\n".join(rows))
+    for at, row in enumerate(rows):
+        for place in (0, len(row) // 2, len(row.strip())):
+            lines = [each.encode() for each in rows]
+            lines[at] = lines[at][:place] + stray + lines[at][place:]
+            (path := tmp_path / "predictions").write_bytes(b"\n".join(lines))
+            assert (scores := semgraft.score(gold, path)).correct == 5
+            figure = semgraft.compare(gold, {"a": path}).lines[-1].systems["a"]
+            assert figure.mean == pytest.approx(getattr(scores, "f1", scores.accuracy))

@@ -90,13 +90,7 @@ def _print_breakdown(scores: GraphScores) -> None:
 
 
 def _row(name: str, scores: Scores) -> list[str]:
-    return [
-        name,
-        str(scores.total),
-        str(scores.correct),
-        f"{scores.accuracy:.2f}",
-        "{:.1f}-{:.1f}".format(*scores.interval),
-        f"{scores.composer_reward:.1f}",
-        f"{scores.solver_reward:.1f}",
-        *(str(scores.errors[kind]) for kind in ERROR_KINDS),
-    ]
+    accuracy = f"{scores.accuracy:.2f}", "{:.1f}-{:.1f}".format(*scores.interval)
+    rewards = f"{scores.composer_reward:.1f}", f"{scores.solver_reward:.1f}"
+    errors = (str(scores.errors[kind]) for kind in ERROR_KINDS)
+    return [name, str(scores.total), str(scores.correct), *accuracy, *rewards, *errors]

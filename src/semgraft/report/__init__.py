@@ -8,7 +8,8 @@ from pathlib import Path
 from semgraft.errors import InputError
 from semgraft.io.files import check_output, write_file
 from semgraft.report import browser, tables
-from semgraft.report.collect import by_group, collect
+from semgraft.report.collect import collect
+from semgraft.scoring.pairing import grouped
 from semgraft.store.settings import several
 
 __all__ = ["report", "write_report"]
@@ -48,7 +49,7 @@ def write_report(
         None if limit is None else int(limit),
         predictions or {},
     )
-    groups = by_group(runs)
+    groups = grouped(runs, lambda run: run.group)
     templates = Environment(loader=PackageLoader(__name__, "assets"), autoescape=True)
     page = templates.get_template("page.html").render(
         styles=tables.styles(groups),

@@ -22,6 +22,8 @@ from semgraft.results.scores import match
 from semgraft.scoring.measures import one_to_one
 from semgraft.store.folder import MODEL_FILE, StoredModel
 
+_FIX = "Give model or sweep folders."
+
 
 class Scored(NamedTuple):
     result: Result
@@ -62,9 +64,7 @@ def collect(
     ]
     if not any(run.model or run.evaluations for run in runs):
         cause = "".join(f"\n  {run.problem}" for run in runs[:3])
-        raise InputError(
-            f"there is no finished run to report on{cause}", "Give model or sweep folders."
-        )
+        raise InputError(f"there is no finished run to report on{cause}", _FIX)
     if data and not any(run.evaluations for run in runs):
         raise InputError(next(run.problem for run in runs if run.model))
     if twice := [name for name, count in Counter(run.name for run in runs).items() if count > 1]:
@@ -75,28 +75,18 @@ def collect(
     return runs
 
 
-def by_group(runs: list[Run]) -> Groups:
-    groups: Groups = {}
-    for run in runs:
-        groups.setdefault(run.group, []).append(run)
-    return groups
-
-
 def _of_sweep(folder: Path, prefix: str) -> Iterator[tuple[str, str, Path]]:
     listed = read_sweep(folder)
     seeds = Counter(run.name for run in listed)
     for run in listed:
         group = prefix + run.name
-        yield (
-            f"{group}, seed {run.seed}" if seeds[run.name] > 1 else group,
-            group,
-            folder / run.folder,
-        )
+        name = f"{group}, seed {run.seed}" if seeds[run.name] > 1 else group
+        yield name, group, folder / run.folder
 
 
 def _models_under(folder: Path) -> list[Path]:
     if not model_folder(folder).is_dir():
-        raise InputError("is no folder", "Give model or sweep folders.", path=folder)
+        raise InputError("is no folder", _FIX, path=folder)
     below = [] if (folder / MODEL_FILE).exists() else sorted(folder.glob(f"**/{MODEL_FILE}"))
     return [path.parent for path in below] or [folder]
 

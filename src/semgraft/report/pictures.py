@@ -14,6 +14,7 @@ from semgraft.draw.layout import Layout, column_for, lay_out, role
 from semgraft.errors import InputError
 from semgraft.formats import mrs
 from semgraft.graph import Edge, Graph, Node
+from semgraft.scoring.accuracy import from_the_top
 from semgraft.scoring.items import has_variables, shared
 from semgraft.text.tokens import token_spans
 
@@ -80,13 +81,9 @@ def _parts(graph: Graph, with_details: bool) -> dict[str, list[Hashable]]:
     roles = [role(e).partition(":")[0] if graph.kind == "tree" else role(e) for e in graph.edges]
     nodes = [(_place(n), n.label, bool(n.get("definite")), n.id in tops) for n in graph.nodes]
     said = (column_for(graph, n, "").detail if with_details else n.get("carg") for n in graph.nodes)
-    return {
-        "arcs": [
-            (ends[e.source], ends[e.target], r) for e, r in zip(graph.edges, roles, strict=True)
-        ],
-        "columns": [*nodes],
-        "details": [*zip(ends.values(), said, strict=True)] if is_graph else [],
-    }
+    arcs = ((ends[e.source], ends[e.target], r) for e, r in zip(graph.edges, roles, strict=True))
+    details = zip(ends.values(), said, strict=True) if is_graph else ()
+    return {"arcs": [*arcs], "columns": [*nodes], "details": [*details]}
 
 
 def _lacking(
@@ -121,20 +118,11 @@ def _derivation(graph: Graph, layout: Layout) -> dict[str, Any]:
         ]
         return {"steps": steps, "madeAt": made}
     # A grammar's parse, which has a probability, is built from its innermost phrase outwards.
-    arcs = remarks.derivation or (_inside_out(graph) if remarks.probability else [])
+    inwards = [(e.source, e.target) for e in from_the_top(graph)] if remarks.probability else []
+    arcs = remarks.derivation or inwards[::-1]
     steps = [(layout.column_of[head], layout.column_of[taken], "arc") for head, taken in arcs]
     numbers = {step[:2]: number for number, step in enumerate(steps, 1)}
     made = [numbers.get(arc[:2], len(steps) + 1) for arc in layout.arcs]
     if steps and len(steps) + 1 in made:
         steps.append((0, 0, "shared"))
     return {"steps": steps, "madeAt": made}
-
-
-def _inside_out(graph: Graph) -> list[tuple[int, int]]:
-    queue, arcs = list(graph.tops), []
-    for node in queue:
-        for edge in graph.outgoing(node):
-            if edge.target not in queue:
-                queue.append(edge.target)
-                arcs.append((node, edge.target))
-    return arcs[::-1]

@@ -16,7 +16,7 @@ from semgraft.report.collect import Groups, Run, Scored
 from semgraft.results.evaluations import Result
 from semgraft.scoring.accuracy import recursion_depth
 from semgraft.scoring.measures import Outcome, measure
-from semgraft.scoring.pairing import paired
+from semgraft.scoring.pairing import grouped, paired
 from semgraft.scoring.seeds import Figure, Line, Score, tabulate
 
 _DEPTH_IN_NAME = re.compile(r"_\d+(-\d+)?$")
@@ -93,8 +93,8 @@ def sections(groups: Groups) -> Iterator[Section]:
         first = next(iter(systems.values()))[0]
         lines = tabulate({name: [r.by_part() for r in own] for name, own in systems.items()})
         if lines and first.scores:
-            whole = {name: Figure.of(r.value for r in own) for name, own in systems.items()}
-            lines.append(Line("overall", first.scores.total, whole))
+            whole = {name: [result.value for result in own] for name, own in systems.items()}
+            lines.append(Line.of("overall", first.scores.total, whole))
         if (depths := _depth_charts(scored, groups)) or lines:
             yield Section(first, systems, lines, depths)
 
@@ -112,10 +112,7 @@ def curves(groups: Groups) -> list[Chart]:
 
 
 def _by_data(runs: list[Run]) -> dict[str, list[Scored]]:
-    found: dict[str, list[Scored]] = {}
-    for each in (each for run in runs for each in run.evaluations):
-        found.setdefault(each.result.title, []).append(each)
-    return found
+    return grouped((each for run in runs for each in run.evaluations), lambda s: s.result.title)
 
 
 def _training(runs: list[Run]) -> str:

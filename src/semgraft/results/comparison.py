@@ -19,7 +19,7 @@ from semgraft.parsers.loading import load_parser, model_folder
 from semgraft.parsers.running import predict_all
 from semgraft.results.scores import load_gold, match
 from semgraft.scoring.measures import headline, measure
-from semgraft.scoring.pairing import Passage, paired
+from semgraft.scoring.pairing import Passage, grouped, paired
 from semgraft.scoring.predictions import listed
 from semgraft.scoring.seeds import Comparison, tested
 from semgraft.store.folder import MODEL_FILE
@@ -70,9 +70,8 @@ def compare(
             error.cause = f"system '{name}': {error.cause}"
             raise
         shares[name] = np.array([[share for _, share in rows] for _, rows in runs], float)
-    (metric, rows), groups = runs[0], defaultdict(list)
-    for at, (category, _) in enumerate(rows):
-        groups[category].append(at)
+    metric, rows = runs[0]
+    groups = grouped(range(len(rows)), lambda at: rows[at][0])
     # One category that holds everything would only repeat the last line, and its tests.
     categories = {name: groups[name] for name in sorted(groups) if name and len(groups) > 1}
     whole = "all sentences" if "overall" in categories else "overall"

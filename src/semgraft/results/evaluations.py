@@ -21,6 +21,7 @@ from semgraft.graph import Graph
 from semgraft.io.files import write_file, write_json
 from semgraft.io.tables import rows_of, to_tsv
 from semgraft.lm.bench import tasks
+from semgraft.lm.texts import read_texts
 from semgraft.parsers.loading import load_parser
 from semgraft.parsers.running import predict_all
 from semgraft.scoring.accuracy import Scores
@@ -53,6 +54,8 @@ class Result(Struct, frozen=True):
     """For a test of a language model: its phenomena or its predictors."""
     rows: list[dict[str, Any]] = []
     """Its items or words. They are stored as a table beside the result, and not read back."""
+    tokens: int = 0
+    """How many a perplexity is the mean over. Under another tokenizer it does not compare."""
 
     @property
     def outdated(self) -> bool:
@@ -85,10 +88,11 @@ def evaluate(folder: Path, data: str, limit: int | None = None, device: str = "c
     if tasks.is_task(data):
         found = tasks.run(folder, data, limit, device)
         return Result(FORMAT_VERSION, data, **found._asdict()), []
-    everything = datasets.load(data)
+    is_lm = StoredModel(folder).recipe.kind == "lm"
+    everything = list(read_texts(data) if is_lm else datasets.stream(data))
     gold = datasets.sample(everything, limit, seed=0)
     limit = limit if len(gold) < len(everything) else None
-    if StoredModel(folder).recipe.kind == "lm":
+    if is_lm:
         return _of_language_model(folder, gold, data, limit, device)
     return of_pairs(list(predict_all(gold, load_parser(folder, device))), data, limit)
 
@@ -107,21 +111,24 @@ def _of_language_model(
     from semgraft import lm
     from semgraft.lm.perplexity import summarise
     from semgraft.lm.scoring import Scorer
-    from semgraft.slices.files import records
+    from semgraft.slices.files import listed
+    from semgraft.slices.relatives import slice_graph
 
-    model = lm.load(folder, device=device)
-    scorer = Scorer(model)
+    scorer = Scorer(model := lm.load(folder, device=device))
     scored = scorer.score(gold)
     shown = list(islice(scored, _LM_EXAMPLES))
     summary = summarise(scorer, (each for part in (shown, scored) for each in part))
-    sliced = records([each.graph for each in shown], model.tokenizer, full=True)
     examples = []
-    for each, record in zip(shown, sliced, strict=True):
-        columns = zip(record["tokens"], each.log_probs.tolist(), record["relatives"], strict=True)
-        tokens = [{"token": t, "surprisal": -p / math.log(2), "slice": s} for t, p, s in columns]
-        examples.append(Example(each.graph, tokens=tokens))
+    for graph, cut, scores in shown:
+        anchored = any(node.anchors for node in graph.nodes)
+        slices = slice_graph(graph, cut) if anchored else [()] * len(cut.ids)
+        bits = (-nats / math.log(2) for nats in scores.log_probs.tolist())
+        columns = zip(model.tokenizer.strings(cut.ids), bits, slices, strict=True)
+        tokens = [{"token": t, "surprisal": b, "slice": listed(s)} for t, b, s in columns]
+        examples.append(Example(graph, tokens=tokens))
     metric = "oracle perplexity" if summary.oracle else "perplexity"
-    return Result(FORMAT_VERSION, data, limit, metric, summary.perplexity), examples
+    result = Result(FORMAT_VERSION, data, limit, metric, summary.perplexity, tokens=summary.tokens)
+    return result, examples
 
 
 def place(folder: Path, data: str, limit: int | None) -> Path:

@@ -36,6 +36,7 @@ class Table:
 
     def __init__(self, source: Source, gold: Sequence[Graph], column: str | None = None) -> None:
         self.name, self.gold, self.asked = source.name, gold, column
+        self.broken = 0
         self._texts = {graph.text for graph in gold}
         if not source.head(1):
             raise InputError("the file holds no data", "Check the path.", path=source.name)
@@ -138,9 +139,8 @@ class Table:
     def _ambiguous(self, places: Sequence[int]) -> InputError:
         listed = ", ".join(map(self.title, places or range(len(self.columns))))
         cause = f"it is unclear which column holds the predictions: {listed}"
-        return InputError(
-            cause, "Give its name, or its number from 1, with --column.", path=self.name
-        )
+        fix = "Give its name, or its number from 1, with --column."
+        return InputError(cause, fix, path=self.name)
 
     def _is_numeric(self, at: int) -> bool:
         """An empty column with a name is a system that gave no answers."""
@@ -164,6 +164,7 @@ class Table:
     def _cells(self, row: Row | InputError) -> list[str]:
         if isinstance(row, InputError):
             log.warning("%s:%s: counts as wrong: %s", self.name, row.line, row.cause)
+            self.broken += 1
             return []
         return row.cells
 

@@ -24,7 +24,7 @@ from semgraft.scoring.items import (
     edm_items,
     shared,
 )
-from semgraft.scoring.pairing import Passage, characters, is_anchored, paired
+from semgraft.scoring.pairing import Passage, characters, grouped, is_anchored, paired
 from semgraft.scoring.trees import is_treebank, tree_items
 
 MAX_SIZE = 5000
@@ -137,11 +137,8 @@ def same_items(gold: Graph, predicted: Graph) -> bool:
 
 def count_items(everything: Sequence[Passage]) -> Iterator[Counted]:
     measures = _measures([graph for passage in everything for graph in passage.gold])
-    countings = {
-        name: Counting.of([each for each in everything if each.gold[0].origin.framework == name])
-        for name, measure in measures.items()
-        if measure == "EDM"
-    }
+    frameworks = grouped(everything, lambda passage: passage.gold[0].origin.framework)
+    countings = {n: Counting.of(own) for n, own in frameworks.items() if measures[n] == "EDM"}
     for gold, given in everything:
         measure = measures[framework := gold[0].origin.framework]
         if large := next(filter(_too_large, gold), None):
@@ -159,9 +156,7 @@ def count_items(everything: Sequence[Passage]) -> Iterator[Counted]:
 
 def _measures(gold: list[Graph]) -> dict[str, str]:
     """How each framework is scored: by HEAD, DEPS, EDM or Smatch."""
-    frameworks = defaultdict(list)
-    for graph in gold:
-        frameworks[graph.origin.framework].append(graph)
+    frameworks = grouped(gold, lambda graph: graph.origin.framework)
     analysed = [graph for graph in gold if graph.nodes]
     if not analysed or not all(map(is_treebank, analysed)):
         return {name: "EDM" if is_anchored(own) else "Smatch" for name, own in frameworks.items()}

@@ -6,13 +6,15 @@ import unicodedata
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import accumulate
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from semgraft.graph import Graph
 from semgraft.text.tokens import is_punctuation, tidy, words
 
 Key = Callable[[Graph], Hashable]
 """What two graphs must share to be paired. A graph whose key is empty is not paired by it."""
+_Item = TypeVar("_Item")
+_Name = TypeVar("_Name")
 
 
 class Passage(NamedTuple):
@@ -24,6 +26,13 @@ class Passage(NamedTuple):
 
 def paired(pairs: Iterable[tuple[Graph, Graph]]) -> Iterator[Passage]:
     return (Passage([gold], [predicted]) for gold, predicted in pairs)
+
+
+def grouped(items: Iterable[_Item], key: Callable[[_Item], _Name]) -> dict[_Name, list[_Item]]:
+    groups: dict[_Name, list[_Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
 
 
 def characters(text: str) -> str:

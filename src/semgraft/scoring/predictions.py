@@ -6,7 +6,6 @@ A broken prediction is only wrong.
 from __future__ import annotations
 
 import json
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -21,7 +20,15 @@ from semgraft.io.text import Line, Source
 from semgraft.scoring import pairing
 from semgraft.scoring.columns import Table
 from semgraft.scoring.equality import FORM_KINDS, same_form
-from semgraft.scoring.pairing import Key, Passage, characters, pair_by, passages, plain_words
+from semgraft.scoring.pairing import (
+    Key,
+    Passage,
+    characters,
+    grouped,
+    pair_by,
+    passages,
+    plain_words,
+)
 from semgraft.scoring.trees import checked
 
 _FORMS_TO_RECOGNISE = 300
@@ -32,7 +39,8 @@ _PREDICTIONS = "the predictions"
 class Matched(NamedTuple):
     passages: Iterable[Passage]
     rows: int
-    """How many of the gold sentences the system has a row for, and how many more rows it has."""
+    """How many of the gold sentences the system has a row for, and how many more rows it has.
+    A broken row may stand for any sentence that has none, and is never one too many."""
 
 
 def match_file(gold: Sequence[Graph], source: Source, column: str | None = None) -> Matched:
@@ -67,23 +75,21 @@ def match_records(
     gold: Sequence[Graph], records: Iterable[Graph | InputError], name: str
 ) -> Matched:
     """Graphs are found by their text and id. If there is neither to go by, they come in order."""
-    answers = []
+    answers, last = [], None
     for record in records:
         if isinstance(record, NoTreeError):
             raise record
-        if isinstance(record, InputError):
+        if not isinstance(record, InputError):
+            answers.append(checked(record))
+        elif record is not last:  # A line that is no text raises again for what trails its graph.
             log.warning("%s:%s: counts as wrong: %s", name, record.line, record.cause)
-            record = Graph("", remarks=Remarks(refused=record.cause))
-        answers.append(checked(record))
+            answers.append(Graph("", remarks=Remarks(refused=record.cause)))
+        last = record
     if not answers:
         raise InputError("the file holds no data", "Check the path.", path=name)
     readable = [answer for answer in answers if not answer.remarks.refused or answer.text]
     sides = gold, readable
-    shared = [
-        what
-        for what, has in (("id", lambda graph: graph.id), ("text", lambda graph: graph.text))
-        if all(any(map(has, side)) for side in sides)
-    ]
+    shared = [n for n in ("id", "text") if all(any(getattr(g, n) for g in own) for own in sides)]
     if readable and not shared:
         places = _in_order(len(gold), len(answers), name, "graphs")
         log.info("%s: matched %d graphs by their order", name, len(places))
@@ -97,15 +103,15 @@ def match_records(
     if all(len(passage.gold) == 1 >= len(passage.predicted) for passage in found):
         how = f"by their {' and '.join(shared)}"
     log.info("%s: matched %d graphs %s", name, used, how)
-    return Matched(map(_with_text, found), answered + len(answers) - used)
+    rows = min(len(gold), answered + len(answers) - len(readable)) + len(readable) - used
+    return Matched(map(_with_text, found), rows)
 
 
 def _with_text(passage: Passage) -> Passage:
     """The anchors of a prediction that does not repeat its text count in gold's."""
     text = passage.gold[0].text
-    return Passage(
-        passage.gold, [g if g.text else replace(g, text=text) for g in passage.predicted]
-    )
+    found = [graph if graph.text else replace(graph, text=text) for graph in passage.predicted]
+    return Passage(passage.gold, found)
 
 
 def _read_forms(gold: Sequence[Graph], forms: Sequence[str], name: str = "") -> Iterator[Graph]:
@@ -174,7 +180,8 @@ def _find_rows(gold: Sequence[Graph], table: Table) -> tuple[dict[int, int], int
     rows = [Graph(texts[at], id=ids[at], category=categories[at], kind="text") for at in filled]
     places = pair_by(keys, gold, rows)
     _report(table.name, len(places), len(gold) - len(places), len(rows) - len(places))
-    return {at: filled[place] for at, place in places.items()}, len(rows), how
+    count = len(rows) + min(table.broken, len(gold) - len(places))
+    return {at: filled[place] for at, place in places.items()}, count, how
 
 
 def _refuse_unknown_rows(table: Table, ids: list[str]) -> None:
@@ -191,10 +198,7 @@ def _refuse_unknown_rows(table: Table, ids: list[str]) -> None:
 def _settle_twins(gold: Sequence[Graph], forms: list[str]) -> None:
     """Where one sentence has several gold forms, the order of its rows does not say which is
     meant. Each form takes an answer that equals it, if there is one."""
-    twins = defaultdict(list)
-    for at, graph in enumerate(gold):
-        twins[graph.text].append(at)
-    for places in twins.values():
+    for places in grouped(range(len(gold)), lambda at: gold[at].text).values():
         own = [gold[at] for at in places]
         if len(own) == 1 or len({forms[at] for at in places}) == 1:
             continue
@@ -238,12 +242,11 @@ def match_values(gold: Sequence[Graph], values: Any, column: str | None) -> Matc
     """Pairs and records are found by their sentence. Graphs and bare forms come in gold's order."""
     items: list[Any] = [None if _is_missing(item) else item for item in listed(values)]
     # The lines of a table or of an open file are read as that file is.
-    rows = gold[0].kind in FORM_KINDS and any(
-        isinstance(i, str) and "\t" in i.strip() for i in items
-    )
-    if rows or hasattr(values, "read"):
-        items = [item.rstrip("\r\n") if isinstance(item, str) else item for item in items]
-    if rows or hasattr(values, "read") or not all(isinstance(i, Graph | str | None) for i in items):
+    tabbed = any(isinstance(item, str) and "\t" in item.strip() for item in items)
+    if hasattr(values, "read") or (tabbed and gold[0].kind in FORM_KINDS):
+        lines = [item.rstrip("\r\n") if isinstance(item, str) else item for item in items]
+        return match_file(gold, as_source(lines, _PREDICTIONS), column)
+    if not all(isinstance(item, Graph | str | None) for item in items):
         return match_file(gold, as_source(items, _PREDICTIONS), column)
     if column is not None:
         raise InputError("column is for tables and records", "Leave it out.")
@@ -261,10 +264,10 @@ def match_values(gold: Sequence[Graph], values: Any, column: str | None) -> Matc
     else:
         read = [[*_graph_in(text)] for text in texts]
     found = (
-        [item] if isinstance(item, Graph) else own for item, own in zip(items, read, strict=True)
+        Passage([graph], [item] if isinstance(item, Graph) else own)
+        for graph, item, own in zip(gold, items, read, strict=True)
     )
-    both = zip(gold, found, strict=True)
-    return Matched([_with_text(Passage([graph], own)) for graph, own in both], len(items))
+    return Matched([*map(_with_text, found)], len(items))
 
 
 def listed(values: Any) -> list[Any]:
@@ -272,11 +275,10 @@ def listed(values: Any) -> list[Any]:
         return [values]
     if isinstance(values, Mapping):
         return list(values.items())
+    if getattr(values, "columns", None) is not None:  # A data frame would give its column names.
+        values = values.to_dict("records")
     try:
-        # A data frame gives its column names when it is iterated.
-        return (
-            values.to_dict("records") if getattr(values, "columns", None) is not None else [*values]
-        )
+        return [*values]
     except TypeError:
         cause = f"cannot score a value of the type {type(values).__name__}"
         raise InputError(cause, "Give a path, or a list of graphs or forms.") from None

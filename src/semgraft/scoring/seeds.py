@@ -54,6 +54,13 @@ class Line(Struct, frozen=True):
     total: int
     systems: dict[str, Figure]
 
+    @classmethod
+    def of(cls, category: str, total: int, seeds: Mapping[str, Iterable[float]]) -> Line:
+        figures = {name: Figure.of(values) for name, values in seeds.items()}
+        least = max(figure.mean for figure in figures.values()) - 1e-7
+        marked = {name: replace(own, best=own.mean > least) for name, own in figures.items()}
+        return cls(category, total, marked)
+
     def p_against_best(self, name: str) -> float | None:
         own = self.systems[name]
         leaders = [other for other, figure in self.systems.items() if figure.best]
@@ -110,40 +117,26 @@ class Comparison(Struct, frozen=True):
 
 def tabulate(systems: Mapping[str, Sequence[Mapping[str, Score]]]) -> list[Line]:
     """A line for each category that any seed of any system has a score in."""
-    found = defaultdict[str, dict[str, list[Score]]](dict)
+    values, totals = defaultdict[str, dict[str, list[float]]](dict), dict[str, int]()
     for system, seeds in systems.items():
         for category, score in (pair for seed in seeds for pair in seed.items()):
-            found[category].setdefault(system, []).append(score)
-    lines = []
-    for category, scores in found.items():
-        figures = {name: Figure.of(score.value for score in own) for name, own in scores.items()}
-        highest = max(figure.mean for figure in figures.values())
-        figures = {name: replace(f, best=f.mean > highest - 1e-7) for name, f in figures.items()}
-        lines.append(Line(category, next(iter(scores.values()))[0].total, figures))
-    return lines
+            values[category].setdefault(system, []).append(score.value)
+            totals.setdefault(category, score.total)
+    return [Line.of(category, totals[category], own) for category, own in values.items()]
 
 
 def tested(shares: Mapping[str, Shares], categories: Mapping[str, list[int]]) -> list[Line]:
     """The table of some categories, each with its sentences' places, and of every pair's test."""
-    scored = {
-        name: {category: _scores(own[:, rows]) for category, rows in categories.items()}
-        for name, own in shares.items()
-    }
-    lines = tabulate({name: _by_seed(own) for name, own in scored.items()})
-    tests = [(line, *pair) for line in lines for pair in combinations(shares, 2)]
-    sides = ((scored[a][line.category], scored[b][line.category]) for line, a, b in tests)
-    raw = [p_over_sentences_and_seeds(*pair) for pair in sides]
-    for (line, a, b), corrected in zip(tests, holm(raw), strict=True):
-        line.systems[a].p[b] = line.systems[b].p[a] = corrected
+    lines, tests = [], {}
+    for at, (category, rows) in enumerate(categories.items()):
+        scores = {name: _scores(own[:, rows]) for name, own in shares.items()}
+        means = {n: [round(100 * float(s.mean()), 9) for s in own] for n, own in scores.items()}
+        lines.append(Line.of(category, len(rows), means))
+        for a, b in combinations(shares, 2):
+            tests[at, a, b] = p_over_sentences_and_seeds(scores[a], scores[b])
+    for (at, a, b), corrected in zip(tests, holm([*tests.values()]), strict=True):
+        lines[at].systems[a].p[b] = lines[at].systems[b].p[a] = corrected
     return lines
-
-
-def _by_seed(categories: Mapping[str, NDArray[np.float64]]) -> list[dict[str, Score]]:
-    columns = (
-        [Score(round(100 * float(seed.mean()), 9), len(seed)) for seed in seeds]
-        for seeds in categories.values()
-    )
-    return [dict(zip(categories, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
 def _scores(shares: Shares) -> NDArray[np.float64]:

@@ -138,11 +138,12 @@ def records(
             "format_version": int(rules),
         }
         if full:
-            record["relatives"] = [
-                [{"slot": BITS[r.slot], "label": r.label, "tokens": r.tokens} for r in relatives]
-                for relatives in found
-            ]
+            record["relatives"] = [*map(listed, found)]
         yield record
+
+
+def listed(relatives: Slice) -> list[dict[str, Any]]:
+    return [{"slot": BITS[r.slot], "label": r.label, "tokens": r.tokens} for r in relatives]
 
 
 class _Version(msgspec.Struct):

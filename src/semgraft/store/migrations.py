@@ -66,7 +66,8 @@ def scored_by_earlier_method(version: int, metric: str, data: str) -> bool:
     """Whether a stored evaluation must not be averaged with new ones.
 
     Version 2 of an evaluation follows AMR's conventions in Smatch, scores SyntaxGym as its authors
-    do, and corrects surprisal for a word's end.
+    do, and corrects surprisal for a word's end. Reading times are fitted to that surprisal, and
+    trimmed: their metric is `surprisal gain`.
     """
     changed = (
         "Smatch" in metric or "surprisal" in metric or data.startswith(("syntaxgym", "judge:"))

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
+import semgraft
 from semgraft import Edge, Graph, InputError, Node, datasets, lm
 from semgraft.experiments.sweep.grid import read_grid
 from semgraft.experiments.sweep.jobs import run_job
@@ -153,6 +154,22 @@ def test_a_sweep_trains_both_and_the_report_shows_them(cli, data, tmp_path):
     assert "lm=lstm" in out and "control=words" in out
     assert cli("report", tmp_path / "runs", "--out", tmp_path / "page.html").status == 0
     assert "control=words" in (tmp_path / "page.html").read_text()
+
+
+def test_a_sweep_takes_plain_text_and_compares_only_like_tokens(tmp_path):
+    (tmp_path / "text.txt").write_text("the cat saw the dog\nthe dog saw the cat\n")
+    (grid := tmp_path / "grid.toml").write_text(
+        'kind = "lm"\nlm = "lstm"\ntrain = "text.txt"\ndev = "text.txt"\nepochs = 1\n'
+        "set = { width = [4, 8], vocabulary = [257, 300] }"
+    )
+    (out := tmp_path / "runs").mkdir()
+    write_sweep(out, [])
+    assert [run_job(job, out) for job in read_grid(grid)] == [""] * 4
+    assert [len(row.values) for row in semgraft.sweep(grid, out).rows] == [1] * 4
+    pairs = (out / "comparisons.csv").read_text().splitlines()[1:]
+    assert len(pairs) == 2 and all(pair.count("=257") in (0, 2) for pair in pairs)
+    semgraft.report.write_report(out, tmp_path / "page.html")
+    assert (tmp_path / "page.html").read_text().count('class="payload"') == 4
 
 
 def test_controls_have_the_models_parameters_and_other_weights(cli, folder, data, tmp_path):

@@ -17,6 +17,7 @@ from semgraft.experiments.sweep.jobs import Job
 from semgraft.results import evaluations
 from semgraft.results.scores import score
 from semgraft.scoring.accuracy import Scores
+from semgraft.scoring.pairing import grouped
 from semgraft.store.folder import StoredModel
 from semgraft.store.settings import several
 
@@ -83,14 +84,13 @@ def reproduce(
         raise InputError("holds another sweep", "Choose a new or empty folder for --out.", path=out)
     failures = run_jobs(jobs, out, workers=workers).failures
     ours, examples = [], {}
-    for name in dict.fromkeys(job.name for job in jobs):
-        done = [job for job in jobs if job.name == name and job.finished(out)]
+    finished = (job for job in jobs if job.finished(out))
+    for name, done in grouped(finished, lambda job: job.name).items():
         paths = [job.result_paths(out)[_GEN] for job in done]
         scores = [s for path in paths if (s := evaluations.read_result(path).scores)]
-        if done:
-            models = [StoredModel(out / job.folder) for job in done]
-            ours.append(System(name, scores, models, _scale(done[0])))
-        if done and name in ("DEAR", "LEAR"):
+        models = [StoredModel(out / job.folder) for job in done]
+        ours.append(System(name, scores, models, _scale(done[0])))
+        if name in ("DEAR", "LEAR"):
             examples[name] = evaluations.read_examples(paths[0])
     return write_document(out, ours + outside, examples, quick), failures
 

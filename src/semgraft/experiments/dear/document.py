@@ -96,17 +96,15 @@ def table_1(systems: Sequence[System]) -> Table:
 
 
 def table_2(dears: Sequence[System]) -> Table:
-    table: Table = [["category", "measure", "source", *PUBLISHED["depths"]]]
+    depths = PUBLISHED["depths"]
+    table: Table = [["category", "measure", "source", *depths]]
     for name, measures in PUBLISHED["table_2"].items():
         for measure, figures in measures.items():
             row = name, measure.replace("_", " ")
             for dear in dears:
-                seeds = [
-                    {str(depth): Score(getattr(s, measure)) for depth, s in own.depths.items()}
-                    for own in dear.category(name)
-                ]
-                ours = {line.category: line.systems[""] for line in tabulate({"": seeds})}
-                cells = (str(ours.get(str(depth), "")) for depth in PUBLISHED["depths"])
+                seeds = [own.depths for own in dear.category(name)]
+                found = ([getattr(s[d], measure) for s in seeds if d in s] for d in depths)
+                cells = (str(Figure.of(values)) if values else "" for values in found)
                 table.append([*row, dear.title, *cells])
             table.append([*row, "published", *map(str, figures)])
     return table

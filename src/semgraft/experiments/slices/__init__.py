@@ -12,13 +12,8 @@ import msgspec
 from semgraft import datasets
 from semgraft import lm as models
 from semgraft.errors import InputError, log, unknown_name
-from semgraft.experiments.slices.report import (
-    RESULTS_FILE,
-    Plan,
-    Results,
-    read_results,
-    write_report,
-)
+from semgraft.experiments.slices import report
+from semgraft.experiments.slices.report import RESULTS_FILE, Plan, Results, read_results
 from semgraft.io.files import write_file
 from semgraft.lm.perplexity import sentence_losses
 from semgraft.lm.settings import choose_settings
@@ -81,8 +76,9 @@ def reproduce(
     if "control" in (settings or {}):
         raise InputError("the reproduction runs every control itself", "Leave out --set control.")
     use_device(device, threads)
-    folder = _claim(Path(out))
-    settings = _with_rules(settings or {}, folder)
+    folder = Path(out)
+    rules = _claim(folder, choose_settings(settings, None).slice_rules)
+    settings = {**(settings or {}), "slice_rules": rules}
     parts = [part for part in _PARTS if part in only] or _PARTS
     names = [_OWN] if corpus else [name for name in _CORPORA if name in only] or _CORPORA
     if unused := [name for name in only if name in _CORPORA and name not in names]:
@@ -100,30 +96,26 @@ def reproduce(
             study.paper(noise=name != "ewt")
         if "marginal" in parts and name != "ewt":
             study.marginal(seeds)
-    found = {name: folder / name / RESULTS_FILE for name in (*_CORPORA, _OWN)}
-    return write_report(
-        folder, {n: read_results(path) for n, path in found.items() if path.exists()}
-    )
+    return report.write_report(folder, _results_in(folder))
 
 
-def _claim(folder: Path) -> Path:
-    ours = any((folder / name / RESULTS_FILE).exists() for name in (*_CORPORA, _OWN))
+def _results_in(folder: Path) -> dict[str, Results]:
+    paths = {name: folder / name / RESULTS_FILE for name in (*_CORPORA, _OWN)}
+    return {name: read_results(path) for name, path in paths.items() if path.exists()}
+
+
+def _claim(folder: Path, rules: int | None) -> int:
+    """Refuse a folder of other files. Returns the slice rules of all that its one report shows."""
+    results, page = _results_in(folder), folder / report.REPORT_FILE
+    reported = page.is_file() and page.read_bytes().startswith(report.HEADING.encode())
     # Until its first results are stored, it has written nothing but its corpora's folders.
     begun = all(e.is_dir() and e.name in (*_CORPORA, _OWN) for e in folder.glob("[!.]*"))
-    if folder.is_file() or not (ours or begun):
+    if folder.is_file() or not (results or reported or begun):
         fix = "Choose a new or empty folder for --out."
         raise InputError("already exists and is not this reproduction", fix, path=folder)
-    return folder
-
-
-def _with_rules(settings: Mapping[str, Any], folder: Path) -> dict[str, Any]:
-    """One version of the slice rules for all that the folder holds, as it has one report."""
-    corpora = [folder / name for name in (*_CORPORA, _OWN)]
-    stored = [rules_of_run(run) for corpus in corpora for run in corpus.glob("*/")]
-    files = [path for corpus in corpora for path in corpus.glob(RESULTS_FILE)]
-    stored += [read_results(path).plan.settings["slice_rules"] for path in files]
-    asked = choose_settings(settings, None).slice_rules
-    return {**settings, "slice_rules": choose_rules(asked, stored, folder)}
+    stored = [rules_of_run(run) for name in (*_CORPORA, _OWN) for run in folder.glob(f"{name}/*/")]
+    stored += [found.plan.settings["slice_rules"] for found in results.values()]
+    return choose_rules(rules, stored, folder)
 
 
 class _Study:

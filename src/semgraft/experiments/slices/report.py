@@ -20,7 +20,8 @@ from semgraft.store.folder import read_versioned
 from semgraft.store.migrations import recipe_settings
 
 FORMAT_VERSION = 3
-RESULTS_FILE = "results.json"
+RESULTS_FILE, REPORT_FILE = "results.json", "report.md"
+HEADING = "# Graph-slice language models"
 
 _PUBLISHED = tomllib.loads(Path(__file__).with_name("published.toml").read_text("utf-8"))
 _TITLES = {"wescience": "WeScience (EDS)", "ewt": "EWT (UD)", "own": "your corpus"}
@@ -85,12 +86,12 @@ def write_report(folder: Path, results: Corpora) -> Path:
             blocks += _noise(name, found.sweep, folder)
         if "marginal" in found.test:
             blocks += _marginal(_TITLES[name], found)
-    write_file(folder / "report.md", "\n\n".join(blocks) + "\n")
-    return folder / "report.md"
+    write_file(folder / REPORT_FILE, "\n\n".join(blocks) + "\n")
+    return folder / REPORT_FILE
 
 
 def _opening(corpora: Corpora) -> Iterator[str]:
-    yield "# Graph-slice language models"
+    yield HEADING
     if any(found.plan.quick for found in corpora.values()):
         yield "**This quick run is scaled down.** It shows the method, and not the results."
     yield (
@@ -129,9 +130,8 @@ def _perplexity(corpora: Corpora) -> Iterator[str]:
             row.append(f"{known:g} ({known / theirs['none']:.2f})" if known else "no gain")
         rows.append(row)
     ours = [column for title in corpora for column in (title, "ratio")]
-    yield _table(
-        ["model", *ours, *(f"published {name}" for name in _PUBLISHED["perplexity"])], rows
-    )
+    published = [f"published {name}" for name in _PUBLISHED["perplexity"]]
+    yield _table(["model", *ours, *published], rows)
 
 
 def _prediction(corpora: Corpora, folder: Path) -> Iterator[str]:
@@ -204,9 +204,8 @@ def _compare(
 ) -> Comparison | None:
     ours, theirs = found.test.get(name, {}), found.test.get(baseline, {})
     shared = [seed for seed in seeds or sorted(ours) if seed in ours and seed in theirs]
-    return (
-        compare_losses([ours[s] for s in shared], [theirs[s] for s in shared]) if shared else None
-    )
+    sides = ([losses[seed] for seed in shared] for losses in (ours, theirs))
+    return compare_losses(*sides) if shared else None
 
 
 def _quality(quality: Quality) -> list[str]:

@@ -12,6 +12,7 @@ from semgraft.experiments.sweep.grid import read_grid
 from semgraft.experiments.sweep.jobs import Job, in_processes, on_ray
 from semgraft.experiments.sweep.tables import Row, read_rows, write_tables
 from semgraft.results.evaluations import SWEEP_FILE, Listed, read_sweep, write_sweep
+from semgraft.scoring.pairing import grouped
 from semgraft.store.engines import check_engine, cores
 
 __all__ = ["Outcome", "sweep"]
@@ -83,10 +84,7 @@ def _run(
     jobs: list[Job], out: Path, engine: str, address: str | None, workers: int | None
 ) -> Iterator[tuple[Job, str]]:
     """Jobs that share a model take turns: the first trains it, and the others only evaluate."""
-    sharing: dict[Path, list[Job]] = {}
-    for job in jobs:
-        sharing.setdefault(job.folder, []).append(job)
-    for turn in zip_longest(*sharing.values()):
+    for turn in zip_longest(*grouped(jobs, lambda job: job.folder).values()):
         now = [job for job in turn if job]
         count = min(len(now), int(workers or max(1, cores() // max(job.threads for job in now))))
         if engine == "local":

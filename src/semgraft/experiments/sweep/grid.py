@@ -17,9 +17,11 @@ from semgraft.errors import InputError, log, unknown_name
 from semgraft.experiments.sweep.jobs import Job
 from semgraft.io.text import ENCODING, open_text, using_encoding
 from semgraft.lm.bench import tasks
+from semgraft.lm.texts import read_texts
 from semgraft.lm.training import settings_for
 from semgraft.parsers import KINDS
 from semgraft.parsers.training import parser_settings
+from semgraft.scoring.pairing import grouped
 from semgraft.store.settings import with_epochs
 
 MAX_RUNS = 10_000
@@ -130,9 +132,7 @@ def _by_hardware(jobs: list[Job]) -> list[Job]:
 
 def _named(jobs: list[Job]) -> list[Job]:
     """Add to each job's name, or its kind, whatever sets it apart from others of that name."""
-    groups: dict[str, list[Job]] = {}
-    for job in jobs:
-        groups.setdefault(job.name or job.kind, []).append(job)
+    groups = grouped(jobs, lambda job: job.name or job.kind)
     varying = {name: _varying(group) for name, group in groups.items()}
     named = []
     for job in jobs:
@@ -175,10 +175,10 @@ def check(jobs: list[Job]) -> None:
                 raise InputError(f"'{data}' only scores a language model", fix)
         if not job.evaluate and not job.dev:
             log.warning("%s has neither evaluate nor dev, so it is in no table", job.name)
-    sets = ((d, job.encoding) for job in jobs for d in (job.train, job.dev, *job.evaluate) if d)
-    for data, encoding in dict.fromkeys(sets):
+    uses = ((job, data) for job in jobs for data in (job.train, job.dev, *job.evaluate) if data)
+    for data, encoding, kind in dict.fromkeys((d, job.encoding, job.kind) for job, d in uses):
         with using_encoding(encoding):
             if tasks.is_task(data):
                 tasks.check(data)
             else:
-                next(datasets.stream(data), None)
+                next(read_texts(data) if kind == "lm" else datasets.stream(data), None)

@@ -178,12 +178,10 @@ def on_ray(
     cores = workers * max(job.threads for job in jobs)
     with open_ray(address, cores, any(job.device.startswith("cuda") for job in jobs)) as ray:
         task = ray.remote(max_retries=TRIES - 1, max_calls=1)(_task)
-        pending = {
-            task.options(num_cpus=job.threads, num_gpus=int(job.device.startswith("cuda"))).remote(
-                msgspec.json.encode(job), str(out)
-            ): job
-            for job in jobs
-        }
+        pending = {}
+        for job in jobs:
+            placed = task.options(num_cpus=job.threads, num_gpus=int(job.device.startswith("cuda")))
+            pending[placed.remote(msgspec.json.encode(job), str(out))] = job
         while pending:
             (ended,), _ = ray.wait(list(pending))
             try:

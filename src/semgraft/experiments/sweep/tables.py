@@ -10,11 +10,7 @@ from typing import NamedTuple
 
 from semgraft.experiments.sweep.jobs import Job
 from semgraft.io.tables import Table, write_table
-from semgraft.results.evaluations import (
-    Result,
-    is_stored,
-    read_result,
-)
+from semgraft.results.evaluations import Result, is_stored, read_result
 from semgraft.scoring.seeds import Figure, tabulate
 from semgraft.scoring.significance import holm, paired_p_value
 
@@ -76,12 +72,17 @@ def _categories_table(rows: Sequence[Row]) -> Table:
 
 
 def _comparisons_table(rows: Sequence[Row]) -> Table:
-    """Each two runs on the same data, by paired t-tests over their seeds and over the examples."""
+    """Each two runs on the same data, by paired t-tests over their seeds and over the examples.
+
+    Perplexities over different tokens are left out.
+    """
     table: Table = []
     tests = []
     for first, second in combinations([row for row in rows if row.results], 2):
         metrics = sorted({first.metric, second.metric})
         if first.data != second.data or len({m.removeprefix("oracle ") for m in metrics}) > 1:
+            continue
+        if len({r.tokens for row in (first, second) for r in row.results.values()} - {0}) > 1:
             continue
         seeds = sorted(first.results.keys() & second.results.keys())
         by_seed = ([row.results[seed].value for seed in seeds] for row in (first, second))
