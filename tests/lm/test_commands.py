@@ -3,6 +3,7 @@ import io
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import torch
@@ -56,6 +57,14 @@ def test_slices_prints_bits_relatives_and_density(cli, tiny, data):
     table = cli("slices", data["dev"], "--tokenizer", tiny).out.splitlines()
     assert table[0].split() == ["graphs", "tokens", "A", "P", "P+", "O", "S", "T", "C", "R"]
     assert int(table[1].split()[1]) == sum(len(json.loads(line)["tokens"]) for line in lines)
+
+
+def test_slices_goes_on_past_a_broken_record(cli, tiny, data, tmp_path):
+    (path := tmp_path / "bad.mrp").write_bytes(b'{"id": \0\n' + Path(data["dev"]).read_bytes())
+    lines, table = (cli("slices", path, "--tokenizer", tiny, *more) for more in (["--json"], []))
+    assert lines.status == 2 and len(lines.out.splitlines()) == 30 and "bad.mrp:1" in lines.err
+    assert table.out == cli("slices", data["dev"], "--tokenizer", tiny).out
+    assert "bad.mrp:1" in table.err
 
 
 def test_an_oracle_is_named_wherever_it_shows(cli, learn, data, tmp_path):

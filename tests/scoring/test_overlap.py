@@ -17,6 +17,7 @@ from udtools import udeval
 import semgraft
 from semgraft import Graph, InputError, datasets
 from semgraft.formats import mrs
+from semgraft.graph import Origin
 from semgraft.scoring.trees import heads_of
 from tests.parsers.neural.support import corpus, eds, saved, tree
 
@@ -194,6 +195,17 @@ def test_heads_that_form_no_tree_are_an_error_on_either_side(cli, tmp_path, head
         assert (status, out) == (2, "") and re.search(r"bad:\d: ", err)
     with pytest.raises(InputError, match="head"):
         semgraft.score(good, [sentence(heads)])
+
+
+def test_a_cycle_in_mrp_is_named_with_its_file(tmp_path):
+    words = semgraft.Node(1, "a", ((0, 1),)), semgraft.Node(2, "b", ((2, 3),))
+    arcs = semgraft.Edge(1, 2, "dep"), semgraft.Edge(2, 1, "dep")
+    cycle = semgraft.Graph("a b", words, arcs, id="s7", origin=Origin("mrp", "ud"))
+    (path := tmp_path / "cycle.mrp").write_text(cycle.to("mrp"))
+    sound = [replace(cycle, edges=arcs[:1], tops=(1,))]
+    for gold, predicted in ((path, sound), (sound, path)):
+        with pytest.raises(InputError, match=r"cycle\.mrp: .*no tree.*graph s7"):
+            semgraft.score(gold, predicted)
 
 
 def test_a_cycle_in_a_graph_from_python_is_an_error():

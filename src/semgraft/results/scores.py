@@ -70,7 +70,7 @@ def evaluate(
         other = "--raw" if raw else "--limit"
         cause = f"--document scores the whole text, and cannot go with {other}"
         raise InputError(cause, "Leave one of them out.")
-    gold: Iterable[Graph] = map(checked, datasets.stream(data, format))
+    gold: Iterable[Graph] = (checked(graph, path=data) for graph in datasets.stream(data, format))
     (first,) = _some([*islice(gold, 1)])
     gold = chain([first], gold)
     parser = load_parser(model, device, decoder, int8, wanted=first.kind, any_language=any_language)
@@ -135,7 +135,7 @@ def score(
 
 def load_gold(gold: Any, format: str | None) -> list[Graph]:
     if isinstance(gold, str | Path) or hasattr(gold, "read"):
-        return _some([*map(checked, datasets.stream(gold, format))])
+        return _some([checked(graph, path=gold) for graph in datasets.stream(gold, format)])
     items = _some(predictions.listed(gold))
     if all(isinstance(item, Graph) for item in items):
         return [checked(graph, anew=True) for graph in items]

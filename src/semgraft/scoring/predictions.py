@@ -80,7 +80,7 @@ def match_records(
         if isinstance(record, NoTreeError):
             raise record
         if not isinstance(record, InputError):
-            answers.append(checked(record))
+            answers.append(checked(record, path=name))
         elif record is not last:  # A line that is no text raises again for what trails its graph.
             log.warning("%s:%s: counts as wrong: %s", name, record.line, record.cause)
             answers.append(Graph("", remarks=Remarks(refused=record.cause)))

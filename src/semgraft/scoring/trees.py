@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import groupby
+from pathlib import Path
 from typing import NamedTuple
 
-from semgraft.formats.conllu import check_tree
+from semgraft.formats.conllu import NoTreeError, check_tree
 from semgraft.graph import Graph, Node, Span
 from semgraft.scoring.items import ALL, Item, Items, arc_classes
 from semgraft.scoring.pairing import Passage, character_offsets
@@ -44,14 +45,18 @@ def is_treebank(graph: Graph) -> bool:
     return graph.kind == "tree" and all(len(node.anchors) == 1 for node in graph.nodes)
 
 
-def checked(graph: Graph, anew: bool = False) -> Graph:
+def checked(graph: Graph, anew: bool = False, path: object = None) -> Graph:
     """Refuse heads that form no tree. CoNLL-U's reader has done so, unless it is to be `anew`.
 
     In a graph from elsewhere, a word without a head is only a missing answer.
     """
     all_attached = len(graph.edges) + len(graph.tops) >= len(graph.nodes)
     if graph.kind == "tree" and all_attached and (anew or graph.origin.notation != "conllu"):
-        check_tree(graph)
+        try:
+            check_tree(graph)
+        except NoTreeError as error:
+            error.cause += f", in graph {graph.id}" if graph.id else ""
+            raise (error.at(path) if isinstance(path, str | Path) else error) from None
     return graph
 
 

@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from semgraft import datasets
+from semgraft import datasets, formats
 from semgraft.errors import InputError, log
 from semgraft.graph import Graph
 from semgraft.io.text import open_text
@@ -56,7 +56,8 @@ def slices(
         >>> list(next(slices("demo:dev")))
         ['id', 'text', 'tokens', 'bits', 'oracle', 'format_version']
     """
-    return records(datasets.stream(data, format), Tokenizer(tokenizer), full, data, rules)
+    graphs = formats.readable(datasets.scan(data, format), fails=True)
+    return records(graphs, Tokenizer(tokenizer), full, data, rules)
 
 
 def density(
@@ -76,7 +77,8 @@ def density(
         ['A', 'P', 'P+', 'O', 'S', 'T', 'C', 'R']
     """
     found: dict[str, Density] = defaultdict(Density)
-    for graph, _, own in sliced(datasets.stream(data, format), Tokenizer(tokenizer), data, rules):
+    graphs = formats.readable(datasets.scan(data, format))
+    for graph, _, own in sliced(graphs, Tokenizer(tokenizer), data, rules):
         found[graph.origin.framework or graph.origin.notation or graph.kind].add(own)
     return dict(found)
 
