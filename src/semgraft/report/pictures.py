@@ -14,7 +14,6 @@ from semgraft.draw.layout import Layout, column_for, lay_out, role
 from semgraft.errors import InputError
 from semgraft.formats import mrs
 from semgraft.graph import Edge, Graph, Node
-from semgraft.scoring.accuracy import from_the_top
 from semgraft.scoring.items import has_variables, shared
 from semgraft.text.tokens import token_spans
 
@@ -118,11 +117,20 @@ def _derivation(graph: Graph, layout: Layout) -> dict[str, Any]:
         ]
         return {"steps": steps, "madeAt": made}
     # A grammar's parse, which has a probability, is built from its innermost phrase outwards.
-    inwards = [(e.source, e.target) for e in from_the_top(graph)] if remarks.probability else []
-    arcs = remarks.derivation or inwards[::-1]
+    arcs = remarks.derivation or (_inside_out(graph) if remarks.probability else [])
     steps = [(layout.column_of[head], layout.column_of[taken], "arc") for head, taken in arcs]
     numbers = {step[:2]: number for number, step in enumerate(steps, 1)}
     made = [numbers.get(arc[:2], len(steps) + 1) for arc in layout.arcs]
     if steps and len(steps) + 1 in made:
         steps.append((0, 0, "shared"))
     return {"steps": steps, "madeAt": made}
+
+
+def _inside_out(graph: Graph) -> list[tuple[int, int]]:
+    queue, arcs = list(graph.tops), []
+    for node in queue:
+        for edge in graph.outgoing(node):
+            if edge.target not in queue:
+                queue.append(edge.target)
+                arcs.append((node, edge.target))
+    return arcs[::-1]

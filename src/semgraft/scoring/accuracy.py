@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from semgraft.errors import InputError
 from semgraft.formats.logical import cogs, outgoing
-from semgraft.graph import Edge, Graph
+from semgraft.graph import Graph
 from semgraft.scoring import equality
 from semgraft.scoring.equality import FORM_KINDS, Parts, parts, weaker_notation
 from semgraft.scoring.significance import wilson_interval
@@ -134,27 +134,22 @@ def recursion_depth(graph: Graph) -> int:
         return 0
     if graph.kind != "logical":
         return _height(graph)
-    sorts, depth = {node.id: node.get("sort") for node in graph.nodes}, 0
-    above = defaultdict[int, dict[tuple[str, str, str], int]](dict)
-    for edge in from_the_top(graph):
-        kind = sorts[edge.source], sorts[edge.target], (edge.label or "").partition(".")[0]
-        counts = above[edge.source]
-        if kind[:2] != ("event", "entity") and kind[1] != "quality":
-            counts = {**counts, kind: counts.get(kind, 0) + 1}
-            depth = max(depth, counts[kind])
-        above[edge.target] = counts
-    return depth
-
-
-def from_the_top(graph: Graph) -> Iterator[Edge]:
-    """The edge that first reaches each node, breadth first."""
-    below, queue, seen = outgoing(graph.edges), list(graph.tops), set(graph.tops)
-    for node in queue:
+    sorts = {node.id: node.get("sort") for node in graph.nodes}
+    below, depth = outgoing(graph.edges), 0
+    queue: list[tuple[int, dict[tuple[str, str, str], int]]] = [(top, {}) for top in graph.tops]
+    seen = set(graph.tops)
+    for node, above in queue:
         for edge in below.get(node, ()):
-            if edge.target not in seen:
-                seen.add(edge.target)
-                queue.append(edge.target)
-                yield edge
+            if edge.target in seen:
+                continue
+            seen.add(edge.target)
+            kind = sorts[node], sorts[edge.target], (edge.label or "").partition(".")[0]
+            counts = above
+            if kind[:2] != ("event", "entity") and kind[1] != "quality":
+                counts = {**above, kind: above.get(kind, 0) + 1}
+                depth = max(depth, counts[kind])
+            queue.append((edge.target, counts))
+    return depth
 
 
 def _height(graph: Graph) -> int:

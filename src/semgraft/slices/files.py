@@ -103,7 +103,7 @@ def sliced(
         rules: As for `slice_graph`.
 
     Example:
-        >>> [(graph, tokens, found)] = sliced([semgraft.parse("Emma slept")], Tokenizer("gpt2"))
+        >>> graph, tokens, found = next(sliced(datasets.stream("demo:dev"), Tokenizer("gpt2")))
         >>> len(found) == len(tokens.ids)
         True
     """
@@ -127,7 +127,8 @@ def records(
         graphs, tokenizer, full, source, rules: As for `sliced` and `slices`.
 
     Example:
-        >>> next(records([semgraft.parse("Emma slept")], Tokenizer("gpt2"), True))["relatives"][0]
+        >>> graphs = [semgraft.parse("Emma slept", "slog")]
+        >>> next(records(graphs, Tokenizer("gpt2"), True))["relatives"][0]
         []
     """
     for graph, tokens, found in sliced(graphs, tokenizer, source, rules):

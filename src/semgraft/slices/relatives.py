@@ -60,7 +60,7 @@ def slice_graph(graph: Graph, tokens: Tokens, rules: int = NEWEST_RULES) -> list
 
     Example:
         >>> tokens = Tokens("Emma slept", [0, 1], [(0, 4), (5, 10)])
-        >>> slice_graph(semgraft.parse("Emma slept"), tokens)
+        >>> slice_graph(semgraft.parse("Emma slept", "slog"), tokens)
         [(), (Relative(slot=12, label='agent', earlier=1),)]
     """
     check_rules(rules)

@@ -62,7 +62,7 @@ def reproduce(
         lm, limit, threads, device, settings: As for `lm.train`.
 
     Example:
-        >>> _ = Path("g.mrp").write_text(semgraft.parse("A cat slept.").to("mrp"))
+        >>> _ = Path("g.mrp").write_text(semgraft.parse("A cat slept.", "slog").to("mrp"))
         >>> reproduce("slices", quick=True, only=["marginal"], corpus=("g.mrp",) * 3).name
         'report.md'
     """
