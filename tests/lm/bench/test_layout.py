@@ -149,5 +149,5 @@ def test_a_list_of_words_may_be_scored_one_by_one(model):
 
 
 def test_a_region_that_r_saved_as_na_is_empty(model):
-    [row] = lm.surprisal(model, [{"r1": "The cat", "r2": "NA", "r3": "ran."}])
+    row, _ = lm.surprisal(model, [{"r1": "The", "r2": r2, "r3": "cat."} for r2 in ("NA", "old")])
     assert (row["r2"], row["r2_tokens"]) == ("NA", 0)

@@ -197,7 +197,7 @@ class Layout:
             able = [name for name, values in self._others.items() if settles(values)]
             best = min(able, key=lambda name: len({*self._others[name]}), default="COLUMN")
             cause = f"'{cells[others[0]]}' has the same story and place as '{cells[first]}'"
-            fix = f"Mend it, or add --group {best} if that parts texts. Gaps need --position."
+            fix = f"Add --group {best} if that parts texts. Missing rows need --position."
             raise self._sheet.error(others[0], cause, fix)
 
     def _doubt(self, cause: str, fix: str, row: int = 0) -> InputError:
