@@ -75,8 +75,8 @@ def by_named_structures(corpus: Corpus, structures: Sequence[str]) -> Choice:
     if held.all():
         cause = f"every row has {' or '.join(structures)}, so none is left to train on"
         raise InputError(cause, "Hold out something rarer.")
-    unseen = corpus.atoms.total(~held) == 0
-    test = held & (corpus.atoms.weigh(unseen) == 0)
+    unseen, test = corpus.atoms.total(~held) == 0, held.copy()
+    test[corpus.atoms.rows[unseen[corpus.atoms.columns]]] = False
     if not test.any():
         lost = np.flatnonzero(unseen)
         listed = ", ".join(dict.fromkeys(parts.name(corpus.atoms.parts[at]) for at in lost[:8]))
@@ -165,10 +165,10 @@ def _gains(counts: Counts, test: Mask, alpha: float) -> Floats:
     train_sum, test_sum = max(in_train.sum(), 1), max(in_test.sum(), 1)
 
     def overlap(moved: int) -> Floats:
-        shares = (in_train - moved).clip(0) / train_sum, (in_test + moved).clip(0) / test_sum
-        return np.asarray(shares[0] ** alpha * shares[1] ** (1 - alpha))
+        p, q = np.maximum(in_train - moved, 0), np.maximum(in_test + moved, 0)
+        return np.asarray((p / train_sum) ** alpha * (q / test_sum) ** (1 - alpha))
 
     now = overlap(0)
     rescaling = now.sum() * ((1 - alpha) / test_sum - alpha / train_sum)
     to_test, to_train = now - overlap(1) + rescaling, now - overlap(-1) - rescaling
-    return counts.weigh(np.concatenate([to_test, to_train]), test * len(now))
+    return counts.weigh(np.array([to_test, to_train]), test)

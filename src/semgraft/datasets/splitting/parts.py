@@ -133,25 +133,27 @@ class Counts:
         if 2 * np.count_nonzero(groups) > len(groups):
             return np.asarray(self._all - self.total(~groups), float)
         before, total = self._last
-        changed = np.flatnonzero(groups != before)
+        if not len(changed := (groups != before).nonzero()[0]):
+            return total.copy()
         starts, sizes = self._starts[changed], self._sizes[changed]
-        entries = np.arange(sizes.sum()) + np.repeat(starts - sizes.cumsum() + sizes, sizes)
+        entries = np.arange(sizes.sum()) + (starts - sizes.cumsum() + sizes).repeat(sizes)
         signed = np.where(groups[self.rows[entries]], 1, -1) * self.counts[entries]
         self._last = groups.copy(), total + np.bincount(self.columns[entries], signed, len(total))
         return self._last[1].copy()
 
-    def weigh(self, weights: Floats | Mask, shifts: NDArray[np.int64] | int = 0) -> Floats:
-        """For each group, the sum of its parts' weights. A group's shift says where they start."""
-        columns = self.columns + np.repeat(shifts, self._sizes) if np.any(shifts) else self.columns
-        terms = weights.take(columns) * self.counts
+    def weigh(self, weights: Floats, choices: Mask) -> Floats:
+        """For each group, the sum of its parts' weights, from the row of two that it chooses."""
+        places = self.columns + (choices * len(self.parts)).repeat(self._sizes)
+        terms = weights.take(places) * self.counts
         return np.asarray(np.bincount(self.rows, terms, len(self._sizes)), float)
 
     def divergence(self, train: Mask, test: Mask, alpha: float) -> float:
         """Chernoff's: 1 - sum of p^alpha q^(1 - alpha), for the parts' shares on the two sides."""
         p, q = self.total(train), self.total(test)
-        if not p.any() or not q.any():
-            return float(p.any() or q.any())
-        return max(0.0, 1 - float((p / p.sum()) ** alpha @ (q / q.sum()) ** (1 - alpha)))
+        p_sum, q_sum = p.sum(), q.sum()
+        if not p_sum or not q_sum:
+            return float(p_sum != q_sum)
+        return max(0.0, 1 - float((p / p_sum) ** alpha @ (q / q_sum) ** (1 - alpha)))
 
     def of(self, group: int) -> tuple[NDArray[np.int64], Floats]:
         """A group's parts, and their counts."""
