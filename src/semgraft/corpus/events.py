@@ -264,7 +264,9 @@ class _English:
     def events(self) -> Iterator[Event]:
         for node in self.graph.nodes:
             if self.sort[node.id] == "v" and not self.is_operator(node.id):
-                yield from filter(lambda event: event.roles, [self.event(node.id)])
+                # "Sitting" in "sitting-room" is a verb too, but has no argument and no tense.
+                if (event := self.event(node.id)).roles or event.tense:
+                    yield event
             elif self.sort[node.id] in ("a", "p") and self.is_stated(node.id):
                 yield self.event(node.id)._replace(voice=None)
 
