@@ -52,9 +52,11 @@ def write(graph: Graph) -> str:
 
 def _evidence(lines: list[str]) -> float:
     """Forms of several tokens without brackets count for little, queries for much, COGS not."""
-    source = Source("", enumerate(uncommented(lines), 1))
-    if 2 * sum(" ( x _ " in line for line in lines) > len(lines) or not holds_rows(source):
+    if 2 * sum(" ( x _ " in line for line in lines) > len(lines):
         return 0
+    source = Source("", enumerate(lines := uncommented(lines), 1))
+    if not holds_rows(source):
+        return 4 * len(lines) * all("(" in line and _is_query(line) for line in lines)
     forms = [row[1][1] for row in split_rows(source) if not isinstance(row, InputError)]
     plain = [form for form in forms if "(" not in form]
     if 2 * sum(_is_query(form) for form in forms if "(" in form) > len(forms) - len(plain):
