@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 from msgspec import Struct
 
 from semgraft.datasets import is_named
-from semgraft.datasets.download import Published, locate
+from semgraft.datasets.download import open_pinned
 from semgraft.errors import InputError, unknown_name
 from semgraft.io.sheets import Record, Role, Sheet, Table, read_sheet, records_sheet, tidy
 from semgraft.io.table_reader import key
@@ -33,24 +33,11 @@ _LABELS = {
     **dict.fromkeys(("", "undef", "undefined"), ""),
 }
 
-_UPSTREAM = "kovvalsky/LangPro/1466ff2db282d6f0ecd4e2c58074b44b4087b251"
 _FILES = {
-    "sick:train": (
-        "SICK_dataset/SICK_train.txt",
-        "266cf8047149bd1d68138dd30439f3122bff30069740ac6705bb6197d9f1b48e",
-    ),
-    "sick:dev": (
-        "SICK_dataset/SICK_trial.txt",
-        "5a88cfb62f8c6bd2a3cce0f2421ba2cb8c2be5ab4a800f6f01e2c64aafb7db56",
-    ),
-    "sick:test": (
-        "SICK_dataset/SICK_test_annotated.txt",
-        "2b8aa806658d6fc23c6824c83776c2d4fee7556000817b5ec0f982861413b7d0",
-    ),
-    "fracas": (
-        "FraCaS_dataset/fracas.xml",
-        "e6fd8e567520566398dc3a5700e093fd4a16de6d4ed06ef5a9284321741f5464",
-    ),
+    "sick:train": "SICK_train.txt",
+    "sick:dev": "SICK_trial.txt",
+    "sick:test": "SICK_test_annotated.txt",
+    "fracas": "fracas.xml",
 }
 NAMES = tuple(_FILES)
 
@@ -68,9 +55,7 @@ def read_table(table: Table | Source) -> Sheet:
         return read_sheet(table, PREMISE.keys | HYPOTHESIS.keys | ANSWER.keys)
     if table not in _FILES:
         raise unknown_name("set of entailment problems", table, list(NAMES))
-    path, checksum = _FILES[table]
-    file = Published(f"entailment/{path.split('/')[1]}", f"{_UPSTREAM}/{path}", checksum)
-    source = open_text(locate(file), "utf-8")
+    source = open_pinned(f"entailment/{_FILES[table]}")
     if table != "fracas":
         return read_table(source)
     records = list(_fracas(source))
