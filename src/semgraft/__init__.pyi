@@ -26,6 +26,9 @@ from .graph import Edge as Edge
 from .graph import Graph as Graph
 from .graph import Node as Node
 from .io.text import using_encoding as using_encoding
+from .logic.entailment import entails as entails
+from .logic.entailment import entails_file as entails_file
+from .logic.readings import readings as readings
 from .parsers.answers import answers as answers
 from .parsers.answers import parse_file as parse_file
 from .parsers.exporting import export as export

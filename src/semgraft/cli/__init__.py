@@ -34,6 +34,8 @@ COMMANDS = {
     "search": ("search:search", "Find a pattern in a corpus."),
     "index": ("search:index", "Store a corpus for quick searches."),
     "table": ("search:table", "Print a corpus's nodes, edges or events."),
+    "readings": ("logic:readings", "Count scopings, and print each reading as a formula."),
+    "entails": ("logic:entails", "Prove what follows from some sentences."),
     "slices": ("data:slices", "Cut graphs into a slice for each token."),
     "lm surprisal": ("bench:surprisal", "Surprisal in bits, as a table."),
     "lm contrast": ("bench:contrast", "The effect of a condition, by region."),

@@ -1,0 +1,106 @@
+"""Commands on logic: scope readings and entailment."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable
+from itertools import islice
+from typing import Any
+
+import semgraft
+from semgraft.cli import print_json
+from semgraft.cli.flags import File, Flag, Json, Repeated, flags_of
+from semgraft.errors import InputError, log
+from semgraft.graph import Graph
+from semgraft.io.tables import rows_of, write_delimited
+from semgraft.logic.entailment import Answers
+from semgraft.logic.readings import Readings, graphs_in
+
+_LISTED_IN_JSON = 1000
+
+
+@flags_of("semgraft.logic.readings:readings", sentence=None)
+def readings(
+    *sentences: str, file: File = None, count: Flag = False, json: Json = False, **options: Any
+) -> None:
+    """Print each distinct reading of each sentence as a formula, the surface order first.
+
+    Args:
+        sentences: English sentences, each in quotes.
+        file: One sentence a line, or MRS, DMRS or a profile; `-` is standard input.
+        count: Print the number of scopings, before any are merged as equivalent.
+    """
+    if bool(sentences) == (file is not None):
+        fix = 'Try: semgraft readings "Every dog chased a cat."'
+        raise InputError("give either sentences or --file", fix)
+    given: Iterable[str | Graph] = (
+        sentences if file is None else graphs_in(file, options.get("model"))
+    )
+    for number, each in enumerate(given, 1):
+        found: Readings = semgraft.readings(each, **options)
+        if json:
+            listed = {} if count else {"readings": [*islice(found, found.limit or _LISTED_IN_JSON)]}
+            said = {"text": found.text, "count": found.count, **listed}
+            print_json({**said, "reason": found.reason, "untreated": found.untreated})
+            continue
+        for line in [found.count] if count else found:
+            print(line)
+        print(end="" if count else "\n", flush=True)
+        if found.reason:
+            log.warning("sentence %d: %s", number, found.reason)
+        if found.untreated:
+            log.warning("sentence %d: left opaque: %s", number, ", ".join(found.untreated))
+
+
+@flags_of("semgraft.logic.entailment:entails")
+def entails(
+    *,
+    premise: Repeated = (),
+    hypothesis: str | None = None,
+    file: File = None,
+    explain: Flag = False,
+    json: Json = False,
+    **options: Any,
+) -> None:
+    """Say whether the hypothesis follows: entailment, contradiction or neutral.
+
+    Args:
+        premise: One sentence or several. May be repeated.
+        file: A table with `premise` and `hypothesis`, or sick:train, sick:dev, sick:test or fracas.
+        explain: Also print the formulas, and the axioms that the proof used.
+        json: Print JSON: for a table, its scores if it has gold labels, and otherwise its rows.
+    """
+    if file is not None and not (premise or hypothesis or explain):
+        _print_table(semgraft.entails_file(file, **options), json)
+        return
+    if file is not None or not premise or hypothesis is None:
+        fix = (
+            'Try: semgraft entails --premise "No dog ran." --hypothesis "No poodle ran." --explain'
+        )
+        raise InputError("give either --premise and --hypothesis, or --file alone", fix)
+    verdict = semgraft.entails(premise, hypothesis, **options)
+    if json:
+        print_json(verdict)
+        return
+    print(verdict)
+    if explain:
+        print(verdict.explain())
+    elif verdict.why not in ("proved", "no proof"):
+        log.warning("%s", verdict.explain().partition("\n")[0])
+
+
+def _print_table(answers: Answers, json: bool) -> None:
+    if not json:
+        write_delimited(rows_of(answers.rows), sys.stdout)
+    try:
+        scores = answers.scores()
+    except InputError as error:
+        if json:
+            raise
+        log.warning("the answers are not scored: %s", error)
+        return
+    if json:
+        print_json(scores or answers.rows)
+    elif scores:
+        for name, own in [*(scores.categories or {}).items(), ("overall", scores)]:
+            log.info("%s: accuracy %.1f of %d", name, own.accuracy, own.total)
