@@ -167,11 +167,11 @@ def marginal(options, folder):
 def memory(options, folder):
     """Peak memory of training as the corpus grows, for as many steps. It uses the user's cache."""
     graphs = datasets.load("wescience:train")
-    (folder / "dev").write_text("".join(map(mrp.write_record, graphs[:20])), "utf-8")
+    (folder / "dev").write_text("".join(map(mrp.NOTATION.write_record, graphs[:20])), "utf-8")
     for epochs in (8, 1):
         size = len(graphs) // epochs
         train = folder / f"train{size}"
-        train.write_text("".join(map(mrp.write_record, graphs[:size])), "utf-8")
+        train.write_text("".join(map(mrp.NOTATION.write_record, graphs[:size])), "utf-8")
         files = ["--train", train, "--dev", folder / "dev", "--out", folder / f"out{size}"]
         command = ["lm", "train", "--lm", options.lm, "--slices", "binary", *files]
         command += ["--epochs", epochs, "--set", f"patience={epochs}"]

@@ -54,7 +54,7 @@ def corpus(size, seed):
 
 
 def write_corpus(path, graphs):
-    path.write_text("".join(map(mrp.write_record, graphs)))
+    path.write_text("".join(map(mrp.NOTATION.write_record, graphs)))
     return path
 
 
