@@ -139,6 +139,14 @@ def test_a_broken_structure_is_named_and_swallows_no_other(fault):
     assert (len(first.nodes), broken.line, len(last.nodes)) == (1, 2, 4)
 
 
+@pytest.mark.parametrize("stray", ["dmrs {", "[ TOP: h0"])
+def test_one_stray_line_does_not_decide_the_format(graph, stray):
+    rows = "A cat slept.\tsleep ( agent = cat )\n" * 9
+    assert formats.recognise(from_bytes(f"{stray}\n{rows}".encode(), "file")) == "varfree"
+    for name in ("mrs", "dmrs"):
+        assert formats.recognise(from_bytes(f"Title\n{graph.to(name)}".encode(), "file")) == name
+
+
 def test_a_graph_without_scope_is_refused(graph):
     with pytest.raises(InputError, match="no scope"):
         datasets.loads(graph.to("eds"))[0].to("mrs")

@@ -25,7 +25,7 @@ from msgspec.structs import replace
 
 from semgraft.errors import InputError
 from semgraft.formats import eds
-from semgraft.formats.traits import CERTAIN, Notation, Records, check
+from semgraft.formats.traits import CERTAIN, Notation, Records, check, usual
 from semgraft.graph import Edge, Graph, Node, Origin
 from semgraft.io.cells import COMMENTS
 from semgraft.io.text import Line, Source
@@ -390,11 +390,13 @@ def _mrs_evidence(lines: list[str]) -> float:
     analysed = [line for line in opened if not _NO_PARSE.fullmatch(line)]
     if not analysed:
         return CERTAIN * any(line.startswith('[ "') for line in opened)
-    return CERTAIN * bool(_MRS_START.match(" ".join(analysed[:3])))
+    starts = any(_MRS_START.match(" ".join(analysed[at : at + 3])) for at in range(5))
+    return CERTAIN * (starts and usual(r"[\[\]<>]|(?!IN:)[A-Z][A-Z0-9]+:", lines))
 
 
 def _dmrs_evidence(lines: list[str]) -> float:
-    return CERTAIN * any(map(_DMRS_START.match, lines[:5]))
+    starts = any(map(_DMRS_START.match, lines[:5]))
+    return CERTAIN * (starts and usual(r"dmrs\b|[\[}]|\d+( \[|:)", lines))
 
 
 def _write_mrs(graph: Graph) -> str:
