@@ -17,7 +17,7 @@ from semgraft.parsers.english.characters import units
 from semgraft.parsers.english.confidence import Analysis
 from semgraft.parsers.english.frames import GraphTables, Stretch
 from semgraft.parsers.english.graphs import GraphDecoder, Scored
-from semgraft.parsers.english.linking import Linker
+from semgraft.parsers.english.linking import Linker, Offer
 from semgraft.parsers.english.predicates import Lexicon, Sense
 from semgraft.parsers.english.scopes import Link
 from semgraft.parsers.english.stages import BARRED, Array, Stages
@@ -44,6 +44,7 @@ class DmrsDecoder(GraphDecoder):
         """Whether it gives the EDS that each DMRS implies."""
         self._roles = {role.label or scopes.BARE: at for at, role in enumerate(tables.roles)}
         self._sorts = [dict(variable).get("cvarsort", "") for variable in tables.variables]
+        self._tensed = [dict(v).get("TENSE", "untensed") != "untensed" for v in tables.variables]
         self._fitting = lru_cache(None)(self._fitting_variables)
 
     def split(self, texts: Sequence[str]) -> list[Words]:
@@ -65,8 +66,7 @@ class DmrsDecoder(GraphDecoder):
         for bundle, chance in offers.items():
             if chance <= most:
                 break
-            own = self.tables.bundles[bundle]
-            chance -= sum(self.lexicon.senses(frame, form, said)[0].cost for frame in own)
+            chance -= sum(own[0].cost for own in self.lexicon.senses(bundle, form, said))
             best, most = (bundle, chance) if chance > most else (best, most)
         return best
 
@@ -75,14 +75,17 @@ class DmrsDecoder(GraphDecoder):
         spans, constants, senses = list[Span](), list[Pairs](), list[list[Sense]]()
         for first, last, bundle in stretches:
             span, form = _span(words, first, last), _form(words, first, last)
-            for number in tables.bundles[bundle]:
-                frame = tables.frames[number]
+            for frame in map(tables.frames.__getitem__, tables.bundles[bundle]):
                 spans.append(span)
                 constants.append(tables.spell(frame, form)[1] if frame.copied else frame.fixed)
-                senses.append(self.lexicon.senses(number, form, said))
+            senses += self.lexicon.senses(bundle, form, said)
         scores = scored.details[0][: len(spans)] + [self._fitting(_sorts_of(s[0])) for s in senses]
         variables = scores.argmax(1).tolist()
-        linked = Linker(self._roles, [self._sorts[v] for v in variables], senses, scored)
+        offers = [
+            Offer(own, span[0], self._sorts[variable], self._tensed[variable])
+            for own, span, variable in zip(senses, spans, variables, strict=True)
+        ]
+        linked = Linker(self._roles, offers, scored)
         nodes = {
             at: Node(
                 at, sense.predicate, (spans[at],), constants[at] + tables.variables[variables[at]]

@@ -9,19 +9,30 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from semgraft.parsers.english.graphs import Scored
 from semgraft.parsers.english.predicates import Sense
-from semgraft.parsers.english.scopes import BARE, POSTS, SCOPAL, Link, modifiers, unbound
+from semgraft.parsers.english.scopes import (
+    BARE,
+    POSTS,
+    SCOPAL,
+    Link,
+    is_conjunction,
+    modifiers,
+    part_of_speech,
+    unbound,
+)
 from semgraft.parsers.english.stages import BARRED, Array, components
 
 _OBLIGATORY = 1.0
 """What a link gains for filling a role that the interface calls obligatory."""
 _LEAST_RESTRICTION = -4.0
 """A quantifier takes no noun that scores less. It goes, and the noun gets one of its own."""
-_LEAST_SECOND_CHOICE = -1.0
+_LEAST_SECOND_CHOICE = -6.0
+_LEAST_SHARED = -8.0
 _SPELLED = 3.0
 """What a quantifier that a word spells gains over an implicit one."""
 _OPTIONS = 6
@@ -36,25 +47,45 @@ Option = tuple[float, Link]
 _ADDED: Evidence = (-1.0, 0.0)
 
 
-class Linker:
-    """Its attributes hold the result. A quantifier's sort is empty."""
+class Offer(NamedTuple):
+    """A node before it is linked."""
 
-    def __init__(
-        self, roles: Mapping[str, int], sorts: list[str], offers: list[list[Sense]], scored: Scored
-    ) -> None:
+    senses: list[Sense]
+    place: int
+    sort: str
+    """Empty for a quantifier."""
+    tensed: bool
+
+
+class Linker:
+    """Its attributes hold the result."""
+
+    def __init__(self, roles: Mapping[str, int], offers: list[Offer], scored: Scored) -> None:
         self.links: dict[Link, Evidence] = {}
         self.dropped: set[int] = set()
         self.added: dict[int, int | None] = {}
         """For each new node: the noun that it quantifies, or None for a fragment's event."""
-        self._roles, self._sorts, self._scored, self._size = roles, sorts, scored, len(sorts)
+        self._roles, self._offers, self._scored, self._size = roles, offers, scored, len(offers)
+        self._sorts = sorts = [offer.sort for offer in offers]
+        self._verbs = {
+            at
+            for at, o in enumerate(offers)
+            if o.sort == "e" and part_of_speech(o.senses[0].predicate) == "v"
+        }
+        self._conjunctions = {
+            at for at, o in enumerate(offers) if is_conjunction(o.senses[0].predicate)
+        }
+        self._conjuncts, self._arcs = dict[int, int](), list[tuple[int, int]]()
         self._scope, self._above = [*range(self._size)], dict[int, int]()
         self._pairs, self._scores = set[tuple[int, int]](), scored.edges.copy()
         self._posts = scored.details[1][: self._size].tolist()
         self._quantify()
-        self.senses = self._choose_senses(offers)
+        self._bar_false_complements()
+        self.senses = self._choose_senses([offer.senses for offer in offers])
         events = [at for at, sort in enumerate(sorts) if sort not in ("", "x")]
         self.top = max(events, key=scored.tops.item) if events else self._add(None)
         self._take_likely_links()
+        self._share_subjects()
         self._hang_scopes()
         self._connect(relink=True)
         relinked = 0
@@ -91,6 +122,23 @@ class Linker:
                 self._scores[number, :, slice(None) if role == "RSTR" else quantifiers] = BARRED
         self._scores[:, range(self._size), range(self._size)] = BARRED
 
+    def _bar_false_complements(self) -> None:
+        """In `warned the dog that barked`, one verb's object is no complement clause's subject."""
+        place, verbs = [offer.place for offer in self._offers], sorted(self._verbs)
+        if len(verbs) < 2:
+            return
+        scores = self._scores[:, verbs]
+        likely = [
+            (verbs[v], t)
+            for _, v, t in np.argwhere(
+                scores > np.maximum(scores.max(2, keepdims=True) - 1e-6, -1)
+            ).tolist()
+        ]
+        objects = {t for v, t in likely if self._sorts[t] == "x" and place[v] < place[t]}
+        for verb, noun in likely:
+            if noun in objects and place[noun] < place[verb] and self._offers[verb].tensed:
+                self._scores[:, [v for v in verbs if place[v] < place[noun]], verb] = BARRED
+
     def _choose_senses(self, offers: list[list[Sense]]) -> list[Sense]:
         """A sense pays for each likely role that it lacks."""
         best = self._scores.max(2)
@@ -126,6 +174,25 @@ class Linker:
                     ):
                         break
 
+    def _share_subjects(self) -> None:
+        """A conjoined verb with no argument before it takes the subject of the one before."""
+        subject: dict[int, int] = {}
+        for verb in sorted(self._verbs & self._conjuncts.keys()):
+            list_head = verb
+            for _ in self._conjuncts:  # A bound, in case of a cycle.
+                list_head = self._conjuncts.get(list_head, list_head)
+            nouns = [t for s, t in self._pairs if s == verb and self._sorts[t] == "x"]
+            if before := [n for n in nouns if self._offers[n].place <= self._offers[verb].place]:
+                subject[list_head] = max(before)
+            elif (noun := subject.get(list_head)) is not None:
+                scores = self._scores[:, verb, noun] + self._bonus[:, verb]
+                roles = [(scores[at], role) for role, at in self._roles.items() if role != BARE]
+                any(
+                    self._fill(role, verb, noun)
+                    for score, role in sorted(roles, reverse=True)
+                    if score > _LEAST_SHARED
+                )
+
     def _fill(self, role: str, source: int, target: int) -> bool:
         """With the likeliest post, or else its twin: an argument is scopal or not."""
         options = sorted(self._options(role, source, target), reverse=True)
@@ -149,10 +216,23 @@ class Linker:
             return False
         if not self._allows(link) or self._scores[at, source, target] < BARRED / 2:
             return False
-        self.links.pop(twin, None)
+        if self.links.pop(twin, None) is None and not self._suits_syntax(link):
+            return False
         post = next(chance for chance, each in self._options(role, source, target) if each == link)
         self._take(link, (float(self._scores[at, source, target] - self._total[at, source]), post))
         self._free[at, source] = False
+        return True
+
+    def _suits_syntax(self, link: Link) -> bool:
+        """Nothing is joined twice, and arcs from verbs to nouns do not cross. If so, note it."""
+        role, _, source, target = link
+        if role != BARE and source in self._conjunctions:
+            return self._conjuncts.setdefault(target, source) == source
+        if role != BARE and source in self._verbs and self._sorts[target] == "x":
+            low, high = sorted((self._offers[source].place, self._offers[target].place))
+            if any(a < low < b < high or low < a < high < b for a, b in self._arcs):
+                return False
+            self._arcs.append((low, high))
         return True
 
     def _add(self, noun: int | None) -> int:

@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
-from itertools import chain
+from itertools import chain, starmap
 from typing import NamedTuple
 
 from semgraft.parsers.english.frames import Frame, GraphTables
@@ -15,6 +15,7 @@ from semgraft.text.english import lemmas
 
 _ENTRY = re.compile(r"\s*(\S+) : (ARG0 .*)\.")
 _ARGUMENT = re.compile(r"(\[ )?(ARG\d?) (\w)")
+_PREFIXED = re.compile(r"(un|re|co(?:unter)?|pre|post|mis|non|anti|cross|mid)-?(.{3,})")
 _UNKNOWN = "_u_unknown"
 _OPEN = ("n", "v", "a")
 _PARTICLES = {
@@ -22,18 +23,7 @@ _PARTICLES = {
     *("through", "together", "up"),
 }
 _PREPOSITIONS = {
-    "about",
-    "after",
-    "at",
-    "by",
-    "for",
-    "from",
-    "in",
-    "into",
-    "of",
-    "on",
-    "to",
-    "with",
+    *("about", "after", "at", "by", "for", "from", "in", "into", "of", "on", "to", "with"),
 }
 
 # What a choice costs, in the network's log-probabilities.
@@ -76,40 +66,43 @@ class Lexicon:
             self._of_word[_word(predicate)].append(predicate)
         self._senses = lru_cache(30_000)(self._all_senses)
 
-    def senses(self, frame: int, form: str, sentence: set[str]) -> list[Sense]:
-        """What a frame on this word may be in a sentence of these words, cheapest first."""
-        found = self._senses(frame, form)
-        absent = {sense.marker for sense in found if sense.marker} - sentence
-        if not absent:
-            return found
-        paid = (
-            sense._replace(cost=sense.cost + _NO_PREPOSITION * (sense.marker in absent))
-            for sense in found
-            if sense.marker not in absent & _PARTICLES
-        )
-        return sorted(paid, key=lambda sense: sense.cost)
+    def senses(self, bundle: int, form: str, sentence: set[str]) -> list[list[Sense]]:
+        """What each frame on this word may be, cheapest first, in a sentence of these words."""
+        return [_in_sentence(own, sentence) for own in self._senses(bundle, form)]
 
-    def _all_senses(self, number: int, form: str) -> list[Sense]:
-        frame, tables = self.tables.frames[number], self.tables
-        if frame.around is None or not tables.interface:
-            return [self._sense(tables.spell(frame, form)[0], 0.0)]
-        form, named = "+".join(form.lower().split()), "_".join(frame.around)
-        part, guessed = part_of_speech(f"_*{frame.around[1]}"), named.endswith(_UNKNOWN)
+    def _all_senses(self, bundle: int, form: str) -> list[list[Sense]]:
+        frames = [self.tables.frames[number] for number in self.tables.bundles[bundle]]
+        if not self.tables.interface:
+            return [[Sense(self.tables.spell(frame, form)[0], 0.0, {})] for frame in frames]
+        form, prefixes = "+".join(form.lower().split()), {}
+        # `unclear` may be `_un-_a_neg` and `_clear_a_of`.
+        if (parts := _PREFIXED.fullmatch(form)) and sum(bool(f.around) for f in frames) > 1:
+            named = {frame: f"{parts[1]}-".join(frame.around) for frame in frames if frame.around}
+            prefixes = {f: name for f, name in named.items() if name in self.tables.interface}
+            form = parts[2] if prefixes else form
+        return [
+            self._of_frame(frame, form)
+            if frame.around and frame not in prefixes
+            else [self._sense(prefixes.get(frame, frame.label), 0.0)]
+            for frame in frames
+        ]
+
+    def _of_frame(self, frame: Frame, form: str) -> list[Sense]:
+        """The interface's predicates for the word, and last of all the form for an unknown one."""
+        after = frame.around[1] if frame.around else ""
+        part, guessed = part_of_speech(f"_*{after}"), after.endswith(_UNKNOWN)
         found: dict[str, float] = {}
         for lemma in self._lemmas(frame, form, part):
             later = bool(found) / 2
             for predicate in self._of_word.get(f"_{lemma}_{part}", ()):
-                other = not guessed and predicate != lemma.join(frame.around)
+                other = guessed or predicate != f"_{lemma}{after}"
                 found.setdefault(predicate, _OTHER_SENSE * (other + later))
-        senses = [self._sense(*each) for each in found.items()]
         if guessed:
-            senses.append(Sense(form.join(frame.around), _OTHER_SENSE, {}))
+            unknown = Sense(f"_{form}{after}", _NOT_A_WORD * bool(found), {})
         else:
             cost = _NOT_A_WORD * (1 + (bool(found) or part not in _OPEN))
-            senses.append(Sense(f"_{form}/{_tag(form, part)}{_UNKNOWN}", cost, {}))
-        if guessed and len(senses) == 1:
-            return [senses[0]._replace(cost=0.0)]
-        return sorted(senses, key=lambda sense: sense.cost)
+            unknown = Sense(f"_{form}/{_tag(form, part)}{_UNKNOWN}", cost, {})
+        return sorted([*starmap(self._sense, found.items()), unknown], key=lambda sense: sense.cost)
 
     def _lemmas(self, frame: Frame, form: str, part: str) -> Iterator[str]:
         speller, (slot, _) = self.tables.speller, frame.lemma_slot
@@ -118,10 +111,14 @@ class Lexicon:
             yield speller.seen[slot][form]
         if form in speller.seen.get(family, ()):
             yield speller.seen[family][form]
-        if part in _OPEN:
-            yield from lemmas(form, part, inflected=part != "a")
-        yield form
-        yield form.replace("-", "+")
+        american = re.sub(
+            r"(?<=\w{3})is(?=e|ing|ation)", "iz", re.sub(r"(?<=\w{3})our", "or", form)
+        )
+        for spelling in dict.fromkeys(
+            (form, form.replace("-", "+"), form.replace("-", ""), american)
+        ):
+            yield from lemmas(spelling, part, inflected=part != "a") if part in _OPEN else ()
+            yield spelling
         if part == "a" and form.endswith("ly"):
             yield from (form[:-2], form[:-1] + "e", form[:-3] + "y", form[:-4])
 
@@ -137,6 +134,18 @@ class Lexicon:
         if cost:  # Among senses that the network did not ask for, the usual ones come first.
             cost += _UNSEEN * (not seen) + _UNSEEN / 4 * (name != ["1"])
         return Sense(predicate, cost, *_roles(written), marker if needed else "")
+
+
+def _in_sentence(senses: list[Sense], words: set[str]) -> list[Sense]:
+    """A sense needs its particle, and pays for the lack of its preposition."""
+    if not (absent := {sense.marker for sense in senses if sense.marker} - words):
+        return senses
+    paid = (
+        sense._replace(cost=sense.cost + _NO_PREPOSITION * (sense.marker in absent))
+        for sense in senses
+        if sense.marker not in absent & _PARTICLES
+    )
+    return sorted(paid, key=lambda sense: sense.cost)
 
 
 @cache
