@@ -77,6 +77,11 @@ class GraphTables(Struct, frozen=True, tag="graphs"):
     interface: dict[str, str] = {}
     """The grammar's predicates, with their arguments. With it, a DMRS has no others."""
 
+    def variable_parts(self) -> tuple[list[tuple[str, Any]], list[list[int]]]:
+        """Each property with each of its values, and which of these each variable has."""
+        parts = [*dict.fromkeys(pair for variable in self.variables for pair in variable)]
+        return parts, [[*map(parts.index, variable)] for variable in self.variables]
+
     def spell(self, frame: Frame, form: str) -> tuple[str | None, Pairs]:
         """The label and the properties of a node with this frame on this word."""
         label = frame.label if frame.around is None else self.lemma(frame, form).join(frame.around)

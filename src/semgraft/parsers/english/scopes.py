@@ -176,5 +176,5 @@ def _neighbours(group: set[int], needs: Mapping[int, set[int]]) -> set[int]:
 def _rank(node: Node) -> int:
     sort = node.get("cvarsort")
     if sort == "e":
-        return 1 + (node.get("TENSE", "untensed") == "untensed")
+        return 2 if node.get("TENSE", "untensed") == "untensed" else 1
     return 0 if sort == "x" or is_quantifier(node.label) else 3

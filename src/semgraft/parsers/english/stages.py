@@ -50,7 +50,7 @@ def numbered(groups: Sequence[Sequence[tuple[int, ...]]]) -> Array:
     return np.array([(at, *row) for at, group in enumerate(groups) for row in group], np.int64)
 
 
-def components(size: int, pairs: Iterable[Sequence[int]]) -> list[int]:
+def components(size: int, pairs: Iterable[Sequence[Any]]) -> list[int]:
     """For each node, one node that stands for all that it is joined to. A row ends in a pair."""
     above = list(range(size))
 

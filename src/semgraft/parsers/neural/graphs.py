@@ -55,9 +55,7 @@ class GraphScorer(nn.Module):
         self.edges = Pointer(size, size, dropout, len(tables.roles), coordinates=2)
         self.top = nn.Sequential(hidden_layer(size, size, dropout), nn.Linear(size, 1))
         if tables.variables:
-            parts = {pair: None for variable in tables.variables for pair in variable}
-            number = {pair: at for at, pair in enumerate(parts)}
-            classes = [[number[pair] for pair in variable] for variable in tables.variables]
+            parts, classes = tables.variable_parts()
             self.details = hidden_layer(size, 2 * size, dropout)
             self.variable_scores: nn.Linear = ByParts(2 * size, len(parts), classes)
             self.post_scores = nn.Linear(2 * size, 2 * len(tables.roles) * len(POSTS))

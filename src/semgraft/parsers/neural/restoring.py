@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
+from itertools import product
 from pathlib import PurePosixPath
 from typing import Any, cast
 
@@ -15,6 +16,7 @@ from semgraft.errors import InputError
 from semgraft.nn import hub
 from semgraft.parsers.english.frames import GraphTables
 from semgraft.parsers.english.parser import Tables
+from semgraft.parsers.english.scopes import POSTS
 from semgraft.parsers.english.trees import TreeTables
 from semgraft.parsers.jobs import TABLES_FILE
 from semgraft.parsers.neural.encoder import Encoder
@@ -94,18 +96,24 @@ def _for_graphs(weights: Weights, fresh: Weights, old: GraphTables, new: GraphTa
     def bundles(tables: GraphTables) -> list[Hashable]:
         return [tuple(sorted(repr(tables.frames[n]) for n in own)) for own in tables.bundles]
 
-    def roles(tables: GraphTables, outputs: int) -> list[Hashable]:
+    def roles(tables: GraphTables, own: Weights) -> list[Hashable]:
         names = [_DMRS_ROLES.get(role.label or "", role.label) for role in tables.roles]
-        return [(name, at) for name in names for at in range(outputs // len(names))]
+        return [
+            (name, at) for name in names for at in range(len(own["edges.query.bias"]) // len(names))
+        ]
 
     weights = weights | _unfolded(weights, "frame_scores", old.bundles, len(old.frames))
-    queries = (len(each["edges.query.bias"]) for each in (weights, fresh))
-    found = _rows(weights, fresh, "edges.query", *map(roles, (old, new), queries), 0.0)
+    found = _rows(weights, fresh, "edges.query", roles(old, weights), roles(new, fresh), 0.0)
     found |= _rows(weights, fresh, "frame_scores", old.frames, new.frames)
     found |= _rows(weights, fresh, "frame", old.frames, new.frames)
     found |= _rows(weights, fresh, "bundle_bias", bundles(old), bundles(new), 0.0)
-    # The layers for variables and posts start afresh.
-    return found | {n: w for n, w in fresh.items() if n.startswith(("variable_", "post_"))}
+    if old.variables and new.variables:
+        (parts, classes), (wanted, _) = old.variable_parts(), new.variable_parts()
+        weights |= _unfolded(weights, "variable_scores", classes, len(parts))
+        found |= _rows(weights, fresh, "variable_scores", parts, wanted)
+        before, after = ([*product(range(2), each.roles, POSTS)] for each in (old, new))
+        found |= _rows(weights, fresh, "post_scores", before, after)
+    return found
 
 
 def _unfolded(
