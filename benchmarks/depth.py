@@ -169,7 +169,7 @@ def generate(construction, depth, words, count):
 
 
 def is_right(sentence, starts, parse):
-    """An arc to a conjunction counts as one to each of its members."""
+    """An arc to a conjunction counts as one to each member. EWT gives `thank` an `iobj`."""
     word = {
         node.id: place
         for node in parse.nodes
@@ -184,7 +184,7 @@ def is_right(sentence, starts, parse):
         return [m for edge in parse.outgoing(node) for m in members(edge.target, (*seen, node))]
 
     arcs = {
-        (word[edge.source], edge.label.partition(":")[0], member)
+        (word[edge.source], edge.label.partition(":")[0].replace("iobj", "obj"), member)
         for edge in parse.edges
         if edge.source in word and edge.label != "MOD"
         for member in members(edge.target)

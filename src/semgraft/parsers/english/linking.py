@@ -29,10 +29,10 @@ from semgraft.parsers.english.stages import BARRED, Array, components
 
 _OBLIGATORY = 1.0
 """What a link gains for filling a role that the interface calls obligatory."""
-_LEAST_RESTRICTION = -4.0
+_LEAST_RESTRICTION = -8.0
 """A quantifier takes no noun that scores less. It goes, and the noun gets one of its own."""
 _LEAST_SECOND_CHOICE = -6.0
-_LEAST_SHARED = -8.0
+_LEAST_SHARED = -15.0
 _SPELLED = 3.0
 """What a quantifier that a word spells gains over an implicit one."""
 _OPTIONS = 6
@@ -75,7 +75,7 @@ class Linker:
         self._conjunctions = {
             at for at, o in enumerate(offers) if is_conjunction(o.senses[0].predicate)
         }
-        self._conjuncts, self._arcs = dict[int, int](), list[tuple[int, int]]()
+        self._conjuncts, self._arcs = dict[int, int](), set[tuple[int, int]]()
         self._scope, self._above = [*range(self._size)], dict[int, int]()
         self._pairs, self._scores = set[tuple[int, int]](), scored.edges.copy()
         self._posts = scored.details[1][: self._size].tolist()
@@ -175,23 +175,28 @@ class Linker:
                         break
 
     def _share_subjects(self) -> None:
-        """A conjoined verb with no argument before it takes the subject of the one before."""
-        subject: dict[int, int] = {}
+        """A conjoined verb with no subject of its own takes that of the one before."""
+        subjects, objects, shared = dict[int, int](), set[tuple[int, int]](), dict[int, int]()
         for verb in sorted(self._verbs & self._conjuncts.keys()):
-            list_head = verb
+            joined, place = verb, self._offers[verb].place
             for _ in self._conjuncts:  # A bound, in case of a cycle.
-                list_head = self._conjuncts.get(list_head, list_head)
-            nouns = [t for s, t in self._pairs if s == verb and self._sorts[t] == "x"]
-            if before := [n for n in nouns if self._offers[n].place <= self._offers[verb].place]:
-                subject[list_head] = max(before)
-            elif (noun := subject.get(list_head)) is not None:
-                scores = self._scores[:, verb, noun] + self._bonus[:, verb]
-                roles = [(scores[at], role) for role, at in self._roles.items() if role != BARE]
-                any(
-                    self._fill(role, verb, noun)
-                    for score, role in sorted(roles, reverse=True)
-                    if score > _LEAST_SHARED
-                )
+                joined = self._conjuncts.get(joined, joined)
+            own = [e for e in self.links if e.source == verb and self._sorts[e.target] == "x"]
+            before = [link for link in own if self._offers[link.target].place <= place]
+            objects |= {(joined, link.target) for link in own if link not in before}
+            if nouns := [link.target for link in before if (joined, link.target) not in objects]:
+                subjects[joined] = max(nouns)
+            elif joined in subjects:
+                shared[verb] = subjects[joined]
+                for link in before:  # An earlier verb's object.
+                    self._cut(link)
+                    self._free[self._roles[link.role], verb] = True
+                    self._arcs.discard((self._offers[link.target].place, place))
+        for verb, noun in shared.items():
+            scores = (self._scores[:, verb, noun] + self._bonus[:, verb]).tolist()
+            for score, role in sorted(zip(scores, self._roles, strict=True), reverse=True):
+                if score < _LEAST_SHARED or (role != BARE and self._fill(role, verb, noun)):
+                    break
 
     def _fill(self, role: str, source: int, target: int) -> bool:
         """With the likeliest post, or else its twin: an argument is scopal or not."""
@@ -232,7 +237,7 @@ class Linker:
             low, high = sorted((self._offers[source].place, self._offers[target].place))
             if any(a < low < b < high or low < a < high < b for a, b in self._arcs):
                 return False
-            self._arcs.append((low, high))
+            self._arcs.add((low, high))
         return True
 
     def _add(self, noun: int | None) -> int:

@@ -341,7 +341,9 @@ def _graph_phrase(
         kind, most = Kind("clause", head.get("SF"), len(slots) == 1), 1
     else:
         first = [node for node in inside if node.anchors[0][0] == start]
-        if not slots or not (lead or not first or str(first[0].label).endswith(("_modal", "_v_id"))):
+        if not slots or not (
+            lead or not first or str(first[0].label).endswith(("_modal", "_v_id"))
+        ):
             return None
         inherits = bool(lead) and head in first and not joined
         own = None if inherits else (head.get("TENSE"), head.get("SF"))

@@ -184,13 +184,27 @@ def _fits(relation: str, tag: str, features: dict[str, str]) -> bool:
 
 
 def _crossed_marks(heads: list[int], names: list[str]) -> list[tuple[int, ...]]:
-    """Each punctuation mark whose arc crosses another, with the first word whose arc it crosses."""
+    """Each punctuation mark that causes a crossing, with the first word whose arc it crosses.
+
+    An arc may leave from under the mark's head, on the far side: `Who did you say that Kim saw?`
+    """
     arcs = [(-1 if head == word else head, word) for word, head in enumerate(heads)]
     if not has_crossing(arcs):
         return []
-    crosses = crossing_pairs(arcs)
-    crossed = np.flatnonzero(crosses.any(1)).tolist()
-    return [(word, int(crosses[word].argmax())) for word in crossed if names[word] == "punct"]
+    found: dict[int, tuple[int, ...]] = {}
+    for mark, word in np.argwhere(crossing_pairs(arcs)).tolist():
+        if names[mark] == "punct" and mark not in found:
+            low, high = sorted(arcs[word])
+            inner = high if mark > high else low
+            if low < mark < high or not _is_below(heads, inner, heads[mark]):
+                found[mark] = mark, word
+    return [*found.values()]
+
+
+def _is_below(heads: list[int], word: int, head: int) -> bool:
+    while word not in (head, heads[word]):
+        word = heads[word]
+    return word == head
 
 
 def _heads(tree: Tree, word: int, arcs: Array) -> list[int]:
@@ -199,12 +213,9 @@ def _heads(tree: Tree, word: int, arcs: Array) -> list[int]:
     if heads[word] == word:
         return [word]
 
-    def is_below(other: int) -> bool:
-        while other not in (word, heads[other]):
-            other = heads[other]
-        return other == word
-
     near = [other for other in (word - 1, word + 1) if 0 <= other < len(heads)]
     others = [*np.argsort(-arcs[word])[:_HEADS].tolist(), heads[heads[word]], *near]
     others += [heads[other] for other in near]
-    return [head for head in dict.fromkeys([heads[word], *others]) if not is_below(head)]
+    return [
+        head for head in dict.fromkeys([heads[word], *others]) if not _is_below(heads, head, word)
+    ]
