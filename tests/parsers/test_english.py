@@ -10,12 +10,14 @@ import pytest
 from delphin.codecs import eds
 
 import semgraft
+from benchmarks import depth
 from semgraft import datasets
+from semgraft.formats.mrs import as_eds
 from semgraft.parsers.english.confidence import right_arcs
 from semgraft.parsers.english.stages import components
 from tests.formats.test_conllu import faults
 
-MODELS = ["en-ud", "en-eds"]
+MODELS = ["en-ud", "en-mrs"]
 FOX = "The quick brown fox jumps over the lazy dog."
 AWKWARD = [
     FOX,
@@ -62,11 +64,20 @@ def test_a_graph_shares_the_subject_of_a_control_verb():
     }
 
 
+@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("construction", depth.CONSTRUCTIONS)
+def test_each_construction_holds_at_depth(model, construction):
+    level = 2 if 2 in depth.CONSTRUCTIONS[construction] else 6
+    sentences, texts, starts = zip(*depth.generate(construction, level, "dev", 4), strict=True)
+    assert sum(map(depth.is_right, sentences, starts, semgraft.parse_all(texts, model))) >= 3
+
+
 def test_parsing_needs_no_torch_and_no_network(tmp_path):
     script = (
         "import sys; from semgraft.cli import run\n"
         f"assert not any(run(['parse', {FOX!r}, '--model', name]) for name in {MODELS})\n"
-        "print({'torch', 'transformers', 'huggingface_hub', 'numba', 'scipy'} & {*sys.modules})"
+        "heavy = {'torch', 'transformers', 'huggingface_hub', 'numba', 'scipy', 'onnx'}\n"
+        "print(heavy & {*sys.modules})"
     )
     offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path)}
     shown = subprocess.check_output([sys.executable, "-c", script], env=offline, text=True)
@@ -84,9 +95,9 @@ def test_any_text_gives_trees_that_pass_the_validator(flags, tmp_path, cli):
 
 
 def test_any_text_gives_connected_graphs_that_pydelphin_reads():
-    for graph in semgraft.parse_all(AWKWARD, "en-eds"):
+    for graph in semgraft.parse_all(AWKWARD, "en-mrs"):
         (read,) = eds.loads(graph.to("eds"))
-        assert (len(read.nodes), len(read.edges)) == (len(graph.nodes), len(graph.edges))
+        assert (len(read.nodes), len(read.edges)) == (len(graph.nodes), len(as_eds(graph).edges))
         place = {node.id: at for at, node in enumerate(graph.nodes)}
         edges = [(0, place[edge.source], place[edge.target]) for edge in graph.edges]
         assert read.top and len(set(components(len(graph.nodes), edges))) == 1

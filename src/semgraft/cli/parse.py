@@ -41,8 +41,8 @@ def parse(
     Args:
         file: A file with one sentence a line, or `-` for standard input. It may also be CoNLL-U,
             whose words and filled columns a tree parser keeps.
-        model: A trained parser's folder, or a shipped one: en-eds, en-ud or slog. Without it, the
-            one that gives what --to asks for, and else graphs of real English.
+        model: A trained parser's folder, or a shipped one: en-mrs, en-eds, en-ud or slog. Without
+            it, the one that gives what --to asks for, and else graphs of real English.
         device: A torch device, such as cpu or cuda.
         decoder: For trees: projective, mh4, unrestricted or composer. For real-text graphs:
             connected or unrestricted. For an `am` model: crossing or projective.

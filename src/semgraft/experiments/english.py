@@ -30,7 +30,7 @@ from semgraft.parsers.english.trees import Tagging
 from semgraft.parsers.neural.encoder import Encoder
 from semgraft.parsers.neural.exporting import export_as_eds, export_parsers
 from semgraft.parsers.neural.parser import Network, NeuralParser
-from semgraft.parsers.neural.restoring import restore
+from semgraft.parsers.neural.restoring import blend, restore
 from semgraft.parsers.neural.settings import Settings
 from semgraft.parsers.neural.training import Lesson, NeuralLearner, learn_examples
 from semgraft.parsers.running import predict_all
@@ -65,6 +65,8 @@ class Plan(Struct, frozen=True):
     """Sentences of LitBank that the teacher parses, besides those of the other task's corpus."""
     frozen: int = 0
     """So many of the student's lowest layers do not learn, which saves time."""
+    blend: float = 0.0
+    """The share that the models it starts from keep in the exported weights."""
 
 
 _BASE = Settings(morphology=True, by_units=True, dropout=0.1, encoder_dropout=0.0, batch_words=600)
@@ -74,7 +76,9 @@ FULL = Plan(
     teacher=replace(_BASE, encoder="FacebookAI/roberta-base", epochs=3, encoder_rate=8e-5),
     silver=150_000,
 )
-SHORT = Plan(replace(_BASE, epochs=2, rate=1e-3, warmup=0.04), recombined=18_000, frozen=3)
+SHORT = Plan(
+    replace(_BASE, epochs=2, rate=1e-3, warmup=0.04), recombined=18_000, frozen=3, blend=0.2
+)
 """The shipped models', which go on from exported ones."""
 
 
@@ -99,7 +103,7 @@ def reproduce(
 
     Args:
         out: A folder for the runs and the exported models.
-        start: A folder of exported English models to go on from, in about an hour and with no
+        start: A folder of exported English models to go on from, in 50 minutes and with no
             teacher. Without it, the full recipe takes about a day of one core.
         threads: CPU threads.
         device: A torch device, such as cpu or cuda.
@@ -162,7 +166,7 @@ def build(
     gold = {**data.train, "graphs": [*{g.text: g for g in data.train["graphs"]}.values()]}
     made = recombined(gold, data.derivations, plan.recombined)
     source = {task: fingerprint([*gold[task], *made[task]]) for task in gold}
-    source["plan"] = msgspec.json.encode((plan.silver, plan.frozen)).decode()
+    source["plan"] = msgspec.json.encode((plan.silver, plan.frozen, plan.blend)).decode()
 
     def trained(name: str, settings: Settings, extra: Corpora, frozen: int = 0) -> Network:
         tables, lessons = _lessons(gold, extra, settings)
@@ -196,6 +200,9 @@ def build(
             parser = NeuralParser(teacher.to(device), task)
             made[task] += _parsed(out / "silver" / task, parser, texts, source)
     student = trained("student", plan.student, made, plan.frozen)
+    if models:
+        tables = {task: scorer.tables for task, scorer in student.scorers.items()}
+        blend(student, restore(models, tables, plan.student), plan.blend)
     export(student, data, out / "models", source)
     return out / "models"
 

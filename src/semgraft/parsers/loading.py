@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from semgraft.parsers.grammar.parser import GrammarParser
 
 SHIPPED_MODELS = Path(__file__).parent.parent / "models"
-NAMED_MODELS = ("slog", "en-ud", "en-eds")
-ENGLISH = "en-eds"
+NAMED_MODELS = ("slog", "en-ud", "en-mrs", "en-eds")
+ENGLISH = "en-mrs"
 
 Model = Parser | str | Path | None
 """A parser, its folder or its name; or None, for the shipped one that gives what is wanted."""

@@ -82,7 +82,7 @@ _WHO_HAS: dict[object, tuple[str, str]] = {
     Quantising: _NEURAL,
     DocumentParser: (
         "a model that finds sentences",
-        "Use --model en-ud or --model en-eds, or give one sentence a line.",
+        "Use --model en-ud or --model en-mrs, or give one sentence a line.",
     ),
 }
 

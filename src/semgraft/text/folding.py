@@ -41,7 +41,7 @@ class Folded(NamedTuple):
         for start, end in words.spans:
             inside = spans and self.starts[start] < self.ends[spans[-1][1] - 1]
             spans.append((spans.pop()[0] if inside else start, end))
-        return Words.at(self.text, spans)
+        return words if spans == words.spans else Words.at(self.text, spans)
 
     def covering(self, words: Sequence[Span]) -> list[Span]:
         """The places of a text's words, widened to take in the invisible characters between."""

@@ -19,7 +19,7 @@ from semgraft.text.english import lemmas, other_language
 from semgraft.text.folding import fold
 from semgraft.text.tokens import Words
 
-MODELS = ["en-ud", "en-eds"]
+MODELS = ["en-ud", "en-mrs"]
 load = cache(semgraft.load)
 
 

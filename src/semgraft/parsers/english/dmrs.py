@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
 from functools import lru_cache
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
 from semgraft.formats import mrs
-from semgraft.graph import Edge, Graph, Node, Pairs, Remarks, Span
+from semgraft.graph import Edge, Graph, Node, Origin, Pairs, Remarks, Span
 from semgraft.parsers.english import frames, scopes
 from semgraft.parsers.english.characters import units
 from semgraft.parsers.english.confidence import Analysis
@@ -20,12 +22,14 @@ from semgraft.parsers.english.graphs import GraphDecoder, Scored
 from semgraft.parsers.english.linking import Linker, Offer
 from semgraft.parsers.english.predicates import Lexicon, Sense
 from semgraft.parsers.english.scopes import Link
-from semgraft.parsers.english.stages import BARRED, Array, Stages
+from semgraft.parsers.english.stages import BARRED, Array, Stages, components
 from semgraft.text.tokens import Words
 
 _QUANTIFIERS: dict[str | None, str] = {"named": "proper_q", "pron": "pronoun_q"}
 _CONTRACTED = {"re": "are", "ve": "have", "m": "am"}
 _CONTRACTION = re.compile(r"(?<=[A-Za-z])'(re|ve|m)\b", re.IGNORECASE)
+_LONG_LIST = 3
+_LEAST_IN_A_LIST = -4.0
 _FRAGMENT: Pairs = (("cvarsort", "e"), ("SF", "prop"))
 
 
@@ -57,7 +61,18 @@ class DmrsDecoder(GraphDecoder):
         )
         parts = tuple(found.nodes), edges, (found.top,)
         graph = Graph(found.text, *parts, kind="graph", origin=mrs.ORIGIN, remarks=remarks)
-        return mrs.as_eds(graph) if self.as_eds else graph
+        return _eds_of(graph) if self.as_eds else graph
+
+    def _stretches(self, scores: Array, words: Words) -> list[tuple[int, int]]:
+        """Each comma of a list has a node on all that follows, and the longest score least."""
+        found = super()._stretches(scores, words)
+        starts = {at + 1 for at, form in enumerate(words.forms[:-1]) if form == ","}
+        if len(starts) <= _LONG_LIST:
+            return found
+        ends = Counter(last for first, last in found if first in starts and last > first)
+        lists = [last for last, count in ends.items() if count >= _LONG_LIST]
+        more = ((first, last) for first in starts for last in lists)
+        return sorted({*found, *(each for each in more if scores[each] > _LEAST_IN_A_LIST)})
 
     def _choose(self, offers: dict[int, float], words: Words, first: int, last: int) -> int:
         """The likeliest bundle, once each has paid for what the interface lacks."""
@@ -136,6 +151,44 @@ def _in_order(
     return Dmrs(text, made, links, top), np.hstack(
         [np.reshape(own, (-1, 2)), sureness[ends].reshape(-1, 4)]
     )
+
+
+def _eds_of(dmrs: Graph) -> Graph:
+    """What `mrs.as_eds` gives for a decoded graph, many times as fast as by way of an MRS."""
+    links, size = scopes.links_of(dmrs), len(dmrs.nodes)
+    if len({*components(size, (link for link in links if link.role != scopes.BARE))}) > 1:
+        return mrs.as_eds(dmrs)  # Only then may a bare link become an edge.
+    scope, edges = scopes.scopes_of(size, links), list[Edge]()
+    # The MRS's variables, in the order in which it numbers them.
+    mentions: list[Hashable] = ["top", next(n.id for n in dmrs.nodes if n.get(mrs.INDEX[0]))]
+    for node in dmrs.nodes:
+        own = [edge for edge in dmrs.outgoing(node.id) if edge.label != scopes.BARE]
+        noun = next((edge.target for edge in own if edge.label == "RSTR"), node.id)
+        mentions += [("label", scope[node.id]), noun]
+        for edge in sorted(own, key=lambda edge: edge.get("post") in scopes.SCOPAL):
+            handles = {"H": edge, "HEQ": ("label", scope[edge.target])}
+            mentions.append(handles.get(edge.get("post"), edge.target))
+            role = "BV" if edge.label == "RSTR" else edge.label
+            edges.append(Edge(node.id, edge.target, role, edge.attributes[1:]))
+        mentions += [("body", node.id)] * (noun != node.id)
+    numbers, quantifiers = {each: at for at, each in enumerate(dict.fromkeys(mentions))}, count(1)
+    names = (
+        f"{sort}{numbers[node.id]}" if (sort := node.get("cvarsort")) else f"_{next(quantifiers)}"
+        for node in dmrs.nodes
+    )
+    nodes = (
+        replace(
+            node,
+            properties=tuple(
+                ("type" if name == "cvarsort" else name, value)
+                for name, value in node.properties
+                if name != mrs.INDEX[0]
+            ),
+        )
+        for node in dmrs.nodes
+    )
+    origin = Origin("eds", "eds", 1, variables=tuple(names))
+    return replace(dmrs, nodes=tuple(nodes), edges=tuple(edges), origin=origin)
 
 
 def _sorts_of(sense: Sense) -> str:

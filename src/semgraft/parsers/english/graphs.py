@@ -65,7 +65,7 @@ class GraphDecoder:
     def analyse(self, encoded: Encoded, sentences: Sequence[Words]) -> list[Analysis[Any]]:
         """An edge rests on its own choice, and on the anchor and the bundle of each of its ends."""
         (anchors,) = self.stages("anchor_scores", *encoded)
-        found = [*map(_best_stretches, anchors, sentences)]
+        found = [*map(self._stretches, anchors, sentences)]
         table = numbered(found)
         candidates, chances, states = self.stages("best_bundles", encoded.states, table)
         offers = map(zip, candidates.tolist(), chances.tolist())
@@ -111,6 +111,13 @@ class GraphDecoder:
         parts, like = (kept, edges, tuple(found.tops)), self._like
         return Graph(text, *parts, kind=like.kind, origin=like.origin, remarks=remarks)
 
+    def _stretches(self, scores: Array, words: Words) -> list[tuple[int, int]]:
+        """Those that score above 0, and at least one."""
+        size = len(words.spans)
+        flat = scores[:size, :size].ravel()
+        count = max(1, min(int((flat > 0).sum()), _STRETCHES_PER_WORD * size))
+        return sorted(divmod(at, size) for at in np.argpartition(-flat, count - 1)[:count].tolist())
+
     def _spell(self, bundle: int, stretch: str) -> list[tuple[str | None, Pairs]]:
         form, tables = frames.core(stretch, (0, len(stretch))), self.tables
         return [tables.spell(tables.frames[frame], form) for frame in tables.bundles[bundle]]
@@ -131,14 +138,6 @@ class GraphDecoder:
         if not any(map(any, attested.values())):
             return leader
         return max(offers, key=lambda b: offers[b] - _UNATTESTED * (not all(attested[b])))
-
-
-def _best_stretches(scores: Array, words: Words) -> list[tuple[int, int]]:
-    """Those that score above 0, and at least one."""
-    size = len(words.spans)
-    flat = scores[:size, :size].ravel()
-    count = max(1, min(int((flat > 0).sum()), _STRETCHES_PER_WORD * size))
-    return sorted(divmod(at, size) for at in np.argpartition(-flat, count - 1)[:count].tolist())
 
 
 class Choice(NamedTuple):

@@ -78,7 +78,7 @@ class Linker:
         self._conjuncts, self._arcs = dict[int, int](), set[tuple[int, int]]()
         self._scope, self._above = [*range(self._size)], dict[int, int]()
         self._pairs, self._scores = set[tuple[int, int]](), scored.edges.copy()
-        self._posts = scored.details[1][: self._size].tolist()
+        self._posts = scored.details[1]
         self._quantify()
         self._bar_false_complements()
         self.senses = self._choose_senses([offer.senses for offer in offers])
@@ -147,9 +147,12 @@ class Linker:
         self._free, self._bonus = np.ones_like(odds, bool), np.zeros_like(odds)
         senses = []
         for source, (own, wanted) in enumerate(zip(offers, odds.T.tolist(), strict=True)):
+            sense = own[0]
             likely = [(role, wanted[at]) for role, at in self._roles.items() if wanted[at] > 0]
-            costs = [s.cost + sum(x for role, x in likely if not s.admits(role)) for s in own]
-            senses.append(sense := own[costs.index(min(costs))])
+            if len(own) > 1 and not all(sense.admits(role) for role, _ in likely):
+                costs = [s.cost + sum(x for role, x in likely if not s.admits(role)) for s in own]
+                sense = own[costs.index(min(costs))]
+            senses.append(sense)
             for role, at in self._roles.items():
                 if not sense.admits(role):
                     self._free[at, source] = False
@@ -160,9 +163,11 @@ class Linker:
     def _take_likely_links(self) -> None:
         names, targets = [*self._roles], self._scores.argmax(2)
         roles, sources = ((self._odds + self._bonus > 0) & self._free).nonzero()
-        chances = (self._scores.max(2) - self._total)[roles, sources]
+        chances = (self._scores.max(2) - self._total + self._bonus)[roles, sources]
         queue = [*zip(chances.tolist(), roles.tolist(), sources.tolist(), strict=True)]
-        queue.append((-float(np.logaddexp(0, -self._scored.tops.max())), _TOP, self.top))
+        queue.append(
+            (_OBLIGATORY - float(np.logaddexp(0, -self._scored.tops.max())), _TOP, self.top)
+        )
         for _, role, source in sorted(queue, reverse=True):
             if role == _TOP:
                 self._above.setdefault(self._find(source), _TOP)
@@ -201,30 +206,33 @@ class Linker:
     def _fill(self, role: str, source: int, target: int) -> bool:
         """With the likeliest post, or else its twin: an argument is scopal or not."""
         options = sorted(self._options(role, source, target), reverse=True)
-        scopal = bool(options) and options[0][1].post in SCOPAL
-        return any(self._try(link) for _, link in options if (link.post in SCOPAL) == scopal)
+        for chance, link in options:
+            if (link.post in SCOPAL) == (options[0][1].post in SCOPAL) and self._try(link, chance):
+                return True
+        return False
 
     def _options(self, role: str, source: int, target: int) -> list[Option]:
         """Each post that suits the role and its target, with its log-probability."""
         at, posts = self._roles[role], self.senses[source].posts(role, self._sorts[target])
-        scores = [*map(float.__add__, self._posts[source][0][at], self._posts[target][1][at])]
+        scores = (self._posts[source, 0, at] + self._posts[target, 1, at]).tolist()
         most = max(scores)
-        total = most + math.log(sum(math.exp(score - most) for score in scores))
+        total = most + math.log(sum([math.exp(score - most) for score in scores]))
         return [(scores[POSTS.index(p)] - total, Link(role, p, source, target)) for p in posts]
 
-    def _try(self, link: Link) -> bool:
+    def _try(self, link: Link, post: float | None = None) -> bool:
+        """Take a link, perhaps in place of its NEQ twin, if no rule bars it."""
         role, _, source, target = link
-        at, twin = self._roles[role], link._replace(post="NEQ")
-        if twin not in self.links and (
-            (source, target) in self._pairs or not self._free[at, source]
-        ):
+        at, twin = self._roles[role], Link(role, "NEQ", source, target)
+        score, taken = self._scores.item(at, source, target), (source, target) in self._pairs
+        if twin not in self.links and (taken or not self._free[at, source]):
             return False
-        if not self._allows(link) or self._scores[at, source, target] < BARRED / 2:
+        if score < BARRED / 2 or not self._allows(link):
             return False
         if self.links.pop(twin, None) is None and not self._suits_syntax(link):
             return False
-        post = next(chance for chance, each in self._options(role, source, target) if each == link)
-        self._take(link, (float(self._scores[at, source, target] - self._total[at, source]), post))
+        if post is None:
+            post = next(chance for chance, e in self._options(role, source, target) if e == link)
+        self._take(link, (score - self._total.item(at, source), post))
         self._free[at, source] = False
         return True
 

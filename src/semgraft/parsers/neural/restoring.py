@@ -62,6 +62,17 @@ def restore(
     return network
 
 
+def blend(network: Network, start: Network, share: float) -> None:
+    """Move trained weights back towards their start, which recovers what training forgot.
+
+    The layers for variables and posts stay, as a model of EDS has none.
+    """
+    before = start.state_dict()
+    for name, weights in network.state_dict().items():
+        if name.split(".")[1] not in ("details", "variable_scores", "post_scores"):
+            weights.lerp_(before[name], share)
+
+
 def _weights(stored: StoredModel) -> Weights:
     """Tracing leaves a product's weights nameless, so they are named after its bias."""
     found: Weights = {}
