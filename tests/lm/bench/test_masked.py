@@ -7,6 +7,7 @@ import torch
 from transformers import BertConfig, BertForMaskedLM, BertTokenizer
 
 from semgraft import InputError, lm
+from semgraft.lm.models import masked
 
 PIECES = [
     "[PAD]",
@@ -40,15 +41,17 @@ def plain_bits(folder, pieces):
     """A piece is masked together with the later pieces of its word."""
     network, ids = BertForMaskedLM.from_pretrained(folder), [2, *map(PIECES.index, pieces), 3]
     for at in range(1, len(ids) - 1):
-        masked, end = list(ids), at + 1
+        hidden, end = list(ids), at + 1
         while PIECES[ids[end]].startswith("##"):
             end += 1
-        masked[at:end] = [4] * (end - at)
-        logits = network(torch.tensor([masked])).logits[0, at]
+        hidden[at:end] = [4] * (end - at)
+        logits = network(torch.tensor([hidden])).logits[0, at]
         yield -logits.log_softmax(-1)[ids[at]].item() / math.log(2)
 
 
-def test_tokens_rows_and_pairs_equal_a_plain_computation(bert):
+@pytest.mark.parametrize("known", [("bert",), ()])
+def test_tokens_rows_and_pairs_equal_a_plain_computation(bert, monkeypatch, known):
+    monkeypatch.setattr(masked, "_NORM_AFTER_ATTENTION", known)
     good, bad = "The hedgehogs saw a cat.", "The hedgehogs saw a saw."
     pieces = ["the", "hedge", "##hog", "##s", "saw", "a", "cat", "."]
     bits, other = [*plain_bits(bert, pieces)], [*plain_bits(bert, [*pieces[:6], "saw", "."])]

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from semgraft.errors import InputError
 from semgraft.lm.backbones.products import ROWS, with_products
@@ -22,6 +22,9 @@ from semgraft.lm.protocol import Advance, Measure, Precision, Summarise, TextMod
 from semgraft.nn import hub
 from semgraft.nn.batching import in_groups
 from semgraft.slices.tokens import Tokenizer, Tokens
+
+_NORM_AFTER_ATTENTION = ("bert", "camembert", "distilbert", "roberta", "xlm-roberta")
+"""From their last norm but one on, no place reads another."""
 
 Question = tuple[tuple[int, ...], int]
 """An input with its masks, and the place to predict."""
@@ -52,9 +55,7 @@ class MaskedModel(TextModel):
     def prepared(self, precision: Precision, start: bool = True) -> TextModel:
         view = copy.copy(super().prepared(precision))
         assert isinstance(view, MaskedModel)
-        view.network = with_products(
-            self.network, torch.float32, self.network.get_output_embeddings()
-        )
+        view.network = with_products(self.network, torch.float32)
         return view
 
     @torch.no_grad()
@@ -94,15 +95,20 @@ class MaskedModel(TextModel):
                 yield (*ids[:place], *[mask] * pieces, *ids[place + pieces :]), place
 
     def _answers(self, questions: list[Question]) -> Tensor:
-        """`[questions, vocabulary]`. The output layer sees only the places that are asked for."""
+        """`[questions, vocabulary]`. The last layers see only the places that are asked for."""
         ids, places = (
             torch.tensor(x, device=self.network.device) for x in zip(*questions, strict=True)
         )
 
-        def keep_asked(module: object, inputs: object, output: Any) -> None:
-            output.last_hidden_state = output.last_hidden_state[range(len(ids)), places, None]
+        def keep_asked(module: object, inputs: object, output: Any) -> Any:
+            if isinstance(output, Tensor):
+                return output[range(len(ids)), places, None]
+            output.last_hidden_state = keep_asked(module, inputs, output.last_hidden_state)
 
-        with self.network.base_model.register_forward_hook(keep_asked):
+        cut = self.network.base_model
+        if self.network.config.model_type in _NORM_AFTER_ATTENTION:
+            cut = [each for each in cut.modules() if isinstance(each, nn.LayerNorm)][-2]
+        with cut.register_forward_hook(keep_asked):
             logits: Tensor = self.network(input_ids=ids, attention_mask=torch.ones_like(ids)).logits
         [asked] = logits.unbind(1)
         return asked.log_softmax(-1).cpu()
