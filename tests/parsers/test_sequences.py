@@ -130,6 +130,7 @@ def test_code_in_a_models_folder_is_never_run(load, tmp_path, monkeypatch):
     classes = dict.fromkeys(["AutoConfig", "AutoModel", "AutoModelForCausalLM"], "own.Own")
     (tmp_path / "config.json").write_text(json.dumps({"model_type": "own", "auto_map": classes}))
     (tmp_path / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    (tmp_path / "model.safetensors").touch()  # Without weights, it is refused for that first.
     monkeypatch.setattr("sys.stdin", io.StringIO("y\n"))
     with pytest.raises(semgraft.InputError, match="never runs"):
         load(tmp_path)
