@@ -18,6 +18,9 @@ def describe(name, said, right):
     band = np.minimum(said * 10, 9).astype(int)
     error = np.abs(np.bincount(band, said - right)).sum() / len(said)
     print(f"{len(said):,} {name}: calibration error {100 * error:.1f} points")
+    wrong = np.sort(said[right == 0])
+    below = sum(wrong.searchsorted(said[right == 1], side).mean() for side in ("left", "right"))
+    print(f"  a right one ranks above a wrong one {below / 2 / len(wrong):.1%} of the time")
     for low, high in ((0, 0.5), (0.5, 0.9), (0.9, 1.01)):
         if (own := (low <= said) & (said < high)).any():
             means = f"mean {100 * said[own].mean():.1f}, right {100 * right[own].mean():.1f}"

@@ -22,13 +22,12 @@ def is_linked(gold, parse):
     words = {node.id for node in parse.nodes if " " not in parse.words(node.id).strip()}
     edges = [e for e in parse.edges if e.label != BARE and {e.source, e.target} <= words]
     links = {(edge.source, edge.target) for edge in edges}
-    links |= {
-        (first.target, second.target)
-        for first in edges
-        if first.label == "ARG1" and part_of_speech(parse.node(first.source).label) == "p"
-        for second in edges
-        if (second.source, second.label) == (first.source, "ARG2")
-    }
+    for edge in edges:
+        if edge.label == "ARG2" and part_of_speech(parse.node(edge.source).label) == "p":
+            # The preposition may modify the verb, or be its argument.
+            verbs = [e.target for e in parse.outgoing(edge.source) if e.label == "ARG1"]
+            verbs += [e.source for e in parse.incoming(edge.source) if e.label != BARE]
+            links |= {(verb, edge.target) for verb in verbs if verb in words}
     found = {(start(parse, source), start(parse, target)) for source, target in links}
     return all(
         (start(gold, edge.source), start(gold, edge.target)) in found

@@ -122,6 +122,8 @@ def test_unbound_quantifiers_are_found_as_a_search_of_all_scopings_finds_them():
 @pytest.mark.parametrize(
     ("sentence", "predicate"),
     [
+        ("Nobody laughed.", "_no_q"),
+        ("Nobody can live without water.", "_no_q"),
         ("The fish fled.", "_flee_v_"),
         ("They leapt yesterday.", "_leap_v_1"),
         ("They froze yesterday.", "_freeze_v_"),

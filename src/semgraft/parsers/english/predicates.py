@@ -10,12 +10,13 @@ from itertools import chain, starmap
 from typing import NamedTuple
 
 from semgraft.parsers.english.frames import Frame, GraphTables
-from semgraft.parsers.english.scopes import BARE, SCOPAL, part_of_speech
-from semgraft.text.english import lemmas
+from semgraft.parsers.english.scopes import BARE, SCOPAL, is_quantifier, part_of_speech
+from semgraft.text.english import OPENERS, lemmas
 
 _ENTRY = re.compile(r"\s*(\S+) : (ARG0 .*)\.")
 _ARGUMENT = re.compile(r"(\[ )?(ARG\d?) (\w)")
 _PREFIXED = re.compile(r"(un|re|co(?:unter)?|pre|post|mis|non|anti|cross|mid)-?(.{3,})")
+_INDEFINITE = re.compile("(no|some|any|every)(body|one|thing)")
 _UNKNOWN = "_u_unknown"
 _OPEN = ("n", "v", "a")
 _PARTICLES = {
@@ -31,6 +32,7 @@ _OTHER_SENSE = 2.0
 _UNSEEN = 0.5
 _NO_PREPOSITION = 1.5
 _NOT_A_WORD = 4.0
+_NOT_A_NAME = 8.0
 
 
 class Sense(NamedTuple):
@@ -47,7 +49,9 @@ class Sense(NamedTuple):
 
     def posts(self, role: str, sort: str) -> tuple[str, ...]:
         """Those by which the role may reach a node of this sort."""
-        return ("EQ",) if role == BARE else _posts(self.roles.get(role, "u"), sort == "x")
+        # Many more verbs take a clause for their object than the grammar lists.
+        sorts = self.roles.get(role, "u") + "h" * (role == "ARG2")
+        return ("EQ",) if role == BARE else _posts(sorts, sort == "x")
 
 
 def read_interface(lines: Iterable[str]) -> dict[str, str]:
@@ -74,16 +78,25 @@ class Lexicon:
         frames = [self.tables.frames[number] for number in self.tables.bundles[bundle]]
         if not self.tables.interface:
             return [[Sense(self.tables.spell(frame, form)[0], 0.0, {})] for frame in frames]
-        form, prefixes = "+".join(form.lower().split()), {}
+        form, settled = "+".join(form.lower().split()), {}
         # `unclear` may be `_un-_a_neg` and `_clear_a_of`.
         if (parts := _PREFIXED.fullmatch(form)) and sum(bool(f.around) for f in frames) > 1:
             named = {frame: f"{parts[1]}-".join(frame.around) for frame in frames if frame.around}
-            prefixes = {f: name for f, name in named.items() if name in self.tables.interface}
-            form = parts[2] if prefixes else form
+            settled = {f: name for f, name in named.items() if name in self.tables.interface}
+            form = parts[2] if settled else form
+        if parts := _INDEFINITE.fullmatch(form):
+            # A network that has seldom met `nobody` may take it for `everybody`.
+            quantifier = "every_q" if parts[1] == "every" else f"_{parts[1]}_q"
+            settled = {
+                f: quantifier
+                for f in frames
+                if f.label != "proper_q" and is_quantifier(f.label or "*".join(f.around or ()))
+            }
+        no_name = _NOT_A_NAME * (len(form) > 3 and form in OPENERS)
         return [
             self._of_frame(frame, form)
-            if frame.around and frame not in prefixes
-            else [self._sense(prefixes.get(frame, frame.label), 0.0)]
+            if frame.around and frame not in settled
+            else [self.sense(settled.get(frame, frame.label), no_name * (frame.label == "named"))]
             for frame in frames
         ]
 
@@ -102,7 +115,7 @@ class Lexicon:
         else:
             cost = _NOT_A_WORD * (1 + (bool(found) or part not in _OPEN))
             unknown = Sense(f"_{form}/{_tag(form, part)}{_UNKNOWN}", cost, {})
-        return sorted([*starmap(self._sense, found.items()), unknown], key=lambda sense: sense.cost)
+        return sorted([*starmap(self.sense, found.items()), unknown], key=lambda sense: sense.cost)
 
     def _lemmas(self, frame: Frame, form: str, part: str) -> Iterator[str]:
         speller, (slot, _) = self.tables.speller, frame.lemma_slot
@@ -122,7 +135,7 @@ class Lexicon:
         if part == "a" and form.endswith("ly"):
             yield from (form[:-2], form[:-1] + "e", form[:-3] + "y", form[:-4])
 
-    def _sense(self, predicate: str | None, cost: float) -> Sense:
+    def sense(self, predicate: str | None, cost: float = 0.0) -> Sense:
         written = self.tables.interface.get(predicate or "", "")
         if part_of_speech(predicate) not in _OPEN or not written:
             return Sense(predicate, cost, *_roles(written))
