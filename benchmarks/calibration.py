@@ -28,8 +28,9 @@ def describe(name, said, right):
 
 
 def main(model, data):
-    gold = semgraft.datasets.load(data)
-    parsed = semgraft.load(model).parse([graph.text for graph in gold])
+    parser = semgraft.load(model)
+    gold = semgraft.datasets.load(data, "dmrs" if parser.notation == "dmrs" else None)
+    parsed = parser.parse([graph.text for graph in gold])
     arcs = [edge.get("confidence") for graph in parsed for edge in graph.edges]
     describe("arcs", arcs, [each for own in map(right_arcs, gold, parsed) for each in own])
     describe(

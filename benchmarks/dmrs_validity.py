@@ -23,7 +23,10 @@ def describe(name, graphs, lexicon):
         bound = structure and {rel.iv for rel in structure.rels if rel.is_quantifier()}
         whole = bool(structure) and bound == {v for v in structure.variables if v[0] == "x"}
         formed = whole and is_well_formed(structure)
-        checks["well formed, with a scoping"].append(formed and has_scoping(graph))
+        scoped = formed and has_scoping(graph)
+        checks["well formed"].append(formed)
+        checks["and with a scoping"].append(bool(scoped))
+        checks["too large to search for one"].append(scoped is None)
         for node in graph.nodes:
             sense = lexicon.sense(node.label)
             roles = {edge.label for edge in graph.outgoing(node.id)} - {BARE}
@@ -41,7 +44,7 @@ def has_scoping(graph):
     try:
         return semgraft.readings(graph).count > 0
     except semgraft.InputError:
-        return False
+        return None
 
 
 def main(model, data):

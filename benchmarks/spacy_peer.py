@@ -1,7 +1,7 @@
 """Real-text parsers beside spaCy's default CPU parser, on EWT's raw test sentences and one thread.
 
     pip install spacy
-    OMP_NUM_THREADS=1 python -m benchmarks.spacy_peer en-ud en-eds [FOLDER...]
+    OMP_NUM_THREADS=1 python -m benchmarks.spacy_peer en-ud en-mrs [FOLDER...]
 
 spaCy is trained only until it parses sensibly, since its speed does not depend on its weights.
 """
@@ -12,7 +12,7 @@ from collections import Counter
 
 from benchmarks.harness import command
 
-ROUNDS = 3
+ROUNDS = 2
 SPACY_SENTENCES = 2000
 
 
@@ -59,6 +59,7 @@ def main(models):
         print(f"{model}, from a cold start: {cost.seconds:.2f} s, {cost.megabytes:.0f} MB")
 
     import semgraft
+    from semgraft.parsers import loading
 
     gold = semgraft.datasets.load("ewt:test")
     texts, words = [tree.text for tree in gold], sum(len(tree.nodes) for tree in gold)
@@ -67,6 +68,7 @@ def main(models):
     for _ in range(ROUNDS):
         for name in ("spaCy", *models):
             # A new parser each round, so that nothing is remembered of these words.
+            loading._shipped.cache_clear()
             parser = None if name == "spaCy" else semgraft.load(name)
             seconds = time_stages(parser) if parser else None
             started = time.process_time()

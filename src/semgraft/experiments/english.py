@@ -129,8 +129,8 @@ def load_data(plan: Plan) -> Data:
     }
     files = (open_pinned(f"eds/semi/{name}.smi") for name in ("erg", "abstract", "surface"))
     interface = read_interface(line for file in files for _, line in file)
-    books = [g for g in datasets.stream("litbank") if _is_short(g.text)] if plan.silver else []
-    texts = [sentence.text for sentence in datasets.sample(books, plan.silver, 0)]
+    books = (sentence for sentence in datasets.stream("litbank") if _is_short(sentence.text))
+    texts = [each.text for each in datasets.sample([*books], plan.silver, 0)] if plan.silver else []
     return Data(train, dev, derivations, interface, texts)
 
 
