@@ -1,6 +1,6 @@
 """Compile WordNet 3.0 into the table that `semgraft entails` ships with.
 
-    python scripts/compile_wordnet.py /usr/share/wordnet
+    python tools/compile_wordnet.py /usr/share/wordnet
 
 The folder is WordNet's `dict`, as Debian's `wordnet-base` installs it.
 """
@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 OUT = Path(__file__).parent.parent / "src/semgraft/logic/data/wordnet.json.gz"
 FILES = {"n": "noun", "v": "verb", "a": "adj"}
-ANIMAL, PERSON = 5, 18
+ANIMAL, FOOD, PERSON, PLANT = 5, 13, 18, 20
 
 USUAL_SHARE = 0.5
 """A sense is usual if WordNet's concordance has it this often beside the word's commonest."""
@@ -22,6 +22,9 @@ KNOWN_SHARE = 0.15
 """The same for a verb's other senses, which are too many and too loose to keep them all."""
 KNOWN_RANK = 3
 """A noun's or an adjective's sense that the concordance lacks is kept if it is so early."""
+RARE = 8
+"""The counts say little of a rarer noun, so its early senses are all usual, unless it is for a
+person: a nurse need not be a nanny."""
 
 
 class Synset(NamedTuple):
@@ -71,6 +74,10 @@ def senses_of(word, ranked, synsets):
     most = max(count for _, count in ranked)
     usual = [id for id, count in ranked if count and count >= USUAL_SHARE * most] or [ranked[0][0]]
     known = [id for rank, (id, count) in enumerate(ranked) if count or rank < KNOWN_RANK]
+    if usual[0].startswith("n") and most < RARE and synsets[usual[0]].topic != PERSON:
+        # An apple is no tree.
+        edible = synsets[usual[0]].topic == FOOD
+        usual = [id for id in known if not (edible and synsets[id].topic == PLANT)]
     if usual[0].startswith("v"):
         known = [id for id, count in ranked if count >= KNOWN_SHARE * most and id in known]
     return usual, [id for id in known if id not in usual]
