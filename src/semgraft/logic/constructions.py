@@ -6,15 +6,17 @@ import re
 
 from msgspec.structs import replace
 
-from semgraft.logic import words
+from semgraft.logic import nouns, words
 from semgraft.logic.structure import NoFormula, Predication, Structure
 from semgraft.logic.words import LISTS, TABLE, entry, listed
 
 _UNKNOWN_POS = {"nn": "n", "vb": "v", "jj": "a", "rb": "a"}
 _SELECTED = (LISTS["prepositions"] | LISTS["particles"]) - LISTS["silent"]
 _RELATIVE = re.compile(r"\b(wh\w+|that)\b", re.IGNORECASE)
+_AUXILIARIES = {"was": "past", "were": "past", "is": "pres", "are": "pres", "am": "pres"}
+_SCOPAL = ("neg", "never", "nominalization")
+_NEGATIVE = re.compile(r"\b(no(t|ne|body|thing|where)?|never|without)\b(?![-.])|n['’]t\b", re.I)
 _BARE = ("bare", "generic")
-_WEAK = ("some", "bare", "the")
 
 
 def read_words(s: Structure) -> None:
@@ -22,8 +24,10 @@ def read_words(s: Structure) -> None:
     unread = _unread_words(s)
     known = {value for each in s.predications for value in (each.var, each.label)} | set(s.qeq)
     for each in s.predications[::-1]:  # A preposition is the last word's that can select it.
-        if each.lemma == "named" and s.text[each.start : each.end].islower():
-            each.lemma, each.pos, each.constant = each.constant.lower(), "n", ""
+        if each.lemma == "named":
+            _unname(s, each)
+        elif s.get(each.var, "TENSE") in ("past", "pres"):
+            _follow_auxiliary(s, each, unread)
         if each.sense == "unknown":
             form, _, tag = each.lemma.rpartition("/")
             each.pos = _UNKNOWN_POS.get(tag[:2], "n")
@@ -31,17 +35,41 @@ def read_words(s: Structure) -> None:
             each.lemma = form if is_lemma else words.wordnet().lemma(form, each.pos)
         if same := TABLE.same.get(each.word):
             each.lemma, each.pos = re.findall(r"(.*?)(?:_(.))?$", same)[0]
+        form = s.text[each.start : each.end].strip(".,;:!?\"'").lower()
         if each.lemma == "pron":
-            each.constant = s.text[each.start : each.end].strip(".,;:!?\"'").lower()
+            each.constant = form
+        elif each.pos == "a" and form in LISTS["scopal"]:  # To the grammar, "nearly" is "near".
+            each.lemma = form
         each.args = {role: v for role, v in each.args.items() if v in known or role == "BODY"}
         if each.pos in ("v", "a", "n") or each.lemma == "part_of":
             _selected_words(s, each, unread)
+    for no in _NEGATIVE.finditer(s.text if s.predications[0].start >= 0 else ""):
+        there = (p for p in s.predications if p.start < no.end() and no.start() < p.end)
+        if not any(p.lemma == "neg" or _NEGATIVE.search(p.lemma) for p in there):
+            raise NoFormula("partial parse", f"it does not negate with '{no[0]}'")
     for place, word in unread.items():
         asking = [p for p in s.predications if p.start < place and p.pos == "v" and s.holes(p)]
         if word in ("whether", "if") and asking:
             asking[-1].lemma += "_whether"
         elif word not in LISTS["silent"]:
             raise NoFormula("partial parse", f"it leaves out '{word}'")
+
+
+def _unname(s: Structure, name: Predication) -> None:
+    """ "Nobody" is no name, and nor is a word in lower case."""
+    word, q = name.constant.lower(), s.quantifier(name.var)
+    if q and (parts := re.fullmatch("(no|every|some|any)(body|one|thing)", word)):
+        q.lemma, name.constant = parts[1], ""
+        name.lemma = "thing" if parts[2] == "thing" else "person"
+    elif s.text[name.start : name.end].islower():
+        name.lemma, name.pos, name.constant = word, "n", ""
+
+
+def _follow_auxiliary(s: Structure, head: Predication, unread: dict[int, str]) -> None:
+    """ "Was" shows the tense of the next word better than a parser can guess it."""
+    for at, word in unread.items():
+        if word in _AUXILIARIES and at + len(word) + 1 == head.start:
+            s.properties[head.var] = s.properties[head.var] | {"TENSE": _AUXILIARIES[word]}
 
 
 def _unread_words(s: Structure) -> dict[int, str]:
@@ -71,13 +99,13 @@ def _selected_words(s: Structure, head: Predication, unread: dict[int, str]) -> 
         near = range(head.start, min(later, default=len(s.text)))
         said = [(0, word) for word in own if word.strip(".,") in chosen & LISTS["particles"]]
         said += [(at, word) for at, word in unread.items() if at in near and word in _SELECTED]
-    for at, word in said[: len(chosen) or 1]:
+    for at, word in said[: len(chosen) or 1] if roles or head.pos == "v" else ():
         unread.pop(at, None)
-        if roles and word in LISTS["prepositions"]:
+        if head.pos == "v" and s.holes(head) and word != "to":
+            head.lemma += f"_{word}"
+        elif roles and word in LISTS["prepositions"]:
             marked[roles.pop()] = word
-        elif head.pos == "v" and s.holes(head):
-            head.lemma += f"_{word}" * (word != "to")
-        elif head.pos == "v":
+        elif head.pos == "v" and not s.holes(head):
             s.add(word.strip(".,"), "p", head, ARG1=head.var)
     if head.pos != "v":
         marked |= dict.fromkeys(roles[:1], "of")
@@ -90,9 +118,8 @@ def _selected_words(s: Structure, head: Predication, unread: dict[int, str]) -> 
 
 
 def rewrite(s: Structure) -> None:
-    nouns = _mend, _numerals, _quantifiers, _compounds, _partitives, _determiners
     clauses = _clause_coordination, _adjunct_clauses, _attachments, _operators
-    for step in (*nouns, *clauses, _noun_coordination, _check_scopes):
+    for step in (_mend, nouns.rewrite, *clauses, _noun_coordination, _check_scopes):
         step(s)
 
 
@@ -100,8 +127,10 @@ def _check_scopes(s: Structure) -> None:
     """A word such as "not", "if" or "believe" that has lost its clause would leave it asserted."""
     for each in s.predications:
         joins = entry(words.CONNECTIVES, each) in ("if", "unless") or each.kind in ("or", "nor")
-        needed = 2 if joins and each.var[:1] != "x" else each.lemma in ("neg", "never")
-        if each.pos == "v" and entry(words.CLAUSES, each) and not s.holes(each):
+        needed = 2 if joins and each.var[:1] != "x" else each.lemma in _SCOPAL
+        unjoined = s.tense(each.var) and not re.search(r"\band\b|[,;:]", s.text)
+        takes_clause = entry(words.CLAUSES, each)
+        if each.pos == "v" and (unjoined or takes_clause) and not s.holes(each):
             here = s.under(each.label)
             needed = sum(p.pos == "v" for p in here) > 1 and all(p.var[:1] != "x" for p in here)
         if len(s.holes(each)) < needed:
@@ -118,14 +147,44 @@ def _mend(s: Structure) -> None:
                 s.remove(each)
         elif each.lemma == "compound" and other[:1] != "x":
             s.remove(each)
+        elif each.lemma == "compound" and verb and s.tense(verb.var) and not verb.subject:
+            verb.args = {"ARG1": other} | verb.args  # "Kim sang" is no compound.
+            s.remove(each)
+        elif each.lemma == "nominalization" and (q := s.quantifier(each.var)):
+            _mend_participle(s, each, q)
+        elif (
+            each.pos == "v"
+            and len(result := s.under(s.qeq.get(each.args.get("ARG3", ""), ""))) == 1
+        ):
+            if result[0].pos == "p" and result[0].subject == other:  # "Put it in a box."
+                del s.qeq[each.args.pop("ARG3")]
+                result[0].label, result[0].args["ARG1"] = each.label, each.var
         elif each.lemma == "unknown":
             # A fragment says that its noun exists. Elsewhere it marks a link that was not found.
             q = s.quantifier(each.args.get("ARG", ""))
-            exists = q and entry(words.DETERMINERS, q) in _WEAK and s.under(each.label) == [each]
-            if exists or not (q or s.under(each.label) == [each]):
+            exists = (
+                q and entry(words.DETERMINERS, q) in nouns.WEAK and s.under(each.label) == [each]
+            )
+            idle = not q or any(p is not each and p.label == each.label for p in s.users(q.var))
+            if exists or (idle and s.under(each.label) != [each]):
                 each.lemma = "thing"
         elif each.pos == "v" and s.get(each.var, "TENSE") in ("past", "pres", "fut"):
             _mend_finite(s, each)
+
+
+def _mend_participle(s: Structure, gerund: Predication, q: Predication) -> None:
+    """In "There is no dog running", the phrase is about a dog, and not about some running."""
+    verb = next((each for each in s.under(gerund.subject) if each.pos == "v"), None)
+    users = s.users(gerund.var)
+    links = [each for each in users if each.lemma == "compound" and each.subject == gerund.var]
+    noun = s.owner(links[0].args.get("ARG2", "") if links else verb.subject if verb else "")
+    spare = [p for p in (q, noun and s.quantifier(noun.var)) if p and p.lemma == "udef"]
+    if verb and noun and spare and all(p.sense == "there" for p in users if p not in links):
+        verb.args["ARG1"] = noun.var
+        s.remove(gerund, *links, spare[0])
+        s.rename(verb.label, noun.label)
+        s.rename(gerund.label, noun.label)
+        s.rename(gerund.var, noun.var)
 
 
 def _mend_finite(s: Structure, verb: Predication) -> None:
@@ -135,234 +194,12 @@ def _mend_finite(s: Structure, verb: Predication) -> None:
         if noun.label == verb.label and s.text and s.get(verb.var, "PROG") != "+":
             # A relative clause needs its pronoun for a subject, or if a verb stands in between.
             needs = verb.subject == noun.var or any(noun.start < at < verb.start for at in main)
+            needs |= any(p.var == verb.subject and p.start < noun.start for p in s.predications)
             if needs and not _RELATIVE.search(s.text, 0, verb.start):
                 raise NoFormula("partial parse", "it has a relative clause that English has not")
         elif noun.label != verb.label and any(verb.start < noun.start < at for at in main):
             # "While Kim read the baby slept": a subject is no object of the clause before.
             verb.args = {r: v for r, v in verb.args.items() if v != noun.var or r == "ARG1"}
-
-
-def _numerals(s: Structure) -> None:
-    """ "Two hundred and five" becomes one numeral."""
-
-    def value(each: Predication) -> int:
-        if each.lemma == "card":
-            return int(each.constant)
-        parts = [s.under(each.args[role])[0] for role in ("ARG2", "ARG3")]
-        one, other = map(value, parts)
-        s.remove(*parts)
-        return one + other if each.lemma == "plus" else one * other
-
-    for each in s.predications:
-        if each.lemma == "card":
-            each.constant = each.constant.replace(",", "")
-    sums = [each for each in s.having(("plus", "times")) if not each.pos]
-    for each in sums:
-        if not any(each.label in other.args.values() for other in sums):
-            try:
-                each.lemma, each.constant = "card", str(value(each))
-            except (LookupError, ValueError):
-                raise NoFormula("no treatment", "of one of its numbers") from None
-            each.args = {"ARG1": each.subject} if each.subject else {}
-
-
-def _quantifiers(s: Structure) -> None:
-    """Each argument that is a label becomes a hole, and each noun gets a quantifier."""
-    labels = {each.label for each in s.predications}
-    for each in list(s.predications):
-        each.args = {role: s.hole(v) if v in labels else v for role, v in each.args.items()}
-        if each.var[:1] == "x" and not s.quantifier(each.var) and each.label not in s.qeq.values():
-            made = s.add("udef", "q", each, RSTR=s.hole(each.label), BODY=s.fresh("h"))
-            made.var, made.label = each.var, s.fresh("h")
-    for each in s.predications:
-        if each.is_quantifier:
-            each.kind = entry(words.DETERMINERS, each) or each.lemma
-            if not (noun := s.owner(each.var)):
-                raise NoFormula("no scoping", "a quantifier has no noun")
-            each.start = noun.start
-            if noun.lemma == "pron":
-                each.kind, each.constant = "pronoun", noun.constant
-            elif noun.pos == "n" and each.lemma == "proper":
-                each.kind = "bare"
-            elif noun.constant and (each.kind in ("the", "bare") or each.lemma == "either"):
-                each.kind, each.constant = "name", noun.constant.title()
-
-
-def _compounds(s: Structure) -> None:
-    """A name of several words is one name. The first noun of a compound refers to nothing."""
-    for link in sorted(s.having(("compound",)), key=lambda each: each.end - each.start):
-        head, first = s.quantifier(link.subject), s.quantifier(link.args.get("ARG2", ""))
-        if not head or not first:
-            continue
-        alone = s.under(s.qeq.get(first.args["RSTR"], ""))
-        if head.kind == first.kind == "name" and len(alone) == 1:
-            head.constant = f"{first.constant} {head.constant}"
-            s.remove(link, first, *alone)
-        elif first.kind == "bare":
-            first.kind = "kind"
-            noun = s.owner(head.var)
-            if noun and len(alone) == 1 and _lexicalise(noun, f"{alone[0].lemma}+{noun.lemma}"):
-                s.remove(link, first, *alone)
-    for particle in s.having(LISTS["particles"]):
-        verb = s.owner(particle.subject) if len(particle.args) == 1 else None
-        plain = verb and verb.pos == "v" and not s.users(particle.var)
-        if verb and plain and _lexicalise(verb, f"{verb.lemma}+{particle.lemma}"):
-            s.remove(particle)
-
-
-def _lexicalise(head: Predication, whole: str) -> bool:
-    """A guinea pig is no pig, and to give up is not to give, as WordNet knows."""
-    word = f"{whole}_{head.pos}"
-    apart = bool(words.senses(word)[0]) and not words.is_kind_of(word, head.word)
-    head.lemma = whole if apart else head.lemma
-    return apart
-
-
-def _merge(s: Structure, outer: Predication, inner: Predication, *gone: Predication) -> None:
-    """Give the determiner `outer` the noun of `inner`."""
-    s.remove(inner, *gone)
-    s.rename(s.qeq[inner.args["RSTR"]], s.qeq[outer.args["RSTR"]])
-    s.rename(inner.label, outer.label)
-    s.rename(outer.var, inner.var)
-
-
-def _partitives(s: Structure) -> None:
-    """ "Most of the dogs" is "most dogs", and "a lot of dogs" is "many dogs"."""
-    for link in s.having(("of",)):
-        noun, outer = s.owner(link.subject), s.quantifier(link.subject)
-        inner = s.quantifier(link.args.get("ARG2", ""))
-        if not (noun and outer and inner) or link not in s.predications or outer is inner:
-            continue
-        amount = entry(words.COUNTS, noun) if noun.pos == "n" else None
-        countable = s.get(inner.var, "NUM") == "pl" or outer.kind in ("some", "no", "any")
-        if amount and outer.kind in ("some", "bare") and inner.kind in ("bare", "the"):
-            outer.kind = amount
-            _merge(s, outer, inner, noun, link)
-        elif noun.lemma in ("part_of", "generic_entity") and inner.kind == "the" and countable:
-            _merge(s, outer, inner, noun, link)
-
-
-def _determiners(s: Structure) -> None:
-    for each in s.having(("all", "each", "both")):  # Floated: "The dogs all barked."
-        verb = s.owner(each.subject) if not each.is_quantifier else None
-        subject = verb and s.quantifier(verb.subject or verb.args.get("ARG2", ""))
-        if subject and subject.kind in ("the", "bare", "pronoun"):
-            subject.kind = "every" if subject.kind != "pronoun" else subject.kind
-            s.remove(each)
-    for each in [each for each in s.predications if each.is_quantifier]:
-        if each in s.predications and each.kind not in ("name", "pronoun"):
-            _count(s, each)
-            _genericity(s, each)
-    for each in [each for each in s.predications if each.is_quantifier]:
-        for word in [other for other in s.under(each.label) if other is not each]:
-            if word.lemma == "not" and each.kind in ("every", "some"):
-                each.kind = "not_every" if each.kind == "every" else "no"
-            elif word.lemma in ("only", "just") and each.kind in ("at_least", "several"):
-                each.kind = "exactly" if each.number else f"only_{each.kind}"
-            elif word.lemma == "exactly" and each.kind == "some":
-                each.kind, each.number = "exactly", 1
-            elif word.lemma == "only" and each.kind in (*_WEAK, "generic", "name", "pronoun"):
-                each.sense = "only"
-            elif not (listed(word, "empty") or (word.lemma == "at+least" and each.kind != "no")):
-                each.kind = f"{word.lemma}_{each.kind}"
-            s.remove(word)
-
-
-def _count(s: Structure, q: Predication) -> None:
-    """Numerals, "many" and "few" are adjectives to the grammar, and determiners here."""
-    said = [p for p in s.under(s.qeq[q.args["RSTR"]]) if p.subject == q.var and p.pos in ("", "a")]
-    amounts = [p for p in said if p.constant.isdecimal() and p.lemma == "card"]
-    amounts += [p for p in said if entry(words.COUNTS, p)]
-    if not amounts or not (noun := s.owner(q.var)) or q.kind == "kind":
-        return
-    word, *others = amounts
-    if word.lemma == "little-few" and (q.kind == "some" or s.tense(word.var)):
-        word.lemma = "small"
-        return
-    degrees = s.with_modifiers(word)[1:]
-    joins = [each for each in s.users(word.var) if each.pos == "c"]
-    kind = entry(words.COUNTS, word) or "at_least"
-    if word.constant and others and not others[0].constant:  # "Three or more", "more than three".
-        than, more = s.with_modifiers(others[0]), entry(words.COUNTS, others[0]) == "many"
-        q.kind, q.number = _bound(q, more, int(word.constant), than[2:])
-        q.number += (-1 if more else 1) * bool(joins)
-        s.remove(word, *joins, *than)
-        return
-    if joins:
-        return
-    if word.constant:
-        governors = {each.lemma for each in s.users(q.var) if each.pos == "p"}
-        if (listed(noun, "units") and "for" not in governors) or len(word.constant) > 15:
-            return
-        q.number = int(word.constant)
-    elif degrees and degrees[0].lemma == "more_comp" and _compare(s, q, kind, degrees):
-        s.remove(word, *degrees)
-        return
-    for degree in degrees:
-        if q.number and degree.lemma in TABLE.bounds and kind == "at_least":
-            kind, q.number = TABLE.bounds[degree.lemma][0], q.number + TABLE.bounds[degree.lemma][1]
-        elif degree.lemma == "not":
-            kind = f"not_{kind}"
-        elif set(degree.args) - {"ARG1"}:
-            q.kind = f"{degree.lemma}_{kind}"  # It has an argument, which must stay.
-            return
-        elif degree.lemma not in ("very", "so", "at+least", "really"):
-            kind = f"{degree.lemma}{degree.constant}_{kind}"
-    if q.kind in _WEAK or (q.kind == "any" and q.number):
-        q.kind = kind
-    elif q.kind == "no":
-        q.kind = kind.removeprefix("not_") if kind.startswith("not_") else f"not_{kind}"
-    elif q.kind != "every" or not q.number:
-        q.number = 0
-        return
-    if word.constant == "0" and kind == "at_least":
-        q.kind = "no"
-    elif q.number == 1 and q.kind in ("at_least", "not_at_least"):
-        q.kind, q.number = "some" if q.kind == "at_least" else "no", 0
-    s.remove(word, *degrees)
-
-
-def _bound(q: Predication, more: bool, number: int, degrees: list[Predication]) -> tuple[str, int]:
-    denied = q.kind == "no" or any(each.lemma in ("no", "not") for each in degrees)
-    kind = "at_least" if more != denied else "at_most"
-    return kind, number if denied else number + (1 if more else -1)
-
-
-def _compare(s: Structure, q: Predication, kind: str, degrees: list[Predication]) -> bool:
-    """ "More than three dogs", and "more dogs than Kim (did)"."""
-    than, *rest = degrees
-    noun, other = s.owner(q.var), s.quantifier(than.args.get("ARG2", ""))
-    if not noun or not other or any(each.lemma not in ("no", "not") for each in rest):
-        return False
-    if noun.lemma == "generic_entity":
-        _count(s, other)
-        if other.kind != "at_least" and not (other.kind == "some" and other.lemma == "udef"):
-            return False
-        q.kind, q.number = _bound(q, kind == "many", other.number or 1, rest)
-        _merge(s, q, other, noun)
-        return True
-    verb = next((each for each in s.users(q.var) if each.pos == "v"), None)
-    named = other.kind in ("name", "pronoun")
-    if rest or q.kind == "no" or not named or not verb or verb.subject in ("", q.var):
-        return False
-    q.kind = "more" if kind == "many" else "fewer"
-    q.args |= {"SUBJECT": verb.subject, "THAN": other.var}
-    return True
-
-
-def _genericity(s: Structure, q: Predication) -> None:
-    """A bare plural is universal as the subject of a simple present: "Dogs bark"."""
-    var = next((each.var for each in s.users(q.var) if each.pos == "c"), q.var)
-    if q.kind != "bare" or s.get(q.var, "NUM") != "pl" or s.get(var, "NUM") != "pl":
-        return
-    own = s.qeq[q.args["RSTR"]]
-    verbs = [p for p in s.users(var) if p.subject == var and p.label != own and p.pos in ("v", "a")]
-    if not verbs or verbs[0].sense == "there" or s.get(verbs[0].var, "PROG") == "+":
-        return
-    modal = s.head(s.qeq[s.top])
-    timed = verbs[0] if s.tense(verbs[0].var) or not modal or modal.sense != "modal" else modal
-    if s.tense(timed.var) == "pres" and q.start < verbs[0].start:
-        q.kind = "generic"
 
 
 def _conjunction(s: Structure, each: Predication) -> str:
@@ -457,6 +294,10 @@ def _adjunct_clauses(s: Structure) -> None:
         main, other = s.verb_under(each.subject), s.verb_under(each.args.get("ARG2", ""))
         kind = entry(words.CONNECTIVES, each)
         if not main or not other or each.pos == "c":
+            continue
+        if each.lemma == "subord" and listed(other, "supposing") and "ARG2" in s.holes(other):
+            each.lemma, each.args["ARG2"] = "if", other.args["ARG2"]
+            s.remove(other)
             continue
         if each.lemma == "subord" and not other.args and main.subject:
             other.args["ARG1"] = main.subject

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
+from typing import Any, cast
 
 from msgspec import Struct
 
@@ -134,22 +135,23 @@ def _scores(judged: list[tuple[Verdict, str]]) -> Scores:
 
 
 def entails(
-    premise: Texts, hypothesis: Text, *, same_scene: bool = True, model: Model = None
+    premise: Texts, hypothesis: Text, *, same_scene: bool = False, model: Model = None
 ) -> Verdict:
     """Prove the hypothesis from the premises, or its negation. Otherwise the answer is neutral.
 
     Args:
         premise: One or several: English, or graphs that were read from MRS or DMRS.
         hypothesis: One sentence.
-        same_scene: Take captions to be of one scene, so that "A man is singing" contradicts "A man
-            is not singing". Only for the present progressive, and the reason says so.
+        same_scene: Take sentences in the present progressive for captions of one scene, as SICK
+            does, so that "A man is singing" contradicts "A man is not singing".
         model: A parser that gives MRS, or its folder. Without it, en-mrs.
 
     Example:
         >>> print(semgraft.entails(["Every dog barked.", "Rex is a poodle."], "Rex barked."))
         entailment
     """
-    texts = [*([premise] if isinstance(premise, Text) else premise), hypothesis]
+    several = isinstance(premise, Iterable) and not isinstance(premise, str)
+    texts: list[Any] = [*(cast(Iterable[Text], premise) if several else [premise]), hypothesis]
     if len(texts) < 2 or not all(isinstance(t, Text) and str(t).strip() for t in texts):
         raise InputError("a premise or the hypothesis is missing", "Give a sentence for each.")
     if sum(len(each) for each in texts if isinstance(each, str)) > MAX_CHARACTERS:
@@ -160,7 +162,7 @@ def entails(
     return _judge([*chain(*premises)], last, same_scene, explain=True)
 
 
-def entails_file(file: Table, *, same_scene: bool = True, model: Model = None) -> Answers:
+def entails_file(file: Table, *, same_scene: bool = False, model: Model = None) -> Answers:
     """Answer each problem of a table.
 
     Args:

@@ -64,6 +64,9 @@ def _between(one: Signature, other: Signature, together: bool) -> Iterator[Formu
         yield _rule(TABLE.postulates["degrees"][opposed], more=word, plain=second)
     # "A tree trunk" speaks of trees as a kind, and any tree will do for that.
     framed = second.frame in (word.frame, (*word.frame, "kind"))
+    if word.pos == "a" and len(word.frame) == len(second.frame) == 1:  # A small kid, a small child.
+        nouns = [f"{each.frame[0]}_n" for each in (word, second)]
+        framed |= is_kind_of(*nouns) and is_kind_of(*nouns[::-1])
     if one[1:] != other[1:] or word.pos != second.pos or not framed:
         return
     terms, world = tuple(f"x{place}" for place in range(arity)), ("w",) * modal

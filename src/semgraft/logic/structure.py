@@ -64,7 +64,9 @@ class Structure:
 
     def __init__(self, graph: Graph) -> None:
         if not graph.nodes:
-            raise NoFormula("no parse", graph.remarks.refused)
+            raise NoFormula("no parse", graph.remarks.refused.partition("; --")[0])
+        if graph.text and not any(map(str.isalnum, graph.text)):
+            raise NoFormula("no parse", "it has no words")
         if len(graph.nodes) > MAX_PREDICATIONS:
             raise NoFormula("too large", f"it has more than {MAX_PREDICATIONS} predications")
         given = mrs.to_mrs(graph)

@@ -244,7 +244,10 @@ class Translation:
             symbol = Symbol(frame[-1], "a", (*frame[:-1], "more"))
             more = Atom(symbol, terms if p.lemma == "more_comp" else terms[::-1], context.world)
             return Not(more) if p.lemma == "comp_equal" else more
-        return Atom(Symbol(p.lemma + p.constant, p.pos, frame), terms or (NOW,), context.world)
+        said = Atom(Symbol(p.lemma + p.constant, p.pos, frame), terms or (NOW,), context.world)
+        if self.standard(p) and not s.is_predicate(p.subject):  # "The small dog" is small.
+            return both(said, replace(said, symbol=Symbol(p.lemma, p.pos, frame[:-1])))
+        return said
 
     def noun_or_verb(self, p: Predication, context: Context) -> Formula:
         s, own, q = self.s, self.term(p.var, context), self.s.quantifier(p.var)
@@ -287,9 +290,14 @@ class Translation:
             if any(listed(each, "ranking") for each in s.with_modifiers(p)):
                 among = (e for e in s.reached(noun.var) if e.pos in ("n", "v", "a") or e.constant)
                 frame += tuple(sorted(e.constant or e.lemma for e in among if e is not p))
-            elif listed(p, "relative") and s.is_predicate(noun.var) and noun.word != "person_n":
-                frame += (noun.lemma,)
-        return frame, tuple(terms)
+        return (*frame, *self.standard(p)), tuple(terms)
+
+    def standard(self, p: Predication) -> tuple[str, ...]:
+        """The noun by which an adjective such as "small" is measured."""
+        noun = self.s.owner(p.subject) if listed(p, "relative") else None
+        if not noun or noun.pos != "n" or noun.word == "person_n":
+            return ()
+        return (noun.lemma,) * (noun.label == p.label or p.start < noun.start)
 
     def privatives(self, noun: Predication, before: int) -> tuple[str, ...]:
         said = (each for each in self.s.modifiers(noun) if not self.s.tense(each.var))

@@ -65,8 +65,8 @@ LISTS = {name: frozenset(words.split()) for name, words in TABLE.words.items()}
 
 def entry(table: dict[str, Value], predication: Predication, suffix: str = "") -> Value | None:
     """The most specific entry for a word."""
-    word, lemma = predication.word, predication.lemma
-    keys = (f"{word}_{predication.sense}", word + suffix, lemma + suffix, word, lemma)
+    word, lemma, sense = predication.word, predication.lemma, predication.sense.partition("-")[0]
+    keys = (f"{word}_{sense}", word + suffix, lemma + suffix, word, lemma)
     return next((table[key] for key in keys if key in table), None)
 
 
@@ -75,7 +75,7 @@ def listed(predication: Predication, name: str) -> bool:
 
 
 class WordNet(Struct, frozen=True):
-    """What `scripts/compile_wordnet.py` writes. A word is a lemma and a part of speech: `dog_n`."""
+    """What `tools/compile_wordnet.py` writes. A word is a lemma and a part of speech: `dog_n`."""
 
     version: Literal[1]
     senses: dict[str, list[int]]
