@@ -2,11 +2,13 @@
 
 python benchmarks/entailment.py gold PROFILE    the grammar's `tsdb/gold/fracas`
 python benchmarks/entailment.py speed [TABLE]   sick:dev, unless another is named
+python benchmarks/entailment.py scopings
 """
 
 import sys
 import time
 from collections import defaultdict
+from itertools import pairwise
 from statistics import median
 from xml.etree import ElementTree
 
@@ -54,5 +56,21 @@ def speed(table="sick:dev", rounds=3):
     print(f"median ratio: {median(ratios):.2f}")
 
 
+def scopings(clauses=11):
+    """The clauses nest, so there are (2n - 1)!! scopings."""
+    sentence = "Every boy said that " + "a girl said that every man said that " * (clauses // 2 - 1)
+    semgraft.parse("It rained.")
+    times = [time.process_time()]
+    graph = semgraft.parse(f"{sentence}a girl said that no dog barked.")
+    times.append(time.process_time())
+    count = semgraft.readings(graph).count
+    times.append(time.process_time())
+    listed = list(semgraft.readings(graph, limit=10))
+    times.append(time.process_time())
+    steps = ("parse", f"count {count:,} scopings", f"list {len(listed)} readings")
+    for step, (start, end) in zip(steps, pairwise(times), strict=True):
+        print(f"{step}: {1000 * (end - start):.0f} ms")
+
+
 if __name__ == "__main__":
-    {"gold": gold, "speed": speed}[sys.argv[1]](*sys.argv[2:])
+    {"gold": gold, "speed": speed, "scopings": scopings}[sys.argv[1]](*sys.argv[2:])
