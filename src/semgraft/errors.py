@@ -65,7 +65,7 @@ def unknown_name(what: str, name: str, known: list[str]) -> InputError:
     """The error for a mistyped name, with the nearest valid one."""
     from difflib import get_close_matches
 
-    nearest = get_close_matches(name, known, n=1, cutoff=0.5)
+    nearest = get_close_matches(str(name), known, n=1, cutoff=0.5)
     hint = f"Did you mean '{nearest[0]}'? " if nearest else ""
     return InputError(f"unknown {what} '{name}'", f"{hint}Choose from: {', '.join(known)}.")
 

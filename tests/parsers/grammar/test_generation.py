@@ -95,3 +95,10 @@ def test_a_language_is_written_once_and_is_the_named_corpus(tmp_path, cli):
     assert texts[0] == [graph.text for graph in datasets.load("lang-tense:train")[:30]]
     assert "exists already" in cli("language", "topics", *small).err
     assert "need case" in cli("language", "--set", "scrambling=true", "--out", tmp_path).err
+
+
+def test_a_bad_row_is_realised_as_an_empty_line(tmp_path, cli):
+    good = "x\tsleep ( agent = cat )\n"
+    (tmp_path / "rows.tsv").write_text(f"{good}x\tsleep ( agent = \n{good}")
+    _, out, err = cli("realise", tmp_path / "rows.tsv")
+    assert out == "A cat slept .\n\nA cat slept .\n" and "rows.tsv:2" in err

@@ -70,11 +70,14 @@ def realise(data: Data | Graph, model: Model = None, format: str | None = None) 
         ['Emma ate the cake .']
     """
     realiser = Realiser(_grammar(model, "`semgraft realise`"))
-    graphs = [data] if isinstance(data, Graph) else datasets.stream(data, format)
+    graphs = [data] if isinstance(data, Graph) else datasets.scan(data, format)
     return (_say(realiser, graph, number) for number, graph in enumerate(graphs, 1))
 
 
-def _say(realiser: Realiser, graph: Graph, number: int) -> str:
+def _say(realiser: Realiser, graph: Graph | InputError, number: int) -> str:
+    if isinstance(graph, InputError):
+        log.warning("%s", graph)
+        return ""
     try:
         return realiser.say(graph)
     except (InputError, RecursionError) as error:
