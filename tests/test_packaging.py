@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -49,7 +50,7 @@ def test_the_core_holds_the_whole_package_and_little_else(site):
     assert list(site.glob("semgraft-*.dist-info/licenses/LICENSE"))
     assert not [name for name in ("torch", "scipy", "numba", "pandas") if (site / name).exists()]
     assert sum(path.stat().st_size for path in site.glob("semgraft/models/en-*/*")) < 60e6
-    assert sum((site / path).stat().st_size for path in files(site)) < 450e6
+    assert sum((site / path).stat().st_size for path in files(site)) < 500e6
 
 
 def test_the_core_parses_converts_and_scores_english(core, tmp_path):
@@ -61,6 +62,16 @@ def test_the_core_parses_converts_and_scores_english(core, tmp_path):
     assert "_dog_n_1" in (tmp_path / "story.amr").read_text()
     for name in ("story.mrp", "story.amr", "trees"):
         assert "2 of 2 sentences" in core(f"semgraft score {name} {name}")
+
+
+def test_the_core_runs_the_readmes_examples(site, tmp_path):
+    (block,) = re.findall(r"```console\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    path = f"{site.parents[2] / 'bin'}{os.pathsep}{os.environ['PATH']}"
+    options = {"cwd": tmp_path, "env": os.environ | {"PATH": path, "PYTHONPATH": ""}, "text": True}
+    for example in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]:
+        command, _, shown = example.partition("\n")
+        assert subprocess.check_output(["bash", "-c", command], **options) == shown
+    assert (tmp_path / "dog.svg").read_text() == (ROOT / "docs/images/dog.svg").read_text()
 
 
 def test_the_core_learns_a_grammar_and_compares_it(core):

@@ -64,7 +64,7 @@ def realise(data: Data, /, **options: Any) -> None:
 def demo() -> None:
     """Parse real English, then train DEAR and the grammar on the built-in corpus and score both."""
     print(f"{_REAL_SENTENCE}\n")
-    for name, notation in (("en-ud", "conllu"), ("en-eds", "eds")):
+    for name, notation in (("en-ud", "conllu"), ("en-mrs", "dmrs")):
         print(f"--model {name}\n{semgraft.parse(_REAL_SENTENCE, name).to(notation)}\n", flush=True)
     with tempfile.TemporaryDirectory() as folder:
         log.info("training DEAR and the grammar on demo:train")
