@@ -107,7 +107,7 @@ def parse(sentence: str, model: Model = None) -> Graph:
         'hold ( agent = ? , theme = * cake )'
     """
     if not isinstance(sentence, str):
-        cause = f"parse() takes one sentence, not a {type(sentence).__name__}"
+        cause = f"parse() takes one sentence, not this {type(sentence).__name__}"
         raise InputError(cause, "For many, call parse_all(); for a file, parse_file().")
     (graph,) = parse_all(sentence, model)
     if not graph.nodes:

@@ -44,7 +44,7 @@ def each_sentence(sentences: Iterable[str]) -> Iterator[str]:
     has_keys = isinstance(sentences, Mapping) or hasattr(sentences, "columns")
     if has_keys or isinstance(sentences, bytes) or not isinstance(sentences, Iterable):
         fix = "Give strings, such as one column of a table; for a file, call parse_file()."
-        raise InputError(f"a {type(sentences).__name__} holds no sentences", fix)
+        raise InputError(f"this {type(sentences).__name__} holds no sentences", fix)
     return map(_plain, sentences)
 
 

@@ -23,6 +23,7 @@ from semgraft.scoring.pairing import Passage, grouped, paired
 from semgraft.scoring.predictions import listed
 from semgraft.scoring.seeds import Comparison, tested
 from semgraft.store.folder import MODEL_FILE
+from semgraft.store.settings import several
 
 _Run = tuple[str, list[tuple[str, tuple[int, int]]]]
 """The metric's name, and each sentence's category and share of the score."""
@@ -106,7 +107,7 @@ def _seeds(systems: Mapping[str, Any] | Iterable[str] | str) -> dict[str, list[A
     if isinstance(systems, Mapping):
         given = [(str(name), value) for name, value in systems.items()]
     else:
-        given = [_named(str(each)) for each in ([systems] if _is_path(systems) else systems)]
+        given = [_named(str(each)) for each in several(systems)]
     seeds = defaultdict[str, list[Any]](list)
     for name, value in given:
         values = [value] if _is_path(value) else listed(value)
