@@ -47,8 +47,9 @@ def parse(
         decoder: For trees: projective, mh4, unrestricted or composer. For real-text graphs:
             connected or unrestricted. For an `am` model: crossing or projective.
         int8: For a `neural` model: run the encoder in 8 bits, which is faster and a little worse.
-        to: A format, such as cogs, varfree, mrp, conllu or penman. By default, cogs for logical
-            forms, conllu for trees, mrp for other graphs, and terms and strings as they are.
+        to: A format, such as mrs, eds, conllu, cogs, mrp or penman. By default, dmrs for en-mrs,
+            conllu for trees, cogs for logical forms, mrp for other graphs, and terms and strings
+            as they are.
         document: The input is running text, whose sentences the model finds (the English ones do).
             A line break is a space, and an empty line ends a sentence.
         tokens: The sentences are already cut into words, at their spaces.
