@@ -23,6 +23,7 @@ from semgraft.io.files import check_output
 from semgraft.io.tables import write_delimited
 from semgraft.parsers.loading import Model
 from semgraft.parsers.workers import Workers
+from semgraft.store.settings import several
 
 __all__ = ["Rows", "index", "search", "table"]
 
@@ -67,7 +68,7 @@ def search(
         [{'id': '2', 'text': 'Kim slept.', 'V': 'slept', 'S': 'Kim'}]
     """
     request = Request(pattern)
-    by, show = ([keys] if isinstance(keys, str) else [*keys] for keys in (by, show))
+    by, show = several(by), several(show)
     if sum(map(bool, (count or by, show, to))) > 1:
         raise InputError("--count or --by, --show and --to exclude each other", "Give one.")
     if limit is not None and limit < 0:

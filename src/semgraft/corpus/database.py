@@ -18,7 +18,7 @@ from semgraft.errors import InputError, SemgraftError
 from semgraft.graph import Graph, Node, plain_number
 from semgraft.graph.crossing import has_crossing
 from semgraft.io.files import replacing
-from semgraft.parsers.workers import in_chunks
+from semgraft.nn.batching import in_chunks
 
 FORMAT, VERSION = "semgraft index", 1
 STORAGE = "STORAGE_VERSION 'v1.2.0', ROW_GROUP_SIZE 32768"

@@ -17,6 +17,7 @@ from semgraft.datasets import redwoods
 from semgraft.datasets.download import open_pinned
 from semgraft.errors import log
 from semgraft.graph import Graph, Node
+from semgraft.nn.batching import in_chunks
 from semgraft.nn.checkpoints import WEIGHTS_FILE, load_weights
 from semgraft.nn.devices import use_device
 from semgraft.nn.training import Schedule, fit
@@ -34,7 +35,6 @@ from semgraft.parsers.neural.restoring import blend, restore
 from semgraft.parsers.neural.settings import Settings
 from semgraft.parsers.neural.training import Lesson, NeuralLearner, learn_examples
 from semgraft.parsers.running import predict_all
-from semgraft.parsers.workers import in_chunks
 from semgraft.scoring.overlap import score_graphs
 from semgraft.store.folder import Recipe, StoredModel, fingerprint, open_run
 from semgraft.text.tokens import Words

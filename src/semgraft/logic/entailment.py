@@ -23,7 +23,7 @@ from semgraft.logic.readings import prepared
 from semgraft.logic.scope import Plugging, Scopings
 from semgraft.logic.structure import NoFormula, Structure
 from semgraft.logic.translation import Translation
-from semgraft.nn.batching import in_groups
+from semgraft.nn.batching import in_chunks
 from semgraft.parsers.loading import Model, load_parser
 from semgraft.parsers.protocols import DocumentParser
 
@@ -177,7 +177,7 @@ def entails_file(file: Table, *, same_scene: bool = False, model: Model = None) 
         100.0
     """
     sheet, verdicts = data.read_table(file), []
-    for problems in in_groups(data.problems(sheet), lambda _: 1, _PROBLEMS_AT_ONCE):
+    for problems in in_chunks(data.problems(sheet), _PROBLEMS_AT_ONCE):
         pairs = [(each.premise, each.hypothesis) for each in problems]
         fitting = [pair for pair in pairs if len("".join(pair)) <= MAX_CHARACTERS]
         parses = _parses([*chain(*fitting)], model)
@@ -193,7 +193,7 @@ def _parses(texts: list[str], model: Model) -> dict[str, list[Graph]]:
     """The graphs of each text's sentences."""
     if not texts:
         return {}
-    parser = load_parser(model, wanted="graph")
+    parser = load_parser(model)
     sentences = {text: [text] for text in texts}
     if isinstance(parser, DocumentParser):
         for text in filter(_INNER_STOP.search, sentences):

@@ -20,7 +20,7 @@ from semgraft.logic.scope import Plugging, Scopings
 from semgraft.logic.structure import NoFormula, Structure
 from semgraft.logic.translation import Meaning, Translation
 from semgraft.parsers.answers import answers
-from semgraft.parsers.loading import Model, load_parser
+from semgraft.parsers.loading import Model
 from semgraft.parsers.running import parse_all
 
 MAX_REPEATS = 2_000
@@ -91,7 +91,7 @@ def readings(
         (2, ['∀', '∃'])
     """
     if not isinstance(sentence, Graph):
-        (sentence,) = parse_all(sentence, load_parser(model, wanted="graph"))
+        (sentence,) = parse_all(sentence, model)
     return Readings(sentence, to, limit)
 
 
@@ -100,9 +100,9 @@ def graphs_in(file: str | Path, model: Model = None) -> Iterator[Graph]:
     if datasets.is_named(file) or profiles.is_profile(file):
         return datasets.stream(file)
     source = open_text(file)
-    if (format := formats.recognise_or_text(source)) != "text":
+    if (format := formats.recognise_or_text(source)) != formats.TEXT:
         return formats.read(source, format)
-    return (each.graph for each in answers(source, load_parser(model, wanted="graph")))
+    return (each.graph for each in answers(source, model))
 
 
 def prepared(graphs: Sequence[Graph]) -> list[Structure]:

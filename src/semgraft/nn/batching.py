@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -45,6 +46,11 @@ def in_batches(
     for batch in by_length([*map(size, items)], budget, most, padding):
         results.update(zip(batch, run([items[at] for at in batch]), strict=True))
     return [results[at] for at in range(len(items))]
+
+
+def in_chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    remaining = iter(items)
+    return iter(lambda: [*islice(remaining, size)], [])
 
 
 def in_groups(

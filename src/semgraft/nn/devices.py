@@ -5,16 +5,13 @@ from __future__ import annotations
 import torch
 
 from semgraft.errors import InputError
-
-MAX_THREADS = 1024
+from semgraft.store.engines import check_threads
 
 
 def use_device(name: str = "cpu", threads: int | None = None) -> torch.device:
     """Check that a device exists, and set the number of CPU threads if one is given."""
+    check_threads(threads)
     if threads is not None:
-        if not 1 <= threads <= MAX_THREADS:
-            fix = f"Give --threads from 1 to {MAX_THREADS}."
-            raise InputError(f"cannot run on {threads} threads", fix)
         torch.set_num_threads(threads)
     try:
         device = torch.device(name)

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from semgraft.errors import log
 from semgraft.graph import Graph
 from semgraft.io.text import open_pieces
+from semgraft.nn.batching import in_chunks
 from semgraft.parsers import Parser
 from semgraft.parsers.loading import Model, load_parser
 from semgraft.parsers.protocols import (
@@ -20,7 +21,7 @@ from semgraft.parsers.protocols import (
     takes_words,
 )
 from semgraft.parsers.sentences import each_sentence
-from semgraft.parsers.workers import Workers, in_chunks
+from semgraft.parsers.workers import Workers
 from semgraft.text.tokens import Words
 
 _SENTENCES_AT_ONCE = 4096

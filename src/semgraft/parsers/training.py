@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from semgraft import datasets
 from semgraft.datasets import Data
@@ -15,7 +16,7 @@ from semgraft.errors import InputError, log
 from semgraft.graph import Graph
 from semgraft.parsers import parser_kind
 from semgraft.parsers.jobs import AdaptingKind, Job, TrainableKind, uses_torch
-from semgraft.store.folder import Recipe, fingerprint, holds, open_run
+from semgraft.store.folder import Recipe, fingerprint, holds, open_run, stored_recipe
 from semgraft.store.migrations import FORMER_DATA, FORMER_PRESETS
 from semgraft.store.settings import plain, resolve
 
@@ -49,21 +50,21 @@ def train_parser(
     if isinstance(package, AdaptingKind):
         settings = package.adapt(settings, data["train"])
 
-    def recipe(settings: msgspec.Struct, data: dict[str, list[Graph]]) -> Recipe:
-        hashes = {split: fingerprint(graphs) for split, graphs in data.items()}
-        return Recipe(kind, msgspec.to_builtins(settings), seed, hashes)
-
-    if (former := FORMER_PRESETS.get((kind, preset or ""))) and Path(out).exists():
+    recipe = Recipe(kind, msgspec.to_builtins(settings), seed, _fingerprints(data))
+    if (former := FORMER_PRESETS.get((kind, preset or ""))) and stored_recipe(out):
         earlier = parser_settings(kind, former, overrides or {})
-        if earlier != settings and holds(out, recipe(earlier, data)):
+        begun = replace(recipe, settings=msgspec.to_builtins(earlier))
+        if earlier != settings and holds(out, begun):
             log.warning("%s began with what is now the preset %s, and keeps it", out, former)
-            settings = earlier
-    if isinstance(train, str) and (former := FORMER_DATA.get(train)) and Path(out).exists():
+            settings, recipe = earlier, begun
+    former = FORMER_DATA.get(train) if isinstance(train, str) else None
+    # Reading a corpus again is slow, so it waits until the folder's run is known to be another.
+    if former and stored_recipe(out) and not holds(out, recipe):
         before = data | {"train": datasets.sample(datasets.load(former, format), limit, seed)}
-        if holds(out, recipe(settings, before)):
+        if holds(out, begun := replace(recipe, data=_fingerprints(before))):
             log.warning("%s began with what is now the data %s, and keeps it", out, former)
-            train, data = former, before
-    with open_run(out, recipe(settings, data)) as run:
+            train, data, recipe = former, before, begun
+    with open_run(out, recipe) as run:
         if run.finished:
             log.info("%s already holds this model", out)
         else:
@@ -85,6 +86,10 @@ def parser_settings(
     if "epochs" in overrides and "epochs" not in package.SETTINGS.__struct_fields__:
         log.warning("--epochs %s is not used: `%s` has no epochs", overrides.pop("epochs"), kind)
     return resolve(package.SETTINGS, overrides, package.PRESETS, preset, facts)
+
+
+def _fingerprints(data: Mapping[str, list[Graph]]) -> dict[str, str]:
+    return {split: fingerprint(graphs) for split, graphs in data.items()}
 
 
 def _trainable(kind: str) -> TrainableKind:

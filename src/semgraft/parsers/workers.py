@@ -11,19 +11,18 @@ from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, partial
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from semgraft.errors import InputError, SemgraftError, log
 from semgraft.graph import Kind
+from semgraft.nn.batching import in_chunks
 from semgraft.parsers.loading import Model, load_parser, model_folder
 from semgraft.parsers.protocols import Parser
 from semgraft.store import engines
 from semgraft.store.progress import progress
-
-MAX_THREADS = 1024
 
 _SENTENCES_AT_ONCE = 256
 """The same for any number of workers, so that no answer depends on that number."""
@@ -70,9 +69,7 @@ class Workers:
         **options: Any,
     ) -> None:
         engines.check_engine(engine, address, workers)
-        if threads is not None and not 1 <= threads <= MAX_THREADS:
-            fix = f"Give --threads from 1 to {MAX_THREADS}."
-            raise InputError(f"cannot run on {threads} threads", fix)
+        engines.check_threads(threads)
         if workers and workers > (most := max(4, 2 * engines.cores())) and not address:
             log.warning("--workers %d would only fill the memory; using %d", workers, most)
             workers = most
@@ -84,7 +81,7 @@ class Workers:
             model = Path(model).resolve() if model_folder(model) == Path(model) else model
         if self._spread and threads is None:
             threads = max(1, engines.cores() // workers) if workers and not address else 1
-        self._load = partial(load_parser, model, **{"wanted": "graph", **options})
+        self._load = partial(load_parser, model, **options)
         self._gpu, self._threads = options.get("device", "").startswith("cuda"), threads
         self.parser = _open(self._load, threads)
 
@@ -163,11 +160,6 @@ class Workers:
                     raise SemgraftError(cause, fix) from None
 
             yield self._count or int(resources["CPU"]) // threads, run
-
-
-def in_chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
-    remaining = iter(items)
-    return iter(lambda: [*islice(remaining, size)], [])
 
 
 def _open(load: Callable[[], Parser], threads: int | None) -> Parser:

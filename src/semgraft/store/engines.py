@@ -17,11 +17,19 @@ from semgraft.errors import InputError, SemgraftError, require_extra, unknown_na
 TRIES = 3
 """A task whose process is killed starts again, this many times in all."""
 
+MAX_THREADS = 1024
+
 _REAL_HOME = "SEMGRAFT_REAL_HOME"
 
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def check_threads(threads: int | None) -> None:
+    if threads is not None and not 1 <= threads <= MAX_THREADS:
+        fix = f"Give --threads from 1 to {MAX_THREADS}."
+        raise InputError(f"cannot run on {threads} threads", fix)
 
 
 def check_engine(engine: str, address: str | None, workers: int | None) -> None:

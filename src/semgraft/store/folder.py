@@ -198,19 +198,26 @@ def open_run(out: str | Path, recipe: Recipe) -> Iterator[Run]:
             (path / _LOCK_FILE).unlink(missing_ok=True)
 
 
+def stored_recipe(folder: str | Path) -> Recipe | None:
+    """That of the run in a folder, finished or not, if there is one."""
+    for name in (MODEL_FILE, RUN_FILE):
+        if (path := Path(folder, name)).is_file():
+            return read_manifest(path).recipe
+    return None
+
+
 def holds(out: str | Path, recipe: Recipe) -> bool:
     """Whether a folder holds a run of this recipe, finished or not."""
-    files = [Path(out, name) for name in (MODEL_FILE, RUN_FILE) if Path(out, name).is_file()]
-    return bool(files) and not _differences(read_manifest(files[0]).recipe, recipe)
+    stored = stored_recipe(out)
+    return stored is not None and not _differences(stored, recipe)
 
 
 def _refuse_other_use(path: Path, recipe: Recipe) -> None:
-    for name in (MODEL_FILE, RUN_FILE):
-        if (path / name).is_file():
-            if changes := _differences(read_manifest(path / name).recipe, recipe):
-                cause = f"holds a run with other settings ({'; '.join(changes)})"
-                raise InputError(cause, "Choose another --out, or repeat its settings.", path=path)
-            return
+    if stored := stored_recipe(path):
+        if changes := _differences(stored, recipe):
+            cause = f"holds a run with other settings ({'; '.join(changes)})"
+            raise InputError(cause, "Choose another --out, or repeat its settings.", path=path)
+        return
     if path.is_file() or any(not entry.name.startswith(".") for entry in path.glob("*")):
         fix = "Choose a new or empty folder for --out."
         raise InputError("already exists and is not a semgraft run", fix, path=path)

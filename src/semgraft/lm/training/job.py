@@ -23,12 +23,11 @@ from semgraft.slices.files import TaggedSlices, naming
 from semgraft.slices.relatives import NEWEST_RULES
 from semgraft.store.folder import (
     MODEL_FILE,
-    RUN_FILE,
     Recipe,
     Run,
     fingerprint,
     open_run,
-    read_manifest,
+    stored_recipe,
 )
 
 TAGGER_FOLDERS = "tagger-layer"
@@ -113,10 +112,8 @@ def _read(reader: Reader, graphs: Iterable[Graph], source: Texts) -> tuple[list[
 
 def rules_of_run(folder: Path) -> int | None:
     """Those of the language model or study in a folder, finished or not, if there is one."""
-    for name in (MODEL_FILE, RUN_FILE):
-        if (folder / name).is_file():
-            return read_manifest(folder / name).recipe.settings.get("slice_rules")
-    return None
+    recipe = stored_recipe(folder)
+    return recipe.settings.get("slice_rules") if recipe else None
 
 
 def choose_rules(

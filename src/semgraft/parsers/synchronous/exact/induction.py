@@ -11,6 +11,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, combinations, islice, product
 
+from semgraft.nn.batching import in_chunks
 from semgraft.parsers.synchronous.exact.rules import (
     CLOSE,
     OPEN,
@@ -44,7 +45,7 @@ def induce(rows: Sequence[Rule], terms: bool, max_slots: int) -> RuleSet:
     inducer = _Inducer(rows[:: len(rows) // _EVIDENCE_ROWS + 1], terms, max_slots)
     underived = (row for row in rows if not Pieces(inducer.rules, row).reach_goal())
     underived_rows = islice(underived, MAX_ABSORBED)
-    while batch := list(islice(underived_rows, _BATCH)):
+    for batch in in_chunks(underived_rows, _BATCH):
         inducer.absorb(batch)
     # A rule with no word applies everywhere and would hide better ones, so those come last.
     inducer.absorb([], wordless=True)
