@@ -60,6 +60,14 @@ def test_a_dead_worker_is_an_error():
         [*islice(graphs, 1000)]
 
 
+def test_a_worker_that_died_while_idle_is_an_error_too():
+    with pytest.raises(semgraft.SemgraftError, match="status -9"), workers._process(1) as run:
+        (child,) = children()
+        child.kill()
+        os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT)
+        run((b"", 1, len, []))
+
+
 @pytest.mark.parametrize(
     ("flags", "said"),
     [

@@ -214,11 +214,14 @@ def _process(threads: int | None) -> Iterator[Callable[[_Job], list[Any]]]:
             cause = f"a worker ended with status {worker.wait()}, and the output stops short"
             raise SemgraftError(cause, "If memory ran out, give fewer --workers.") from None
 
-    with suppress(BrokenPipeError), worker:
+    with worker:
         try:
             yield run
         finally:
             worker.kill()
+            # A job that a dead worker never read fails again here, and must not hide the error.
+            with suppress(BrokenPipeError):
+                jobs.close()
 
 
 def serve() -> None:
