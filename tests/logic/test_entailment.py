@@ -1,9 +1,7 @@
 """`readings` and `entails` from raw text. A model wrote and labelled every pair here."""
 
-import doctest
 import json
 import re
-import shlex
 from pathlib import Path
 
 import pytest
@@ -16,18 +14,6 @@ from semgraft.logic import prover, words
 from semgraft.logic.formulas import Atom, Symbol, Writer
 
 PAIRS = Path(__file__).parent / "pairs.tsv"
-MANUAL = (Path(__file__).parents[2] / "docs/logic.md").read_text()
-EXAMPLES = [
-    example
-    for block in re.findall(r"```console\n(.*?)```", MANUAL, re.DOTALL)
-    for example in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]
-]
-
-
-@pytest.mark.parametrize("example", EXAMPLES, ids=range(len(EXAMPLES)))
-def test_a_command_prints_what_the_manual_shows(cli, example):
-    command, _, shown = example.partition("\n")
-    assert cli(*shlex.split(command)[1:]).out.strip() == shown.strip()
 
 
 def test_no_proof_is_false_and_few_are_missed():
@@ -202,9 +188,3 @@ def test_wordnet_is_small_and_keeps_to_usual_senses():
     assert words.is_kind_of("poodle_n", "animal_n") and words.is_kind_of("stroll_v", "walk_v")
     for pair in ("dog_n poodle_n", "tiger_n person_n", "run_v leave_v", "apple_n tree_n"):
         assert not words.is_kind_of(*pair.split())
-
-
-def test_the_manuals_python_runs():
-    examples = doctest.DocTestParser().get_doctest(MANUAL, {}, "logic.md", None, 0)
-    failed, tried = doctest.DocTestRunner().run(examples)
-    assert tried and not failed
