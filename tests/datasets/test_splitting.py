@@ -2,6 +2,7 @@ import json
 from collections import Counter
 
 import pytest
+from msgspec.structs import replace
 
 import semgraft
 from semgraft.datasets import load
@@ -137,3 +138,10 @@ def test_rows_that_share_nothing_cannot_be_split(tmp_path, by):
     rows = [string.read_form(f"T{n} " * n, f"w{n}") for n in range(1, 11)]
     with pytest.raises(semgraft.InputError, match="that no other row has"):
         semgraft.split(rows, by, tmp_path)
+
+
+def test_without_a_folder_a_split_is_only_measured(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    measured = semgraft.split("demo:dev", "length", out=None)
+    assert not [*tmp_path.iterdir()]
+    assert measured == replace(semgraft.split("demo:dev", "length", "made"), files={})

@@ -13,6 +13,8 @@ import semgraft
 from semgraft.experiments.sweep.jobs import Job
 from semgraft.experiments.sweep.tables import read_rows
 from semgraft.results import evaluations
+from semgraft.store.folder import StoredModel
+from semgraft.store.migrations import FORMER_DATA
 
 STORED = Path(__file__).parent / "stored/v1"
 NEURAL = Path(__file__).parents[1] / "parsers/neural/stored/v2"
@@ -122,3 +124,18 @@ def test_of_two_results_for_a_changed_file_the_present_one_is_shown(tmp_path, mo
     present.with_stem("other").write_text(present.read_text().replace("100.0", "12.34"))
     semgraft.report.write_report(tmp_path / "trees", tmp_path / "r.html")
     assert '"number">100.00' in (tmp_path / "r.html").read_text("utf-8")
+
+
+def test_a_released_sweep_trains_new_seeds_on_the_split_that_it_began_with(tmp_path, monkeypatch):
+    monkeypatch.setitem(FORMER_DATA, "demo:gen", "demo:dev")
+    old, grid = shutil.copytree(STORED / "finished", tmp_path / "old"), tmp_path / "grid.toml"
+
+    def trained_on(out, seed):
+        grid.write_text(f'kind = "grammar"\ntrain = "demo:gen"\nlimit = 5\nseed = {seed}')
+        assert not semgraft.sweep(grid, out).failures
+        (run,) = evaluations.read_sweep(out)
+        return StoredModel(out / run.folder).manifest.summary["data"]["train"]
+
+    # The first call rewrites the sweep's own file, which must not forget when it began.
+    assert [trained_on(old, seed) for seed in (7, 8)] == ["demo:dev"] * 2
+    assert trained_on(tmp_path / "new", 7) == "demo:gen"

@@ -101,3 +101,10 @@ def test_eds_is_read_without_its_text(name):
 def test_umr_is_refused_by_name_in_one_message():
     with pytest.raises(InputError, match=r"^this is UMR, which is not read"):
         check(CASES / "umr-blocks.umr")
+
+
+@pytest.mark.parametrize("comment", ["# sentence level graph:", "# document level annotation: no"])
+@pytest.mark.parametrize("record", ["# ::snt Owls\n(o / owl)\n", "Zoe ran .\trun ( agent = Zoe )"])
+def test_a_comment_like_a_heading_of_umr_is_only_a_comment(comment, record):
+    (graph,), found = datasets.loads(record), datasets.loads(f"{comment}\n{record}\n" * 2)
+    assert [(each.text, each.nodes) for each in found] == [(graph.text, graph.nodes)] * 2

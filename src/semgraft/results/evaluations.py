@@ -183,12 +183,21 @@ class Listed(Struct, frozen=True):
 class _Sweep(Struct):
     format_version: int
     runs: list[Listed]
+    first_version: int = 1
+    """The format version under which it began."""
 
 
-def write_sweep(folder: Path, runs: list[Listed]) -> None:
-    write_json(folder / SWEEP_FILE, _Sweep(FORMAT_VERSION, runs))
+def write_sweep(folder: Path, runs: list[Listed]) -> bool:
+    """Returns whether the sweep began while named splits had their `FORMER_DATA`."""
+    first = _read_sweep(folder).first_version if (folder / SWEEP_FILE).exists() else FORMAT_VERSION
+    write_json(folder / SWEEP_FILE, _Sweep(FORMAT_VERSION, runs, first))
+    return first == 1
 
 
 def read_sweep(folder: Path) -> list[Listed]:
+    return _read_sweep(folder).runs
+
+
+def _read_sweep(folder: Path) -> _Sweep:
     fix = "If a sweep wrote it, restore it from a copy. If not, name another folder."
-    return read_versioned(folder / SWEEP_FILE, _Sweep, FORMAT_VERSION, fix).runs
+    return read_versioned(folder / SWEEP_FILE, _Sweep, FORMAT_VERSION, fix)

@@ -75,7 +75,7 @@ class Split(Divergence, frozen=True):
 def split(
     data: Data,
     by: str,
-    out: str | Path,
+    out: str | Path | None,
     *,
     test_share: float | None = None,
     hold_out: str | Iterable[str] = (),
@@ -87,7 +87,7 @@ def split(
     Args:
         data: Logical forms, terms, strings or graphs: a file, a named split, or graphs.
         by: `length`, `depth`, `structure`, `compounds`, or `random` for a baseline.
-        out: The folder for the two files and `split.json`.
+        out: The folder for the two files and `split.json`. With None, the split is only measured.
         test_share: About what share of the rows to test on. The default is 0.2.
         hold_out: For `structure`: words of a sentence, such as `around right`, or paths of labels,
             such as `agent > nmod.on`. Without any, structures are drawn.
@@ -113,7 +113,7 @@ def split(
     rows = {side: [*compress(graphs, held[corpus.group_of_row])] for side, held in sides.items()}
     if not structures and not wanted / 1.5 <= len(rows["test"]) <= wanted * 1.5:
         log.warning("the test set has %d rows: none nearer %d exists", len(rows["test"]), wanted)
-    files, contents = _written(rows)
+    files, contents = ({}, {}) if out is None else _written(rows)
     made = Split(
         *_divergence(corpus.atoms, corpus.compounds, choice.train, choice.test),
         by=by,
@@ -125,7 +125,8 @@ def split(
         unused=len(rows["unused"]),
         files=files,
     )
-    write_new(Path(out), contents | {REPORT_FILE: as_json(made)})
+    if out is not None:
+        write_new(Path(out), contents | {REPORT_FILE: as_json(made)})
     return made
 
 

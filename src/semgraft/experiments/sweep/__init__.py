@@ -7,6 +7,8 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from semgraft.errors import InputError, log
 from semgraft.experiments.sweep.grid import read_grid
 from semgraft.experiments.sweep.jobs import Job, in_processes, on_ray
@@ -14,6 +16,7 @@ from semgraft.experiments.sweep.tables import Row, read_rows, write_tables
 from semgraft.results.evaluations import SWEEP_FILE, Listed, read_sweep, write_sweep
 from semgraft.scoring.pairing import grouped
 from semgraft.store.engines import check_engine, cores
+from semgraft.store.migrations import FORMER_DATA
 
 __all__ = ["Outcome", "sweep"]
 
@@ -62,7 +65,8 @@ def run_jobs(
     out = out.resolve()
     out.mkdir(parents=True, exist_ok=True)
     listed = (Listed(job.name, job.seed, job.folder.as_posix()) for job in jobs)
-    write_sweep(out, list(dict.fromkeys(listed)))
+    if write_sweep(out, list(dict.fromkeys(listed))):
+        jobs = [replace(job, aliases=FORMER_DATA) for job in jobs]
     waiting = [job for job in jobs if not job.finished(out)]
     log.info("%d runs, of which %d are finished", len(jobs), len(jobs) - len(waiting))
     failures, warned = {}, set()

@@ -26,7 +26,7 @@ from semgraft.store.settings import with_epochs
 
 MAX_RUNS = 10_000
 
-_KEYS = [key for key in Job.__struct_encode_fields__ if key != "variant"]
+_KEYS = [key for key in Job.__struct_encode_fields__ if key not in ("variant", "aliases")]
 _LM_KEYS = ("lm", "slices", "finetune")
 _NOT_IN_NAMES = ("kind", "name", "seed", "evaluate", "evaluate_limit", "set", "variant")
 _HARDWARE = ("device", "threads")

@@ -49,6 +49,13 @@ class Job(Struct, frozen=True, forbid_unknown_fields=True):
     encoding: str | None = None
     variant: str = ""
     """Sets apart runs that differ only in device or threads. It is no key of a grid."""
+    aliases: dict[str, str] = {}
+    """What a named split was when the sweep began, if it has changed since. Nor is this a key."""
+
+    def source(self, data: str) -> str:
+        if data in self.aliases:
+            log.warning("this sweep began when %s was %s, and keeps that", data, self.aliases[data])
+        return self.aliases.get(data, data)
 
     @property
     def overrides(self) -> dict[str, Any]:
@@ -110,21 +117,22 @@ def run_job(job: Job, out: Path) -> str:
 def _evaluate(job: Job, out: Path) -> None:
     for data, result in job.result_paths(out).items():
         if not evaluations.is_stored(result):
-            found = evaluations.evaluate(out / job.folder, data, job.evaluate_limit, job.device)
-            evaluations.store(result, found)
+            asked = job.source(data), job.evaluate_limit, job.device
+            evaluations.store(result, evaluations.evaluate(out / job.folder, *asked))
 
 
 def _train(job: Job, folder: Path) -> None:
     if (folder / MODEL_FILE).exists():
         return
     shared = {key: getattr(job, key) for key in ("seed", "limit", "device", "threads")}
+    train, dev = job.source(job.train), job.dev and job.source(job.dev)
     if job.kind == "lm":
         from semgraft import lm
 
         shared |= {"lm": job.lm, "slices": job.slices, "finetune": job.finetune}
-        lm.train(train=job.train, dev=job.dev or "", out=folder, settings=job.overrides, **shared)
+        lm.train(train=train, dev=dev or "", out=folder, settings=job.overrides, **shared)
     else:
-        train_parser(job.kind, job.train, job.dev, folder, job.preset, job.overrides, **shared)
+        train_parser(job.kind, train, dev, folder, job.preset, job.overrides, **shared)
 
 
 def in_processes(jobs: Sequence[Job], out: Path, workers: int) -> Iterator[tuple[Job, str]]:

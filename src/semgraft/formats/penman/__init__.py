@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 from urllib.parse import unquote
 
@@ -28,7 +28,7 @@ _STRING = r'"(?:[^"\\]|\\.)*"'
 _BRACKET = re.compile(rf"{_STRING}|(?<!\S)#.*|[()]")
 _ALIGNED = re.compile(rf"({_STRING}|[^~]*)(?:~[a-zA-Z]?\.?([0-9,]+))?")
 _START = re.compile(r"\(\s*[^\s()]*\s*(/|\)|:|$)")
-_UMR = re.compile(r"#\s*(sentence|document) level (graph|annotation):")
+_UMR = re.compile(r"#\s*(sentence level graph|alignment|document level annotation):\s*$")
 _LINK = re.compile(r"<(\d{1,9}):(\d{1,9})>")
 _KEY = re.compile(r"(?<![^\s#])::(\S+)\s?")
 _JAMR = re.compile(r"\*?([0-9]{1,6})-([0-9]{1,6})\|([0-9.+]+)")
@@ -39,11 +39,16 @@ _FIX = "A Penman graph looks like (s / sleep :ARG0 (c / cat)). Mend this one or 
 
 def _evidence(lines: list[str]) -> float:
     opened = any(map(_START.match, lines)) and usual(r"[:)/]|\((?!\w+\) \w)", lines)
-    return CERTAIN * (opened or any(map(_UMR.match, lines)))
+    return CERTAIN * (opened or _is_umr(lines))
+
+
+def _is_umr(lines: Iterable[str]) -> bool:
+    """UMR heads several kinds of block. One such heading alone is only a comment."""
+    return len({found[1] for line in lines if (found := _UMR.match(line))}) > 1
 
 
 def scan(source: Source) -> Records:
-    if any(_UMR.match(text) for _, text in source.head(200)):
+    if _is_umr(text for _, text in source.head(200)):
         cause = f"this is UMR, which is not read: {source.name} has its blocks"
         raise InputError(cause, "Keep the sentence-level graphs alone, each under a # ::snt line.")
     for comments, lines, depth in _records(source):
