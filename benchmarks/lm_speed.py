@@ -30,7 +30,7 @@ from semgraft.lm.backbones.batches import BatchLoader
 from semgraft.lm.backbones.softmax import BLOCK, product
 from semgraft.lm.sentences import Reader, Sentence
 from semgraft.lm.settings import Settings
-from semgraft.lm.studies.conditions import ConditionsLearner
+from semgraft.lm.studies.conditions import learner_of
 from semgraft.lm.studies.noise import switch_bits
 from semgraft.slices import bit_matrix
 
@@ -110,7 +110,7 @@ def noise(options, folder):
             Sentence(e.ids, np.stack([switch_bits(e.codes, 0.8, rng) for _ in range(count)], 1))
             for e in sentences
         ]
-        learner = ConditionsLearner(loader, noisy, settings)
+        learner = learner_of(loader, noisy, settings)
         batches = learner.batches(rng)
         learner.step(batches[0], rng, 0.5)
         seconds, _ = timed(lambda: [learner.step(batch, rng, 0.5) for batch in batches * 5])  # noqa: B023

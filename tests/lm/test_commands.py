@@ -170,7 +170,7 @@ def test_conditions_that_share_a_pass_score_and_learn_as_they_would_alone(tiny):
     batch = model.feed().batch([Sentence([5, 6, 7], pack(bits))])
     added = [0, *(encoder(bits[:, n].float()) for n, encoder in enumerate(network.encoders))]
     alone = [output.log_probs(network.adapter(batch.states) + own, batch.ids) for own in added]
-    together = network.log_probs(batch, output)
+    together = network(batch, output)
     torch.testing.assert_close(together, torch.stack(alone, dim=1))
     weight = network.adapter.correction[0].weight
     torch.testing.assert_close(

@@ -8,7 +8,8 @@ import torch
 
 import semgraft
 from semgraft import InputError, datasets, lm
-from semgraft.lm.training.learner import SliceLearner
+from semgraft.lm.heads.sliced import Tagger
+from semgraft.lm.training.learner import StateLearner
 from semgraft.slices import full_vectors, slice_graph
 from tests.lm.support import SMALL, corpus, save_tiny_model
 
@@ -90,16 +91,17 @@ def test_finetuning_changes_and_stores_the_language_model(tiny, data, tmp_path, 
 def test_an_interrupted_run_ends_as_an_unbroken_one(
     trained, tiny, data, tmp_path, monkeypatch, slices
 ):
-    expected, step, steps = trained(slices), SliceLearner.step, []
+    expected, step, steps = trained(slices), StateLearner.step, []
 
-    def interrupted(*arguments):
-        steps.append(1)
-        if len(steps) == 27:
-            raise KeyboardInterrupt
-        return step(*arguments)
+    def interrupted(learner, *arguments):
+        if not isinstance(learner.module, Tagger):
+            steps.append(1)
+            if len(steps) == 27:
+                raise KeyboardInterrupt
+        return step(learner, *arguments)
 
     monkeypatch.setenv("SEMGRAFT_CHECKPOINT_SECONDS", "0")
-    monkeypatch.setattr(SliceLearner, "step", interrupted)
+    monkeypatch.setattr(StateLearner, "step", interrupted)
     options = {"lm": tiny, "slices": slices, **data, "out": tmp_path, "settings": SMALL}
     with pytest.raises(KeyboardInterrupt):
         lm.train(**options)

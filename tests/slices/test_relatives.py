@@ -17,7 +17,7 @@ from semgraft.slices import (
     slice_graph,
     sliced,
 )
-from semgraft.slices.bits import Tally, bit_matrix, name_of, pack, parse_code, token_f1
+from semgraft.slices.bits import Quality, bit_matrix, name_of, pack, parse_code, token_f1
 from semgraft.slices.encodings import attachments
 
 
@@ -216,7 +216,7 @@ def test_codes_names_and_bits_are_one_thing(code):
 
 def test_quality_of_a_worked_example():
     gold, found = np.array([0b011, 0b100, 0]), np.array([0b011, 0b011, 0])
-    quality = Tally().add(gold, found).quality()
+    quality = Quality.of(gold, found)
     assert quality.macro_accuracy == pytest.approx(200 / 3)
     assert quality.micro_accuracy == pytest.approx(100 * 48 / 51)
     assert (quality.precision, quality.recall) == pytest.approx((50, 200 / 3))
@@ -228,7 +228,7 @@ def test_quality_of_a_worked_example():
 def test_switched_bits_are_right_as_often_as_asked(p_gold):
     rng = np.random.default_rng(0)
     gold = rng.integers(2**17, size=3000, dtype=np.int32)
-    quality = Tally().add(gold, switch_bits(gold, p_gold, rng)).quality()
+    quality = Quality.of(gold, switch_bits(gold, p_gold, rng))
     assert quality.micro_accuracy == pytest.approx(100 * p_gold, abs=1)
 
 

@@ -15,7 +15,7 @@ from semgraft.errors import InputError
 from semgraft.lm.models import Model
 from semgraft.lm.scoring import Scored, Scorer
 from semgraft.lm.texts import Texts, read_texts
-from semgraft.slices.bits import Quality, Tally, codes_of
+from semgraft.slices.bits import Quality, codes_of
 from semgraft.slices.files import SliceFiles
 from semgraft.slices.relatives import slice_graph
 from semgraft.store.settings import several
@@ -93,7 +93,7 @@ def evaluate(
         (2, True, False)
     """
     scorer = Scorer(model, device, threads, tagged=tagged)
-    return summarise(scorer, scorer.score(data, format))
+    return losses_of(scorer, scorer.score(data, format)).evaluation
 
 
 def compare(
@@ -129,30 +129,28 @@ def compare(
     return compare_losses(ours, theirs)
 
 
-def summarise(scorer: Scorer, sentences: Iterable[Scored]) -> Evaluation:
+def losses_of(scorer: Scorer, sentences: Iterable[Scored]) -> Losses:
     scorer.require_causal("perplexity")
-    count, length, total = 0, 0, 0.0
-    tallies: dict[str, Tally] = defaultdict(Tally)
+    nats, lengths, tagged = [], [], defaultdict(list)
     for graph, tokens, scores in sentences:
-        count, length = count + 1, length + len(scores.log_probs)
-        total += scores.log_probs.sum()
+        nats.append(-float(scores.log_probs.sum()))
+        lengths.append(len(scores.log_probs))
         if scores.slices and any(node.anchors for node in graph.nodes):
             gold = codes_of(slice_graph(graph, tokens, scorer.reader.rules))
             for name, codes in scores.slices.items():
-                tallies[name].add(gold, codes)
-    if not length:
+                tagged[name].append([gold, codes])
+    if not (count := sum(lengths)):
         raise InputError("the data holds no text", "Give at least one sentence.")
-    tagging = {name: tally.quality() for name, tally in tallies.items()}
-    return Evaluation(count, length, math.exp(-total / length), scorer.oracle, tagging)
+    tagging = {name: Quality.of(*np.hstack(pairs)) for name, pairs in tagged.items()}
+    evaluation = Evaluation(len(nats), count, math.exp(sum(nats) / count), scorer.oracle, tagging)
+    return Losses(evaluation, nats, lengths)
 
 
 def sentence_losses(
     model: Model, data: Texts, device: str = "cpu", threads: int | None = None
 ) -> Losses:
     scorer = Scorer(model, device, threads, cached=True)
-    scored = list(scorer.score(data))
-    nats = [-float(each.log_probs.sum()) for each in scored]
-    return Losses(summarise(scorer, scored), nats, [len(each.log_probs) for each in scored])
+    return losses_of(scorer, scorer.score(data))
 
 
 def compare_losses(models: Sequence[Losses], baselines: Sequence[Losses]) -> Comparison:

@@ -67,11 +67,8 @@ class Scorer:
             raise unknown_name("precision", precision, list(get_args(Precision)))
         self.model = open_model(model, device, threads).prepared(precision, start)
         files = read_tagged(tagged)
-        self.reader, self.extras, self._cached = (
-            self.model.reader(files),
-            extras or Extras(),
-            cached,
-        )
+        self.reader = self.model.reader(files)
+        self.extras, self._cached = extras or Extras(), cached
         self.oracle = files.oracle if files else self.model.oracle
         self._reads_slices = self.oracle or bool(files)
         if self.extras.boundary and self._reads_slices:
@@ -119,9 +116,8 @@ class Scorer:
     def _measure(self, cuts: Sequence[Tokens], advance: Advance) -> list[TokenScores]:
         boundary, entropy, explain, top = self.extras
         boundary = boundary and not self.model.masked  # Its words are told where they end.
-        vocabulary = (
-            Summariser(self.model.tokenizer, entropy) if boundary or entropy or top else None
-        )
+        wanted = boundary or entropy or top
+        vocabulary = Summariser(self.model.tokenizer, entropy) if wanted else None
         summarise = vocabulary if boundary or entropy else None
         measures, found = self.model.measure_texts(cuts, summarise, explain, advance), []
         for cut, (scores, summaries) in zip(cuts, measures, strict=True):

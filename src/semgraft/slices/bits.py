@@ -116,29 +116,15 @@ class Quality(Struct, frozen=True):
     recall: float
     f1: float
 
-
-class Tally:
-    """Counts towards a `Quality`."""
-
-    def __init__(self) -> None:
-        self.tokens = self.exact = self.gold = self.found = self.shared = 0
-
-    def add(self, gold: Codes, found: Codes) -> Tally:
-        self.tokens += len(gold)
-        self.exact += int((gold == found).sum())
-        self.gold += int(np.bitwise_count(gold).sum())
-        self.found += int(np.bitwise_count(found).sum())
-        self.shared += int(np.bitwise_count(gold & found).sum())
-        return self
-
-    def quality(self) -> Quality:
-        wrong = self.gold + self.found - 2 * self.shared
-        return Quality(
-            macro_accuracy=100 * self.exact / max(self.tokens, 1),
-            micro_accuracy=100 - 100 * wrong / max(self.tokens * SLOTS, 1),
-            precision=100 * self.shared / max(self.found, 1),
-            recall=100 * self.shared / max(self.gold, 1),
-            f1=200 * self.shared / max(self.gold + self.found, 1),
+    @classmethod
+    def of(cls, gold: Codes, found: Codes) -> Quality:
+        wanted, given, shared = np.bitwise_count([gold, found, gold & found]).sum(1).tolist()
+        return cls(
+            macro_accuracy=100 * int((gold == found).sum()) / max(len(gold), 1),
+            micro_accuracy=100 - 100 * (wanted + given - 2 * shared) / max(len(gold) * SLOTS, 1),
+            precision=100 * shared / max(given, 1),
+            recall=100 * shared / max(wanted, 1),
+            f1=200 * shared / max(wanted + given, 1),
         )
 
 

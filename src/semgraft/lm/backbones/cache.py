@@ -14,6 +14,7 @@ import weakref
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import torch
@@ -147,15 +148,15 @@ class _Table:
             raise InputError(cause, "Delete the file; it is computed again.", path=self.path)
 
     def has(self, ids: Ids) -> bool:
+        return self._row("1", ids) is not None
+
+    def _row(self, columns: str, ids: Ids) -> Any:
         with self._guard():
-            query = "SELECT 1 FROM states WHERE key = ?"
-            return self._db.execute(query, (_key(ids),)).fetchone() is not None
+            query = f"SELECT {columns} FROM states WHERE key = ?"
+            return self._db.execute(query, (_key(ids),)).fetchone()
 
     def read(self, ids: Ids, warn: bool = True) -> bytes | None:
-        with self._guard():
-            query = "SELECT crc, data FROM states WHERE key = ?"
-            row = self._db.execute(query, (_key(ids),)).fetchone()
-        if row is None:
+        if (row := self._row("crc, data", ids)) is None:
             return None
         if not isinstance(row[1], bytes) or zlib.crc32(row[1]) != row[0]:
             if warn:
@@ -174,9 +175,8 @@ class _Table:
             yield
         except sqlite3.OperationalError as error:
             fix = "Free some space, set SEMGRAFT_CACHE to another folder, or delete the file."
-            raise SemgraftError(
-                f"the cache cannot be used ({error})", fix, path=self.path
-            ) from None
+            cause = f"the cache cannot be used ({error})"
+            raise SemgraftError(cause, fix, path=self.path) from None
         except sqlite3.DatabaseError as error:
             fix = "Delete the file; it is computed again."
             raise InputError(f"the cache is damaged ({error})", fix, path=self.path) from None

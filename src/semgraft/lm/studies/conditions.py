@@ -18,7 +18,7 @@ from semgraft.lm.backbones.softmax import Output, log_sum, product
 from semgraft.lm.heads.layers import Adapter, BitEncoder
 from semgraft.lm.sentences import Sentence, present
 from semgraft.lm.settings import Settings
-from semgraft.lm.training.learner import BaseLearner
+from semgraft.lm.training.learner import StateLearner
 
 
 class Conditions(nn.Module):
@@ -35,8 +35,8 @@ class Conditions(nn.Module):
         pairs = zip(encoders, batch.bits().unbind(1), strict=True)
         return [(encoder.features(bits), encoder.out.weight) for encoder, bits in pairs]
 
-    def log_probs(self, batch: Batch, output: Output) -> Tensor:
-        """Over the whole vocabulary."""
+    def forward(self, batch: Batch, output: Output) -> Tensor:
+        """Log-probabilities over the whole vocabulary."""
         vectors, features = self.adapter(batch.states), self._features(batch)
         sums = []
         for block in output.blocks():
@@ -51,7 +51,7 @@ class Conditions(nn.Module):
 
     def losses(self, batch: Batch, output: Output) -> Tensor:
         if batch.negatives is None:
-            return -self.log_probs(batch, output)
+            return -self.forward(batch, output)
         vectors, features = self.adapter(batch.states), self._features(batch)
         return -batch.negatives.log_probs(
             self._logits(vectors, features, batch.negatives.words, output)
@@ -66,16 +66,15 @@ class Conditions(nn.Module):
         return torch.cat([base, base.detach() + output.products_of(slices, words)], dim=1)
 
 
-class ConditionsLearner(BaseLearner[Conditions]):
-    """Trains for a fixed number of epochs: dev is what the study reports, so it chooses nothing."""
+def learner_of(loader: BatchLoader, train: Sequence[Sentence], settings: Settings) -> StateLearner:
+    """It has no dev score: dev is what the study reports, so it must choose nothing."""
+    backbone, count = loader.backbone, present(train[0].codes).shape[1]
+    network = Conditions(backbone.width, count, settings).to(backbone.device)
+    network.adapter.standardise.calibrate(loader.sample(train).states)
 
-    def __init__(self, loader: BatchLoader, train: Sequence[Sentence], settings: Settings) -> None:
-        count = present(train[0].codes).shape[1]
-        network = Conditions(loader.backbone.width, count, settings).to(loader.backbone.device)
-        network.adapter.standardise.calibrate(loader.sample(train).states)
-        rates = {network: settings.slice_rate, network.adapter: settings.rate}
-        super().__init__(network, rates, loader, settings, train)
-
-    def loss(self, batch: Batch) -> tuple[Tensor, dict[str, Tensor]]:
-        losses = self.module.losses(batch, self.loader.backbone.output).mean(0)
+    def loss(batch: Batch) -> tuple[Tensor, dict[str, Tensor]]:
+        losses = network.losses(batch, backbone.output).mean(0)
         return losses.sum(), {"baseline_loss": losses[0]}
+
+    rates = {network: settings.slice_rate, network.adapter: settings.rate}
+    return StateLearner(network, rates, loader, settings, train, loss)

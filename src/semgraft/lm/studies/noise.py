@@ -22,13 +22,13 @@ from semgraft.lm.sentences import Reader, Sentence, present
 from semgraft.lm.settings import Overrides, choose_settings
 from semgraft.lm.studies import plots
 from semgraft.lm.studies import results as analysis
-from semgraft.lm.studies.conditions import ConditionsLearner
+from semgraft.lm.studies.conditions import learner_of
 from semgraft.lm.studies.results import Condition, NoiseStudy, Outcome
 from semgraft.lm.texts import Texts
 from semgraft.lm.training.job import Job, Request
-from semgraft.lm.training.learner import train_tagger
+from semgraft.lm.training.learner import perplexity, train_tagger
 from semgraft.nn.training import Schedule, fit
-from semgraft.slices.bits import Codes, Tally, codes_of, pack, token_f1
+from semgraft.slices.bits import Codes, Quality, codes_of, pack, token_f1
 from semgraft.slices.files import SliceFiles, TaggedSlices, read_tagged
 from semgraft.slices.relatives import SLOTS, slice_graph
 from semgraft.slices.tokens import Tokens
@@ -144,15 +144,15 @@ def _train_and_score(job: Job) -> Floats:
     loader.prepare(job.train, training=True)
     loader.prepare(job.dev)
     torch.manual_seed(job.seed)
-    learner = ConditionsLearner(loader, job.train, job.settings)
+    learner = learner_of(loader, job.train, job.settings)
     fit(learner, job.run, Schedule(job.settings.epochs))
     found = []
     with torch.no_grad(), progress("scoring dev", sum(map(len, job.dev))) as advance:
         for batch in loader.batches(job.dev, _SCORING_TOKENS):
-            found.append(-learner.module.log_probs(batch, job.backbone.output).cpu().numpy())
+            found.append(-learner.module(batch, job.backbone.output).cpu().numpy())
             advance(sum(map(len, found)), "")
     nats = np.concatenate(found, dtype=np.float64)
-    learner.perplexity(nats.mean(0).max())  # Refuses a condition that has diverged.
+    perplexity(nats.mean(0).max(), job.backbone.vocabulary)  # Refuses one that has diverged.
     return nats
 
 
@@ -168,7 +168,7 @@ def _judge(job: Job, conditions: list[Condition], nats: Floats) -> NoiseStudy:
     for column, condition in enumerate(conditions):
         gold, own = codes[:, 0], codes[:, column]
         ratio = paired_ratio(sums[:, column + 1], sums[:, 0], lengths)
-        quality = Tally().add(gold, own).quality()
+        quality = Quality.of(gold, own)
         outcomes.append(Outcome(condition, quality, perplexities[column + 1], ratio, ratio.verdict))
         if condition in (nearest, conditions[-1]):
             arrays = bits[:, 0], bits[:, column + 1], token_f1(gold, own)

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 import torch
 
+from semgraft.lm.backbones.batches import Batch
 from semgraft.lm.heads import head_class
 from semgraft.lm.models import KIND, Stored, restore
 from semgraft.lm.models.pretrained import LanguageModel
@@ -16,7 +17,7 @@ from semgraft.lm.settings import Design, Overrides, ScratchSettings
 from semgraft.lm.texts import Texts
 from semgraft.lm.training import settings_for
 from semgraft.lm.training.job import Job, Request
-from semgraft.lm.training.learner import SliceLearner, train_tagger
+from semgraft.lm.training.learner import StateLearner, perplexity, train_tagger
 from semgraft.lm.training.scratch import train_from_scratch
 from semgraft.nn.training import Schedule, fit
 from semgraft.slices.files import SliceFiles, read_tagged
@@ -99,9 +100,17 @@ def _fit(model: LanguageModel, job: Job, train: list[Sentence]) -> dict[str, Any
     loader.prepare(train, training=True)
     model.backbone.requires_grad_(model.design.finetune)
     rates = {head: settings.slice_rate, head.adapter: settings.rate, job.backbone: settings.lm_rate}
-    learner = SliceLearner(model, rates, loader, settings, train, job.dev)
-    learner.score = "oracle_perplexity" if oracle else "perplexity"
+    score = "oracle_perplexity" if oracle else "perplexity"
+
+    def loss(batch: Batch) -> tuple[torch.Tensor, dict[str, torch.Tensor]]:
+        nats = head.loss(batch, model.backbone.output)
+        return nats, {"loss": nats}
+
+    def validate() -> dict[str, float]:
+        total = sum(model.token_log_probs(batch).sum().item() for batch in loader.batches(job.dev))
+        return {score: perplexity(-total / sum(map(len, job.dev)), model.backbone.vocabulary)}
+
+    learner = StateLearner(model, rates, loader, settings, train, loss, validate)
     head.calibrate(loader.sample(train), model.backbone.output)
-    schedule = Schedule(settings.epochs, learner.score, True, settings.patience)
-    history = fit(learner, job.run, schedule)
+    history = fit(learner, job.run, Schedule(settings.epochs, score, True, settings.patience))
     return {**history.summary(), **summary, "tokens": sum(map(len, train)), "oracle": oracle}

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 import msgspec
 import numpy as np
@@ -17,33 +16,30 @@ from semgraft.errors import SemgraftError, log
 from semgraft.lm.backbones import LAST
 from semgraft.lm.backbones.batches import Batch, BatchLoader
 from semgraft.lm.heads.sliced import Tagger
-from semgraft.lm.models.pretrained import LanguageModel
-from semgraft.lm.sentences import Sentence
+from semgraft.lm.sentences import Sentence, present
 from semgraft.lm.settings import Settings
 from semgraft.lm.training.job import TAGGER_FOLDERS, Job
 from semgraft.nn.checkpoints import WEIGHTS_FILE, load_weights
 from semgraft.nn.optimisers import diverged, take_step
 from semgraft.nn.training import Schedule, fit, length_batches
-from semgraft.slices.bits import Quality, Tally, pack
+from semgraft.slices.bits import Quality, pack
 from semgraft.store.folder import Recipe, StoredModel, open_run
 
 _WARM_UP = 0.03
 _THRESHOLDS = (0.5, 0.45, 0.4, 0.35, 0.3, 0.25)
 
-Module = TypeVar("Module", bound=nn.Module)
-
 
 @dataclass
-class BaseLearner(Generic[Module]):
-    """The part of a `Learner` that does not depend on the loss."""
-
-    module: Module
+class StateLearner:
+    module: nn.Module
     rates: Mapping[nn.Module, float]
     """The learning rates of the module's parts. The last to name a parameter counts."""
     loader: BatchLoader
     settings: Settings
     train: Sequence[Sentence]
-    dev: Sequence[Sentence] = ()
+    loss: Callable[[Batch], tuple[Tensor, dict[str, Tensor]]]
+    """Gives what is minimised, and what the curves show."""
+    validate: Callable[[], dict[str, float]] = dict
 
     def __post_init__(self) -> None:
         rates = self.rates.items()
@@ -70,51 +66,15 @@ class BaseLearner(Generic[Module]):
         take_step(self.optimiser, min(0.1 + done / _WARM_UP, 1 - done))
         return {name: value.item() for name, value in shown.items()}
 
-    def loss(self, batch: Batch) -> tuple[Tensor, dict[str, Tensor]]:
-        """What is minimised, and what the curves show."""
-        raise NotImplementedError
 
-    def perplexity(self, nats: float) -> float:
-        """Of a mean dev loss. Twice the loss of guessing evenly is no model at all."""
-        guessing = math.log(self.loader.backbone.vocabulary)
-        if not nats < 2 * guessing:
-            fix = "Train into a new folder with a lower --set rate, slice_rate or lm_rate."
-            raise SemgraftError(f"training has diverged: the dev loss is {nats:.3g} nats", fix)
-        if nats > guessing:
-            log.warning("a dev perplexity of %.0f is worse than guessing", math.exp(nats))
-        return math.exp(nats)
-
-    def validate(self) -> dict[str, float]:
-        return {}
-
-
-class SliceLearner(BaseLearner[LanguageModel]):
-    score: str
-
-    def loss(self, batch: Batch) -> tuple[Tensor, dict[str, Tensor]]:
-        loss = self.module.head.loss(batch, self.module.backbone.output)
-        return loss, {"loss": loss}
-
-    def validate(self) -> dict[str, float]:
-        batches = self.loader.batches(self.dev)
-        total = sum(self.module.token_log_probs(batch).sum().item() for batch in batches)
-        return {self.score: self.perplexity(-total / sum(map(len, self.dev)))}
-
-
-class _TaggerLearner(BaseLearner[Tagger]):
-    def loss(self, batch: Batch) -> tuple[Tensor, dict[str, Tensor]]:
-        entropy, divergence = self.module.losses(batch.states, batch.bits())
-        shown = {"loss": entropy, "divergence": divergence}
-        return entropy + self.settings.kl_weight * divergence, shown
-
-    def validate(self) -> dict[str, float]:
-        tallies = {threshold: Tally() for threshold in _THRESHOLDS}
-        for batch in self.loader.batches(self.dev):
-            chances = self.module.chances(batch.states).cpu().numpy()
-            for threshold, tally in tallies.items():
-                tally.add(batch.codes(), pack(chances > threshold))
-        best = max(tallies, key=lambda threshold: tallies[threshold].quality().f1)
-        return {**msgspec.structs.asdict(tallies[best].quality()), "threshold": best}
+def perplexity(nats: float, vocabulary: int) -> float:
+    """Of a mean dev loss. Twice the loss of guessing evenly is no model at all."""
+    if not nats < 2 * math.log(vocabulary):
+        fix = "Train into a new folder with a lower --set rate, slice_rate or lm_rate."
+        raise SemgraftError(f"training has diverged: the dev loss is {nats:.3g} nats", fix)
+    if nats > math.log(vocabulary):
+        log.warning("a dev perplexity of %.0f is worse than guessing", math.exp(nats))
+    return math.exp(nats)
 
 
 def train_tagger(
@@ -129,12 +89,25 @@ def train_tagger(
     loader.prepare([*train, *dev])
     torch.manual_seed(job.seed)
     tagger = Tagger(backbone.width, settings).to(backbone.device)
+
+    def loss(batch: Batch) -> tuple[Tensor, dict[str, Tensor]]:
+        entropy, divergence = tagger.losses(batch.states, batch.bits())
+        shown = {"loss": entropy, "divergence": divergence}
+        return entropy + settings.kl_weight * divergence, shown
+
+    def validate() -> dict[str, float]:
+        gold = np.concatenate([present(sentence.codes) for sentence in dev])
+        chances = torch.cat([tagger.chances(batch.states) for batch in loader.batches(dev)]).cpu()
+        found = {least: Quality.of(gold, pack(chances.numpy() > least)) for least in _THRESHOLDS}
+        best = max(found, key=lambda threshold: found[threshold].f1)
+        return {**msgspec.structs.asdict(found[best]), "threshold": best}
+
     folder = job.run.path / f"{TAGGER_FOLDERS}{backbone.depth if layer == LAST else layer}"
     with open_run(folder, Recipe("tagger", {}, job.seed, {})) as run:
         if not run.finished:
             tagger.standardise.calibrate(loader.sample(train).states)
             rates: dict[nn.Module, float] = {tagger: settings.slice_rate}
-            learner = _TaggerLearner(tagger, rates, loader, settings, train, dev)
+            learner = StateLearner(tagger, rates, loader, settings, train, loss, validate)
             schedule = Schedule(settings.tagger_epochs, "f1", patience=settings.patience)
             history = fit(learner, run, schedule)
             tagger.threshold.fill_(history.dev["threshold"])
