@@ -26,9 +26,8 @@ _NO_NAME = re.compile(r"[\n\t\0]|(?:^|[/\\])[^/\\]{256}")
 _CORPORA_OF_MODULE = {
     "demo": "demo",
     "benchmarks": "slog cogs scan-jump scan-length scan-around-right geo-question geo-query "
-    "geo-length",
+    "geo-length ewt circse gum",
     "redwoods": "wescience redwoods",
-    "treebanks": "ewt circse gum",
     "litbank": "litbank",
     "suites": "blimp syntaxgym",
     "naturalstories": "naturalstories",

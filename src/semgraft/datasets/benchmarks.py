@@ -1,4 +1,4 @@
-"""The benchmarks of semantic parsing: SLOG, COGS, SCAN and GeoQuery."""
+"""Benchmarks of parsing: SLOG, COGS, SCAN, GeoQuery, and the treebanks EWT, GUM and CIRCSE."""
 
 from __future__ import annotations
 
@@ -16,12 +16,15 @@ from semgraft.io.sheets import read_sheet
 from semgraft.io.text import Source, from_bytes
 
 _FILES = {
-    "slog": "slog/cogs_LF/{}.tsv",
-    "cogs": "cogs/{}.tsv",
-    "scan-jump": "scan/tasks_{}_addprim_jump.txt",
-    "scan-length": "scan/tasks_{}_length.txt",
-    "scan-around-right": "scan/tasks_{}_template_around_right.txt",
+    "slog": ("slog/cogs_LF/{}.tsv", "cogs"),
+    "cogs": ("cogs/{}.tsv", "cogs"),
+    "scan-jump": ("scan/tasks_{}_addprim_jump.txt", "string"),
+    "scan-length": ("scan/tasks_{}_length.txt", "string"),
+    "scan-around-right": ("scan/tasks_{}_template_around_right.txt", "string"),
+    "ewt": ("ud/UD_English-EWT/en_ewt-ud-{}.conllu", "conllu"),
+    "circse": ("ud/UD_Latin-CIRCSE/la_circse-ud-{}.conllu", "conllu"),
 }
+"""Where a corpus has the file of each split, and its format."""
 # SLOG's authors publish this password; the zip only keeps the sets from web crawlers.
 _ZIP_PASSWORD = b"SLOG"
 _FETCH_AGAIN = "Delete it, and it will be downloaded again."
@@ -30,6 +33,8 @@ SPLITS = {
     **dict.fromkeys(("slog", "cogs"), ("train", "dev", "test", "gen")),
     **dict.fromkeys(("scan-jump", "scan-length", "scan-around-right"), ("train", "test")),
     **dict.fromkeys(("geo-question", "geo-query", "geo-length"), ("train", "dev", "test")),
+    **dict.fromkeys(("ewt", "circse"), ("train", "dev", "test")),
+    "gum": ("train",),
 }
 
 
@@ -38,8 +43,17 @@ def read_split(corpus: str, split: str) -> Iterator[Graph]:
         return _geoquery(corpus.removeprefix("geo-"), split)
     if (corpus, split) == ("slog", "gen"):
         return formats.read(slog_generalisation(), "cogs")
-    source = open_pinned(_FILES[corpus].format(split))
-    return formats.read(source, "string" if corpus.startswith("scan-") else "cogs")
+    if corpus == "gum":
+        return _gum()
+    path, format = _FILES[corpus]
+    return formats.read(open_pinned(path.format(split)), format)
+
+
+def _gum() -> Iterator[Graph]:
+    """The six genres whose texts are under CC BY or CC BY-SA. They are its categories."""
+    for name in (name for name in pinned() if name.startswith("ud/GUM/")):
+        for tree in formats.read(open_pinned(name), "conllu"):
+            yield replace(tree, category=name.split("_")[1])
 
 
 def slog_generalisation(member: str = "gen_cogsLF.tsv") -> Source:

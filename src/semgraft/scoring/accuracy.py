@@ -13,7 +13,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from semgraft.errors import InputError
-from semgraft.formats.logical import cogs, outgoing
+from semgraft.formats.logical import cogs, height, outgoing
 from semgraft.graph import Graph
 from semgraft.scoring import equality
 from semgraft.scoring.equality import FORM_KINDS, Parts, parts, weaker_notation
@@ -133,7 +133,7 @@ def recursion_depth(graph: Graph) -> int:
     if graph.kind == "string":
         return 0
     if graph.kind != "logical":
-        return _height(graph)
+        return height(graph, graph.tops)
     sorts = {node.id: node.get("sort") for node in graph.nodes}
     below, depth = outgoing(graph.edges), 0
     queue: list[tuple[int, dict[tuple[str, str, str], int]]] = [(top, {}) for top in graph.tops]
@@ -150,17 +150,6 @@ def recursion_depth(graph: Graph) -> int:
                 depth = max(depth, counts[kind])
             queue.append((edge.target, counts))
     return depth
-
-
-def _height(graph: Graph) -> int:
-    """Edges count in both directions, as a modifier points at what it modifies."""
-    queue, depths = list(graph.tops), dict.fromkeys(graph.tops, 0)
-    for node in queue:
-        edges = *graph.outgoing(node), *graph.incoming(node)
-        for other in {end for e in edges for end in (e.source, e.target)} - depths.keys():
-            depths[other] = depths[node] + 1
-            queue.append(other)
-    return max(depths.values(), default=0)
 
 
 def summarise(sentences: Iterable[Judged]) -> Scores:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from semgraft.formats.conllu import NoTreeError, check_tree
+from semgraft.formats.logical import distances, outgoing
 from semgraft.graph import Graph, Node, Span
 from semgraft.scoring.items import ALL, Item, Items, arc_classes
 from semgraft.scoring.pairing import Passage, character_offsets
@@ -72,12 +73,7 @@ def is_well_formed(tree: Graph) -> bool:
     """Whether every word has one head, and they all lead to one root."""
     if not is_treebank(tree) or len(tree.tops) != 1 or len(tree.edges) != len(tree.nodes) - 1:
         return False
-    heads = heads_of(tree)
-    if -1 in heads:
-        return False
-    for _ in range(len(heads).bit_length()):
-        heads = [heads[head] for head in heads]
-    return len(set(heads)) == 1
+    return len(distances(tree.tops, outgoing(tree.edges))) == len(tree.nodes)
 
 
 def tree_items(passage: Passage, enhanced: bool) -> Items:

@@ -9,8 +9,8 @@ from itertools import accumulate, chain, combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from semgraft.formats.logical import distances, outgoing
-from semgraft.graph import Edge, Graph
+from semgraft.formats.logical import height, outgoing
+from semgraft.graph import Graph
 from semgraft.text.tokens import is_word, tidy, words
 
 Part = tuple[str, ...]
@@ -104,10 +104,8 @@ def depth(graph: Graph) -> int:
     if graph.kind == "string":
         written = "".join(node.label or "" for node in graph.nodes)
         return max(accumulate(((c in "([{") - (c in ")]}") for c in written), initial=0))
-    both_ways = [*graph.edges, *(Edge(edge.target, edge.source) for edge in graph.edges)]
     heads = {node.id for node in graph.nodes} - {edge.target for edge in graph.edges}
-    tops = set(graph.tops) or heads or {node.id for node in graph.nodes[:1]}
-    return max(distances(tops, outgoing(both_ways)).values(), default=0)
+    return height(graph, graph.tops or heads or [node.id for node in graph.nodes[:1]])
 
 
 class Counts:

@@ -97,3 +97,9 @@ def distances(starts: Iterable[int], below: dict[int, list[Edge]]) -> dict[int, 
                 found[edge.target] = found[node] + 1
                 queue.append(edge.target)
     return found
+
+
+def height(graph: Graph, tops: Iterable[int]) -> int:
+    """The most edges to a node. They count both ways, as a modifier points at what it modifies."""
+    both_ways = [*graph.edges, *(Edge(edge.target, edge.source) for edge in graph.edges)]
+    return max(distances(tops, outgoing(both_ways)).values(), default=0)
