@@ -3,7 +3,16 @@ import io
 
 import pytest
 
-from semgraft.io.tables import Bold, rows_of, to_csv, to_latex, to_markdown, to_text, to_tsv
+from semgraft.io.tables import (
+    Bold,
+    rows_of,
+    to_csv,
+    to_latex,
+    to_markdown,
+    to_text,
+    to_tsv,
+    write_records,
+)
 
 
 def test_text_is_aligned():
@@ -35,3 +44,17 @@ def test_latex_has_no_commands_but_its_own():
 
 def test_a_small_number_is_not_written_as_zero():
     assert to_csv([[3e-7, 0.0, 0.25]]) == "3e-07,0.0,0.25\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "last_line"),
+    [
+        ("rows", "owl\ta b"),
+        ("rows.CSV", "owl,a b"),
+        ("rows.md", "| owl | a b |"),
+        ("rows.jsonl", '{"word":"owl","top":["a","b"]}'),
+    ],
+)
+def test_a_file_of_records_is_what_its_suffix_says(tmp_path, name, last_line):
+    write_records(tmp_path / name, [{"word": "owl", "top": ["a", "b"]}])
+    assert (tmp_path / name).read_text().splitlines()[-1] == last_line

@@ -44,7 +44,7 @@ def surprisal(
     """
     if bool(sentences) == (file is not None):
         raise InputError("give either sentences or --file", 'For example: "The cat slept."')
-    from semgraft.lm.bench.outputs import rows
+    from semgraft.io.tables import rows_of as rows
 
     data = sentences if file is None else file
     records = lm.surprisal(with_beam(model, beam, options), data, precision=precision, **options)

@@ -5,9 +5,11 @@ from __future__ import annotations
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
+
+import msgspec
 
 from semgraft.io.files import write_file
 
@@ -31,12 +33,12 @@ class Bold(str):
     """A cell to be set in bold, where the notation has bold."""
 
 
-def rows_of(records: Iterable[Mapping[str, Cell]]) -> Iterator[list[Cell]]:
-    """Records as rows, under the first one's keys."""
+def rows_of(records: Iterable[Mapping[str, Any]]) -> Iterator[list[Cell]]:
+    """Records as rows, under the first one's keys. A list is one cell with spaces in it."""
     for number, record in enumerate(records):
         if number == 0:
             yield list(record)
-        yield list(record.values())
+        yield [" ".join(map(str, x)) if isinstance(x, list) else x for x in record.values()]
 
 
 def to_text(rows: Rows) -> str:
@@ -106,9 +108,20 @@ def to_tsv(rows: Rows) -> str:
     return to_csv(rows, "\t")
 
 
+_WRITERS: dict[str, Callable[[Rows], str]] = {".csv": to_csv, ".md": to_markdown, ".tex": to_latex}
+
+
 def write_table(table: Table, stem: Path) -> None:
-    for suffix, render in ((".csv", to_csv), (".md", to_markdown), (".tex", to_latex)):
+    for suffix, render in _WRITERS.items():
         write_file(stem.with_suffix(suffix), render(table))
+
+
+def write_records(path: str | Path, records: Iterable[Mapping[str, Any]]) -> None:
+    """In the notation that the suffix names, or else with tabs."""
+    if (suffix := Path(path).suffix.lower()) in (".jsonl", ".json"):
+        write_file(Path(path), msgspec.json.Encoder(enc_hook=str).encode_lines(records))
+    else:
+        write_file(Path(path), _WRITERS.get(suffix, to_tsv)(rows_of(records)))
 
 
 def _shown(cell: Cell) -> str:

@@ -71,6 +71,11 @@ class Source:
         self._seen.extend(islice(self._lines, max(0, count - len(self._seen))))
         return self._seen[:count]
 
+    def kept(self) -> Source:
+        """Read it to its end, so that it can be gone through any number of times."""
+        self._seen.extend(self._lines)
+        return self
+
     def __iter__(self) -> Iterator[Line]:
         """The lines. A bad one raises."""
         for line in chain(self._seen, self._lines):
@@ -81,7 +86,7 @@ class Source:
     def lenient(self) -> Iterator[Line]:
         """The lines, each bad one as a `BadLine`. Only a file of mostly such lines raises."""
         bad = [text for _, text in self.head(_LINES_TO_JUDGE) if isinstance(text, BadLine)]
-        if len(bad) > max(2, len(self._seen) / 2):
+        if len(bad) > max(2, len(self.head(_LINES_TO_JUDGE)) / 2):
             raise bad[0].error
         for line in chain(self._seen, self._lines):
             if type(line[1]) is BadLine:

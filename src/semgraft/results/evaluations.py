@@ -7,8 +7,10 @@ import hashlib
 import math
 import re
 import zlib
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import msgspec
@@ -19,8 +21,8 @@ from semgraft import datasets
 from semgraft.errors import InputError
 from semgraft.graph import Graph
 from semgraft.io.files import write_file, write_json
-from semgraft.io.tables import rows_of, to_tsv
-from semgraft.lm.bench import tasks
+from semgraft.io.tables import write_records
+from semgraft.lm.bench import suites, tasks
 from semgraft.lm.texts import read_texts
 from semgraft.parsers.loading import load_parser
 from semgraft.parsers.running import predict_all
@@ -39,6 +41,14 @@ _LM_EXAMPLES = 200
 _RUN_AGAIN = "Delete it, and run the sweep again."
 
 
+class Part(Struct, frozen=True):
+    """A phenomenon's accuracy or a predictor's gain, with its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
 class Result(Struct, frozen=True):
     format_version: int
     data: str
@@ -50,7 +60,7 @@ class Result(Struct, frozen=True):
     scores: Scores | None = None
     correct: str = ""
     """A 1 or a 0 for each example, for paired tests."""
-    parts: dict[str, tasks.Part] = {}
+    parts: dict[str, Part] = {}
     """For a test of a language model: its phenomena or its predictors."""
     rows: list[dict[str, Any]] = []
     """Its items or words. They are stored as a table beside the result, and not read back."""
@@ -85,9 +95,8 @@ Evaluation = tuple[Result, list[Example]]
 
 
 def evaluate(folder: Path, data: str, limit: int | None = None, device: str = "cpu") -> Evaluation:
-    if tasks.is_task(data):
-        found = tasks.run(folder, data, limit, device)
-        return Result(FORMAT_VERSION, data, **found._asdict()), []
+    if tasks.command_of(data):
+        return _of_task(folder, data, limit, device), []
     is_lm = StoredModel(folder).recipe.kind == "lm"
     everything = list(read_texts(data) if is_lm else datasets.stream(data))
     gold = datasets.sample(everything, limit, seed=0)
@@ -105,11 +114,35 @@ def of_pairs(pairs: list[tuple[Graph, Graph]], data: str, limit: int | None) -> 
     return result, [Example(*pair) for pair in pairs]
 
 
+def _of_task(model: Path, data: str, limit: int | None, device: str) -> Result:
+    """`limit` is the number of items of each suite. Tables are scored whole."""
+    from semgraft.lm.bench import judging, reading_times
+    from semgraft.lm.scoring import Extras, Scorer
+
+    command, name = tasks.command_of(data), tasks.split(data)[1]
+    result = partial(Result, FORMAT_VERSION, data)
+    if command == "judge":
+        judged = judging.judge(model, name, limit=limit, device=device)
+        parts = {n: Part(part.accuracy, *part.interval) for n, part in judged.parts.items()}
+        correct = "".join("01"[item["correct"]] for item in judged.items)
+        limit = limit if limit and judged.total < len(suites.read_items(name)) else None
+        return result(limit, "accuracy", judged.accuracy, None, correct, parts, judged.items)
+    if command == "reading":
+        read = reading_times.reading(model, name, device=device)
+        found = read.predictors.items()
+        parts = {reading_times.label(n, own): Part(own.gain, *own.interval) for n, own in found}
+        return result(None, "surprisal gain", parts["surprisal"].value, parts=parts, rows=read.rows)
+    table = tasks.stimuli(name)
+    measured = table.measure(Scorer(model, device, extras=Extras(boundary=True, explain=True)))
+    mean = fmean(own["surprisal"] for text in measured for own in text)
+    return result(None, "mean surprisal", mean, rows=table.records(measured))
+
+
 def _of_language_model(
     folder: Path, gold: list[Graph], data: str, limit: int | None, device: str
 ) -> Evaluation:
     from semgraft import lm
-    from semgraft.lm.perplexity import summarise
+    from semgraft.lm.perplexity import losses_of
     from semgraft.lm.scoring import Scorer
     from semgraft.slices.files import listed
     from semgraft.slices.relatives import slice_graph
@@ -117,7 +150,7 @@ def _of_language_model(
     scorer = Scorer(model := lm.load(folder, device=device))
     scored = scorer.score(gold)
     shown = list(islice(scored, _LM_EXAMPLES))
-    summary = summarise(scorer, (each for part in (shown, scored) for each in part))
+    summary = losses_of(scorer, chain(shown, scored)).evaluation
     examples = []
     for graph, cut, scores in shown:
         anchored = any(node.anchors for node in graph.nodes)
@@ -145,7 +178,7 @@ def store(path: Path, evaluation: Evaluation) -> None:
     path.parent.mkdir(exist_ok=True)
     write_file(_examples_path(path), gzip.compress(msgspec.json.encode(evaluation[1]), 1, mtime=0))
     if rows := evaluation[0].rows:
-        write_file(path.with_suffix(".tsv"), to_tsv(rows_of(rows)))
+        write_records(path.with_suffix(".tsv"), rows)
     write_json(path, replace(evaluation[0], rows=[]))
 
 

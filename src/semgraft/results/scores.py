@@ -9,15 +9,13 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from semgraft import datasets, formats
 from semgraft.datasets import Data
 from semgraft.environment import collector_paused
 from semgraft.errors import InputError
 from semgraft.graph import Graph
-from semgraft.io.files import check_output, write_file
-from semgraft.io.tables import Cell, rows_of, to_csv, to_latex, to_markdown, to_tsv
+from semgraft.io.files import check_output
+from semgraft.io.tables import Cell, write_records
 from semgraft.io.text import open_text
 from semgraft.parsers.loading import Model, load_parser
 from semgraft.parsers.running import parse_document, predict_all
@@ -31,7 +29,6 @@ from semgraft.scoring.trees import checked
 Predictions = Data | Iterable[str | None] | Mapping[str, str]
 
 _NEW_PARAGRAPH = re.compile(r"#\s*new(par|doc)\b")
-_WRITERS = {".csv": to_csv, ".md": to_markdown, ".tex": to_latex}
 
 
 def evaluate(
@@ -126,10 +123,7 @@ def score(
         return measure(found, renumber)
     rows: list[dict[str, Cell]] = []
     scores = measure(found, renumber, lambda one: rows.append(example_row(one)))
-    if (suffix := Path(examples).suffix.lower()) in (".jsonl", ".json"):
-        write_file(Path(examples), msgspec.json.Encoder().encode_lines(rows))
-    else:
-        write_file(Path(examples), _WRITERS.get(suffix, to_tsv)(rows_of(rows)))
+    write_records(examples, rows)
     return scores
 
 

@@ -44,24 +44,19 @@ class Matched(NamedTuple):
 
 
 def match_file(gold: Sequence[Graph], source: Source, column: str | None = None) -> Matched:
-    lines = list(source.lenient())
-
-    def again(part: list[Line]) -> Source:
-        return Source(source.name, iter(part))
-
-    name = formats.recognise(again(lines))
+    lines, name = list(source.kept().lenient()), formats.recognise(source)
     notation, of_forms = formats.notation(name), gold[0].kind in FORM_KINDS
-    records = [] if of_forms and notation.read_form else list(notation.scan(again(lines)))
+    records = [] if of_forms and notation.read_form else list(notation.scan(source))
     graphs = (record for record in records if isinstance(record, Graph))
     # A broken first form can look like Penman, and a table's keys like MRP's.
     if of_forms and not any(graph.kind in FORM_KINDS or graph.text for graph in graphs):
-        return _match_table(gold, Table(again(lines), gold, column))
+        return _match_table(gold, Table(source, gold, column))
     if column is not None:
         cause = f"--column is for tables of forms, and this is read as {name}"
         raise InputError(cause, "Leave it out.", path=source.name)
     if name == "penman" and len(records) != len(gold) == len(lines) and _one_on_each(lines):
         empty = Graph("", remarks=Remarks(refused="its line is empty"))
-        records = [next(notation.scan(again([line])), empty) for line in lines]
+        records = [next(notation.scan(Source(source.name, iter([line]))), empty) for line in lines]
     return match_records(gold, records, source.name)
 
 

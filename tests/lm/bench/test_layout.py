@@ -7,7 +7,7 @@ import pytest
 
 from semgraft import InputError, lm
 from semgraft.lm.bench.layout import spaced
-from semgraft.lm.bench.timed_words import read_study
+from semgraft.lm.bench.timed_words import Study, means
 
 CASES = Path(__file__).parent / "cases"
 STORIES = [
@@ -28,10 +28,10 @@ def readers():
     ]
 
 
-def meaning(rows, **options):
-    return [
-        (w.story, w.sentence, w.text, round(w.time, 6)) for w in read_study(rows, **options).words
-    ]
+def meaning(rows, time=(), **options):
+    words = (study := Study(rows, time=time)).words(**options)
+    times = means(words, study.times()[0]).round(6)
+    return [(w.story, w.sentence, w.text, own) for w, own in zip(words, times, strict=True)]
 
 
 ORDERS = {
@@ -63,14 +63,14 @@ def test_an_unknown_name_changes_nothing_or_is_named(order, hidden):
 def test_readers_with_no_column_at_all_are_refused(order):
     rows = [{k: row[k] for k in ("story", "word", "rt")} for row in ORDERS[order](readers())]
     with pytest.raises(InputError, match="rows of this text repeat"):
-        read_study(rows)
-    assert len(read_study(rows, position="none").words) == len(rows)
+        Study(rows).words()
+    assert len(Study(rows).words(position="none")) == len(rows)
 
 
 @pytest.mark.parametrize("name", ["participant-id", "word-number-na"])
 def test_an_eye_trackers_export_has_79_words(name):
-    study = read_study(CASES / f"eye-tracking-{name}.csv", time="IA_DWELL_TIME")
-    assert [len(word.rows) for word in study.words] == [3] * 79
+    study = Study(CASES / f"eye-tracking-{name}.csv", time="IA_DWELL_TIME")
+    assert [len(word.rows) for word in study.words()] == [3] * 79
 
 
 def test_a_wide_sheet_has_a_column_for_each_reader():

@@ -14,7 +14,7 @@ import semgraft
 from semgraft import Edge, Graph, InputError, Node, datasets, lm
 from semgraft.datasets import naturalstories
 from semgraft.lm.bench.arcs import graph_predictors
-from semgraft.lm.bench.timed_words import read_study
+from semgraft.lm.bench.timed_words import Study, means
 from tests.lm.support import corpus, write_corpus
 
 GRAPHS = corpus(120, 7)
@@ -34,7 +34,12 @@ def table(tiny):
 
 
 def read_words(table):
-    return read_study(table).words
+    return Study(table).words()
+
+
+def mean_times(table):
+    study = Study(table)
+    return list(means(study.words(), study.times()[0]))
 
 
 def words_of(text):
@@ -86,7 +91,7 @@ def test_readers_are_averaged_whatever_the_order_of_the_rows(table):
     for given in (in_order, random.Random(0).sample(rows, len(rows))):
         found = read_words(given)
         assert [word[:4] for word in found] == [word[:4] for word in clean]
-        assert [word.time for word in found] == pytest.approx(list(table.rt))
+        assert mean_times(given) == pytest.approx(list(table.rt))
 
 
 def test_readers_may_meet_the_sentences_in_different_orders():
@@ -96,8 +101,8 @@ def test_readers_may_meet_the_sentences_in_different_orders():
         for reader, number, text in trials
         for word in text.split()
     ]
-    found = [(word.text, word.time) for word in read_words(rows)]
-    assert found == [(word, 150) for word in ("It", "is", "So", "be", "it")]
+    assert [word.text for word in read_words(rows)] == ["It", "is", "So", "be", "it"]
+    assert mean_times(rows) == [150] * 5
 
 
 def test_the_command_on_one_story_with_gaps_and_decimal_commas(cli, trained, table, tmp_path):
@@ -130,6 +135,14 @@ def test_arcs_are_counted_between_words():
         graph_predictors(words_of("Ann"), [replace(graph, nodes=(Node(0, "ann"),), edges=())])
 
 
+def test_a_node_without_anchors_begins_where_its_first_child_does():
+    leaves = (Node(at, "", ((2 * at, 2 * at + 1),)) for at in range(3))
+    edges = tuple(Edge(*ends) for ends in [(3, 4), (4, 3), (4, 1), (3, 2), (0, 3)])
+    graph = Graph("a b c", (*leaves, Node(3), Node(4)), edges)
+    found = graph_predictors(words_of("a b c"), [graph])
+    assert found["attachments"].tolist() == found["distance"].tolist() == [0, 1, 1]
+
+
 def test_a_parsers_folder_gives_the_graphs(tmp_path):
     semgraft.train("grammar", "demo:dev", out=tmp_path)
     found = graph_predictors(words_of("A cat slept. A cat slept."), tmp_path)
@@ -158,7 +171,7 @@ def test_a_fault_is_named_before_the_model_is_opened(tmp_path, content, message)
 def test_natural_stories_has_a_time_and_a_tree_for_every_word(real_data):
     words = read_words("naturalstories")
     assert (len(words), words[-1].sentence, words[-1].story) == (10_256, 485, "10")
-    assert all(100 < word.time < 2000 for word in words)
+    assert all(100 < time < 2000 for time in mean_times("naturalstories"))
     found = graph_predictors(words, datasets.load("naturalstories"))
     ends = [at - 1 for at, word in enumerate(words) if word.sentence != words[at - 1].sentence]
     assert not found["open_arcs"][ends].any()

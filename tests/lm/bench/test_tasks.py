@@ -2,7 +2,7 @@
 
 import pytest
 
-from semgraft import lm
+from semgraft import InputError, lm
 from semgraft.lm.bench import tasks
 from semgraft.results import evaluations
 
@@ -10,6 +10,16 @@ TABLE = "group,word,time,good,bad\n" + "".join(
     f"{at // 8},{word},{300 + at % 7},a cat,a cat {word}\n"
     for at, word in enumerate(" ".join(f"We saw {n} cats." for n in range(12)).split())
 )
+
+
+@pytest.mark.parametrize("rows", ["a,0.2\nb,0.3", "Hunde,200\nschlafen,200\nnicht,200", "a,x"])
+def test_a_sweep_checks_reading_times_as_the_command_does(tmp_path, rows):
+    (table := tmp_path / "table.csv").write_text(f"word,rt\n{rows}\n")
+    with pytest.raises(InputError) as checked:
+        tasks.check(f"reading:{table}")
+    with pytest.raises(InputError) as run:
+        lm.reading("no model", table)
+    assert str(checked.value) == str(run.value)
 
 
 @pytest.mark.parametrize("command", ["judge", "reading", "surprisal"])

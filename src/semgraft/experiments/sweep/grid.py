@@ -169,7 +169,7 @@ def check(jobs: list[Job]) -> None:
             parser_settings(job.kind, job.preset, with_epochs(job.settings, job.epochs))
         else:
             raise unknown_name("kind", job.kind, [*KINDS, "lm"])
-        for data in filter(tasks.is_task, (job.train, job.dev or "", *job.evaluate)):
+        for data in filter(tasks.command_of, (job.train, job.dev or "", *job.evaluate)):
             if job.kind != "lm" or data in (job.train, job.dev):
                 fix = "List it in an lm run's evaluate."
                 raise InputError(f"'{data}' only scores a language model", fix)
@@ -178,7 +178,7 @@ def check(jobs: list[Job]) -> None:
     uses = ((job, data) for job in jobs for data in (job.train, job.dev, *job.evaluate) if data)
     for data, encoding, kind in dict.fromkeys((d, job.encoding, job.kind) for job, d in uses):
         with using_encoding(encoding):
-            if tasks.is_task(data):
+            if tasks.command_of(data):
                 tasks.check(data)
             else:
                 next(read_texts(data) if kind == "lm" else datasets.stream(data), None)

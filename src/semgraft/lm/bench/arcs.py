@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from semgraft import datasets
 from semgraft.datasets import Data, naturalstories
 from semgraft.errors import InputError, log
+from semgraft.formats.logical import distances, outgoing
 from semgraft.graph import Graph
 from semgraft.io.table_reader import key
 from semgraft.lm.backbones.prefixes import common_length
@@ -33,8 +34,7 @@ def graph_predictors(
     words: Sequence[Word], source: Data | Parser
 ) -> dict[str, NDArray[np.float64]]:
     """Arcs count once for a pair of words, in either direction. Punctuation has none."""
-    found = _opened(source)
-    graphs = _parse(words, found) if isinstance(found, Parser) else datasets.load(found)
+    graphs = _graphs(words, source)
     try:
         homes = _by_token_id(words, graphs) or list(_by_letters(words, graphs))
     except InputError as error:
@@ -54,14 +54,13 @@ def graph_predictors(
     return {"attachments": attachments, "distance": distance, "open_arcs": still_open}
 
 
-def _opened(source: Data | Parser) -> Data | Parser:
-    """A parser's folder or name becomes the parser. Anything else is data."""
-    if not isinstance(source, str | Path) or Path(source).is_file():
-        return source
-    return load_parser(source) if (model_folder(source) / MODEL_FILE).is_file() else source
-
-
-def _parse(words: Sequence[Word], parser: Parser) -> list[Graph]:
+def _graphs(words: Sequence[Word], parser: Data | Parser) -> list[Graph]:
+    """Those that a parser makes, given as itself, its folder or its name. Anything else is data."""
+    named = isinstance(parser, str | Path) and not Path(parser).is_file()
+    if named and (model_folder(str(parser)) / MODEL_FILE).is_file():
+        parser = load_parser(str(parser))
+    if not isinstance(parser, Parser):
+        return datasets.load(parser)
     groups = groupby(words, lambda word: word.sentence)
     sentences = ["".join(spaced(word.text for word in own)) for _, own in groups]
     graphs: list[Graph] = []
@@ -125,13 +124,6 @@ def _check_spelling(
 
 def _with_unanchored(graph: Graph, anchored: Homes) -> Homes:
     """A node without anchors begins where its first child does, as in a slice."""
-    unanchored = {node.id for node in graph.nodes if not node.anchors}
-    homes, changed = dict(anchored), bool(unanchored)
-    while changed:
-        changed = False
-        for edge in graph.edges:
-            if edge.source in unanchored and edge.target in homes:
-                first = homes[edge.target]
-                if first < homes.get(edge.source, first + 1):
-                    homes[edge.source], changed = first, True
-    return homes
+    below = outgoing([edge for edge in graph.edges if not graph.node(edge.source).anchors])
+    reached = {node: anchored.keys() & distances([node], below) for node in below}
+    return anchored | {node: min(anchored[n] for n in own) for node, own in reached.items() if own}

@@ -12,6 +12,7 @@ from scipy.stats import t
 
 from semgraft.errors import InputError, log, unknown_name
 from semgraft.io.sheets import Record, Role, Sheet, Table, read_sheet
+from semgraft.io.tables import write_records
 from semgraft.lm.bench import layout, outputs
 from semgraft.lm.bench.layout import CONDITION
 from semgraft.lm.bench.stimuli import TEXT, Labels, Stimuli
@@ -138,7 +139,7 @@ def contrast(
         raise InputError(cause, fix, path=sheet.path)
     result = Contrast(title, found, simple if names[2:] else {}, table.records(measured))
     if rows is not None:
-        outputs.write_records(rows, result.rows)
+        write_records(rows, result.rows)
     if plot is not None:
         lines = {name: [*own.values()] for name, own in bits.items()}
         estimates = [(n, e.difference, e.interval or (e.difference,) * 2) for n, e in found.items()]

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from functools import cache
+from itertools import accumulate
+from typing import Any
 
 from semgraft.errors import InputError
 
@@ -16,112 +18,81 @@ Region = tuple[str, int | None]
 """A condition and a region's number. None is the whole sentence."""
 Surprisals = Mapping[Region, float]
 
-_TOKEN = re.compile(
-    r"\(\s*(?P<region>[0-9]{1,9}|\*)\s*;\s*%(?P<condition>[^%]+)%\s*\)"
-    r"|(?P<number>[0-9]+\.?[0-9]*|\.[0-9]+)|\S"
-)
-_CLOSING = {"[": "]", "(": ")"}
-_MARGINS: dict[str, Callable[[float, float], float]] = {
-    "<": lambda left, right: right - left,
-    ">": lambda left, right: left - right,
-    "=": lambda left, right: TOLERANCE - abs(left - right),
+_REGION = re.compile(r"\(\s*([0-9]{1,9}|\*)\s*;\s*%([^%]+)%\s*\)")
+_GRAMMAR = rf"""
+    any: all ("|" all)*
+    all: claim ("&" claim)*
+    ?claim: sum "<" sum -> below | sum ">" sum -> above | sum "=" sum -> equal
+          | "[" any "]" | "(" any ")"
+    sum: ("+"? operand | minus) ("+" operand | minus)*
+    minus: "-" operand
+    ?operand: NUMBER | REGION | "[" sum "]" | "(" sum ")"
+    NUMBER: /[0-9]+\.?[0-9]*|\.[0-9]+/
+    REGION: /{_REGION.pattern}/
+    %ignore /\s+/
+"""
+_VALUES: dict[str, Callable[[list[float]], float]] = {
+    "any": max,
+    "all": min,
+    "below": lambda sides: sides[1] - sides[0],
+    "above": lambda sides: sides[0] - sides[1],
+    "equal": lambda sides: TOLERANCE - abs(sides[0] - sides[1]),
+    "sum": sum,
+    "minus": lambda operands: -operands[0],
 }
+"""Each rule's value from those of its parts: bits, or for a claim its margin."""
+_WANTED = {
+    "NUMBER": "a region, a number or a bracket",
+    "RSQB": "']'",
+    "RPAR": "')'",
+    "LESSTHAN": "a comparison",
+}
+"""What an error asks for: the first of these tokens that could have come next."""
 _FIX = "A formula compares regions, as in [(2;%a%) + (3;%a%)] < (2;%b%), with < > = + - & |."
-
-
-class _Term(NamedTuple):
-    value: Callable[[Surprisals], float]
-    """Bits; for a claim, its margin."""
-    is_claim: bool
-    column: int
 
 
 class Formula:
     def __init__(self, text: str) -> None:
+        from lark import UnexpectedInput
+
         self.text = text
-        self.regions: dict[Region, int] = {}
+        self.regions = [(_region(found), found.start()) for found in _REGION.finditer(text)]
         """The regions that it names, each with its column."""
-        self._tokens, self._next = list(_TOKEN.finditer(text)), 0
-        whole = self._alternatives(0)
-        if self._peek():
-            raise self.error(f"'{self._peek()}' cannot stand here", self._column())
-        self._claim = self._checked(whole, is_claim=True)
+        bare = _REGION.sub(lambda found: " " * len(found[0]), text)
+        depths = [*accumulate((mark in "[(") - (mark in "])") for mark in bare)]
+        if MAX_DEPTH + 1 in depths:
+            cause = f"brackets nest deeper than the limit of {MAX_DEPTH}"
+            raise self.error(cause, depths.index(MAX_DEPTH + 1))
+        try:
+            self._tree = _parser().parse(text)
+        except UnexpectedInput as error:
+            at_end = str(getattr(error, "token", None)) == ""
+            column = len(text.rstrip()) if at_end else error.pos_in_stream or 0
+            accepted = error.interactive_parser.accepts()
+            causes = (f"{what} should come here" for t, what in _WANTED.items() if t in accepted)
+            cause = next(causes, f"'{text[column : column + 1]}' cannot stand here")
+            raise self.error(cause, column) from None
 
     def margin(self, surprisals: Surprisals) -> float:
         """By how many bits it holds. It holds only if that is above zero."""
-        return self._claim.value(surprisals)
+
+        def value(node: Any) -> float:
+            if not isinstance(node, str):
+                return _VALUES[node.data]([*map(value, node.children)])
+            return surprisals[_region(found)] if (found := _REGION.match(node)) else float(node)
+
+        return value(self._tree)
 
     def error(self, cause: str, column: int, fix: str = _FIX) -> InputError:
         return InputError(f"in a formula, {cause}", fix, excerpt=self.text, column=column)
 
-    def _alternatives(self, depth: int) -> _Term:
-        return self._joined("|", max, lambda: self._joined("&", min, lambda: self._compare(depth)))
 
-    def _joined(
-        self, mark: str, decide: Callable[[list[float]], float], read: Callable[[], _Term]
-    ) -> _Term:
-        terms = [read()]
-        while self._take(mark):
-            terms.append(read())
-        if len(terms) == 1:
-            return terms[0]
-        claims = [self._checked(term, is_claim=True) for term in terms]
-        return _Term(lambda bits: decide([c.value(bits) for c in claims]), True, terms[0].column)
+@cache
+def _parser() -> Any:
+    from lark import Lark
 
-    def _compare(self, depth: int) -> _Term:
-        left = self._sum(depth)
-        mark = self._take(*_MARGINS)
-        if not mark:
-            return left
-        left, right = self._checked(left), self._checked(self._sum(depth))
-        margin = _MARGINS[mark]
-        return _Term(lambda bits: margin(left.value(bits), right.value(bits)), True, left.column)
+    return Lark(_GRAMMAR, start="any", parser="lalr")
 
-    def _sum(self, depth: int) -> _Term:
-        column = self._column()
-        terms = [(self._take("+", "-"), self._operand(depth))]
-        while mark := self._take("+", "-"):
-            terms.append((mark, self._operand(depth)))
-        if len(terms) == 1 and not terms[0][0]:
-            return terms[0][1]
-        signed = [(-1 if mark == "-" else 1, self._checked(term)) for mark, term in terms]
-        return _Term(lambda bits: sum(sign * t.value(bits) for sign, t in signed), False, column)
 
-    def _operand(self, depth: int) -> _Term:
-        column = self._column()
-        if opening := self._take(*_CLOSING):
-            if depth == MAX_DEPTH:
-                raise self.error(f"brackets nest deeper than the limit of {MAX_DEPTH}", column)
-            inner = self._alternatives(depth + 1)
-            if not self._take(_CLOSING[opening]):
-                raise self.error(f"'{_CLOSING[opening]}' should come here", self._column())
-            return inner._replace(column=column)
-        token = self._tokens[self._next] if self._peek() else None
-        if token is None or not (token["number"] or token["region"]):
-            raise self.error("a region, a number or a bracket should come here", column)
-        self._next += 1
-        if token["number"]:
-            number = float(token["number"])
-            return _Term(lambda _: number, False, column)
-        region = (token["condition"], None if token["region"] == "*" else int(token["region"]))
-        self.regions.setdefault(region, column)
-        return _Term(lambda bits: bits[region], False, column)
-
-    def _checked(self, term: _Term, is_claim: bool = False) -> _Term:
-        if term.is_claim != is_claim:
-            kinds = ("a comparison", "a number") if is_claim else ("a number", "a comparison")
-            raise self.error("{} should come here, not {}".format(*kinds), term.column)
-        return term
-
-    def _peek(self) -> str:
-        return self._tokens[self._next][0] if self._next < len(self._tokens) else ""
-
-    def _column(self) -> int:
-        return self._tokens[self._next].start() if self._peek() else len(self.text.rstrip())
-
-    def _take(self, *marks: str) -> str:
-        mark = self._peek()
-        if mark not in marks:
-            return ""
-        self._next += 1
-        return mark
+def _region(found: re.Match[str]) -> Region:
+    return found[2], None if found[1] == "*" else int(found[1])

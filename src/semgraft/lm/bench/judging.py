@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +12,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from semgraft.io.sheets import Record
+from semgraft.io.tables import write_records
 from semgraft.lm.bench import outputs
 from semgraft.lm.bench.formulas import Region, Surprisals
 from semgraft.lm.bench.suites import Item, Suites, read_items
@@ -19,6 +20,7 @@ from semgraft.lm.models import Model, open_model
 from semgraft.lm.protocol import Precision
 from semgraft.lm.scoring import PSEUDO, Extras, Scorer
 from semgraft.nn import hub
+from semgraft.scoring.pairing import grouped
 from semgraft.scoring.significance import wilson_interval
 
 _DRAWS = 10_000
@@ -128,7 +130,7 @@ def judge(
         items=records,
     )
     if items is not None:
-        outputs.write_records(items, records)
+        write_records(items, records)
     if plot is not None:
         parts = [*result.parts.items(), ("overall", result)]
         others = [part.baseline.accuracy for _, part in parts if part.baseline]
@@ -170,23 +172,15 @@ def _verdict(item: Item, surprisals: Surprisals) -> Record:
     return {"correct": margin > 0, "margin": None if math.isnan(margin) else margin}
 
 
-def _groups(records: Iterable[Record], column: str) -> dict[str, list[Record]]:
-    groups = defaultdict(list)
-    for record in records:
-        groups[record[column]].append(record)
-    return groups
-
-
 def _accuracies(records: list[Record], column: str) -> dict[str, Accuracy]:
-    return {name: _accuracy(own) for name, own in _groups(records, column).items() if name}
+    groups = grouped(records, itemgetter(column))
+    return {name: _accuracy(own) for name, own in groups.items() if name}
 
 
 def _accuracy(records: list[Record]) -> Accuracy:
-    def verdicts(column: str) -> list[list[bool]]:
-        return [[record[column] for record in own] for own in _groups(records, "suite").values()]
-
-    compared = "baseline_correct" in records[0]
-    return accuracy(verdicts("correct"), verdicts("baseline_correct") if compared else None)
+    suites = grouped(records, itemgetter("suite")).values()
+    columns = [name for name in ("correct", "baseline_correct") if name in records[0]]
+    return accuracy(*([[record[name] for record in own] for own in suites] for name in columns))
 
 
 def accuracy(suites: Sequence[Verdicts], baseline: Sequence[Verdicts] | None = None) -> Accuracy:

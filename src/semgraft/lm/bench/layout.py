@@ -20,6 +20,7 @@ from unicodedata import normalize
 from semgraft.errors import InputError, log
 from semgraft.io.sheets import Role, Sheet
 from semgraft.io.table_reader import key
+from semgraft.scoring.pairing import grouped
 
 NONE = "none"
 """For `--group` and `--position`: no column does that, so none is looked for."""
@@ -209,10 +210,7 @@ class Layout:
 
 def parted(rows: Iterable[int], keys: Sequence[Hashable]) -> list[Rows]:
     """The rows that have each key, in the order in which they come."""
-    parts = defaultdict(list)
-    for row in rows:
-        parts[keys[row]].append(row)
-    return list(parts.values())
+    return list(grouped(rows, keys.__getitem__).values())
 
 
 def joined(sheet: Sheet, columns: Sequence[str]) -> list[str]:

@@ -1,8 +1,8 @@
-"""The tables and charts that the bench writes to files. An error bar is a 95% interval."""
+"""The charts that the bench writes to files. An error bar is a 95% interval."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +10,7 @@ import numpy as np
 
 from semgraft.draw import charts
 from semgraft.errors import InputError
-from semgraft.io.files import check_output, write_file
-from semgraft.io.sheets import Record
-from semgraft.io.tables import Cell, rows_of, to_csv
+from semgraft.io.files import check_output
 
 _PICTURES = (".png", ".svg", ".pdf")
 _MOST_PLACES = 60
@@ -29,18 +27,6 @@ def check(table: str | Path | None, plot: str | Path | None, *inputs: object) ->
     for path in (table, plot):
         if path is not None:
             check_output(path, *inputs)
-
-
-def rows(records: Iterable[Record]) -> Iterator[list[Cell]]:
-    """A list, such as the likeliest words, is one cell with spaces in it."""
-    for row in rows_of(records):
-        yield [" ".join(map(str, cell)) if isinstance(cell, list) else cell for cell in row]
-
-
-def write_records(path: str | Path, records: Iterable[Record]) -> None:
-    """With commas if the name ends in .csv, and otherwise with tabs."""
-    delimiter = "," if Path(path).suffix.lower() == ".csv" else "\t"
-    write_file(Path(path), to_csv(rows(records), delimiter))
 
 
 def accuracies(path: str | Path, parts: Estimates, baseline: Sequence[float]) -> None:

@@ -14,12 +14,13 @@ from scipy.stats import norm, t
 
 from semgraft.datasets import Data, naturalstories
 from semgraft.errors import InputError, log, unknown_name
-from semgraft.io.sheets import Record, Table
+from semgraft.io.sheets import Record, Sheet, Table
+from semgraft.io.tables import write_records
 from semgraft.lm.bench import outputs, timed_words
 from semgraft.lm.bench.arcs import graph_predictors
 from semgraft.lm.bench.layout import spaced
 from semgraft.lm.bench.stimuli import new_names
-from semgraft.lm.bench.timed_words import Study, Word
+from semgraft.lm.bench.timed_words import Study, Word, means
 from semgraft.lm.models import Model, open_model
 from semgraft.lm.protocol import Floats, Precision
 from semgraft.lm.scoring import Extras, Scorer
@@ -127,9 +128,11 @@ def reading(
     """
     if context and context not in get_args(Context):
         raise unknown_name("context", context, list(get_args(Context)))
-    names = column, time or (), group, subject, position, frequency, language, predictors
-    study = timed_words.read_study(data, *names, kept=(min_time, max_time))
-    regression = Regression(read := study.words, spillover, log_time)
+    study = Study(data, column, time or (), frequency)
+    users, (times, trimmed) = study.predictor_columns(predictors), study.times(min_time, max_time)
+    read = study.words(group, subject, position)
+    zipf = study.log_frequencies(language)[[word.rows[0] for word in read]]
+    regression = Regression(read, means(read, times), zipf, spillover, log_time)
     if untimed := len(read) - int(regression.timed.sum()):
         log.info("%d words have no time; they are context only", untimed)
     outputs.check(words, plot, data, graphs)
@@ -142,24 +145,18 @@ def reading(
     context = context or ("sentence" if scorer.model.single_sentences else "story")
     values = _model_predictors(scorer, read, context) | from_graphs
     values["shuffled"] = np.random.default_rng(0).permutation(values["surprisal"])
-    users = []
-    for name in read[0].predictors:
-        own = np.array([word.predictors[name] for word in read])
-        if np.isnan(own).all():
-            raise InputError(f"the column '{name}' holds no numbers", "Choose another predictor.")
-        users.append(f"{name} (table)" if name in values else name)
-        values[users[-1]] = own
+    own = {f"{n} (table)" if n in values else n: means(read, cells) for n, cells in users.items()}
     result = ReadingTimes(
         int(regression.timed.sum()),
-        _gains(regression, values, oracles=list(from_graphs)),
+        _gains(regression, values | own, oracles=list(from_graphs)),
         regression.unit,
         scorer.model.precision,
-        sum(study.trimmed),
-        study.frequencies,
-        _rows(study, regression, {n: v for n, v in values.items() if n not in users}),
+        sum(trimmed),
+        f"the column '{study.counts}'" if study.counts else f"wordfreq ({language})",
+        _rows(study.sheet, regression, values, times, trimmed),
     )
     if words is not None:
-        outputs.write_records(words, result.rows)
+        write_records(words, result.rows)
     if plot is not None:
         found = result.predictors.items()
         outputs.gains(plot, [(label(name, p), p.gain, p.interval) for name, p in found])
@@ -195,32 +192,39 @@ def _gains(
     return found
 
 
-def _rows(study: Study, regression: Regression, values: dict[str, Floats]) -> list[Record]:
+def _rows(
+    sheet: Sheet,
+    regression: Regression,
+    values: dict[str, Floats],
+    times: list[float],
+    trimmed: list[int],
+) -> list[Record]:
     """The table's rows as they were, with what a mixed model needs after them."""
     columns = regression.baseline | values
     for name, lag in product(("length", "log_frequency", "surprisal"), range(regression.spillover)):
         columns[f"{name}_lag{lag + 1}"] = regression.earlier(columns[name], lag + 1)
-    names, rows = new_names(study.sheet, ["trimmed", *columns]), [*study.sheet.rows]
-    for word, *numbers in zip(
-        study.words, *(own.tolist() for own in columns.values()), strict=True
-    ):
+    names, rows = new_names(sheet, ["trimmed", *columns]), [*sheet.rows]
+    table = np.column_stack([*columns.values()]).tolist()
+    for word, numbers in zip(regression.words, table, strict=True):
         where = {"story": word.story, "sentence": word.sentence, "position": word.position}
         for row in word.rows:
-            time, *own = (None if math.isnan(x) else x for x in (study.times[row], *numbers))
+            time, *own = (None if math.isnan(x) else x for x in (times[row], *numbers))
             known = where | {"word": word.text, "time": time}
             rows[row] = rows[row] | {name: x for name, x in known.items() if name not in rows[row]}
-            rows[row] |= zip(names, [study.trimmed[row] > 0, *own], strict=True)
+            rows[row] |= zip(names, [trimmed[row] > 0, *own], strict=True)
     return rows
 
 
 class Regression:
     """Folds and intervals go by story or, where there are few stories, by sentence."""
 
-    def __init__(self, words: Sequence[Word], spillover: int, log_time: bool) -> None:
+    def __init__(
+        self, words: Sequence[Word], times: Floats, zipf: Floats, spillover: int, log_time: bool
+    ) -> None:
         if not 0 <= spillover <= MAX_SPILLOVER:
             cause = f"effects cannot spill over {spillover} words"
             raise InputError(cause, f"Give --spillover from 0 to {MAX_SPILLOVER}.")
-        times = np.array([word.time for word in words])
+        self.words = words
         self.timed = (times > 0) & np.array([bool(word.text) for word in words])
         self._times = np.log(times[self.timed]) if log_time else times[self.timed]
         self.spillover, self._stories = spillover, np.array([word.story for word in words])
@@ -231,7 +235,7 @@ class Regression:
         sentences = groupby(words, lambda word: word.sentence)
         self.baseline: dict[str, Floats] = {
             "length": np.array([len(word.text) for word in words], float),
-            "log_frequency": np.array([word.log_frequency for word in words]),
+            "log_frequency": zipf,
             "place": np.array([at for _, own in sentences for at, _ in enumerate(own, 1)], float),
         }
         needed = _WORDS_FOR_A_COEFFICIENT * (len(self.baseline) + 2) * (spillover + 1)

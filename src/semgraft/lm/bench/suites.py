@@ -1,4 +1,4 @@
-"""Test suites: minimal pairs, and SyntaxGym's items. A pair is an item with one formula."""
+"""Test suites: minimal pairs, and SyntaxGym's items. A pair is an item with no formula."""
 
 from __future__ import annotations
 
@@ -26,25 +26,14 @@ NAMED = ("blimp", "syntaxgym")
 Suites = Table | Iterable[str | Path]
 """A name, a file or several of them; or a table of pairs."""
 
-_GOOD = Role(
-    "the good sentence",
-    "--good",
-    ("good sentencegood goodsentence", "grammatical acceptable sentencegrammatical", "correct"),
-)
-_BAD = Role(
-    "the bad sentence",
-    "--bad",
-    (
-        "bad sentencebad badsentence",
-        "ungrammatical unacceptable sentenceungrammatical",
-        "incorrect",
-    ),
-)
+_GOOD_NAMES = "good sentencegood goodsentence", "grammatical acceptable sentencegrammatical"
+_BAD_NAMES = "bad sentencebad badsentence", "ungrammatical unacceptable sentenceungrammatical"
+_GOOD = Role("the good sentence", "--good", (*_GOOD_NAMES, "correct"))
+_BAD = Role("the bad sentence", "--bad", (*_BAD_NAMES, "incorrect"))
 _SUITE = Role("the suite", "", ("suite", "uid", "paradigm"))
 _PHENOMENON = Role("the phenomenon", "", ("phenomenon", "linguisticsterm"))
 _ITEM = Role("the item", "", ("item", "pairid", "id"))
 _SUITE_KEYS = {"items", "predictions"}
-_GOOD_IS_LIKELIER = Formula("(*;%good%) < (*;%bad%)")
 _BLIMP_PHENOMENA = {"s-selection": "argument_structure"}
 """BLiMP's files have a thirteenth term, which is folded into its twelve phenomena."""
 
@@ -55,23 +44,20 @@ class Item(NamedTuple):
     name: str
     conditions: dict[str, dict[int, str]]
     """Each condition's regions by number, in their order."""
-    formulas: Sequence[Formula]
+    formulas: Sequence[Formula] = ()
     averaged: bool = False
     """Whether a region has the mean of its tokens' surprisals, not the sum."""
 
     @property
     def is_pair(self) -> bool:
-        return self.formulas[0] is _GOOD_IS_LIKELIER
-
-    @property
-    def is_half_a_pair(self) -> bool:
-        return self.is_pair and not all(regions[1] for regions in self.conditions.values())
+        return not self.formulas
 
     def margin(self, surprisals: Surprisals) -> float:
         """By how many bits its weakest formula holds. It is NaN if a sentence is missing."""
-        if self.is_half_a_pair:
-            return math.nan
-        return min(formula.margin(surprisals) for formula in self.formulas)
+        if self.formulas:
+            return min(formula.margin(surprisals) for formula in self.formulas)
+        whole = all(regions[1] for regions in self.conditions.values())
+        return surprisals["bad", None] - surprisals["good", None] if whole else math.nan
 
 
 class _Region(Struct):
@@ -144,7 +130,7 @@ def _of_files(sources: list[Source], good: str | None, bad: str | None) -> list[
     items: list[Item] = []
     homes: dict[str, Source] = {}
     for source in sources:
-        own = _of_file(source, good, bad)
+        own = _of_file(source.kept(), good, bad)
         for suite in dict.fromkeys(item.suite for item in own):
             if homes.setdefault(suite, source) is not source:
                 cause = f"the suite '{suite}' is in {homes[suite].name} too"
@@ -155,20 +141,15 @@ def _of_files(sources: list[Source], good: str | None, bad: str | None) -> list[
 
 def _of_file(source: Source, good: str | None, bad: str | None) -> list[Item]:
     name = Path(source.name.removesuffix(".gz")).stem
-    lines = list(source)
-
-    def afresh() -> Source:
-        return Source(source.name, iter(lines))
-
-    first = next(json_values(afresh()), None) if is_json(afresh()) else None
+    first = next(json_values(source), None) if is_json(source) else None
     if not (isinstance(first, tuple) and isinstance(first[1], dict) and _SUITE_KEYS & {*first[1]}):
         expected = [*_GOOD.keys, *_BAD.keys, good or "", bad or ""]
-        return list(_pairs(sheets.read_sheet(afresh(), expected), name, good, bad))
-    contents = sheets.read_sheet(afresh(), ()).rows
+        return list(_pairs(sheets.read_sheet(source, expected), name, good, bad))
+    contents = sheets.read_sheet(source, ()).rows
     try:
         return [item for content in contents for item in _syntaxgym(content, name)]
     except InputError as error:
-        places = (number for number, text in lines if error.excerpt and error.excerpt in text)
+        places = (number for number, text in source if error.excerpt and error.excerpt in text)
         raise error.at(source.name, next(places, None)) from None
 
 
@@ -187,7 +168,6 @@ def _pairs(sheet: Sheet, name: str, good: str | None, bad: str | None) -> Iterat
             _BLIMP_PHENOMENA.get(phenomenon, phenomenon),
             item or str(row + 1),
             {"good": {1: better}, "bad": {1: worse}},
-            (_GOOD_IS_LIKELIER,),
         )
 
 
@@ -226,7 +206,7 @@ def _conditions(item: _Item, label: str) -> dict[str, dict[int, str]]:
 
 
 def _check_regions(formula: Formula, conditions: dict[str, dict[int, str]], label: str) -> None:
-    for (condition, region), column in formula.regions.items():
+    for (condition, region), column in formula.regions:
         if condition not in conditions:
             cause = f"item {label} has no condition '{condition}'"
             raise formula.error(cause, column, f"It has: {', '.join(conditions)}.")

@@ -10,6 +10,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from semgraft.datasets import naturalstories
 from semgraft.errors import InputError, log
@@ -38,92 +39,93 @@ class Word(NamedTuple):
     """Counted from 1 through all the stories."""
     position: str
     text: str
-    time: float
-    """The mean over readers. NaN if there is none."""
-    log_frequency: float
-    predictors: dict[str, float]
     rows: list[int]
-
-
-class Study(NamedTuple):
-    sheet: Sheet
-    words: list[Word]
-    times: list[float]
-    """Each row's, or NaN if it has none or was trimmed."""
-    trimmed: list[int]
-    """How many of each row's times were impossible."""
-    frequencies: str
-    """Their source."""
+    """One for each reader."""
 
 
 def is_named(data: object) -> bool:
     return isinstance(data, str) and data == NAMED and not Path(data).is_file()
 
 
-def read_study(
-    data: Table,
-    column: str | None = None,
-    time: str | Sequence[str] = (),
-    group: str | Sequence[str] = (),
-    subject: str | None = None,
-    position: str | None = None,
-    frequency: str | None = None,
-    language: str = "en",
-    predictors: str | Sequence[str] = (),
-    kept: tuple[float, float] = (100, 3000),
-) -> Study:
-    expected = [*_WORD.keys, *_TIME.keys, column or "", *several(time)]
-    sheet = read_sheet(naturalstories.words() if is_named(data) else data, expected)
-    word = sheet.require(_WORD, column)
-    timed = sheet.require_all(_TIME, time) or [sheet.require(_TIME)]
-    own = {name: _numbers(sheet, name) for name in sheet.require_all(_PREDICTOR, predictors)}
-    counts, texts = sheet.find(_FREQUENCY, frequency), sheet.texts(word)
-    times, trimmed = _trimmed(sheet, timed, *kept)
-    labels, whole = without(sheet, [word, *timed, counts or ""]), several(group) == [NONE]
-    stories = [] if whole else sheet.require_all(STORY, group or labels.find(STORY) or ())
-    layout = Layout(labels, texts, stories, subject, position)
-    if not (stories or whole):
-        layout.check_one_text()
-    places = [(story, place) for story, text in layout.texts().items() for place in text]
-    frequencies = _log_counts(sheet, counts) if counts else _zipf_values(texts, language)
-    words: list[Word] = []
-    previous, sentence = None, 0
-    for story, (label, number, rows) in places:
-        if previous != (story, label) or (not label and ENDS_A_SENTENCE.search(words[-1].text)):
-            sentence += 1
-        previous, mean = (story, label), _mean(times[row] for row in rows)
-        values = {name: _mean(numbers[row] for row in rows) for name, numbers in own.items()}
-        facts = texts[rows[0]], mean, frequencies[rows[0]], values
-        words.append(Word(story, sentence, f"{number:.10g}", *facts, rows))
-    source = f"the column '{counts}'" if counts else f"wordfreq ({language})"
-    return Study(sheet, words, times, trimmed, source)
+class Study:
+    """A table of reading times. Each method reads one side of it, or says what is wrong there."""
+
+    def __init__(
+        self,
+        data: Table,
+        column: str | None = None,
+        time: str | Sequence[str] = (),
+        frequency: str | None = None,
+    ) -> None:
+        expected = [*_WORD.keys, *_TIME.keys, column or "", *several(time)]
+        table = naturalstories.words() if is_named(data) else data
+        self.sheet = sheet = read_sheet(table, expected)
+        word, self.counts = sheet.require(_WORD, column), sheet.find(_FREQUENCY, frequency)
+        self._timed = sheet.require_all(_TIME, time) or [sheet.require(_TIME)]
+        self._texts = sheet.texts(word)
+        self._labels = without(sheet, [word, *self._timed, self.counts or ""])
+
+    def words(
+        self,
+        group: str | Sequence[str] = (),
+        subject: str | None = None,
+        position: str | None = None,
+    ) -> list[Word]:
+        whole, labels = several(group) == [NONE], self._labels
+        stories = [] if whole else self.sheet.require_all(STORY, group or labels.find(STORY) or ())
+        layout = Layout(labels, self._texts, stories, subject, position)
+        if not (stories or whole):
+            layout.check_one_text()
+        words: list[Word] = []
+        sentence = 0
+        for story, places in layout.texts().items():
+            previous = None
+            for label, number, rows in places:
+                if previous != label or (not label and ENDS_A_SENTENCE.search(words[-1].text)):
+                    previous, sentence = label, sentence + 1
+                words.append(Word(story, sentence, f"{number:.10g}", self._texts[rows[0]], rows))
+        return words
+
+    def times(self, shortest: float = 100, longest: float = 3000) -> tuple[list[float], list[int]]:
+        """Each row's time or NaN, and how many of its own were trimmed. Zero is a skipped word."""
+        times = np.array([_numbers(self.sheet, column) for column in self._timed]).T
+        wild = (times > 0) & ((times < shortest) | (times > longest))
+        count, total = int(wild.sum()), int((times > 0).sum())
+        found = f"{count:,} of {total:,} times lie outside {shortest:g} to {longest:g} ms"
+        if count > total / 2:
+            fix = "For another unit, or for long regions, give --min-time and --max-time."
+            raise InputError(found, fix, path=self.sheet.path)
+        if count:
+            log.warning("%s, and are trimmed; --min-time and --max-time set the limits", found)
+        kept = np.where((times > 0) & ~wild, times, np.nan)
+        return [*map(_mean, kept.tolist())], wild.sum(1).tolist()
+
+    def log_frequencies(self, language: str = "en") -> NDArray[np.float64]:
+        """Each row's: from the column of `counts`, or else from wordfreq."""
+        if self.counts:
+            return _log_counts(self.sheet, self.counts)
+        return np.array(_zipf_values(self._texts, language))
+
+    def predictor_columns(self, names: str | Sequence[str]) -> dict[str, list[float]]:
+        found = {n: _numbers(self.sheet, n) for n in self.sheet.require_all(_PREDICTOR, names)}
+        if empty := [name for name, own in found.items() if np.isnan(own).all()]:
+            raise InputError(f"the column '{empty[0]}' holds no numbers", "Choose another.")
+        return found
 
 
-def _trimmed(
-    sheet: Sheet, columns: list[str], shortest: float, longest: float
-) -> tuple[list[float], list[int]]:
-    """Each row's time, and how many of its own were impossible. One of zero is a skipped word."""
-    times = np.array([_numbers(sheet, column) for column in columns]).T
-    wild = (times > 0) & ((times < shortest) | (times > longest))
-    count, total = int(wild.sum()), int((times > 0).sum())
-    found = f"{count:,} of {total:,} times lie outside {shortest:g} to {longest:g} ms"
-    if count > total / 2:
-        fix = "If they are in another unit, or for long regions, give --min-time and --max-time."
-        raise InputError(found, fix, path=sheet.path)
-    if count:
-        log.warning("%s, and are trimmed; --min-time and --max-time set the limits", found)
-    kept = np.where((times > 0) & ~wild, times, np.nan)
-    return [*map(_mean, kept.tolist())], wild.sum(1).tolist()
+def means(words: Sequence[Word], values: Sequence[float]) -> NDArray[np.float64]:
+    """Each word's mean over its readers' rows. NaN if none has a value."""
+    return np.array([_mean(values[row] for row in word.rows) for word in words])
 
 
-def _log_counts(sheet: Sheet, column: str) -> list[float]:
+def _log_counts(sheet: Sheet, column: str) -> NDArray[np.float64]:
     values = np.array(_numbers(sheet, column))
     if not (np.abs(values) > 0).any():
         raise InputError(f"the column '{column}' holds no frequencies", "Fill it.", path=sheet.path)
     if not re.search("log|lg10|zipf", key(column)) and not (values < 0).any():
         values = np.log(values + values[values > 0].min())
     # A word that a frequency list lacks is a rare one.
-    return list(np.nan_to_num(values, nan=np.nanmin(values)).tolist())
+    return np.nan_to_num(values, nan=np.nanmin(values))
 
 
 def _zipf_values(texts: list[str], language: str) -> list[float]:
