@@ -1,6 +1,6 @@
 import pytest
 
-from semgraft.cli import COMMANDS
+from semgraft.cli import commands
 
 ROW = "Кот спал .\tспать . agent ( x _ 1 , Кот )\tкошки\n"
 
@@ -27,7 +27,7 @@ def test_a_sweeps_workers_read_in_the_encoding(cli, rows):
     assert "кошки" in (out / "categories.csv").read_text("utf-8")
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", commands())
 def test_every_command_offers_the_flag(cli, command):
     assert "--encoding" in cli(*command.split(), "--help").out
 

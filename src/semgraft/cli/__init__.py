@@ -1,60 +1,26 @@
-"""The command line: flags in, one library call, result out."""
+"""The command line: flags in, one library call, result out.
+
+A command is a public function of one of `_MODULES`: `lm_train` is `semgraft lm train`. Its module
+is imported only when it is used.
+"""
 
 from __future__ import annotations
 
+import ast
 import io
 import logging
 import os
 import sys
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-import msgspec
 from cyclopts import App, CycloptsError, Parameter
 
 from semgraft import __version__
+from semgraft.cli.flags import declarations
 from semgraft.errors import SemgraftError, log, naming_extras
 from semgraft.io.text import using_encoding
 
-COMMANDS = {
-    "demo": ("parsers:demo", "Parse real English, then train and compare two parsers."),
-    "parse": ("parse:parse", "Print the meaning of each sentence."),
-    "train": ("parsers:train", "Train a parser, or resume its training."),
-    "export": ("parsers:export", "Store a neural parser in 8 bits for ONNX Runtime."),
-    "rules": ("parsers:rules", "Print a learned grammar."),
-    "sample": ("parsers:sample", "Draw new sentences and forms from a grammar."),
-    "realise": ("parsers:realise", "Say each graph with a grammar."),
-    "language": ("data:language", "Invent a small language to test parsers on."),
-    "evaluate": ("scores:evaluate", "Score a parser on gold data."),
-    "score": ("scores:score", "Score any system's predictions."),
-    "compare": ("scores:compare", "Compare systems by category, with paired tests."),
-    "convert": ("data:convert", "Print data in another notation."),
-    "check": ("data:check", "Audit a data set."),
-    "split": ("data:split", "Make a compositional split of a data set."),
-    "draw": ("data:draw", "Print a graph as SVG."),
-    "search": ("search:search", "Find a pattern in a corpus."),
-    "index": ("search:index", "Store a corpus for quick searches."),
-    "table": ("search:table", "Print a corpus's nodes, edges or events."),
-    "readings": ("logic:readings", "Count scopings, and print each reading as a formula."),
-    "entails": ("logic:entails", "Prove what follows from some sentences."),
-    "slices": ("data:slices", "Cut graphs into a slice for each token."),
-    "lm surprisal": ("bench:surprisal", "Surprisal in bits, as a table."),
-    "lm contrast": ("bench:contrast", "The effect of a condition, by region."),
-    "lm judge": ("bench:judge", "Accuracy on minimal pairs and suites."),
-    "lm reading": ("bench:reading", "What predicts reading times."),
-    "lm train": ("lm:train", "Train a language model, with or without slices."),
-    "lm evaluate": ("lm:evaluate", "Perplexity over the full vocabulary."),
-    "lm generate": ("lm:generate", "Sample text."),
-    "lm compare": ("lm:compare", "A model's perplexity as a share of a baseline's."),
-    "lm probe": ("lm:probe", "Predict the next token's slice from each layer."),
-    "lm noise": ("lm:noise", "Train on spoiled slices."),
-    "sweep": ("experiments:sweep", "Run a grid of models and seeds."),
-    "report": ("experiments:report", "Write an HTML report on runs."),
-    "reproduce dear": ("experiments:dear", "The parsers on SLOG."),
-    "reproduce slices": ("experiments:slices", "The graph-slice language models."),
-    "reproduce english": ("experiments:english", "The shipped English models."),
-}
-"""Each command's module is imported only when it is used."""
-
+_MODULES = ("parse", "parsers", "data", "scores", "search", "logic", "lm", "experiments")
 _GROUPS = {
     "lm": "Train, score and test language models.",
     "reproduce": "Rebuild a paper's tables and figures, ours beside the published.",
@@ -62,9 +28,15 @@ _GROUPS = {
 _ENCODING_HELP = "The encoding of your text files, such as cp1251, if not as recognised."
 
 
-def print_json(value: Any) -> None:
-    """One JSON value on one line."""
-    print(msgspec.json.encode(value).decode())
+def commands() -> dict[str, tuple[str, str]]:
+    """Each command's function and summary."""
+    return {
+        name.replace("_", " "): (f"{module}:{name}", summary.partition("\n")[0])
+        for module in (f"{__name__}.{each}" for each in _MODULES)
+        for name, function in declarations(module).items()
+        if isinstance(function, ast.FunctionDef) and not name.startswith("_")
+        if (summary := ast.get_docstring(function))
+    }
 
 
 def build_app() -> App:
@@ -78,9 +50,9 @@ def build_app() -> App:
     app.meta.suppress_keyboard_interrupt = False
     for group, summary in _GROUPS.items():
         app.command(App(name=group, help=summary))
-    for command, (target, summary) in COMMANDS.items():
+    for command, (target, summary) in commands().items():
         group, _, name = command.rpartition(" ")
-        (app[group] if group else app).command(f"semgraft.cli.{target}", name=name, help=summary)
+        (app[group] if group else app).command(target, name=name, help=summary)
 
     @app.command(help="Print a shell's completion script.")
     def completion(shell: Literal["bash", "zsh", "fish"], /) -> None:

@@ -5,57 +5,47 @@ from __future__ import annotations
 import sys
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from cyclopts import Parameter
 from msgspec.structs import asdict
 
 import semgraft
-from semgraft.cli import print_json
-from semgraft.cli.flags import Data, File, Flag, Json, flags_of
+from semgraft.cli.flags import Data, File, Flag, Json, flags_of, print_json
 from semgraft.errors import InputError, log
 from semgraft.io.tables import Table, print_table
 
 _LISTED = 40
 
 
-@flags_of("semgraft.datasets.conversion:convert")
+@flags_of("convert")
 def convert(data: Data, /, **options: Any) -> None:
     """Print data in another notation."""
     sys.stdout.writelines(semgraft.convert(data, **options))
 
 
+@flags_of("parse", "datasets.stream")
 def draw(
-    sentence: str | None = None,
-    /,
-    *,
-    model: str | None = None,
-    data: File = None,
-    row: int = 1,
-    format: Annotated[str | None, Parameter(name="--from")] = None,
+    sentence: str | None = None, /, *, data: File = None, row: int = 1, **options: Any
 ) -> None:
     """Print a graph as SVG: a sentence's parse, or a graph from data.
 
     Args:
-        model: The parser for the sentence. Without it, the shipped model for English.
         data: A file or a named split to draw from.
         row: Which of the data's graphs, counted from 1.
-        format: The data's format, if not as recognised.
     """
     if sentence is not None and data is None:
-        print(semgraft.parse(sentence, model).svg())
-        return
+        return print(semgraft.parse(sentence, options.get("model")).svg())
     if sentence is not None or data is None:
         raise InputError("give either a sentence or --data", 'Try: semgraft draw "A cat slept."')
     missing = InputError(f"has no graph number {row}", "Rows count from 1.", path=data)
-    records = enumerate(semgraft.datasets.scan(data, format), 1)
+    records = enumerate(semgraft.datasets.scan(data, options.get("format")), 1)
     graph = next((record for number, record in records if number == row), missing)
     if isinstance(graph, InputError):
         raise graph
     print(graph.svg())
 
 
-@flags_of("semgraft.datasets.audit:check")
+@flags_of("check")
 def check(data: Data, /, *, json: Json = False, **options: Any) -> None:
     """List every unreadable row of a data set, and describe the rest."""
     audit = semgraft.check(data, **options)
@@ -79,7 +69,7 @@ def _brief(value: object) -> str:
     return listed + (f", and {len(value) - _LISTED} more" if len(value) > _LISTED else "")
 
 
-@flags_of("semgraft.datasets.splitting:split")
+@flags_of("split")
 def split(data: Data, /, *, out: str, json: Json = False, **options: Any) -> None:
     """Make a compositional split, in which every atom of the test set occurs in training."""
     made = semgraft.split(data, out=out, **options)
@@ -98,7 +88,7 @@ def split(data: Data, /, *, out: str, json: Json = False, **options: Any) -> Non
     print(f"compound divergence: {made.compound_divergence:.3f}")
 
 
-@flags_of("semgraft.datasets.languages:language")
+@flags_of("language")
 def language(preset: str | None = None, /, *, out: str, **options: Any) -> None:
     """Invent a small language, and write its train.tsv, dev.tsv and a harder gen.tsv.
 
@@ -111,7 +101,7 @@ def language(preset: str | None = None, /, *, out: str, **options: Any) -> None:
     log.info("wrote %s to %s", counts, out)
 
 
-@flags_of("semgraft.slices.files:slices")
+@flags_of("slices.slices")
 def slices(data: Data, /, *, full: Flag = False, json: Json = False, **options: Any) -> None:
     """Cut anchored graphs into a slice for each token, and say how dense the slices are.
 

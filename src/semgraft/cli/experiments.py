@@ -7,39 +7,37 @@ from typing import Annotated, Any, Literal
 import semgraft
 from semgraft.cli.flags import MANY, flags_of
 from semgraft.errors import InputError, SemgraftError, log
+from semgraft.io.tables import to_markdown
 
 
-@flags_of("semgraft.experiments.sweep:sweep")
+@flags_of("sweep")
 def sweep(file: str, /, **options: Any) -> None:
     """Train and evaluate every run of a TOML grid. Finished runs are not repeated."""
     from semgraft.experiments.sweep.tables import results_table
-    from semgraft.io.tables import to_markdown
 
     outcome = semgraft.sweep(file, **options)
     print(to_markdown(results_table(outcome.rows)), end="")
     _fail_if_any(outcome.failures)
 
 
-@flags_of("semgraft.report:write_report")
+@flags_of("report.write_report")
 def report(*folders: str, out: str, **options: Any) -> None:
     """Write one HTML file about models and sweeps, with an example browser."""
     semgraft.report.write_report(folders, out, **options)
     log.info("the report is in %s", out)
 
 
-@flags_of("semgraft.experiments.dear:reproduce", systems="--system")
-def dear(*, out: str, **options: Any) -> None:
+@flags_of("experiments.dear.reproduce", systems="--system")
+def reproduce_dear(*, out: str, **options: Any) -> None:
     """The DEAR paper's tables and figure on SLOG, ours beside the published ones."""
-    from semgraft.experiments.dear import reproduce
-
-    document, failures = reproduce(out, **options)
+    document, failures = semgraft.experiments.dear.reproduce(out, **options)
     print(document.read_text("utf-8"), end="")
     log.info("the tables and charts are in %s", out)
     _fail_if_any(failures)
 
 
-@flags_of("semgraft.experiments.slices:reproduce", corpus=None)
-def slices(
+@flags_of("experiments.slices.reproduce", corpus=None)
+def reproduce_slices(
     *,
     out: str,
     only: Annotated[tuple[Literal["wescience", "ewt", "paper", "marginal"], ...], MANY] = (),
@@ -56,19 +54,16 @@ def slices(
     """
     if len({train is None, dev is None, test is None}) > 1:
         raise InputError("your own corpus needs three splits", "Give --train, --dev and --test.")
-    from semgraft.experiments.slices import reproduce
-
     corpus = (train, dev, test) if train and dev and test else None
-    print(reproduce(out, only=only, corpus=corpus, **options).read_text("utf-8"), end="")
+    document = semgraft.experiments.slices.reproduce(out, only=only, corpus=corpus, **options)
+    print(document.read_text("utf-8"), end="")
     log.info("the report and its figures are in %s", out)
 
 
-@flags_of("semgraft.experiments.english:reproduce")
-def english(**options: Any) -> None:
+@flags_of("experiments.english.reproduce")
+def reproduce_english(**options: Any) -> None:
     """Train and export the shipped English models. The same command resumes."""
-    from semgraft.experiments.english import reproduce
-
-    log.info("the models are in %s", reproduce(**options))
+    log.info("the models are in %s", semgraft.experiments.english.reproduce(**options))
 
 
 def _fail_if_any(failures: dict[str, str]) -> None:

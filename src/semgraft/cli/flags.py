@@ -9,10 +9,12 @@ import ast
 import inspect
 import re
 from collections.abc import Callable, Iterator, Mapping
-from functools import wraps
+from functools import cache, wraps
+from importlib.util import resolve_name
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
+import msgspec
 from cyclopts import Parameter
 
 from semgraft.errors import InputError
@@ -31,6 +33,14 @@ Json = Annotated[Flag, Parameter(help="Print JSON.")]
 Repeated = Annotated[tuple[str, ...], Parameter(negative="", show_default=False)]
 
 _KEYWORD = inspect.Parameter.KEYWORD_ONLY
+_TYPES = {
+    "bool": bool,
+    "int": int,
+    "float": float,
+    "Context": Literal["story", "sentence"],
+    "Precision": Literal["float32", "bfloat16"],
+}
+"""Whatever else Python users may pass is a string here."""
 _NAMES = {"format": "--from", "settings": "--set"}
 _SHARED_HELP = {
     "device": "A torch device, such as cpu or cuda.",
@@ -62,23 +72,37 @@ _MAPPINGS: dict[str, tuple[Callable[[Any], Mapping[str, str]], str]] = {
 """Arguments that are mappings in Python, and repeated flags here."""
 
 
-def flags_of(call: str, **names: str | None) -> Callable[[Command], Command]:
-    """Give a command a flag for each argument of `module:function` that it does not declare.
+def print_json(value: Any) -> None:
+    """What `--json` prints: one value on one line."""
+    print(msgspec.json.encode(value).decode())
+
+
+def require_one(sentences: tuple[str, ...], file: str | None, example: str) -> None:
+    if bool(sentences) == (file is not None):
+        raise InputError("give either sentences or --file", f"Try: semgraft {example}")
+
+
+def flags_of(*calls: str, **names: str | None) -> Callable[[Command], Command]:
+    """Give a command a flag for each argument of calls like `lm.train` that it does not declare.
 
     Those that the user gives arrive in its `**options`. `names` gives an argument's flag another
-    name, or with None leaves it out. Help comes from the `Args` of both docstrings.
+    name, or with None leaves it out. Help comes from the `Args` of its own docstring, or else of
+    the first call that describes the argument.
     """
 
     def decorate(command: Command) -> Command:
-        declaration, own = _declaration(call), inspect.signature(command, eval_str=True)
+        own, flags, described = inspect.signature(command, eval_str=True), {}, {}
+        for call in reversed(calls):
+            arguments, docstring = _declaration(*f"semgraft.{call}".rsplit(".", 1))
+            described |= _described(docstring)
+            for name, annotation, default in _arguments(arguments):
+                if name not in ("self", *own.parameters) and names.get(name, name):
+                    flag = names.get(name) or _NAMES.get(name)
+                    flags[name] = _flag(name, annotation, default, flag)
         summary, _, own_args = (inspect.getdoc(command) or "").partition("\nArgs:")
-        described = _described(ast.get_docstring(declaration) or "") | _described(own_args)
+        described |= _described(own_args)
         declared = [each for each in own.parameters.values() if each.kind != each.VAR_KEYWORD]
-        taken = [
-            _flag(name, annotation, default, names.get(name) or _NAMES.get(name))
-            for name, annotation, default in _arguments(declaration.args)
-            if name not in own.parameters and names.get(name, name)
-        ]
+        taken = [*flags.values()]
 
         @wraps(command)
         def run(*arguments: Any, **options: Any) -> None:
@@ -97,12 +121,27 @@ def flags_of(call: str, **names: str | None) -> Callable[[Command], Command]:
     return decorate
 
 
-def _declaration(call: str) -> ast.FunctionDef:
-    module, name = call.split(":")
+@cache
+def declarations(module: str) -> dict[str, ast.FunctionDef | ast.ClassDef | str]:
+    """A module's functions and classes, and the module of each name that it imports."""
     path = Path(__file__).parents[2].joinpath(*module.split("."))
-    path = path / "__init__.py" if (path / "__init__.py").exists() else path.with_suffix(".py")
-    body = ast.parse(path.read_bytes()).body
-    return [each for each in body if isinstance(each, ast.FunctionDef) and each.name == name][-1]
+    choices = path / "__init__.pyi", path / "__init__.py", path.with_suffix(".py")
+    found: dict[str, ast.FunctionDef | ast.ClassDef | str] = {}
+    for each in ast.parse(next(filter(Path.exists, choices)).read_bytes()).body:
+        if isinstance(each, ast.ImportFrom):
+            source = resolve_name("." * each.level + (each.module or ""), module)
+            found |= {alias.name: source for alias in each.names}
+        elif isinstance(each, ast.FunctionDef | ast.ClassDef):
+            found[each.name] = each
+    return found
+
+
+def _declaration(module: str, name: str) -> tuple[ast.arguments, str]:
+    """A call's arguments and docstring. A class's arguments are those of its first method."""
+    if isinstance(found := declarations(module)[name], str):
+        return _declaration(found, name)
+    function = next(each for each in ast.walk(found) if isinstance(each, ast.FunctionDef))
+    return function.args, ast.get_docstring(found) or ""
 
 
 def _arguments(arguments: ast.arguments) -> Iterator[tuple[str, str, Any]]:
@@ -123,9 +162,8 @@ def _described(docstring: str) -> dict[str, str]:
 
 
 def _flag(name: str, annotation: str, default: Any, flag: str | None) -> inspect.Parameter:
-    """Numbers and switches keep their type. Whatever else Python users may pass is a string."""
     first = re.split(r"\W", annotation)[0]
-    kind: Any = {"bool": bool, "int": int, "float": float}.get(first, str)
+    kind: Any = _TYPES.get(first, str)
     marks = [Parameter(name=flag)] + [HYPHEN] * (first in ("Data", "Texts", "Table"))
     if default == () or name in _MAPPINGS:
         kind, default = Repeated if kind is str else Annotated[tuple[kind, ...], MANY], ()

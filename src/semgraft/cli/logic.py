@@ -3,23 +3,20 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
 import semgraft
-from semgraft.cli import print_json
-from semgraft.cli.flags import File, Flag, Json, Repeated, flags_of
+from semgraft.cli.flags import File, Flag, Json, Repeated, flags_of, print_json, require_one
 from semgraft.errors import InputError, log
-from semgraft.graph import Graph
 from semgraft.io.tables import rows_of, write_delimited
 from semgraft.logic.entailment import Answers
-from semgraft.logic.readings import Readings, graphs_in
+from semgraft.logic.readings import graphs_in
 
 _LISTED_IN_JSON = 1000
 
 
-@flags_of("semgraft.logic.readings:readings", sentence=None)
+@flags_of("readings", sentence=None)
 def readings(
     *sentences: str, file: File = None, count: Flag = False, json: Json = False, **options: Any
 ) -> None:
@@ -30,14 +27,10 @@ def readings(
         file: One sentence a line, or MRS, DMRS or a profile; `-` is standard input.
         count: Print the number of scopings, before any are merged as equivalent.
     """
-    if bool(sentences) == (file is not None):
-        fix = 'Try: semgraft readings "Every dog chased a cat."'
-        raise InputError("give either sentences or --file", fix)
-    given: Iterable[str | Graph] = (
-        sentences if file is None else graphs_in(file, options.get("model"))
-    )
+    require_one(sentences, file, 'readings "Every dog chased a cat."')
+    given = sentences if file is None else graphs_in(file, options.get("model"))
     for number, each in enumerate(given, 1):
-        found: Readings = semgraft.readings(each, **options)
+        found = semgraft.readings(each, **options)
         if json:
             listed = {} if count else {"readings": [*islice(found, found.limit or _LISTED_IN_JSON)]}
             said = {"text": found.text, "count": found.count, **listed}
@@ -52,7 +45,7 @@ def readings(
             log.warning("sentence %d: left opaque: %s", number, ", ".join(found.untreated))
 
 
-@flags_of("semgraft.logic.entailment:entails")
+@flags_of("entails")
 def entails(
     *,
     premise: Repeated = (),
@@ -71,17 +64,13 @@ def entails(
         json: Print JSON: for a table, its scores if it has gold labels, and otherwise its rows.
     """
     if file is not None and not (premise or hypothesis or explain):
-        _print_table(semgraft.entails_file(file, **options), json)
-        return
+        return _print_table(semgraft.entails_file(file, **options), json)
     if file is not None or not premise or hypothesis is None:
-        fix = (
-            'Try: semgraft entails --premise "No dog ran." --hypothesis "No poodle ran." --explain'
-        )
+        fix = 'Try: semgraft entails --premise "No dog ran." --hypothesis "No poodle ran."'
         raise InputError("give either --premise and --hypothesis, or --file alone", fix)
     verdict = semgraft.entails(premise, hypothesis, **options)
     if json:
-        print_json(verdict)
-        return
+        return print_json(verdict)
     print(verdict)
     if explain:
         print(verdict.explain())

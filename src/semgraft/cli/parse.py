@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable
+from typing import Any
 
 from msgspec.structs import replace
 
 from semgraft import formats
-from semgraft.cli.flags import File, Flag
+from semgraft.cli.flags import File, Flag, flags_of, require_one
 from semgraft.errors import InputError, log
 from semgraft.graph import Graph
 from semgraft.io.text import Source, open_pieces, open_text
@@ -18,23 +19,16 @@ from semgraft.parsers.sentences import refuse_file_name
 from semgraft.parsers.workers import Workers
 
 
+@flags_of("load", "answers", "Workers", folder=None, text=None, progress=None)
 def parse(
     *sentences: str,
     file: File = None,
-    model: str | None = None,
-    device: str = "cpu",
-    decoder: str | None = None,
-    int8: Flag = False,
     to: str | None = None,
-    tokens: Flag = False,
     document: Flag = False,
+    tokens: Flag = False,
     best: int | None = None,
     explain: Flag = False,
-    any_language: Flag = False,
-    threads: int | None = None,
-    workers: int | None = None,
-    engine: str = "local",
-    address: str | None = None,
+    **options: Any,
 ) -> None:
     """Print the meaning of each sentence, in order.
 
@@ -43,34 +37,20 @@ def parse(
             whose words and filled columns a tree parser keeps.
         model: A trained parser's folder, or a shipped one: en-mrs, en-eds, en-ud or slog. Without
             it, the one that gives what --to asks for, and else graphs of real English.
-        device: A torch device, such as cpu or cuda.
-        decoder: For trees: projective, mh4, unrestricted or composer. For real-text graphs:
-            connected or unrestricted. For an `am` model: crossing or projective.
-        int8: For a `neural` model: run the encoder in 8 bits, which is faster and a little worse.
         to: A format, such as mrs, eds, conllu, cogs, mrp or penman. By default, dmrs for en-mrs,
             conllu for trees, cogs for logical forms, mrp for other graphs, and terms and strings
             as they are.
         document: The input is running text, whose sentences the model finds (the English ones do).
             A line break is a space, and an empty line ends a sentence.
-        tokens: The sentences are already cut into words, at their spaces.
-        best: List up to this many parses with their probabilities (a grammar only).
-        explain: Show how each parse was derived.
-        any_language: Let an English model parse what seems to be another language.
         threads: CPU threads of each worker. By default, the workers share the cores.
-        workers: Processes that parse at once. The output is the same, and in order.
-        engine: `local` processes, or `ray`.
-        address: A Ray cluster. Without it, that engine starts one on this machine.
     """
     if document and not sentences and file is None and not sys.stdin.isatty():
         file = "-"
-    if bool(sentences) == (file is not None):
-        raise InputError("give either sentences or --file", 'Try: semgraft parse "A cat slept."')
+    require_one(sentences, file, 'parse "A cat slept."')
     wanted = wanted_by(to, best, explain)
     text = _input(sentences, file, document)
-    options = {"device": device, "decoder": decoder, "int8": int8, "any_language": any_language}
     # On a terminal, the graphs themselves show the progress.
-    shown = not sys.stdout.isatty()
-    running = Workers(model, workers, threads, engine, address, shown, wanted=wanted, **options)
+    running = Workers(progress=not sys.stdout.isatty(), wanted=wanted, **options)
     to, failures = to or notation_of(running.parser), 0
     found = answers(text, running, tokens=tokens, best=best, explain=explain, document=document)
     for number, answer in enumerate(found, 1):
@@ -108,11 +88,8 @@ def _print_graph(graph: Graph, to: str, place: str) -> bool:
         # CoNLL-U has no empty sentence. The ids keep the others in step.
         return True
     try:
-        text = (
-            graph.to(to) + "\n"
-            if formats.notation(to).read_form
-            else formats.notation(to).write_record(graph)
-        )
+        notation = formats.notation(to)
+        text = graph.to(to) + "\n" if notation.read_form else notation.write_record(graph)
     except InputError as error:
         log.warning("%s: %s", place, error)
         text = ""

@@ -11,13 +11,12 @@ from semgraft import formats
 from semgraft.cli.flags import Data, flags_of
 from semgraft.errors import log
 from semgraft.io.tables import print_table
-from semgraft.parsers.loading import load_parser
 
 _REAL_SENTENCE = "The quick brown fox jumps over the lazy dog."
 _DEMO_SENTENCE = "What did Emma say that the cat found?"
 
 
-@flags_of("semgraft.api:train")
+@flags_of("train")
 def train(kind: str, /, *, train: Data, out: str, **options: Any) -> None:
     """Train a parser. The same command resumes an interrupted run.
 
@@ -30,20 +29,20 @@ def train(kind: str, /, *, train: Data, out: str, **options: Any) -> None:
     log.info("the model is in %s", out)
 
 
-@flags_of("semgraft.parsers.exporting:export")
+@flags_of("export")
 def export(model: str, /, *, out: str, **options: Any) -> None:
     """Store a `neural` model in 8 bits for ONNX Runtime, where it parses without torch."""
     semgraft.export(model, out=out, **options)
     log.info("the model is in %s", out)
 
 
-@flags_of("semgraft.parsers.running:rules")
+@flags_of("rules")
 def rules(**options: Any) -> None:
     """Print a learned grammar's rules, with counts and examples."""
     print(semgraft.rules(**options))
 
 
-@flags_of("semgraft.parsers.grammar.generation:sample")
+@flags_of("sample")
 def sample(*, to: str | None = None, **options: Any) -> None:
     """Print new rows of sentence, form and category, drawn from a grammar.
 
@@ -54,7 +53,7 @@ def sample(*, to: str | None = None, **options: Any) -> None:
         sys.stdout.write(formats.notation(to or graph.origin.notation).write_record(graph))
 
 
-@flags_of("semgraft.parsers.grammar.generation:realise")
+@flags_of("realise")
 def realise(data: Data, /, **options: Any) -> None:
     """Print a sentence for each graph, or an empty line where the grammar cannot say it."""
     for sentence in semgraft.realise(data, **options):
@@ -62,7 +61,7 @@ def realise(data: Data, /, **options: Any) -> None:
 
 
 def demo() -> None:
-    """Parse real English, then train DEAR and the grammar on the built-in corpus and score both."""
+    """Parse real English, then train and compare DEAR and the grammar."""
     print(f"{_REAL_SENTENCE}\n")
     for name, notation in (("en-ud", "conllu"), ("en-mrs", "dmrs")):
         print(f"--model {name}\n{semgraft.parse(_REAL_SENTENCE, name).to(notation)}\n", flush=True)
@@ -73,16 +72,15 @@ def demo() -> None:
             "DEAR": semgraft.train("dear", *data, out=f"{folder}/dear", epochs=6),
             "grammar": semgraft.train("grammar", *data, out=f"{folder}/grammar"),
         }
-    scores = {name: semgraft.evaluate(parser, "demo:gen") for name, parser in parsers.items()}
+    dev, gen = (
+        [semgraft.evaluate(parser, split) for parser in parsers.values()]
+        for split in ("demo:dev", "demo:gen")
+    )
+    categories = {name: [each.categories[name] for each in gen] for name in gen[0].categories}
+    parts = {"dev": dev, **categories, "gen overall": gen}
+    rows = ([name, *(f"{each.accuracy:.1f}" for each in own)] for name, own in parts.items())
     print("Accuracy on the demo corpus. Every row but dev is a structure that training lacks.\n")
-    rows = [["", *parsers]]
-    dev = [semgraft.evaluate(parser, "demo:dev") for parser in parsers.values()]
-    rows.append(["dev", *(f"{each.accuracy:.1f}" for each in dev)])
-    for category in scores["DEAR"].categories:
-        rows.append(
-            [category, *(f"{s.categories[category].accuracy:.1f}" for s in scores.values())]
-        )
-    print_table([*rows, ["gen overall", *(f"{s.accuracy:.1f}" for s in scores.values())]])
+    print_table([["", *parsers], *rows])
     print(f"\n{_DEMO_SENTENCE}")
-    for name, parser in {**parsers, "slog": load_parser("slog")}.items():
-        print(f"  {name:<8} {semgraft.parse(_DEMO_SENTENCE, parser).to('cogs')}")
+    for name in (*parsers, "slog"):
+        print(f"  {name:<8} {semgraft.parse(_DEMO_SENTENCE, parsers.get(name, name)).to('cogs')}")

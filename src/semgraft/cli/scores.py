@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from typing import Annotated, Any, Literal
 
-from semgraft.cli import print_json
-from semgraft.cli.flags import HYPHEN, Data, Json, flags_of
+import semgraft
+from semgraft.cli.flags import HYPHEN, Data, Json, flags_of, print_json
 from semgraft.errors import log
 from semgraft.io.tables import print_table
-from semgraft.results import comparison, scores
 from semgraft.scoring.accuracy import ERROR_KINDS, Scores
 from semgraft.scoring.measures import headline
 from semgraft.scoring.overlap import GraphScores, SmatchScores, TreeScores
@@ -16,15 +15,15 @@ from semgraft.scoring.overlap import GraphScores, SmatchScores, TreeScores
 _COLUMNS = ("total", "correct", "accuracy", "95% interval", "composer", "solver", *ERROR_KINDS)
 
 
-@flags_of("semgraft.results.scores:evaluate")
+@flags_of("evaluate")
 def evaluate(
     data: Data, /, *, model: str | None = None, json: Json = False, **options: Any
 ) -> None:
     """Parse the sentences of gold data, and score the result."""
-    (print_json if json else _print_scores)(scores.evaluate(model, data, **options))
+    (print_json if json else _print_scores)(semgraft.evaluate(model, data, **options))
 
 
-@flags_of("semgraft.results.scores:score")
+@flags_of("score")
 def score(
     gold: Data, predicted: Annotated[str, HYPHEN], /, *, json: Json = False, **options: Any
 ) -> None:
@@ -35,10 +34,10 @@ def score(
             answer.
         examples: Write a row for each sentence to this file: TSV, or .csv, .md, .tex or .jsonl.
     """
-    (print_json if json else _print_scores)(scores.score(gold, predicted, **options))
+    (print_json if json else _print_scores)(semgraft.score(gold, predicted, **options))
 
 
-@flags_of("semgraft.results.comparison:compare")
+@flags_of("compare")
 def compare(
     gold: Data,
     /,
@@ -54,7 +53,7 @@ def compare(
             name, or give a pattern such as 'NAME=runs/t5-*'.
         to: Markdown, LaTeX or CSV.
     """
-    result = comparison.compare(gold, systems, **options)
+    result = semgraft.compare(gold, systems, **options)
     if json:
         return print_json(result)
     print(result.to(to), end="")
@@ -64,8 +63,7 @@ def compare(
 
 def _print_scores(scores: Scores | GraphScores) -> None:
     if isinstance(scores, GraphScores):
-        _print_breakdown(scores)
-        return
+        return _print_breakdown(scores)
     depths = {f"depth {depth}": part for depth, part in scores.depths.items()}
     rows = [["", *_COLUMNS]]
     for group in (scores.categories, depths if any(scores.depths) else {}):
