@@ -89,7 +89,7 @@ def test_rows_become_data_frames(trees):
 
 def test_an_index_gives_back_its_graphs_and_other_tools_read_it(trees, dmrs, tmp_path):
     index = semgraft.index(trees, dmrs, out=tmp_path / "it's a $corpus?.db")
-    assert [*corpus.Reader((index,), None, None).graphs()] == trees + dmrs
+    assert [*corpus.Reader((index,), None, None, False).graphs()] == trees + dmrs
     assert [path.name for path in tmp_path.iterdir()] == [index.name]
     with duckdb.connect(shutil.copy(index, tmp_path / "copy.db"), read_only=True) as other:
         assert other.sql("SELECT count(*) FROM nodes JOIN graphs USING (graph)").fetchall() == [

@@ -34,6 +34,7 @@ def test_a_long_question_has_crossing_arcs_and_a_plain_sentence_has_none():
         "a b c d",
         tuple(Node(n, "", ((2 * n, 2 * n + 1),)) for n in range(4)),
         (Edge(0, 2), Edge(3, 1), Edge(0, 3)),
+        kind="tree",
     )
     assert [arc.crossing for arc in lay_out(graph).arcs] == [True, True, False]
     assert [arc.label for arc in arcs if arc.crossing] == ["theme"]

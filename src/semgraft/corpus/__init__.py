@@ -5,16 +5,16 @@ from __future__ import annotations
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, groupby, islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TextIO
 
 from semgraft import formats
 from semgraft.corpus import events
-from semgraft.corpus.database import NODE_COLUMNS, Tables, features_of, write_index
-from semgraft.corpus.patterns import Key, Request
+from semgraft.corpus.database import NODE_COLUMNS, features_of, write_index
+from semgraft.corpus.patterns import Request
 from semgraft.corpus.query import Query
-from semgraft.corpus.results import Match, Rows, page
+from semgraft.corpus.results import Rows, page
 from semgraft.corpus.sources import Corpus, Reader
 from semgraft.datasets.conversion import convert
 from semgraft.errors import InputError, log, unknown_name
@@ -76,24 +76,25 @@ def search(
     if to not in (None, "html", *formats.FORMATS):
         raise unknown_name("format", str(to), ["html", *formats.FORMATS])
     limit = None if limit is None else min(limit, sys.maxsize - 1)
-    found = _Search(request, _reader(data, format, model, out is not None))
+    corpus = Reader(data, format, model, out is not None).tables
     if by:
-        return _rows([*by, "count"], found.counted(by)[:limit], out)
+        counts = _ranked(Query(request, corpus, map(request.key, by)).counts())
+        return _rows([*by, "count"], counts[:limit], out)
     if count:
-        total = found.count(limit)
+        total = _total(Query(request, corpus).counts(), limit)
         return total if out is None else print(total, file=out)
     if to:
         if to == "html":
-            limit = _MATCHES_ON_A_PAGE if limit is None else limit
-            pieces = page(pattern, found.drawn(limit + 1), limit)
+            pieces = page(request, corpus, _MATCHES_ON_A_PAGE if limit is None else limit)
         else:
-            pieces = convert(islice(found.graphs(), limit), to)
+            pieces = convert(islice(Query(request, corpus).graphs(), limit), to)
         return "".join(pieces) if out is None else out.writelines(pieces)
     keys = [*dict.fromkeys([*request.names, *show])]
     gathers_all = out is None and limit is None
     if gathers_all:
         limit = MAX_ROWS + 1
-    rows = _rows(["id", "text", *keys], islice(found.rows(keys, limit), limit), out)
+    found = Query(request, corpus, map(request.key, keys)).rows(limit)
+    rows = _rows(["id", "text", *keys], islice(found, limit), out)
     if gathers_all and len(rows or ()) > MAX_ROWS:
         fix = "Narrow the pattern; or give count=, by= or limit=; or stream the rows with out=."
         raise InputError(f"there are more than {MAX_ROWS:,} matches", fix)
@@ -118,7 +119,7 @@ def index(
     check_output(out, *data)
     if Path(out).suffix == ".parquet":
         log.warning("%s will be a DuckDB file, whose EXPORT DATABASE writes Parquet", out)
-    size = write_index(_reader(data, format, model, True).graphs(), Path(out))
+    size = write_index(Reader(data, format, model, True).graphs(), Path(out))
     log.info("wrote %s graphs to %s", f"{size:,}", out)
     return Path(out)
 
@@ -147,16 +148,8 @@ def table(
     if of not in _TABLES:
         raise unknown_name("table", of, [*_TABLES])
     columns, rows_of = _TABLES[of]
-    graphs = _reader(data, format, model, out is not None).graphs()
+    graphs = Reader(data, format, model, out is not None).graphs()
     return _rows(["id", *columns], ([g.id, *row] for g in graphs for row in rows_of(g)), out)
-
-
-def _reader(
-    data: tuple[Corpus, ...], format: str | None, model: Model | Workers, progress: bool
-) -> Reader:
-    if model is not None and not isinstance(model, Workers):
-        return Reader(data, format, Workers(model, progress=progress))
-    return Reader(data, format, model)
 
 
 def _rows(columns: Sequence[str], rows: Iterable[Row], out: TextIO | None) -> Rows | None:
@@ -168,67 +161,24 @@ def _rows(columns: Sequence[str], rows: Iterable[Row], out: TextIO | None) -> Ro
     return None
 
 
-class _Search:
-    def __init__(self, request: Request, reader: Reader) -> None:
-        self.request, self.reader = request, reader
+def _total(counts: Iterable[Row], limit: int | None) -> int:
+    total = 0
+    for (count,) in counts:
+        total += count
+        if limit is not None and total >= limit:
+            return limit
+    return total
 
-    def rows(self, keys: Sequence[str], limit: int | None) -> Iterator[Row]:
-        query = Query(self.request, [*map(self.request.key, keys)])
-        for tables in self._tables(query):
-            for batch in query.matches(tables, limit):
-                texts = tables.look_up((row[0] for row in batch), "id, text")
-                yield from (texts[row[0]] + row[1:] for row in batch)
 
-    def count(self, limit: int | None) -> int:
-        query, total = Query(self.request), 0
-        for tables in self._tables(query):
-            for [(count,)] in query.counts(tables):
-                total += count
-                if limit is not None and total >= limit:
-                    return limit
-        return total
-
-    def counted(self, keys: Sequence[str]) -> list[Row]:
-        query, counts = Query(self.request, [*map(self.request.key, keys)]), Counter[Row]()
-        for tables in self._tables(query):
-            for batch in query.counts(tables):
-                counts.update({row[:-1]: row[-1] for row in batch})
-                if len(counts) > MAX_ROWS:
-                    fix = "Narrow the pattern, or count by fewer keys."
-                    raise InputError(f"the keys have more than {MAX_ROWS:,} values", fix)
-        ranked = sorted(counts, key=lambda row: (-counts[row], [(v is None, v) for v in row]))
-        return [(*row, counts[row]) for row in ranked]
-
-    def graphs(self) -> Iterator[Graph]:
-        query = Query(self.request)
-        for tables in self._tables(query):
-            for batch in query.graphs(tables):
-                yield from tables.graphs([number for (number,) in batch])
-
-    def drawn(self, limit: int) -> Iterator[Match]:
-        names = self.request.pattern.nodes
-        links = [name for name, link in self.request.pattern.links.items() if link.is_edge]
-        query = Query(self.request, [Key(name, "#") for name in (*names, *links)])
-        for tables in self._tables(query):
-            for batch in query.matches(tables, limit):
-                grouped = {number: [*rows] for number, rows in groupby(batch, lambda row: row[0])}
-                for graph, rows in zip(tables.graphs([*grouped]), grouped.values(), strict=True):
-                    for _, *places in rows:
-                        # A tree's root hangs from a node 0, which is not drawn.
-                        bound = zip(names, places, strict=False)
-                        marks = {graph.nodes[at - 1].id: name for name, at in bound if at}
-                        yield Match(graph, marks, [at - 1 for at in places[len(names) :]])
-
-    def _tables(self, query: Query) -> Iterator[Tables]:
-        known = {"form", "label"}
-        for tables in self.reader.tables():
-            query.check(tables)
-            yield tables
-            known |= tables.features
-        for feature in sorted(query.features - known):
-            log.warning(
-                "no node has the feature %s; some have %s", feature, " ".join(sorted(known))
-            )
+def _ranked(counts: Iterable[Row]) -> list[Row]:
+    sums = Counter[Row]()
+    for row in counts:
+        sums[row[:-1]] += row[-1]
+        if len(sums) > MAX_ROWS:
+            fix = "Narrow the pattern, or count by fewer keys."
+            raise InputError(f"the keys have more than {MAX_ROWS:,} values", fix)
+    ranked = sorted(sums, key=lambda row: (-sums[row], [(value is None, value) for value in row]))
+    return [(*row, sums[row]) for row in ranked]
 
 
 def _nodes(graph: Graph) -> Iterator[Row]:

@@ -99,8 +99,7 @@ class Tables:
         if self._held:
             yield from (self._held[number - 1] for number in numbers)
             return
-        for start in range(0, len(numbers), _GRAPHS_AT_ONCE):
-            batch = numbers[start : start + _GRAPHS_AT_ONCE]
+        for batch in in_chunks(numbers, _GRAPHS_AT_ONCE):
             records = self.look_up(batch, "record")
             yield from (msgspec.json.decode(records[number][0], type=Graph) for number in batch)
 

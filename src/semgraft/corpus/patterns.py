@@ -264,7 +264,7 @@ class Request:
             return
         if arrow.data == "labels":
             caret, *values = arrow.children
-            tests = [Test(Key(own, "label"), self._values(values), bool(caret))]
+            tests = [Test(Key(own, "label"), tuple(map(_value, values)), bool(caret))]
         else:
             tests = [self._test(own, test) for test in arrow.children]
         for (_, feature), values, _ in tests:
@@ -291,7 +291,7 @@ class Request:
         if isinstance(second, Tree) or second.type == "FIELD":
             return Comparison(left, str(relation), self._term(block, second))
         if isinstance(left, Key) and relation in ("=", "<>"):
-            return Test(left, self._values(rest), relation == "<>")
+            return Test(left, tuple(map(_value, rest)), relation == "<>")
         if len(rest) > 1 or not re.fullmatch(r"[+-]?[0-9]+(\.[0-9]+)?", second):
             raise self.fault(second, "one number should stand here")
         return Comparison(left, str(relation), float(second))
@@ -318,7 +318,7 @@ class Request:
         if relation not in ("=", "<>"):
             fix = f"Numbers are compared in a clause of their own: X.{feature} > 0.5."
             raise self.fault(relation, "only = and <> stand here", fix)
-        return Test(key, () if values == ["*"] else self._values(values), relation == "<>")
+        return Test(key, () if values == ["*"] else tuple(map(_value, values)), relation == "<>")
 
     def _global(self, test: Any) -> Test:
         word = test.children[0]
@@ -328,10 +328,6 @@ class Request:
             fix = "Of a graph's structure, is_projective and is_not_projective can be asked."
             raise self.fault(word, f"Grew's `{word}` is not supported here", fix)
         return Test(Key(GRAPH, "is_projective"), ("true",), bool(structure[1]))
-
-    @staticmethod
-    def _values(tokens: Any) -> tuple[str | Regex, ...]:
-        return tuple(map(_value, tokens))
 
 
 def _value(token: Token) -> str | Regex:

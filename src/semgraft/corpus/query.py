@@ -7,7 +7,7 @@ reach the database only as parameters.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain, count, islice, pairwise, starmap
 from typing import NamedTuple
 
@@ -24,7 +24,8 @@ from semgraft.corpus.patterns import (
     Request,
     Test,
 )
-from semgraft.errors import InputError, SemgraftError
+from semgraft.errors import InputError, SemgraftError, log
+from semgraft.graph import Graph
 
 MAX_CANDIDATES = 5_000_000
 """The most ways in which a pattern may have to be tried on one graph."""
@@ -61,45 +62,45 @@ class _Tie(NamedTuple):
 
 
 class Query:
-    """The matches of a request, each with the values of some keys."""
+    """The matches of a request in a corpus, each with the values of some keys."""
 
-    def __init__(self, request: Request, keys: Sequence[Key | Distance] = ()) -> None:
+    def __init__(
+        self,
+        request: Request,
+        corpus: Callable[[], Iterator[Tables]],
+        keys: Iterable[Key | Distance] = (),
+    ) -> None:
         self.parameters: dict[str, object] = {}
         self._names: dict[object, str] = {}
         self.fresh = map("c{}".format, count())
         """Names for columns."""
-        self._request, self._regexes = request, list[Regex]()
+        self._request, self._corpus, self._regexes = request, corpus, list[Regex]()
         pattern = _Join(self, request.pattern, None)
         self._joins = [pattern, *(_Join(self, block, pattern) for block in request.filters)]
         self._values = [f"{pattern.term(key)} AS k{number}" for number, key in enumerate(keys)]
         bound = [*request.pattern.nodes, *pattern.edges]
         self._identity = ["graph", *(pattern.column(name, "#") for name in bound)]
-        asked = (join.columns[name] for join in self._joins for name in join.block.nodes)
-        self.features = set[str]().union(*asked) - {"", "#", "#first", "#last", "__id__"}
-        """The features of nodes that it reads."""
 
-    def matches(self, tables: Tables, limit: int | None) -> Iterator[list[Row]]:
-        """Batches of rows in order: the graph's number, then the keys."""
-        order = ", ".join(self._identity)
-        sql = f"{self._select('graph', *self._values)} ORDER BY {order}"
-        return self._rows(tables, sql + f" LIMIT {limit:d}" if limit else sql)
+    def rows(self, limit: int | None) -> Iterator[Row]:
+        """In order, each match's graph as its id and text, and then the keys."""
+        for tables, batch in self._batches(self._in_order(limit)):
+            texts = tables.look_up((row[0] for row in batch), "id, text")
+            yield from (texts[row[0]] + row[1:] for row in batch)
 
-    def counts(self, tables: Tables) -> Iterator[list[Row]]:
-        """Batches of rows of the keys and a count. The same keys may come again."""
-        return self._rows(tables, f"{self._select(*self._values, 'count(*)')} GROUP BY ALL")
+    def matches(self, limit: int) -> Iterator[tuple[Graph, Row]]:
+        for tables, batch in self._batches(self._in_order(limit)):
+            numbers = sorted({row[0] for row in batch})
+            graphs = dict(zip(numbers, tables.graphs(numbers), strict=True))
+            yield from ((graphs[row[0]], row[1:]) for row in batch)
 
-    def graphs(self, tables: Tables) -> Iterator[list[Row]]:
-        return self._rows(tables, f"{self._select('DISTINCT graph')} ORDER BY graph")
+    def counts(self) -> Iterator[Row]:
+        """The keys and a count. The same keys may come again."""
+        for _, batch in self._batches(f"{self._select(*self._values, 'count(*)')} GROUP BY ALL"):
+            yield from batch
 
-    def check(self, tables: Tables) -> None:
-        """Refuse a regular expression that the database cannot read."""
-        for regex in self._regexes:
-            try:
-                tables.run("SELECT regexp_full_match('', $regex)", regex=regex.source)
-            except SemgraftError as error:
-                cause = str(error.__cause__).splitlines()[0].partition("Error: ")[2]
-                fix = "Regular expressions are RE2's: no look-around and no back-references."
-                raise self._request.fault(regex.place, cause, fix) from None
+    def graphs(self) -> Iterator[Graph]:
+        for tables, batch in self._batches(f"{self._select('DISTINCT graph')} ORDER BY graph"):
+            yield from tables.graphs([number for (number,) in batch])
 
     def parameter(self, value: object) -> str:
         if isinstance(value, Regex):
@@ -115,7 +116,31 @@ class Query:
         found = pattern.joined(pattern.parts())
         return f"WITH found AS ({found}) SELECT {', '.join(columns)} FROM found{kept}"
 
-    def _rows(self, tables: Tables, sql: str) -> Iterator[list[Row]]:
+    def _in_order(self, limit: int | None) -> str:
+        sql = f"{self._select('graph', *self._values)} ORDER BY {', '.join(self._identity)}"
+        return f"{sql} LIMIT {limit:d}" if limit else sql
+
+    def _batches(self, sql: str) -> Iterator[tuple[Tables, list[Row]]]:
+        known = {"form", "label"}
+        for tables in self._corpus():
+            self._check_regexes(tables)
+            yield from ((tables, batch) for batch in self._by_window(tables, sql))
+            known |= tables.features
+        asked = {f for join in self._joins for name in join.block.nodes for f in join.columns[name]}
+        listed = " ".join(sorted(known))
+        for feature in sorted(asked - known - {"", "#", "#first", "#last", "__id__"}):
+            log.warning("no node has the feature %s; some have %s", feature, listed)
+
+    def _check_regexes(self, tables: Tables) -> None:
+        for regex in self._regexes:
+            try:
+                tables.run("SELECT regexp_full_match('', $regex)", regex=regex.source)
+            except SemgraftError as error:
+                cause = str(error.__cause__).splitlines()[0].partition("Error: ")[2]
+                fix = "Regular expressions are RE2's: no look-around and no back-references."
+                raise self._request.fault(regex.place, cause, fix) from None
+
+    def _by_window(self, tables: Tables, sql: str) -> Iterator[list[Row]]:
         """Windows grow, so that first rows come soon, and shrink for good if memory runs out."""
         first, size, largest = 1, _FIRST_WINDOW, _LARGEST_WINDOW
         while first <= tables.size:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from html import escape
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
+from semgraft.corpus.database import Tables
+from semgraft.corpus.patterns import Key, Request
+from semgraft.corpus.query import Query
 from semgraft.draw.svg import to_svg
 from semgraft.graph import Graph
 
@@ -54,18 +57,17 @@ class Rows(list[dict[str, Any]]):
         )
 
 
-class Match(NamedTuple):
-    graph: Graph
-    names: Mapping[int, str]
-    """What the pattern calls each of its nodes, by the node's id."""
-    edges: Sequence[int]
-
-
-def page(pattern: str, matches: Iterator[Match], limit: int) -> Iterator[str]:
+def page(request: Request, corpus: Callable[[], Iterator[Tables]], limit: int) -> Iterator[str]:
     """One file, with no script, that needs no other."""
-    yield f"{_HEAD}<pre>{escape(pattern)}</pre>\n"
+    yield f"{_HEAD}<pre>{escape(request.text)}</pre>\n"
+    nodes = request.pattern.nodes
+    links = [name for name, link in request.pattern.links.items() if link.is_edge]
+    matches = Query(request, corpus, [Key(name, "#") for name in nodes + links]).matches(limit + 1)
     count = 0
-    for count, (graph, names, edges) in enumerate(islice(matches, limit), 1):
+    for count, (graph, places) in enumerate(islice(matches, limit), 1):
+        # A tree's root hangs from a node 0, which is not drawn.
+        names = {graph.nodes[at - 1].id: n for n, at in zip(nodes, places, strict=False) if at}
+        edges = [at - 1 for at in places[len(nodes) :]]
         yield f"<figure><figcaption><small>{count}. {escape(graph.id)}</small>"
         yield f"{_marked(graph, names)}</figcaption>\n{to_svg(graph, names, edges)}</figure>\n"
     if next(matches, None):

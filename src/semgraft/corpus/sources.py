@@ -16,6 +16,7 @@ from semgraft.errors import InputError, log
 from semgraft.formats.traits import check
 from semgraft.graph import Graph
 from semgraft.io.text import BadLine, Source, open_text
+from semgraft.parsers.loading import Model
 from semgraft.parsers.protocols import DocumentParser, Parser
 from semgraft.parsers.running import parse_all, parse_document
 from semgraft.parsers.workers import Workers
@@ -29,9 +30,13 @@ _NEEDS_MODEL = "Give --model en-ud for trees, or --model en-mrs for semantic gra
 
 
 class Reader:
-    def __init__(self, data: tuple[Corpus, ...], format: str | None, model: Workers | None) -> None:
+    def __init__(
+        self, data: tuple[Corpus, ...], format: str | None, model: Model | Workers, progress: bool
+    ) -> None:
         if not data:
             raise InputError("no data was given", "Name a file, an index or a split.")
+        if not isinstance(model, Workers | None):
+            model = Workers(model, progress=progress)
         self.format, self.model = format, model
         self.parts = [part for each in data for part in self._parts(each)]
         # A mistyped name is found before hours are spent on the files before it.

@@ -12,7 +12,7 @@ from itertools import accumulate
 from typing import NamedTuple
 from unicodedata import east_asian_width
 
-from semgraft.draw.layout import Arc, Layout, lay_out
+from semgraft.draw.layout import lay_out
 from semgraft.graph import Graph
 
 PAGE_WIDTH = 760
@@ -66,40 +66,37 @@ class Figure(NamedTuple):
 
 def figure(graph: Graph, names: Mapping[int, str] = {}, edges: Collection[int] = ()) -> Figure:
     """The nodes in `names` are marked with those names, and so are the `edges` of these numbers."""
-    drawing = _Drawing(graph, lay_out(graph), names, edges)
+    drawing = _Drawing(graph, names, edges)
     drawn = drawing.across()
     width, height, shapes = drawn if drawn.width <= PAGE_WIDTH else drawing.down()
     return Figure(width, height, [s for s in shapes if not isinstance(s, Caption) or s.text])
 
 
 class _Drawing:
-    def __init__(
-        self, graph: Graph, layout: Layout, names: Mapping[int, str], edges: Collection[int]
-    ) -> None:
-        self.columns, self.arcs, column_of = layout
-        self.names = {column_of[id]: name for id, name in names.items()}
+    def __init__(self, graph: Graph, names: Mapping[int, str], edges: Collection[int]) -> None:
+        self.columns, self.arcs, column_of = lay_out(graph)
+        self.marked = {column_of[id]: name for id, name in names.items()}
         self.marked_arcs, self.is_tree = edges, graph.kind == "tree"
-        # Most semantic graphs cross everywhere, so only trees and forms show where they do.
-        self.shows_crossing = graph.kind != "graph"
         self.levels = max((arc.level for arc in self.arcs), default=0)
+        self.roles = [Caption(_short(arc.label)) for arc in self.arcs]
         tops = {column_of[top] for top in graph.tops}
-        self.words, self.labels, self.details = [], [], []
+        self.words, self.labels, self.details, self.names = [], [], [], []
         for at, (word, label, detail, _) in enumerate(self.columns):
             self.words.append(Caption(_short(word), 14, bold=self.is_tree and at in tops))
             self.labels.append(Caption(_short(label), 12, _LABEL, bold=at in tops))
             self.details.append(Caption(_short(detail), colour=_FAINT))
+            self.names.append(Caption(_short(self.marked.get(at, "")), 12, _MARK, bold=True))
 
     def across(self) -> Figure:
         widths, base = self._column_widths(), _LEVEL * self.levels + 18.0
         lefts = [*accumulate(widths, initial=float(_MARGIN))]
         centres = [left + width / 2 for left, width in zip(lefts, widths, strict=False)]
-        named = [self._name(at) for at in range(len(widths))]
-        rows = [self.labels, self.details, self.words, named]
-        rows = [self.words, self.labels, named] if self.is_tree else rows
+        rows = [self.labels, self.details, self.words, self.names]
+        rows = [self.words, self.labels, self.names] if self.is_tree else rows
         rows = [row for row in rows if any(caption.text for caption in row)]
         shapes: list[Box | Arrow | Caption] = [
             Box(lefts[at] + 2, base + 1, widths[at] - 4, 17 * len(rows) + 3, _MARKED)
-            for at in self.names
+            for at in self.marked
         ]
         for line, row in enumerate(rows, 1):
             for at, caption in enumerate(row):
@@ -116,17 +113,17 @@ class _Drawing:
             top = base - _LEVEL * arc.level
             arrow = self._arrow(number, [(start, base), (start, top), (end, top), (end, base)])
             shapes.append(arrow)
-            captions.append(self._role(arc, arrow)._replace(x=(start + end) / 2, y=top - 3))
+            role = self.roles[number]
+            captions.append(role._replace(colour=arrow.colour, x=(start + end) / 2, y=top - 3))
         return Figure(lefts[-1] + _MARGIN, base + 17 * len(rows) + 8, [*shapes, *captions])
 
     def down(self) -> Figure:
         ports, edges = self._ports()
         first, second = (self.words, self.labels) if self.is_tree else (self.labels, self.words)
-        named = [self._name(at) for at in range(len(self.columns))]
-        table = [first, second, self.details, named]
+        table = [first, second, self.details, self.names]
         widths = [max(caption.width for caption in each) for each in table]
         widths = [width + _GAP * bool(width) for width in widths]
-        roles = max((Caption(_short(arc.label)).width for arc in self.arcs), default=0) + 16
+        roles = max((role.width for role in self.roles), default=0) + 16
         room = max(PAGE_WIDTH / 5, PAGE_WIDTH - sum(widths) - roles - 3 * _MARGIN)
         step = min(12, room / max(1, self.levels))
         inner = _MARGIN + step * self.levels
@@ -134,7 +131,7 @@ class _Drawing:
         *lefts, right = accumulate(widths, initial=tip + _MARGIN)
         shapes: list[Box | Arrow | Caption] = []
         for at, words in enumerate(accumulate(column.span > 0 for column in self.columns)):
-            if colour := _MARKED if at in self.names else _STRIPE * (words % 2):
+            if colour := _MARKED if at in self.marked else _STRIPE * (words % 2):
                 shapes.append(
                     Box(inner, edges[at], right - inner, edges[at + 1] - edges[at], colour)
                 )
@@ -144,22 +141,20 @@ class _Drawing:
         for number, arc in enumerate(self.arcs):
             start, end, track = ports[number, 0], ports[number, 1], inner - step * arc.level
             arrow = self._arrow(number, [(tip, start), (track, start), (track, end), (tip, end)])
-            role = self._role(arc, arrow)
+            role = self.roles[number]._replace(colour=arrow.colour)
             shapes += [arrow, role._replace(x=tip - 9 - role.width / 2, y=end - 3)]
         return Figure(right + _MARGIN, edges[-1] + _MARGIN, shapes)
 
     def _column_widths(self) -> list[float]:
+        captions = zip(self.words, self.labels, self.details, self.names, strict=True)
         widths = [
-            max(word.width / max(1, column.span), label.width, detail.width, self._name(at).width)
-            + _GAP
-            for at, (column, word, label, detail) in enumerate(
-                zip(self.columns, self.words, self.labels, self.details, strict=True)
-            )
+            max(word.width / max(1, column.span), *(each.width for each in others)) + _GAP
+            for column, (word, *others) in zip(self.columns, captions, strict=True)
         ]
-        for arc in self.arcs:
+        for arc, role in zip(self.arcs, self.roles, strict=True):
             left, right = sorted(arc[:2])
             between = sum(widths[left:right]) + (widths[right] - widths[left]) / 2
-            lacking = Caption(_short(arc.label)).width + 22 - between
+            lacking = role.width + 22 - between
             for at in range(left, right + 1):
                 widths[at] += max(0, lacking) / max(1, right - left)
         return widths
@@ -190,18 +185,10 @@ class _Drawing:
             edges.append(edges[-1] + height)
         return ports, edges
 
-    def _name(self, at: int) -> Caption:
-        return Caption(_short(self.names.get(at, "")), 12, _MARK, bold=True)
-
     def _arrow(self, number: int, points: list[Point]) -> Arrow:
         arc, marked = self.arcs[number], number in self.marked_arcs
-        crosses = arc.crossing and self.shows_crossing
-        colour = _MARK if marked else _SCOPE if arc.scope else _CROSSING if crosses else _INK
-        return Arrow(points, colour, arc.scope or crosses, marked)
-
-    @staticmethod
-    def _role(arc: Arc, arrow: Arrow) -> Caption:
-        return Caption(_short(arc.label), colour=arrow.colour)
+        colour = _MARK if marked else _SCOPE if arc.scope else _CROSSING if arc.crossing else _INK
+        return Arrow(points, colour, arc.scope or arc.crossing, marked)
 
 
 def _short(text: str) -> str:

@@ -41,6 +41,7 @@ class Arc(NamedTuple):
     level: int
     """From 1; an arc is higher than every shorter arc that it overlaps."""
     crossing: bool
+    """Only in trees and forms, as most semantic graphs cross everywhere."""
     scope: bool
     """Whether it is a DMRS link that takes scope over its target."""
 
@@ -58,7 +59,8 @@ def lay_out(graph: Graph) -> Layout:
     column_of = {node.id: at for at, (_, node) in enumerate(placed) if node}
     ends = [(column_of[edge.source], column_of[edge.target]) for edge in graph.edges]
     # A top hangs from a root left of the sentence, so an arc that passes over it crosses too.
-    crossing = crossing_pairs(ends + [(-1, column_of[top]) for top in graph.tops]).sum(1)
+    crossing = crossing_pairs(ends + [(-1, column_of[top]) for top in graph.tops]).any(1)
+    crossing &= graph.kind != "graph"
     arcs = [
         Arc(*ends[at], role(edge), level, bool(crossing[at]), takes_scope(edge))
         for at, (edge, level) in enumerate(zip(graph.edges, _levels(ends), strict=True))

@@ -29,9 +29,8 @@ def picture(graph: Graph) -> dict[str, Any]:
     if graph.kind in _WRITTEN_OUT:
         return {"symbols": _symbols(graph)}
     layout = lay_out(graph)
-    # Most semantic graphs cross everywhere, so only trees and forms show where they do.
     arcs = [
-        [*arc[:4], int(arc.crossing and graph.kind != "graph"), int(arc.scope), _confidence(edge)]
+        [*arc[:4], int(arc.crossing), int(arc.scope), _confidence(edge)]
         for arc, edge in zip(layout.arcs, graph.edges, strict=True)
     ]
     drawn = {"kind": graph.kind, "columns": layout.columns, "arcs": arcs}
