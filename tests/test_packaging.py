@@ -65,7 +65,8 @@ def test_the_core_parses_converts_and_scores_english(core, tmp_path):
 
 
 def test_the_core_runs_the_readmes_examples(site, tmp_path):
-    (block,) = re.findall(r"```console\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    blocks = re.findall(r"```console\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    (block,) = (block for block in blocks if "semgraft lm " not in block)
     path = f"{site.parents[2] / 'bin'}{os.pathsep}{os.environ['PATH']}"
     options = {"cwd": tmp_path, "env": os.environ | {"PATH": path, "PYTHONPATH": ""}, "text": True}
     for example in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]:
