@@ -71,7 +71,8 @@ class Chart:
         self, productions: Iterable[Production], takes_parts: Callable[[Production, int], bool]
     ) -> None:
         """`takes_parts` says whether any part may stand before one of a production's symbols."""
-        self._symbols: dict[Hashable, int] = {None: 0}
+        self.symbols: dict[Hashable, int] = {None: 0}
+        """The number of each function word, `(HEAD, class)`, category and second piece."""
         self.goal = self._number(Category(SENTENCE))
         self._trie = _Branch({}, [])
         self._shapes: dict[Hashable, Shape] = {}
@@ -79,7 +80,7 @@ class Chart:
         self._detours: dict[int, tuple[_Branch, set[int]]] = {}
         for production in productions:
             self._add(production, takes_parts)
-        self.categories = {n: key for key, n in self._symbols.items() if isinstance(key, Category)}
+        self.categories = {n: key for key, n in self.symbols.items() if isinstance(key, Category)}
         self.far = {n: self._far(key) for n, key in self.categories.items() if key.far}
         self.runs = frozenset(n for n, key in self.categories.items() if key.is_run)
         self._phrases = {*self.categories, *self.far.values()}
@@ -91,14 +92,8 @@ class Chart:
         self._follows = self._neighbours(self._spelled)
         self._precedes = self._neighbours({(left, right[::-1]) for left, right in self._spelled})
 
-    def function_word(self, word: str) -> int | None:
-        return self._symbols.get(word)
-
-    def head(self, head_class: str) -> int | None:
-        return self._symbols.get((HEAD, head_class))
-
     def _number(self, key: Hashable) -> int:
-        return self._symbols.setdefault(key, len(self._symbols))
+        return self.symbols.setdefault(key, len(self.symbols))
 
     def _far(self, category: Category) -> int:
         """The symbol of the piece without the head. The other piece has the category's."""
@@ -127,7 +122,7 @@ class Chart:
                 [],
             )
         shape = self._shapes[key]
-        shape.productions.append((production, tuple(s for s in symbols if isinstance(s, Slot))))
+        shape.productions.append((production, tuple(production.places.values())))
         boundary = 0
         for symbol, piece, numbers in zip(made, pieces, spelled, strict=True):
             branch = self._trie
@@ -144,7 +139,7 @@ class Chart:
 
     def _neighbours(self, spelled: set[tuple[int, tuple[int, ...]]]) -> list[int]:
         """The terminals that can follow each symbol in some sentence, as bits."""
-        first = [0 if n in self._phrases else 1 << n for n in range(len(self._symbols))]
+        first = [0 if n in self._phrases else 1 << n for n in range(len(self.symbols))]
         follows = [EDGE * (n == self.goal) for n in range(len(first))]
         ends = {(category, symbols[0], symbols[-1]) for category, symbols in spelled}
         pairs = {pair for _, symbols in spelled for pair in pairwise(symbols)}

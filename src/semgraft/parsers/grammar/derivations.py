@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from semgraft.parsers.grammar.productions import Production
 from semgraft.parsers.grammar.rules import (
-    CONJUNCT,
     HEAD,
-    OPERATOR,
-    Grammar,
+    NO_SLOT,
     Slot,
     Symbols,
     words_of,
@@ -43,10 +41,6 @@ class Derivation(NamedTuple):
         """Itself and its parts."""
         return [self, *(part for _, part in self.parts())]
 
-    def lacks_its_subject(self, grammar: Grammar) -> bool:
-        gap = self.production.gap
-        return gap is not None and gap.role == grammar.counts[self.production.number].subject
-
     def dependents(self) -> list[tuple[Symbols, int, Derivation]]:
         """Each phrase below, in the order of its slot: the symbols that hold it, and where."""
         holders = [(-1, self), *self.parts()] if self.runs else [(-1, self)]
@@ -61,7 +55,7 @@ class Derivation(NamedTuple):
 class Context(NamedTuple):
     """Where a phrase stands."""
 
-    symbols: Symbols = ()
+    symbols: Symbols = (NO_SLOT,)
     at: int = 0
     """Its slot's place among the `symbols` of the rule or part above."""
     above: Derivation | None = None
@@ -69,19 +63,8 @@ class Context(NamedTuple):
     """The punctuation around the sentence, for its main phrase."""
 
     @property
-    def slot(self) -> Slot | None:
-        slot = self.symbols[self.at] if self.symbols else None
-        return slot if isinstance(slot, Slot) else None
-
-    @property
-    def role(self) -> str:
-        return self.slot.role if self.slot else ""
-
-    @property
-    def sister(self) -> Word | None:
-        """The word above, if the phrase is its conjunct or the second phrase of its operator."""
-        word = self.above.word if self.above else None
-        return word if word and (self.role == CONJUNCT or word.head_class == OPERATOR) else None
+    def slot(self) -> Slot:
+        return cast(Slot, self.symbols[self.at])
 
 
 def walk(
@@ -117,7 +100,7 @@ def form_cues(phrase: Derivation, context: Context) -> list[str]:
     symbols = phrase.production.symbols
     head, parts = symbols.index(HEAD), [part.production for _, part in phrase.parts()]
     return [
-        f"role {context.role}",
+        f"role {context.slot.role}",
         f"after {' '.join(_beside(symbols[: head + 1], head))}",
         f"before {' '.join(_beside(symbols[head:], 0))}",
         f"with {' '.join(word for part in parts if not part.places for word in part.words)}",
@@ -135,7 +118,7 @@ def cues(phrase: Derivation, context: Context) -> set[str]:
     found.update(f"has {each.role}" for each in slots)
     found.update(f"in {mark}" for mark in context.ends if mark)
     found.update(f"in a slot beside {word}" for word in _beside(context.symbols, context.at))
-    if slot is not None and above is not None:
+    if above is not None:
         role = slot.role or "of a sentence"
         found.add("in the filler" if slot.is_filler else f"in the role {role}")
         found.update(f"in a phrase with {w}" for w in above.production.words + _helpers(above))

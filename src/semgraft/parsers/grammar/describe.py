@@ -9,7 +9,6 @@ from semgraft.parsers.grammar.derivations import Context, Derivation, walk
 from semgraft.parsers.grammar.productions import Production
 from semgraft.parsers.grammar.rules import (
     CONJUNCT,
-    SENTENCE,
     Addition,
     Grammar,
     Part,
@@ -18,7 +17,6 @@ from semgraft.parsers.grammar.rules import (
     Symbols,
     is_anaphor,
 )
-from semgraft.parsers.grammar.search import Analysis
 from semgraft.parsers.grammar.semantics import additions
 
 _EXAMPLE_HEADS = 4
@@ -35,7 +33,7 @@ _MORE_LEGEND = {
 }
 
 
-def show_rule(rule: Rule, head: str = "HEAD", used: Production | None = None) -> str:
+def _show_rule(rule: Rule, head: str = "HEAD", used: Production | None = None) -> str:
     marks = ", ".join(key if value is True else f"{key}={value}" for key, value in rule.properties)
     return _show(rule.symbols, head, used) + (f"  ({marks})" if marks else "")
 
@@ -64,7 +62,8 @@ def _show_slot(slot: Slot, used: Production | None) -> str:
 
 
 def rule_book(grammar: Grammar) -> str:
-    shown = " ".join(map(_show, grammar.all_symbols))
+    holders: list[Rule | Part] = [*grammar.rules, *grammar.parts]
+    shown = " ".join(_show(each.symbols) for each in holders)
     shown += " ~" * bool(grammar.marks or grammar.form_rules or grammar.decisions)
     sections = {
         "Parts, which any rule of their type may hold, any number of times": _parts(grammar, False),
@@ -111,7 +110,7 @@ def _rule(grammar: Grammar, number: int) -> list[str]:
     if rule.type in grammar.free_order and len(rule.slots) > 1:
         units = frames.units(rule.symbols, grammar.markers)
         notes += ["its slots may come in any order"] * (not frames.unmarked(units, grammar.marks))
-    return _counted(counts.total, show_rule(rule), notes)
+    return _counted(counts.total, _show_rule(rule), notes)
 
 
 def _show_part(part: Part) -> str:
@@ -169,7 +168,7 @@ def _decisions(grammar: Grammar) -> Iterator[str]:
 
 def _avoided(grammar: Grammar) -> Iterator[str]:
     shown = {f"part {number}": _show_part(part) for number, part in enumerate(grammar.parts)}
-    shown |= {f"rule {number}": show_rule(rule) for number, rule in enumerate(grammar.rules)}
+    shown |= {f"rule {number}": _show_rule(rule) for number, rule in enumerate(grammar.rules)}
     for tag, roles in grammar.avoided.items():
         places = " or ".join(role or "top" for role in roles)
         yield from _counted("", f"{shown.get(tag, f'a {tag}')}  in the role {places}")
@@ -201,16 +200,16 @@ def _example_phrase(grammar: Grammar, slot: Slot) -> str:
 
 
 def derivation(
-    grammar: Grammar, analysis: Analysis, tokens: Sequence[str], ends: tuple[str, str]
+    grammar: Grammar, pieces: Sequence[Derivation], tokens: Sequence[str], ends: tuple[str, str]
 ) -> str:
     """One line for each phrase, indented under the phrase whose slot it fills."""
     lines = []
-    for depth, context, phrase in walk(analysis.pieces, ends):
+    for depth, context, phrase in walk(pieces, ends):
         production, slot = phrase.production, context.slot
-        name = "filler" if slot and slot.is_filler else _role_name(slot) if slot else ""
-        head = "" if production.rule.type == SENTENCE else tokens[phrase.position].upper()
+        name = "filler" if slot.is_filler else _role_name(slot)
+        head = tokens[phrase.position].upper() if phrase.position >= 0 else ""
         line = f"{name or production.rule.type or 'sentence'}: "
-        line += show_rule(production.rule, head, production)
+        line += _show_rule(production.rule, head, production)
         line += "".join(f"  + {_show(part.production.symbols)}" for _, part in phrase.parts())
         notes = ", ".join(_notes(grammar, phrase, context))
         lines.append("  " * depth + line + (f"  <{notes}>" if notes else ""))

@@ -1,14 +1,21 @@
-"""Places within a rule: the sites between its symbols, and the orders of its marked slots."""
+"""Places within a rule: the sites between its symbols, and its slots left out or reordered."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from functools import lru_cache
-from itertools import chain, permutations
+from itertools import chain, permutations, product
 
-from semgraft.parsers.grammar.rules import HEAD, Side, Slot, Symbols, slots_of
+from semgraft.parsers.grammar.rules import HEAD, Absence, Side, Slot, Symbols, slots_of, words_of
 
+Markers = dict[str, Side]
+Missing = tuple[tuple[Absence, Slot], ...]
+Vanished = tuple[tuple[Absence, Side], ...]
+"""The sides on which function words go missing along with their slots."""
+
+SIDES: tuple[Side, Side] = ("left", "right")
+_ANY: Vanished = tuple(product(("gap", "control"), SIDES))
 _SITE_WEIGHTS = (None, math.log(0.1), 0.0)
 _MOST_PERMUTED = 4
 
@@ -30,24 +37,44 @@ def site_weight(symbols: Symbols, boundary: int, seen: Collection[str]) -> float
     return _SITE_WEIGHTS[sum(neighbour in seen for neighbour in site(symbols, boundary))]
 
 
-def units(symbols: Symbols, markers: Mapping[str, Side]) -> list[Symbols]:
+def missing_slots(gap: Slot | None, controlled: tuple[Slot, ...]) -> Missing:
+    missing: Missing = (("gap", gap),) if gap else ()
+    return (*missing, *(("control", slot) for slot in controlled))
+
+
+@lru_cache(maxsize=1 << 14)
+def reductions(
+    symbols: Symbols, missing: Missing, allowed: Vanished = _ANY
+) -> dict[Symbols, Vanished]:
+    """What may be left of these symbols without the missing slots, and what vanished with them."""
+    if not missing:
+        return {symbols: ()}
+    (absence, slot), found = missing[-1], dict[Symbols, Vanished]()
+    for rest, vanished in reductions(symbols, missing[:-1], allowed).items():
+        if slot in rest:
+            at = rest.index(slot)
+            found.setdefault(rest[:at] + rest[at + 1 :], vanished)
+            for side, start, end in zip(SIDES, (max(at - 1, 0), at), (at + 1, at + 2), strict=True):
+                if (absence, side) in allowed and not slot.only and words_of(rest[start:end]):
+                    found.setdefault(rest[:start] + rest[end:], (*vanished, (absence, side)))
+    return found
+
+
+def units(symbols: Symbols, markers: Markers) -> list[Symbols]:
     """The head and each slot, each with its function words. Other words lean towards the head."""
     found: list[list[str | Slot]] = []
     waiting: list[str | Slot] = []
     for at, symbol in enumerate(symbols):
+        towards_head = "right" if HEAD in symbols[at:] else "left"
         if isinstance(symbol, Slot) or symbol == HEAD:
             found.append([*waiting, symbol])
             waiting = []
-        elif found and not waiting and markers.get(symbol, _towards_head(symbols, at)) == "left":
+        elif found and not waiting and markers.get(symbol, towards_head) == "left":
             found[-1].append(symbol)
         else:
             waiting.append(symbol)
     found[-1] += waiting
     return [tuple(unit) for unit in found]
-
-
-def _towards_head(symbols: Symbols, at: int) -> Side:
-    return "right" if HEAD in symbols[at:] else "left"
 
 
 def head_place(found: list[Symbols]) -> int:

@@ -4,21 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 from semgraft.environment import collector_paused
 from semgraft.errors import InputError
 from semgraft.graph import Graph, Node, Remarks, Span
-from semgraft.parsers.grammar import describe
 from semgraft.parsers.grammar.chart import TooAmbiguous
-from semgraft.parsers.grammar.derivations import walk
+from semgraft.parsers.grammar.derivations import Derivation, walk
+from semgraft.parsers.grammar.describe import derivation, rule_book
 from semgraft.parsers.grammar.rules import HEAD, Grammar
 from semgraft.parsers.grammar.search import Analysis, Search
 from semgraft.parsers.grammar.semantics import interpret
 from semgraft.parsers.grammar.settings import Settings
 from semgraft.parsers.sentences import as_sentences, refused, too_long
 from semgraft.scoring.equality import same_form
+from semgraft.scoring.pairing import grouped
 from semgraft.text.tokens import is_punctuation, tidy, token_spans
 
 MAX_SKIPS = 3
@@ -40,9 +41,9 @@ class Sentence(NamedTuple):
 
 
 class Parse(NamedTuple):
-    sentence: Sentence
-    analysis: Analysis
     graph: Graph
+    pieces: tuple[Derivation, ...] = ()
+    ends: tuple[str, str] = ("", "")
 
 
 class GrammarParser:
@@ -72,17 +73,16 @@ class GrammarParser:
 
     @collector_paused()
     def parse(self, sentences: Sequence[str]) -> list[Graph]:
-        return [self._parse(sentence, 1)[0][0] for sentence in as_sentences(sentences)]
+        return [self._parse(sentence, 1)[0].graph for sentence in as_sentences(sentences)]
 
     def best(self, sentence: str, count: int) -> list[Graph]:
         """Up to `count` parses, the likeliest first."""
-        return [graph for graph, _ in self._parse(sentence, count)]
+        return [parse.graph for parse in self._parse(sentence, count)]
 
     def explain(self, sentence: str, count: int = 1) -> list[tuple[Graph, str]]:
         """The same parses, each with its derivation as text."""
-        read = self._read(sentence)
-        show = partial(describe.derivation, self.grammar, tokens=read.tokens, ends=read.ends)
-        return [(g, show(found) if found else "") for g, found in self._parse(sentence, count)]
+        parses, tokens = self._parse(sentence, count), self._read(sentence).tokens
+        return [(p.graph, derivation(self.grammar, p.pieces, tokens, p.ends)) for p in parses]
 
     def derives(self, graph: Graph) -> bool:
         """Whether this graph is the best parse of its text, by seen rules alone."""
@@ -99,7 +99,7 @@ class GrammarParser:
         """An analysis in which an open slot finds no filler gives way to the next."""
         for wanted in (count, count + _MORE_TO_TRY):
             found = search.whole(sentence.tokens, sentence.kept, wanted)
-            parses = [Parse(sentence, each, self._graph(sentence, each, False)) for each in found]
+            parses = [self._interpret(sentence, each, False) for each in found]
             sound = [parse for parse in parses if not parse.graph.remarks.partial]
             if len(sound) == len(parses):
                 break
@@ -107,7 +107,7 @@ class GrammarParser:
 
     def describe(self) -> str:
         """The rules with their counts and examples, for a person to read."""
-        return describe.rule_book(self.grammar)
+        return rule_book(self.grammar)
 
     def _read(self, sentence: str) -> Sentence:
         text = tidy(sentence)
@@ -121,23 +121,24 @@ class GrammarParser:
         ends = " ".join(tokens[:start]), " ".join(tokens[end:])
         return Sentence(text, spans, tokens, range(start, end), ends)
 
-    def _parse(self, text: str, count: int) -> list[tuple[Graph, Analysis | None]]:
+    def _parse(self, text: str, count: int) -> list[Parse]:
         if not 1 <= count <= MAX_BEST:
             raise InputError(f"cannot list {count} parses", f"Ask for 1 to {MAX_BEST}.")
         if refusal := too_long(text):
-            return [(refusal, None)]
+            return [Parse(refusal)]
         sentence = self._read(text)
         try:
             whole = self._whole(self.seen, sentence, count)
             if whole := whole or self._whole(self._loose, sentence, count):
-                return _distinct(whole)
+                return _distinct(whole) if len(whole) > 1 else whole
             found = self._partial(sentence, count)
         except TooAmbiguous:
-            return [(refused(text, "it has too many analyses to search; split it"), None)]
-        graphs = [self._graph(sentence, each, True) for each in found]
-        if len(graphs[0].remarks.guessed) == sum(bool(node.anchors) for node in graphs[0].nodes):
-            return [(self._lone_word(sentence), None)]
-        return list(zip(graphs, found, strict=True))
+            return [Parse(refused(text, "it has too many analyses to search; split it"))]
+        parses = [self._interpret(sentence, each, True) for each in found]
+        best = parses[0].graph
+        if len(best.remarks.guessed) == sum(bool(node.anchors) for node in best.nodes):
+            return [Parse(self._lone_word(sentence))]
+        return parses
 
     def _partial(self, sentence: Sentence, count: int) -> list[Analysis]:
         """Leave out as few words as possible, unless separate phrases cover more."""
@@ -154,7 +155,7 @@ class GrammarParser:
         is_better = 0 < len(kept) - len(known) <= cost
         return (is_better and self._loose.whole(tokens, known, count)) or [pieces]
 
-    def _graph(self, sentence: Sentence, analysis: Analysis, in_part: bool) -> Graph:
+    def _interpret(self, sentence: Sentence, analysis: Analysis, in_part: bool) -> Parse:
         nodes, edges, tops, is_sound = interpret(
             self.grammar, analysis.pieces, sentence.spans, sentence.ends
         )
@@ -177,7 +178,8 @@ class GrammarParser:
             partial=in_part or not is_sound,
             left_out=left_out,
         )
-        return Graph(sentence.text, nodes, edges, tops, kind="logical", remarks=remarks)
+        graph = Graph(sentence.text, nodes, edges, tops, kind="logical", remarks=remarks)
+        return Parse(graph, analysis.pieces, sentence.ends)
 
     def _lone_word(self, sentence: Sentence) -> Graph:
         """With no phrase of known words, the first word that can stand as an argument by itself."""
@@ -192,13 +194,10 @@ class GrammarParser:
         return refused(sentence.text, "no part of it fits the grammar")
 
 
-def _distinct(parses: list[Parse]) -> list[tuple[Graph, Analysis | None]]:
+def _distinct(parses: list[Parse]) -> list[Parse]:
     """Derivations of one graph are one parse, with the sum of their probabilities."""
-    found: dict[object, tuple[Graph, Analysis | None]] = {}
-    for _, analysis, graph in parses:
-        key = len(parses) > 1 and (graph.nodes, frozenset(graph.edges))
-        first, derived = found.setdefault(key, (graph, analysis))
-        if first is not graph:
-            total = min(1.0, (first.remarks.probability or 0) + analysis.probability)
-            found[key] = first.with_remarks(probability=total), derived
-    return sorted(found.values(), key=lambda parse: -(parse[0].remarks.probability or 0))
+    found = []
+    for same in grouped(parses, lambda p: (p.graph.nodes, frozenset(p.graph.edges))).values():
+        total = min(1.0, sum(parse.graph.remarks.probability or 0.0 for parse in same))
+        found.append(same[0]._replace(graph=same[0].graph.with_remarks(probability=total)))
+    return sorted(found, key=lambda parse: -(parse.graph.remarks.probability or 0))

@@ -30,7 +30,6 @@ from semgraft.parsers.grammar.rules import (
     Symbols,
     slots_of,
     split_through,
-    without,
     words_of,
 )
 from semgraft.parsers.grammar.settings import Settings
@@ -77,15 +76,19 @@ class Production:
     breaks: int = -1
     """The boundary between its own two pieces."""
     weight: float = 0.0
+    subject: str = ""
 
     def needs(self, at: int) -> Category:
-        slot = self.symbols[at]
-        assert isinstance(slot, Slot)
+        slot = self.places[at]
         gap = self.category.gap if at == self.passes else slot.binds
         category = Category(slot.type, tuple(role for role, _ in slot.lacks), gap)
         if self.landing is None or self.landing.slot != at:
             return category
         return category._replace(far="left" if self.landing.boundary <= at else "right")
+
+    @property
+    def lacks_its_subject(self) -> bool:
+        return self.gap is not None and self.gap.role == self.subject
 
     @cached_property
     def tag(self) -> str:
@@ -101,9 +104,9 @@ class Production:
         return any(split_through(slot.role) for slot in self.rule.slots)
 
     @cached_property
-    def places(self) -> list[int]:
+    def places(self) -> dict[int, Slot]:
         """The symbols that are slots."""
-        return [at for at, symbol in enumerate(self.symbols) if isinstance(symbol, Slot)]
+        return {at: symbol for at, symbol in enumerate(self.symbols) if isinstance(symbol, Slot)}
 
     @cached_property
     def arguments(self) -> list[tuple[int, Slot, int | Absence]]:
@@ -182,7 +185,7 @@ class Expansion:
         free = [
             (number, rule, frames.units(rule.symbols, grammar.markers))
             for number, rule in enumerate(grammar.rules)
-            if rule.type in grammar.free_order and not any(slot.only for slot in rule.slots)
+            if rule.type in grammar.free_order and rule.is_placed
         ]
         seen = set(grammar.rules)
         for loose in (False, True)[: 1 + self.loose]:
@@ -211,6 +214,7 @@ class Expansion:
     def _opened(self, number: int, rule: Rule, weight: float) -> Iterator[Production]:
         """The rule with each choice of a gap and of controlled slots."""
         counts, threads = self.counts[number], self.settings.thread_gaps
+        subject = counts.subject
         gap_types = [gap for clause, gap in self.bound if clause == rule.type]
         plain = [s for s in rule.slots if not (s.binds or s.lacks or s.inverse)]
         gaps = [s for s in plain if s.role in counts.gap or (threads and s.type in gap_types)]
@@ -223,12 +227,21 @@ class Expansion:
         for gap, controlled in product([None, *gaps], [(), *controls]):
             lacks = tuple(slot.role for slot in controlled)
             category = Category(rule.type, lacks, gap.type if gap else "")
-            for symbols in _reduce(self.grammar, rule, gap, controlled):
-                own = weight + self.grammar.avoided.get(GAP, {}).get(gap.role, 0) if gap else weight
-                found = Production(category, rule, number, symbols, gap, controlled, weight=own)
+            own = weight + self.grammar.avoided.get(GAP, {}).get(gap.role, 0) if gap else weight
+            for symbols in self._reduced(rule, gap, controlled):
+                found = Production(
+                    category, rule, number, symbols, gap, controlled, weight=own, subject=subject
+                )
                 yield found
                 if gap is None and threads:
                     yield from self._passing(found, gap_types)
+
+    def _reduced(self, rule: Rule, gap: Slot | None, controlled: tuple[Slot, ...]) -> list[Symbols]:
+        missing = frames.missing_slots(gap, controlled)
+        if any(s.only not in (None, why) or rule.symbols.count(s) > 1 for why, s in missing):
+            return []
+        options = frames.reductions(rule.symbols, missing, tuple(self.grammar.vanishing))
+        return [symbols for symbols in options if not any(s.only for s in slots_of(symbols))]
 
     def _may_be_controlled(self, rule: Rule, slot: Slot, counts: RuleCounts) -> bool:
         by_analogy = slot.role == counts.subject or _control_site(rule, slot) in self.control_sites
@@ -236,14 +249,14 @@ class Expansion:
 
     def _passing(self, production: Production, gap_types: list[str]) -> Iterator[Production]:
         clauses = {clause for clause, _ in self.bound}
-        for gap, (at, slot) in product(gap_types, enumerate(production.symbols)):
-            if isinstance(slot, Slot) and slot.type in clauses and not slot.binds:
+        for gap, (at, slot) in product(gap_types, production.places.items()):
+            if slot.type in clauses and not slot.binds:
                 yield replace(production, category=production.category._replace(gap=gap), passes=at)
 
     def _landed(self, production: Production) -> Iterator[Production]:
         symbols = production.symbols
-        for split, (at, slot) in product(self.grammar.splits, enumerate(symbols)):
-            if not isinstance(slot, Slot) or slot.type != split.type:
+        for split, (at, slot) in product(self.grammar.splits, production.places.items()):
+            if slot.type != split.type:
                 continue
             sites = split.landings.get(production.rule.type, ())
             own = production.weight + _TWO_PIECES + _UNSEEN_ROLE * (slot.role not in split.roles)
@@ -277,24 +290,6 @@ def _control_site(rule: Rule, slot: Slot) -> tuple[str, Slot, bool]:
     return rule.type, slot, before_head
 
 
-def _reduce(
-    grammar: Grammar, rule: Rule, gap: Slot | None, controlled: tuple[Slot, ...]
-) -> Iterator[Symbols]:
-    if gap in controlled:
-        return
-    options: list[Symbols] = [rule.symbols]
-    missing: list[tuple[Absence, Slot]] = [("gap", gap)] if gap else []
-    missing += [("control", slot) for slot in controlled]
-    for absence, slot in missing:
-        if slot.only not in (None, absence) or rule.symbols.count(slot) > 1:
-            return
-        sides: list[Side | None] = [None]
-        sides += [side for kind, side in grammar.vanishing if kind == absence and not slot.only]
-        shorter = (without(symbols, slot, side) for symbols in options for side in sides)
-        options = [symbols for symbols in shorter if symbols is not None]
-    yield from (symbols for symbols in options if not any(s.only for s in slots_of(symbols)))
-
-
 def unseen_rules(grammar: Grammar) -> dict[Rule, float]:
     """Each with a share by which to weigh it."""
     swapped = (
@@ -306,7 +301,7 @@ def unseen_rules(grammar: Grammar) -> dict[Rule, float]:
     operators = (r for r in grammar.rules if r.head_class == OPERATOR and not r.slots)
     bare = (rule._replace(symbols=(HEAD,)) for rule in operators)
     others = (r for r in (*swapped, *bare, *_less_a_slot(grammar)) if r not in grammar.rules)
-    return recombine(grammar) | dict.fromkeys(others, _ALTERNATE)
+    return _recombined(grammar) | dict.fromkeys(others, _ALTERNATE)
 
 
 def _less_a_slot(grammar: Grammar) -> Iterator[Rule]:
@@ -320,42 +315,38 @@ def _less_a_slot(grammar: Grammar) -> Iterator[Rule]:
                     yield rule._replace(symbols=symbols)
 
 
-def recombine(grammar: Grammar) -> dict[Rule, float]:
+def _recombined(grammar: Grammar) -> dict[Rule, float]:
     """Unseen rules made of the left half of one rule and the right half of another.
 
     Each comes with the product of its halves' shares. A class may borrow a half that has a slot
     from another class of its type.
     """
     halves: dict[tuple[str, str], tuple[Counter[Symbols], Counter[Symbols]]] = {}
-    marks: dict[tuple[str, int, Symbols], Counter[Pairs]] = {}
+    marks: dict[tuple[str, int], dict[Symbols, Counter[Pairs]]] = {}
     for rule, counts in zip(grammar.rules, grammar.counts, strict=True):
-        if HEAD in rule.symbols and not any(slot.only for slot in rule.slots):
+        if rule.is_placed:
             at = rule.symbols.index(HEAD)
             for side, half in enumerate((rule.symbols[:at], rule.symbols[at + 1 :])):
                 halves.setdefault(rule[:2], (Counter(), Counter()))[side][half] += counts.total
-                marks.setdefault((rule.head_class, side, half), Counter())[rule.properties] += 1
+                seen = marks.setdefault((rule.head_class, side), {})
+                seen.setdefault(half, Counter())[rule.properties] += 1
     found: dict[Rule, float] = {}
     for (type, head_class), own in halves.items():
         # Properties come from the side whose halves predict them better.
-        marking = min((0, 1), key=lambda side: _doubt(marks, head_class, side))
+        doubts = [sum(len(each) - 1 for each in marks[head_class, s].values()) for s in (0, 1)]
+        marking = doubts.index(min(doubts))
         kin = [other for (other_type, _), other in halves.items() if other_type == type]
         lefts, rights = (_with_borrowed(own[side], [k[side] for k in kin]) for side in (0, 1))
         for pair in product(lefts, rights):
-            votes = marks.get((head_class, marking, pair[marking]), Counter({(): 1}))
+            votes = marks[head_class, marking].get(pair[marking], Counter({(): 1}))
             rule = Rule(type, head_class, votes.most_common(1)[0][0], (*pair[0], HEAD, *pair[1]))
             if rule not in grammar.rules and _coherent(rule):
                 found[rule] = lefts[pair[0]] / lefts.total() * rights[pair[1]] / rights.total()
     return found
 
 
-def _doubt(
-    marks: dict[tuple[str, int, Symbols], Counter[Pairs]], head_class: str, side: int
-) -> int:
-    return sum(len(votes) - 1 for key, votes in marks.items() if key[:2] == (head_class, side))
-
-
 def _with_borrowed(own: Counter[Symbols], kin: list[Counter[Symbols]]) -> Counter[Symbols]:
-    borrowed = (half for other in kin for half in other if any(isinstance(s, Slot) for s in half))
+    borrowed = (half for other in kin for half in other if slots_of(half))
     return Counter(dict.fromkeys(borrowed, 1)) | own
 
 

@@ -9,7 +9,6 @@ through a wordless node.
 from __future__ import annotations
 
 import re
-from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from msgspec import Struct, field
@@ -68,6 +67,8 @@ class Slot(NamedTuple):
         return self.scopes or self.role == CONJUNCT
 
 
+NO_SLOT = Slot("", "")
+"""That of a phrase with nothing above it."""
 Symbols = tuple[str | Slot, ...]
 
 
@@ -90,6 +91,14 @@ class Rule(NamedTuple):
     @property
     def slots(self) -> list[Slot]:
         return slots_of(self.symbols)
+
+    @property
+    def is_placed(self) -> bool:
+        """Whether it has a head, and each of its slots a known place."""
+        return HEAD in self.symbols and not any(slot.only for slot in self.slots)
+
+    def article_mark(self, articles: set[str]) -> str:
+        return "with " + " ".join(word for word in words_of(self.symbols) if word in articles)
 
 
 class RuleCounts(Struct, omit_defaults=True):
@@ -204,9 +213,14 @@ class Grammar(Struct, frozen=True, omit_defaults=True):
     style: Style = field(default_factory=Style)
 
     @property
-    def all_symbols(self) -> list[Symbols]:
-        """Those of each rule and each part."""
-        return [rule.symbols for rule in self.rules] + [part.symbols for part in self.parts]
+    def roles(self) -> set[str]:
+        holders: list[Rule | Part] = [*self.rules, *self.parts]
+        return {slot.role for each in holders for slot in slots_of(each.symbols)}
+
+    @property
+    def articles(self) -> set[str]:
+        """The function words of rules with no slots."""
+        return {word for rule in self.rules if not rule.slots for word in words_of(rule.symbols)}
 
     def type_of(self, reading: Reading) -> str:
         sort = reading.word_class.sort
@@ -226,19 +240,6 @@ def class_name(type: str, reading: Reading, stands_in: bool = False) -> str:
 
 def is_anaphor(label: str) -> bool:
     return len(label) > 1 and label[0] == SAME_AS
-
-
-@lru_cache(maxsize=1 << 14)
-def without(symbols: Symbols, slot: Slot, marker: Side | None = None) -> Symbols | None:
-    """The symbols less one slot, and less the function word on its `marker` side if asked."""
-    start = symbols.index(slot)
-    end = start + 1
-    if marker is not None:
-        beside = start - 1 if marker == "left" else end
-        if not 0 <= beside < len(symbols) or not words_of((symbols[beside],)):
-            return None
-        start, end = min(start, beside), max(end, beside + 1)
-    return symbols[:start] + symbols[end:]
 
 
 def counting_role(first: str, rightwards: bool) -> str:

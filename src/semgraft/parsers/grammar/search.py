@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import lru_cache, reduce
 from typing import NamedTuple
 
@@ -11,12 +11,11 @@ from semgraft.parsers.grammar.chart import ANYTHING, EDGE, Chart, Item, Lattice
 from semgraft.parsers.grammar.derivations import Derivation
 from semgraft.parsers.grammar.forest import Forest, build_forest, log_add, rank
 from semgraft.parsers.grammar.productions import Category, Expansion, unseen_rules
-from semgraft.parsers.grammar.rules import SENTENCE, Grammar
+from semgraft.parsers.grammar.rules import HEAD, SENTENCE, Grammar
 from semgraft.parsers.grammar.settings import Settings
-from semgraft.parsers.grammar.weights import Weights, find_articles
+from semgraft.parsers.grammar.weights import CACHED_WORDS, Weights
 from semgraft.text.tokens import is_word
 
-_CACHED_WORDS = 1 << 15
 _CACHED_FORESTS = 1 << 11
 _LONGEST_CACHED = 24
 
@@ -39,23 +38,21 @@ class Search:
         extra = unseen_rules(grammar) if loose else {}
         self.lexicon = grammar.lexicon
         # Only words of rules with no slots, like articles: any other would make up an edge.
-        self._replaceable = sorted(find_articles(grammar.rules))
+        self._replaceable = sorted(grammar.articles)
         self.weights = Weights(grammar, settings, extra, loose)
         self.productions = Expansion(grammar, settings, list(extra), loose).productions()
         self.chart = Chart(self.productions, self.weights.takes_parts)
         self._cached_forest = lru_cache(_CACHED_FORESTS)(self._plain_forest)
-        self._terminals = lru_cache(_CACHED_WORDS)(self._find_terminals)
+        self._terminals = lru_cache(CACHED_WORDS)(self._find_terminals)
 
     def _find_terminals(self, token: str, replacing: bool = False) -> Terminals:
         """What a token can be in the chart."""
+        word, numbers, keys = token.casefold(), self.chart.symbols, list[Hashable]()
         if not replacing:
-            found = [self.chart.head(word.head_class) for word in self.weights.readings(token)]
-            found.append(self.chart.function_word(token.casefold()))
-        elif self.lexicon.knows(token.casefold()) or not is_word(token):
-            found = []
-        else:
-            found = [self.chart.function_word(word) for word in self._replaceable]
-        symbols = tuple(symbol for symbol in dict.fromkeys(found) if symbol is not None)
+            keys = [*((HEAD, each.head_class) for each in self.weights.readings(token)), word]
+        elif is_word(token) and not self.lexicon.knows(word):
+            keys = [*self._replaceable]
+        symbols = tuple(numbers[key] for key in dict.fromkeys(keys) if key in numbers)
         return symbols, sum(1 << symbol for symbol in symbols)
 
     def whole(self, tokens: Sequence[str], kept: Sequence[int], count: int) -> list[Analysis]:

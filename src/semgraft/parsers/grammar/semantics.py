@@ -11,6 +11,7 @@ from semgraft.graph import Edge, Node, Pairs, Span
 from semgraft.parsers.grammar.derivations import Context, Derivation, cues
 from semgraft.parsers.grammar.rules import (
     CONJUNCT,
+    NO_SLOT,
     OPERATOR,
     Addition,
     Grammar,
@@ -75,11 +76,11 @@ class _Frame:
 
     __slots__ = ("above", "entered", "filled", "gap", "joints", "phrase", "roots", "slot")
 
-    def __init__(self, phrase: Derivation, slot: Slot | None, above: _Frame | None) -> None:
+    def __init__(self, phrase: Derivation, slot: Slot, above: _Frame | None) -> None:
         self.phrase, self.slot, self.above = phrase, slot, above
         self.roots = [phrase.position]
         """What an edge from above points at."""
-        self.gap: list[int] = above.gap if above else []
+        self.gap: list[int] = []
         self.filled: dict[str, list[int]] = {}
         self.entered: list[tuple[int, _Frame]] = []
         """The phrases of its parts, each with its boundary."""
@@ -104,7 +105,7 @@ class _Interpreter:
             if piece.position < 0:
                 self._sentence(piece)
             else:
-                self.tops += self._enter(piece, (), 0, None).roots
+                self.tops += self._enter(piece, (NO_SLOT,), 0, None).roots
         for frame in self.frames:
             self._fill(frame)
         edges = self.edges + self.later
@@ -116,25 +117,25 @@ class _Interpreter:
         return nodes, tuple(edges), tuple(self.tops), self.is_sound
 
     def _sentence(self, phrase: Derivation) -> None:
-        frame, filler = _Frame(phrase, None, None), None
-        main = []
-        for at, child in zip(phrase.production.places, phrase.children, strict=False):
-            below = self._enter(child, phrase.production.symbols, at, frame)
-            if below.slot and below.slot.is_filler:
+        frame, production = _Frame(phrase, NO_SLOT, None), phrase.production
+        filler, main = None, []
+        for at, child in zip(production.places, phrase.children, strict=False):
+            below = self._enter(child, production.symbols, at, frame)
+            if below.slot.is_filler:
                 filler = below
             else:
                 main.append(below)
         for below in main:
             self.tops += below.roots
-            if filler is not None and filler.slot is not None:
+            if filler is not None:
                 below.gap = filler.roots
                 if filler.slot.role:
                     self._link(below.roots[:1], filler.roots, filler.slot.role, self.later)
 
     def _enter(self, phrase: Derivation, symbols: Symbols, at: int, above: _Frame | None) -> _Frame:
         """Make a phrase's nodes and find its roots. Its edges are made when its turn comes."""
-        slot, head, reading = symbols[at] if symbols else None, phrase.position, phrase.word.reading
-        assert reading is not None and not isinstance(slot, str)
+        slot, head, reading = symbols[at], phrase.position, phrase.word.reading
+        assert isinstance(slot, Slot)
         frame = _Frame(phrase, slot, above)
         self.frames.append(frame)
         properties = phrase.word.properties + phrase.production.rule.properties
@@ -164,15 +165,15 @@ class _Interpreter:
         inner = [a for a in added if a.scopes and a.label in self.grammar.innermost]
         self._put_around(frame, inner)
         for slot in [*phrase.production.rule.slots, *(below.slot for _, below in frame.entered)]:
-            joint = split_through(slot.role) if slot else None
+            joint = split_through(slot.role)
             if joint and joint[0] not in frame.joints:
                 self._put_around(frame, [Addition(joint[1], joint[0], logical.EVENT, True)])
                 frame.joints[joint[0]] = frame.roots[0]
         outer = [a for a in added if a.scopes and a not in inner]
         for operator, below in self._in_scope_order(frame):
-            assert below.slot is not None
             if operator.joins:
-                outer = self._put_around(frame, outer)
+                self._put_around(frame, outer)
+                outer = []
             if below.slot.scopes:
                 self._link([below.phrase.position], frame.roots, below.slot.role, self.edges)
                 frame.roots = below.roots
@@ -180,19 +181,18 @@ class _Interpreter:
                 frame.roots = sorted(frame.roots + below.roots)
         self._put_around(frame, outer)
 
-    def _put_around(self, frame: _Frame, added: list[Addition]) -> list[Addition]:
+    def _put_around(self, frame: _Frame, added: list[Addition]) -> None:
         for addition in added:
             node = self._wordless(addition.label, addition.properties)
             self._link([node], frame.roots, addition.role, self.edges)
             frame.roots = [node]
-        return []
 
     def _in_scope_order(self, frame: _Frame) -> list[tuple[Operator, _Frame]]:
         found, head = [], frame.phrase.position
         for _, below in frame.entered:
             slot, phrase = below.slot, below.phrase
-            if slot is not None and slot.wraps:
-                label = (self.nodes[phrase.position].label or "") if slot.scopes else CONJUNCT
+            if slot.wraps:
+                label = phrase.word.reading.label if slot.scopes else CONJUNCT
                 joins = not slot.scopes or bool(phrase.production.places)
                 found.append((Operator(phrase.position, label, joins), below))
 
@@ -212,7 +212,7 @@ class _Interpreter:
 
     def _fill(self, frame: _Frame) -> None:
         production, _, head, _, children, _ = frame.phrase
-        if frame.above is not None and frame.slot is not None and frame.above.phrase.position >= 0:
+        if frame.above is not None and frame.above.phrase.position >= 0:
             frame.gap = [frame.above.phrase.position] if frame.slot.binds else frame.above.gap
         filled: list[tuple[float, Slot, list[int]]] = []
         for boundary, slot, source in production.arguments:
@@ -222,7 +222,7 @@ class _Interpreter:
                 fillers = frame.gap if source == "gap" else self._shared(frame, slot)
             filled.append((boundary, slot, fillers))
         if frame.entered:
-            filled += [(at - 0.5, each.slot, each.roots) for at, each in frame.entered if each.slot]
+            filled += [(at - 0.5, each.slot, each.roots) for at, each in frame.entered]
             filled.sort(key=lambda each: each[0])
         for _, slot, fillers in filled:
             if slot.wraps:
@@ -236,20 +236,17 @@ class _Interpreter:
             else:
                 self._link([head], fillers, slot.role, self.edges)
 
-    def _subject(self, frame: _Frame) -> str:
-        number, counts = frame.phrase.production.number, self.grammar.counts
-        return counts[number].subject if number < len(counts) else ""
-
     def _shared(self, frame: _Frame, open_slot: Slot) -> list[int]:
         """What fills an open slot: an argument of the head above, or of an operator's host."""
         above, slot = frame.above, frame.slot
-        assert above is not None and slot is not None
+        assert above is not None
         role = dict(slot.lacks)[open_slot.role]
         is_operator = above.phrase.production.rule.head_class == OPERATOR
         if is_operator and above.above is not None:
             above = above.above
-        if (is_operator or slot.role == CONJUNCT) and open_slot.role == self._subject(frame):
-            role = self._subject(above) or role
+        is_subject = open_slot.role == frame.phrase.production.subject
+        if is_subject and (is_operator or slot.role == CONJUNCT):
+            role = above.phrase.production.subject or role
         self.is_sound = self.is_sound and role in above.filled
         return above.filled.get(role, [])
 
@@ -258,7 +255,7 @@ class _Interpreter:
         found: dict[int, list[int]] = {}
         for node, (label, frame) in self.anaphors.items():
             while frame is not None and node not in found:
-                for role in (label[1:], self._subject(frame)):
+                for role in (label[1:], frame.phrase.production.subject):
                     if fillers := [n for n in frame.filled.get(role, ()) if n not in self.anaphors]:
                         found.setdefault(node, fillers)
                 frame = frame.above

@@ -17,18 +17,9 @@ from semgraft.graph import Pairs
 from semgraft.parsers.grammar import frames
 from semgraft.parsers.grammar.morphology import Morphology
 from semgraft.parsers.grammar.productions import Production
-from semgraft.parsers.grammar.rules import (
-    OPERATOR,
-    SENTENCE,
-    Grammar,
-    Rule,
-    Symbols,
-    class_name,
-    slots_of,
-    words_of,
-)
+from semgraft.parsers.grammar.rules import OPERATOR, SENTENCE, Grammar, Rule, class_name
 from semgraft.parsers.grammar.settings import Settings
-from semgraft.parsers.logical.lexicon import Reading
+from semgraft.parsers.logical.lexicon import Reading, WordClass
 from semgraft.text.tokens import is_word
 
 _FROM_ALL_WORDS = 0.02
@@ -40,7 +31,8 @@ _UNSEEN_SITE = math.log(1e-3)
 _INFERRED = 0.1
 _UNSEEN_WITH_MARK = 0.05
 """How many uses a mark is taken to have had in roles in which it was not seen."""
-_CACHED_WORDS = 1 << 15
+CACHED_WORDS = 1 << 15
+_NO_READING = Reading("", WordClass("", False))
 
 Event = TypeVar("Event", bound=Hashable)
 
@@ -93,7 +85,7 @@ class Word:
     """log P(role | word) / P(role), which is log P(word | role) up to a constant."""
     gap_fit: dict[str, float]
     """The same without its marks, which say nothing of its role in a relative clause."""
-    reading: Reading | None = None
+    reading: Reading = _NO_READING
     head_class: str = SENTENCE
     properties: Pairs = ()
     spelling: str = ""
@@ -101,15 +93,6 @@ class Word:
     """Its affix, and then the morphemes of which that is made."""
     guessed: bool = False
     parts: frozenset[int] = frozenset()
-
-
-def article_mark(symbols: Symbols, articles: set[str]) -> str:
-    """The mark of a rule, by its function words that also stand in rules with no slots."""
-    return "with " + " ".join(word for word in words_of(symbols) if word in articles)
-
-
-def find_articles(rules: list[Rule]) -> set[str]:
-    return {word for rule in rules if not rule.slots for word in words_of(rule.symbols)}
 
 
 class Weights:
@@ -131,8 +114,7 @@ class Weights:
             players[pooled] = dict(pool(grammar.word_roles[pooled]))
         self._roles = SmoothedCounts(players, settings.smoothing or 1.0)
         self._role_shares = _shares(pool(players))
-        holders = grammar.all_symbols
-        self._no_fit = {slot.role: 0.0 for symbols in holders for slot in slots_of(symbols)}
+        self._no_fit = dict.fromkeys(grammar.roles, 0.0)
         self._unseen: dict[str, dict[int, float]] = {}
         for number, (rule, share) in enumerate(unseen.items(), len(grammar.rules)):
             self._unseen.setdefault(rule.head_class, {})[number] = _RECOMBINED + math.log(share)
@@ -147,11 +129,11 @@ class Weights:
         self.run = Word(dict.fromkeys(range(len(grammar.parts)), 0.0), self._no_fit, self._no_fit)
         self.has_tags = bool(grammar.marks or grammar.avoided)
         """Whether a phrase's rule and parts bear on its role."""
-        self._articles = find_articles(grammar.rules)
+        self._articles = grammar.articles
         self._sites = [frozenset(part.sites) for part in grammar.parts]
-        self.readings = lru_cache(_CACHED_WORDS)(self._readings)
-        self.with_parts = lru_cache(_CACHED_WORDS)(self._with_parts)
-        self._seen_as = lru_cache(_CACHED_WORDS)(self._tagged)
+        self.readings = lru_cache(CACHED_WORDS)(self._readings)
+        self.with_parts = lru_cache(CACHED_WORDS)(self._with_parts)
+        self._seen_as = lru_cache(CACHED_WORDS)(self._tagged)
         self._run_of = lru_cache(None)(lambda parts: replace(self.run, parts=parts))
 
     @cached_property
@@ -174,16 +156,16 @@ class Weights:
         """A word in its own type, and in the others of its sort if it was never seen in use."""
         grammar, sort = self.grammar, reading.word_class.sort
         own = grammar.type_of(reading)
-        found = [self.weigh(word, reading, own, weight)]
+        found = [self._weigh(word, reading, own, weight)]
         is_new = reading.label not in grammar.word_rules.get(found[0].head_class, {})
         if (is_new or self.loose) and own != OPERATOR and word not in grammar.lexicon.stand_ins:
             others = {sort, *grammar.types.get(sort, {}).values()} - {own}
             for type in sorted(others if is_new else others - {OPERATOR}):
                 penalty = _OTHER_TYPE * (type == OPERATOR or not is_new)
-                found.append(self.weigh(word, reading, type, weight + penalty))
+                found.append(self._weigh(word, reading, type, weight + penalty))
         return found
 
-    def weigh(self, word: str, reading: Reading, type: str, weight: float = 0.0) -> Word:
+    def _weigh(self, word: str, reading: Reading, type: str, weight: float) -> Word:
         grammar = self.grammar
         stands_in = word in grammar.lexicon.stand_ins
         head_class, key = class_name(type, reading, stands_in), word if stands_in else reading.label
@@ -262,7 +244,7 @@ class Weights:
                 total += math.log(self.grammar.parts[production.number].again)
             return total, self._run_of(parts | {production.number})
         tags = [production.tag, *(f"part {part}" for part in sorted(parts))]
-        type, mark = production.rule.type, article_mark(production.rule.symbols, self._articles)
+        type, mark = production.rule.type, production.rule.article_mark(self._articles)
         mark *= mark in self.grammar.marks.get(type, {})
         avoided = tuple(tag for tag in tags if tag in self.grammar.avoided)
         return total, self._seen_as(word, type, mark, avoided) if mark or avoided else word

@@ -6,23 +6,22 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import product
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from semgraft.errors import InputError
 from semgraft.graph import Graph
 from semgraft.parsers.grammar.derivations import Context, Derivation
 from semgraft.parsers.grammar.generation.terms import Peeled, Term, Unfolder, are_same, form_of
-from semgraft.parsers.grammar.generation.writer import Writer, gap_role
+from semgraft.parsers.grammar.generation.writer import Item, Writer, gap_role, joins
 from semgraft.parsers.grammar.parser import GrammarParser
 from semgraft.parsers.grammar.productions import Category, Production
-from semgraft.parsers.grammar.rules import CONJUNCT, HEAD, OPERATOR, SAME_AS, SENTENCE, Slot
+from semgraft.parsers.grammar.rules import HEAD, SAME_AS, SENTENCE, Slot
 from semgraft.parsers.grammar.semantics import additions
 
 MAX_STEPS = 20_000
 _ATTEMPTS = 12
 _SHARES = 100.0
 
-Item = TypeVar("Item")
 Fillers = dict[str, list[Term]]
 
 
@@ -48,7 +47,8 @@ class Realiser(Writer):
         """A sentence whose best parse is the graph, or else one that has it among its parses."""
         if not graph.nodes:
             raise InputError("it has no nodes")
-        tops, wanted, ambiguous = self._unfolder.unfold(graph), form_of(graph), []
+        wanted = form_of(graph)  # Refuses what is no logical form, or is too large to unfold.
+        tops, ambiguous = self._unfolder.unfold(graph), []
         known = self._labels | self._unfolder.wordless | self._unfolder.joints.keys()
         if unknown := [node.label for node in graph.nodes if node.label not in known]:
             raise InputError(f"the grammar has no word for '{unknown[0]}'")
@@ -87,7 +87,7 @@ class Realiser(Writer):
     ) -> Iterator[tuple[Derivation, Derivation]]:
         """Each sentence that one rule gives, with its main clause."""
         sentence, nothing = self.phrase(rule, self.weights.sentence, ()), _Open([], {}, {})
-        slots = dict(zip(rule.places, rule.rule.slots, strict=True))
+        slots = rule.places
         at, *fronted = sorted(slots, key=lambda at: slots[at].is_filler)
         for said, gap in self._fillers(tops, slots[fronted[0]]) if fronted else [(tops, [])]:
             if not (main := self._slot(rule, at, sentence, said, nothing._replace(gap=gap))):
@@ -171,8 +171,7 @@ class Realiser(Writer):
             if not terms or (isinstance(source, str) and not are_same(terms, given)):
                 return None
         shared = open_.host | peeled.head.arguments
-        subject = self.grammar.counts[production.number].subject
-        shared[""] = shared.get(subject) or open_.host.get("", [])
+        shared[""] = shared.get(production.subject) or open_.host.get("", [])
         wanted = rest + peeled.wrappers[::-1]
         phrase = self._with_parts(production, peeled, wanted, context, shared, role)
         children = []
@@ -206,8 +205,7 @@ class Realiser(Writer):
 
     def _open_for(self, slot: Slot, above: Derivation, head: Term, shared: Fillers) -> _Open:
         """`shared` has the head's arguments, and its subject under the empty role."""
-        joins = slot.role == CONJUNCT or above.word.head_class == OPERATOR
-        by_subject = joins and len(slot.lacks) == 1 and shared[""]
+        by_subject = joins(slot, above) and len(slot.lacks) == 1 and shared[""]
         lent = {lacked: by_subject or shared.get(role, []) for lacked, role in slot.lacks}
         return _Open([head] if slot.binds else [], lent, shared if slot.scopes else {})
 
@@ -228,7 +226,7 @@ class Realiser(Writer):
                 return None
             parts.append(part)
         forms = self.forms(production.rule.head_class, peeled.head.label)
-        for helpers in self._ranked(self.helpers(production.rule.type, context)):
+        for helpers in self._ranked(self.helpers(production.rule.type, context.slot.role)):
             sites = [(self._ranked(self.boundaries(each, production)), each) for each in helpers]
             extra = [(found[0], self.part(each)) for found, each in sites if found]
             phrase = self.phrase(production, words[0], _in_order(parts + extra, production))
@@ -258,7 +256,7 @@ class Realiser(Writer):
             if slot.role == role
         }
         for part in self._ranked(options):
-            (at,), (slot,) = part.places, part.rule.slots
+            ((at, slot),) = part.places.items()
             sites = self._ranked(self.boundaries(part, host.production, terms[0].label))
             inner = self._open_for(slot, host, head, shared)
             if sites and (child := self._slot(part, at, host, terms, inner)):

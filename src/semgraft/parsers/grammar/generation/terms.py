@@ -14,7 +14,6 @@ from semgraft.parsers.grammar.rules import (
     MODIFIER,
     OPERATOR,
     Grammar,
-    Side,
     counts_leftwards,
     is_counting,
     role_stem,
@@ -73,22 +72,18 @@ class Peeled:
 
 class Unfolder:
     def __init__(self, grammar: Grammar) -> None:
-        self.grammar = grammar
         lines = [line for lists in grammar.decisions.values() for each in lists for line in each]
         self.wordless = {addition.label for line in lines for addition in line.adds}
-        holders = grammar.all_symbols
-        self.roles = {slot.role for symbols in holders for slot in slots_of(symbols)}
+        self.roles = grammar.roles
         self.joints = {j[0]: j[1] for role in self.roles if (j := split_through(role))}
         self.kinds = {x: type for labels in grammar.types.values() for x, type in labels.items()}
-        self.sides: dict[tuple[str, str], Side] = {}
-        """By type and role, the side on which an operator or a conjunct stands."""
+        self.precedes: dict[tuple[str, str], bool] = {}
+        """By type and role, whether an operator or a conjunct stands left of its host."""
         for part in grammar.parts:
             for slot in (s for s in slots_of(part.symbols) if s.wraps):
-                side: Side = "left" if part.sites[0].startswith("left") else "right"
-                self.sides.setdefault((part.host, slot.role), side)
+                self.precedes.setdefault((part.host, slot.role), part.sites[0].startswith("left"))
 
     def unfold(self, graph: Graph) -> list[Term]:
-        form_of(graph)  # Refuses what is no logical form, or is too large to unfold.
         if any(node.label is None for node in graph.nodes):
             raise InputError("it has a variable that nothing fills")
         counting = {role_stem(role): role for role in self.roles if is_counting(role)}
@@ -121,13 +116,13 @@ class Unfolder:
         found = Peeled(terms[0], [], [])
         while True:
             if len(terms) > 1:
-                if (type, CONJUNCT) not in self.sides:
+                if (type, CONJUNCT) not in self.precedes:
                     return None
                 head, others = self._split(terms, type, CONJUNCT)
                 terms = [head]
                 found.wrappers.append((CONJUNCT, others))
             (term,) = terms
-            role = next((r for r in term.arguments if (type, r) in self.sides), None)
+            role = next((r for r in term.arguments if (type, r) in self.precedes), None)
             if self.kinds.get(term.label) == OPERATOR and role is not None:
                 head, others = self._split(term.arguments[role], type, role)
                 rest = {r: each for r, each in (term.arguments | {role: others}).items() if each}
@@ -150,8 +145,7 @@ class Unfolder:
         return found
 
     def _split(self, terms: list[Term], type: str, role: str) -> tuple[Term, list[Term]]:
-        is_last = self.sides[type, role] == "left"
-        return (terms[-1], terms[:-1]) if is_last else (terms[0], terms[1:])
+        return (terms[-1], terms[:-1]) if self.precedes[type, role] else (terms[0], terms[1:])
 
     def _contract(self, term: Term) -> Term:
         main = self.joints[term.label]

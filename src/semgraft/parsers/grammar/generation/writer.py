@@ -7,7 +7,7 @@ import random
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
-from itertools import accumulate, count, pairwise
+from itertools import accumulate, chain, count, pairwise
 from typing import TypeVar
 
 from semgraft.graph import Graph
@@ -15,9 +15,10 @@ from semgraft.parsers.grammar import frames
 from semgraft.parsers.grammar.derivations import Context, Derivation, form_cues
 from semgraft.parsers.grammar.parser import GrammarParser
 from semgraft.parsers.grammar.productions import Category, Production
-from semgraft.parsers.grammar.rules import HEAD, SENTENCE, Slot
+from semgraft.parsers.grammar.rules import CONJUNCT, HEAD, OPERATOR, SENTENCE, Slot
 from semgraft.parsers.grammar.semantics import interpret
-from semgraft.parsers.grammar.weights import Word
+from semgraft.parsers.grammar.weights import Word, pool
+from semgraft.scoring.pairing import grouped
 
 _UNSEEN_SHARE = 0.04
 """The share of a rule's uses that are taken to have had each gap or open slot that was not seen."""
@@ -40,21 +41,15 @@ class Writer:
     def __init__(self, parser: GrammarParser, seed: int) -> None:
         self.parser, self.grammar, self.weights = parser, parser.grammar, parser.seen.weights
         self.rng, self._serial = random.Random(seed), count()
-        self._role_uses = Counter[str]()
-        for words in self.grammar.word_roles.values():
-            for roles in words.values():
-                self._role_uses.update(roles)
+        self._role_uses = sum(map(pool, self.grammar.word_roles.values()), Counter[str]())
         self.productions: dict[Category, dict[Production, float]] = {}
         """With the chance of each, up to a constant."""
         for each in parser.seen.productions:
             self.productions.setdefault(each.category, {})[each] = self._chance(each)
-        self.words: dict[tuple[str, str], list[Word]] = {}
+        known = chain.from_iterable(map(self.weights.readings, self.grammar.lexicon.readings))
+        usable = (word for word in known if word.rules)
+        self.words = grouped(usable, lambda word: (word.head_class, word.reading.label))
         """The known forms of each head class and label."""
-        for word in self.grammar.lexicon.readings:
-            for each_word in self.weights.readings(word):
-                if each_word.reading is not None and each_word.rules:
-                    key = each_word.head_class, each_word.reading.label
-                    self.words.setdefault(key, []).append(each_word)
         self.forms = cache(self._find_forms)
         self._cue_shares = cache(self._find_cue_shares)
 
@@ -66,28 +61,23 @@ class Writer:
         missing = [counts.gap.get(production.gap.role, 0)] if production.gap else []
         missing += [counts.control.get(slot.role, 0) for slot in production.controlled]
         chance *= counts.total * math.prod(n / counts.total + _UNSEEN_SHARE for n in missing)
-        for at in production.places:
-            slot, is_split = production.symbols[at], bool(production.needs(at).far)
-            assert isinstance(slot, Slot)
+        for at, slot in production.places.items():
             splits = sum(s.roles.get(slot.role, 0) for s in kinds if s.type == slot.type)
             share = min(1.0, splits / max(1, self._role_uses[slot.role]))
-            chance *= 1e-6 + (share if is_split else 1 - share)
+            chance *= 1e-6 + (share if production.needs(at).far else 1 - share)
         return chance * (_PASSES_A_GAP if production.passes >= 0 else 1)
-
-    def draw(self, chances: Mapping[Item, float]) -> Item:
-        return self.rng.choices(list(chances), list(chances.values()))[0]
 
     def parts_for(self, type: str) -> dict[Production, float]:
         return self.productions.get(Category(type, is_run=True), {})
 
-    def helpers(self, type: str, context: Context) -> dict[tuple[Production, ...], float]:
+    def helpers(self, type: str, role: str) -> dict[tuple[Production, ...], float]:
         """The sets of parts with no slot that were seen together, above all in this role."""
         parts = {str(part.number): part for part in self.parts_for(type)}
         found: dict[tuple[Production, ...], float] = {(): 1e-9}
         for seen_role, sets in self.grammar.style.helpers.get(type, {}).items():
             for numbers, uses in sets.items():
                 key = tuple(parts[number] for number in numbers.split())
-                found[key] = found.get(key, 0) + uses * (1 if seen_role == context.role else 1e-6)
+                found[key] = found.get(key, 0) + uses * (1 if seen_role == role else 1e-6)
         return found
 
     def boundaries(self, part: Production, host: Production, label: str = "") -> dict[int, float]:
@@ -125,7 +115,8 @@ class Writer:
 
         A conjunct also tends to have the form of its sister.
         """
-        cues, number, like = form_cues(phrase, context), phrase.production.number, context.sister
+        cues, number, above = form_cues(phrase, context), phrase.production.number, context.above
+        sister = above.word.affixes if above and joins(context.slot, above) else ()
         best_for_rule, scores = max(word.rules.get(number, _NEVER) for word in words), {}
         for word in words:
             seen = self.grammar.style.forms.get(word.head_class, {}).get(word.affixes[0], {})
@@ -135,14 +126,13 @@ class Writer:
                 found, expected = seen.get(cue, 0), share * sum(seen.values())
                 ratio = (found + _SMOOTHING) / (expected + _SMOOTHING)
                 score += weight * math.log(max(_SMOOTHING, ratio))
-            scores[word] = score + _SAME_FORM * (like is not None and like.affixes == word.affixes)
+            scores[word] = score + _SAME_FORM * (word.affixes == sister)
         return scores
 
     def _find_forms(self, head_class: str, label: str) -> dict[Word, float]:
         """A lemma's known forms, and at a cost those that regular affixes would give it."""
         known, morphology = self.words[head_class, label], self.weights.morphology
         reading, forms = known[0].reading, dict.fromkeys(known, 0.0)
-        assert reading is not None
         stem = morphology.stem(reading)
         rhyming = {
             morphology.affix(word, other)
@@ -180,19 +170,24 @@ class Writer:
     def suits_its_gap(self, sentence: Production, main: Derivation) -> bool:
         """Whether such sentences are seen with a gap where this one has it: as subject or not."""
         as_subject, elsewhere = self.grammar.style.gaps.get(sentence.number, (1, 1))
-        return bool(as_subject if main.lacks_its_subject(self.grammar) else elsewhere)
+        return bool(as_subject if main.production.lacks_its_subject else elsewhere)
+
+
+def joins(slot: Slot, above: Derivation) -> bool:
+    """Whether a slot holds a conjunct of the phrase above, or the second phrase of an operator."""
+    return slot.role == CONJUNCT or above.word.head_class == OPERATOR
 
 
 def gap_role(phrase: Derivation) -> str:
     """The role of the gap that a phrase holds, however deep."""
     while phrase.production.gap is None:
-        phrase = phrase.children[phrase.production.places.index(phrase.production.passes)]
+        phrase = phrase.children[[*phrase.production.places].index(phrase.production.passes)]
     return phrase.production.gap.role
 
 
 def _spelling(word: Word) -> str:
     """Words are stored in lower case, and labels as they were written."""
-    label = word.reading.label if word.reading else ""
+    label = word.reading.label
     is_stem = word.spelling.startswith(label.casefold())
     return label + word.spelling[len(label) :] if is_stem else word.spelling
 
@@ -242,11 +237,13 @@ class Sampler(Writer):
                 is_sound = False
             yield graph if is_sound else None
 
+    def _draw(self, chances: Mapping[Item, float]) -> Item:
+        return self.rng.choices(list(chances), list(chances.values()))[0]
+
     def _sentence(self) -> Derivation:
-        production = self.draw(self.productions[Category(SENTENCE)])
+        production = self._draw(self.productions[Category(SENTENCE)])
         sentence = self.phrase(production, self.weights.sentence, ())
-        slots = dict(zip(production.places, production.rule.slots, strict=True))
-        children, role = {}, None
+        slots, children, role = production.places, {}, None
         for at in sorted(slots, key=lambda at: slots[at].is_filler):
             children[at] = self._slot(production, at, sentence, role)
             if slots[at].binds:
@@ -259,13 +256,12 @@ class Sampler(Writer):
         self, holder: Production, at: int, above: Derivation, role: str | None = None
     ) -> Derivation:
         """`role` is that of a filler's gap."""
-        context, slot = Context(holder.symbols, at, above), holder.symbols[at]
-        assert isinstance(slot, Slot)
+        context, slot = Context(holder.symbols, at, above), holder.places[at]
         self._left -= 1
         options = self.productions.get(holder.needs(at))
         if self._left < 0 or not options or slot.fills not in ("", role):
             raise _Stuck
-        phrase = self._head(self.draw(options), context, slot.role if role is None else role)
+        phrase = self._head(self._draw(options), context, slot.role if role is None else role)
         parts = [part._replace(children=self._fill(part, phrase)) for part in phrase.children]
         return phrase._replace(children=(*self._fill(phrase, phrase), *parts))
 
@@ -277,7 +273,7 @@ class Sampler(Writer):
         parts = self._parts(production, context)
         heads = self._heads(production.rule.head_class, production.number, role)
         for _ in range(_WORDS_TO_TRY if heads else 0):
-            words = self.draw(heads)
+            words = self._draw(heads)
             phrase = self.phrase(production, words[0], parts)
             scores = self.form_scores(phrase, context, words)
             if (best := max(scores.values())) > _UNLIKELY_FORM:
@@ -298,15 +294,15 @@ class Sampler(Writer):
 
     def _parts(self, production: Production, context: Context) -> list[tuple[int, Derivation]]:
         type = production.rule.type
-        chosen = list(self.draw(self.helpers(type, context)))
+        chosen = list(self._draw(self.helpers(type, context.slot.role)))
         slotted = {part: chance for part, chance in self.parts_for(type).items() if part.places}
         # Less likely at each depth, or conjuncts within conjuncts would seldom end.
         while self.rng.random() < sum(slotted.values()) * self._left / MAX_PHRASES:
-            part = self.draw(slotted)
+            part = self._draw(slotted)
             if part not in chosen or self.rng.random() < self.grammar.parts[part.number].again:
                 chosen.append(part)
         placed = [
-            (self.draw(sites), self.part(part))
+            (self._draw(sites), self.part(part))
             for part in chosen
             if (sites := self.boundaries(part, production))
         ]

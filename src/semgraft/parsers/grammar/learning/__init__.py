@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
@@ -10,19 +9,23 @@ from msgspec.structs import replace
 
 from semgraft.environment import collector_paused
 from semgraft.graph import Graph
-from semgraft.parsers.grammar.learning import conventions, refining
-from semgraft.parsers.grammar.learning.conventions import sample_mentions, spread
-from semgraft.parsers.grammar.learning.counting import Counting, Group
+from semgraft.parsers.grammar.learning import refining
+from semgraft.parsers.grammar.learning.conventions import (
+    find_conventions,
+    find_types,
+    sample_mentions,
+)
+from semgraft.parsers.grammar.learning.counting import Counting
 from semgraft.parsers.grammar.learning.ownership import Skeleton, assign_function_words
 from semgraft.parsers.grammar.learning.rows import Row, read_rows
+from semgraft.parsers.grammar.learning.tables import spread, tally
 from semgraft.parsers.grammar.learning.trees import Unexplained, build_tree
 from semgraft.parsers.grammar.parser import GrammarParser
 from semgraft.parsers.grammar.rules import VERSION, Grammar, Rule, is_anaphor
 from semgraft.parsers.grammar.settings import Settings
-from semgraft.parsers.logical import Gold, lacks_positions
+from semgraft.parsers.logical import lacks_positions
 from semgraft.parsers.logical.lexicon import Lexicon, learn_lexicon
 from semgraft.parsers.sentences import too_long
-from semgraft.text.tokens import is_punctuation
 
 _RARE_RULE = 0.1
 """Only a rule with less than this share of its class's uses can be an outlier."""
@@ -72,7 +75,7 @@ def learn_grammar(graphs: Sequence[Graph], settings: Settings) -> tuple[Grammar,
 def learn(graphs: Sequence[Graph], settings: Settings) -> Learned:
     rows, stand_ins, topic_roles = read_rows(graphs, settings.wordless_nodes)
     lexicon = learn_lexicon([row.gold for row in rows], stand_ins)
-    faults = {row.number: fault for row, fault in _lexical_faults(rows, lexicon)}
+    faults = _lexical_faults(rows, lexicon)
     sound = [row for row in rows if row.number not in faults]
     if faults:
         lexicon = learn_lexicon([row.gold for row in sound], stand_ins)
@@ -116,15 +119,15 @@ def _parsed_wrongly(rows: list[Row], parser: GrammarParser) -> list[Row]:
     return [each.row for each in refining.check(rows, parser) if not each.is_right]
 
 
-def _lexical_faults(rows: list[Row], lexicon: Lexicon) -> list[tuple[Row, str]]:
+def _lexical_faults(rows: list[Row], lexicon: Lexicon) -> dict[int, str]:
     labels = {word: {r.label for r in readings} for word, readings in lexicon.readings.items()}
-    function_words, faults = set(lexicon.function_words), []
+    function_words, faults = set(lexicon.function_words), {}
     for row in rows:
         gold, nodes = row.gold, row.gold.nodes
         if refusal := too_long(gold.graph.text):
-            faults.append((row, refusal.remarks.refused))
+            faults[row.number] = refusal.remarks.refused
         elif gold.fault:
-            faults.append((row, gold.fault))
+            faults[row.number] = gold.fault
         else:
             for at, word in enumerate(gold.words):
                 if at in nodes and nodes[at].label not in labels.get(word, ()):
@@ -133,7 +136,7 @@ def _lexical_faults(rows: list[Row], lexicon: Lexicon) -> list[tuple[Row, str]]:
                     meaning = "has no node"
                 else:
                     continue
-                faults.append((row, f"'{word}' {meaning} here, unlike in other rows"))
+                faults[row.number] = f"'{word}' {meaning} here, unlike in other rows"
                 break
     return faults
 
@@ -146,32 +149,29 @@ class _Induction:
         self.entries = [row for row in rows if row.is_entry]
         self.sentences = [row for row in rows if not row.is_entry]
         sample = sample_mentions([row.gold for row in self.sentences])
-        mentions = [mention for row in sample for mention in row]
-        self.conventions = conventions.find_conventions(sample, topic_roles, settings.open_slots)
-        self.core_roles = conventions.find_core_roles(mentions, self.conventions)
-        types = conventions.find_types(mentions, self.conventions, self.core_roles)
+        self.conventions = find_conventions(sample, topic_roles, settings.open_slots)
+        types = find_types(sample, self.conventions)
         self.blank = Grammar(VERSION, lexicon, [], [], [], {}, {}, types=types)
 
     def run(self, rows: list[Row]) -> tuple[GrammarParser, dict[int, str]]:
         """The grammar of these rows, and why some were not used."""
         dropped: dict[int, str] = {}
-        groups = self._analyse(rows, dropped)
-        counting, parser = self._count(groups)
+        skeletons = self._analyse(rows, dropped)
+        counting, parser = self._count(skeletons)
         if self.settings.drop_outliers and _outliers(counting, parser):
             # A rare rule may lose only for want of a preference that the rows could teach.
             checked = refining.check(spread(rows, _ROWS_TO_REFINE), parser)
             outliers = _outliers(counting, refining.tune_attachments(checked, parser)[1])
             reason = "other rows analyse sentences like it differently"
-            dropped |= {row.number: reason for at in outliers for row in groups[at].rows}
-            _, parser = self._count([each for at, each in enumerate(groups) if at not in outliers])
+            dropped |= {row.number: reason for skeleton in outliers for row in skeleton.rows}
+            _, parser = self._count([each for each in skeletons if each not in outliers])
         return parser, dropped
 
-    def _count(self, groups: list[Group]) -> tuple[Counting, GrammarParser]:
-        counting = Counting(groups, self.blank, self.core_roles, self.settings)
-        grammar = counting.grammar(self.entries, self.conventions.clause_sort)
-        return counting, GrammarParser(grammar, self.settings)
+    def _count(self, skeletons: list[Skeleton]) -> tuple[Counting, GrammarParser]:
+        counting = Counting(skeletons, self.blank, self.conventions, self.settings)
+        return counting, GrammarParser(counting.grammar(self.entries), self.settings)
 
-    def _analyse(self, rows: list[Row], faults: dict[int, str]) -> list[Group]:
+    def _analyse(self, rows: list[Row], faults: dict[int, str]) -> list[Skeleton]:
         # An operator's label decides its place in the tree, and any other word's type does.
         kinds: dict[str | None, str] = {
             label: label if label in self.conventions.operators else type
@@ -191,62 +191,45 @@ class _Induction:
                 for at, word in enumerate(gold.words)
             ]
             alike.setdefault((*shape, *gold.edges, gold.top, len(gold.graph.tops)), []).append(row)
-        found: list[tuple[list[Row], Skeleton]] = []
+        skeletons, pieces = [], 1 + self.settings.two_pieces
         for group in alike.values():
-            gold = group[0].gold
             try:
-                tree = build_tree(gold, self.blank, self.conventions, 1 + self.settings.two_pieces)
-                found.append((group, Skeleton(tree, _function_words(gold), group)))
+                tree = build_tree(group[0].gold, self.blank, self.conventions, pieces)
+                skeletons.append(Skeleton(tree, group))
             except Unexplained as reason:
                 faults |= {row.number: str(reason) for row in group}
-        found = _without_rare_splits(found, len(rows), faults)
-        skeletons = [skeleton for _, skeleton in found]
-        uses = assign_function_words(skeletons, self.settings.place_function_words)
-        return [Group(*pair, used) for pair, used in zip(found, uses, strict=True)]
+        rare = _with_rare_splits(skeletons, len(rows))
+        cause = "its edges cross in a way that few other rows show"
+        faults |= {row.number: cause for skeleton in rare for row in skeleton.rows}
+        skeletons = [each for each in skeletons if each not in rare]
+        assign_function_words(skeletons, self.settings.place_function_words)
+        return skeletons
 
 
-def _without_rare_splits(
-    found: list[tuple[list[Row], Skeleton]], rows: int, faults: dict[int, str]
-) -> list[tuple[list[Row], Skeleton]]:
+def _with_rare_splits(skeletons: list[Skeleton], rows: int) -> set[Skeleton]:
     """A wrong form often has edges that cross, and must not teach that phrases come apart."""
-    kinds = [
-        {(head.type, head.far[0] < at) for at, head in skeleton.tree.items() if head.far}
-        for _, skeleton in found
-    ]
-    counts = Counter[tuple[str, bool]]()
-    for (group, _), own in zip(found, kinds, strict=True):
-        counts.update(dict.fromkeys(own, len(group)))
+    kinds = {s: {(h.type, h.far[0] < at) for at, h in s.tree.items() if h.far} for s in skeletons}
+    counts = tally((kind, len(each.rows)) for each in skeletons for kind in kinds[each])
     rare = {kind for kind, count in counts.items() if count < max(2, _RARE_SPLIT * rows)}
-    reason = "its edges cross in a way that few other rows show"
-    for (group, _), own in zip(found, kinds, strict=True):
-        faults |= {row.number: reason for row in group if own & rare}
-    return [pair for pair, own in zip(found, kinds, strict=True) if not own & rare]
+    return {each for each in skeletons if kinds[each] & rare}
 
 
-def _function_words(gold: Gold) -> dict[int, str]:
-    """Punctuation at either end is left out, because people leave it out."""
-    said = [at for at, w in enumerate(gold.words) if at in gold.nodes or not is_punctuation(w)]
-    return {at: gold.words[at] for at in range(said[0], said[-1] + 1) if at not in gold.nodes}
-
-
-def _outliers(counting: Counting, parser: GrammarParser) -> set[int]:
-    """The groups that use a rare rule whose own rows the grammar mostly parses otherwise."""
-    counts, totals = counting.inventory.counts, Counter[str]()
-    for rule, count in counts.items():
-        totals[rule.head_class] += count
-    rules = {use: counting.rule_of(use) for use in counting.uses}
+def _outliers(counting: Counting, parser: GrammarParser) -> set[Skeleton]:
+    """Those that use a rare rule whose own rows the grammar mostly parses otherwise."""
+    counts, rules = counting.inventory.counts, counting.rules
+    totals = tally((rule.head_class, count) for rule, count in counts.items())
     rare = {use: r for use, r in rules.items() if counts[r] < _RARE_RULE * totals[r.head_class]}
-    users: dict[Rule, set[int]] = {}
-    for at, group in enumerate(counting.groups):
-        for use in filter(rare.__contains__, group.uses.values()):
-            users.setdefault(rare[use], set()).add(at)
-    outliers: set[int] = set()
+    users: dict[Rule, list[Skeleton]] = {}
+    for skeleton in counting.skeletons:
+        for rule in dict.fromkeys(rare[use] for use in skeleton.uses.values() if use in rare):
+            users.setdefault(rule, []).append(skeleton)
+    outliers: set[Skeleton] = set()
     # The rarest go first, so that a sound rule is not blamed for rows that also use an outlier.
     for rule in sorted(users, key=counts.__getitem__):
-        rows = [row for at in sorted(users[rule] - outliers) for row in counting.groups[at].rows]
+        rows = [row for each in users[rule] if each not in outliers for row in each.rows]
         rows = spread(rows, _ROWS_TO_TRY)
         # If half of them are right, the rest need not be parsed.
         wrong = _parsed_wrongly(rows[::2], parser)
         if wrong and 2 * len(wrong + _parsed_wrongly(rows[1::2], parser)) > len(rows):
-            outliers |= users[rule]
+            outliers.update(users[rule])
     return outliers

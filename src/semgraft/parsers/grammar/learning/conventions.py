@@ -8,10 +8,12 @@ from dataclasses import dataclass, field
 from functools import cache
 from itertools import combinations
 from operator import attrgetter
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
+from semgraft.parsers.grammar.learning.tables import spread, tally
 from semgraft.parsers.grammar.rules import MODIFIER, NUMBERED, OPERATOR, Side, counting_role
 from semgraft.parsers.logical import Gold
+from semgraft.scoring.pairing import grouped
 
 ROOT = -1
 TOP = ""
@@ -20,8 +22,6 @@ TOP = ""
 _LABEL = attrgetter("label")
 _ROWS = 700
 _ROWS_FOR_A_LABEL = 4
-
-Item = TypeVar("Item")
 _NEARLY_ALL = 0.85
 _MOSTLY = 0.75
 _OFTEN = 0.3
@@ -46,13 +46,7 @@ class Mention:
     arguments: list[tuple[str, Mention]] = field(default_factory=list)
 
 
-def spread(items: list[Item], count: int) -> list[Item]:
-    """At most `count` items, evenly from first to last."""
-    count = min(count, len(items))
-    return [items[at * len(items) // count] for at in range(count)]
-
-
-def places_filled(mention: Mention, operators: Collection[str]) -> list[tuple[str, str]]:
+def _places_filled(mention: Mention, operators: Collection[str]) -> list[tuple[str, str]]:
     """Each role with the sort of its head. Under an operator, a word fills the operator's."""
     found, pending = [], [mention]
     for each in pending:
@@ -106,6 +100,7 @@ class Conventions(NamedTuple):
     host_sides: dict[str, Side]
     """By sort, the conjunct from which the others hang."""
     topic_roles: set[str]
+    core_roles: set[str]
 
 
 def find_conventions(rows: list[list[Mention]], topic_roles: set[str], joins: bool) -> Conventions:
@@ -113,9 +108,7 @@ def find_conventions(rows: list[list[Mention]], topic_roles: set[str], joins: bo
     mentions = [mention for row in rows for mention in row]
     tops = Counter(m.sort for m in mentions if m.heads[:1] == [(TOP, None)])
     clause_sort = max(tops, key=tops.__getitem__, default="")
-    uses: dict[str, list[Mention]] = {}
-    for mention in mentions:
-        uses.setdefault(mention.label, []).append(mention)
+    uses = grouped(mentions, _LABEL)
     candidates = _Operators(uses, clause_sort, topic_roles).find() if joins else set()
     separators = _find_separators(rows) if joins else set()
     modifiers = _find_modifiers(rows, uses, candidates, separators, clause_sort)
@@ -128,7 +121,10 @@ def find_conventions(rows: list[list[Mention]], topic_roles: set[str], joins: bo
     # Two numbered roles of an operator may be a left and a right, but a noun's are a list.
     counting |= _find_counting([m for m in mentions if m.label in nouns], 2)
     hosts = {label: _host_role(found, sides, counting) for label, found in operators.items()}
-    return Conventions(clause_sort, hosts, modifiers, counting, separators, sides, topic_roles)
+    core = _core_roles([m for m in mentions if m.sort == clause_sort or m.label in operators])
+    return Conventions(
+        clause_sort, hosts, modifiers, counting, separators, sides, topic_roles, core
+    )
 
 
 def _in_order(mentions: Iterable[Mention]) -> list[Mention]:
@@ -191,16 +187,15 @@ class _Operators:
         in_its_place = (
             role in places and each[0].sort in usual(role)
             for mention, each in taken.items()
-            for role, _ in places_filled(mention, known)[: bool(each)]
+            for role, _ in _places_filled(mention, known)[: bool(each)]
         )
         crossing = (self._is_enclosed(mention) or self._joins_sharers(mention) for mention in uses)
         return _share(in_its_place) >= _NEARLY_ALL or _share(crossing) > 0.5
 
     def _usual_sorts(self, role: str, known: set[str]) -> set[str]:
         """Those that often fill a role, leaving aside operators, which may fill most of it."""
-        sorts = Counter[str]()
-        for (label, sort), count in self.fillers[role].items():
-            sorts[sort] += count * (label not in known)
+        fillers = self.fillers[role].items()
+        sorts = tally((sort, count) for (label, sort), count in fillers if label not in known)
         return {sort for sort, count in sorts.items() if count > _OFTEN * sorts.total()}
 
     def _is_a_verb(self, mention: Mention) -> bool:
@@ -354,10 +349,8 @@ def _host_role(uses: list[Mention], sides: dict[str, Side], counting: dict[str, 
     return max(votes, key=votes.__getitem__)
 
 
-def find_core_roles(mentions: list[Mention], conventions: Conventions) -> set[str]:
+def _core_roles(mentions: list[Mention]) -> set[str]:
     """Roles that some verbs or operators nearly always have. A noun needs none, however usual."""
-    clause_sort, operators = conventions.clause_sort, conventions.operators
-    mentions = [m for m in mentions if m.sort == clause_sort or m.label in operators]
     uses = Counter(mention.label for mention in mentions)
     having = Counter((m.label, role) for m in mentions for role in {r for r, _ in m.arguments})
     totals, obligatory = Counter[str](), Counter[str]()
@@ -367,16 +360,14 @@ def find_core_roles(mentions: list[Mention], conventions: Conventions) -> set[st
     return {role for role, count in totals.items() if obligatory[role] >= _OFTEN * count}
 
 
-def find_types(
-    mentions: list[Mention], conventions: Conventions, core_roles: set[str]
-) -> dict[str, dict[str, str]]:
+def find_types(rows: list[list[Mention]], conventions: Conventions) -> dict[str, dict[str, str]]:
     """By sort and label. Words that fill an optional role, and none that others do, are a type."""
     types: dict[str, dict[str, str]] = {}
     filled: dict[str, dict[str, Counter[str]]] = {}
-    marked: set[str] = set()
-    places = {mention: places_filled(mention, conventions.operators) for mention in mentions}
+    marked, core_roles = set[str](), conventions.core_roles
+    places = {m: _places_filled(m, conventions.operators) for row in rows for m in row}
     names = _name_places(Counter(p for found in places.values() for p in found), core_roles)
-    for mention in mentions:
+    for mention in places:
         label, sort = mention.label, mention.sort
         if label in conventions.modifiers:
             types.setdefault(sort, {})[label] = MODIFIER

@@ -6,23 +6,21 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 from itertools import combinations
-from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
 from semgraft.graph import Pairs
 from semgraft.parsers.grammar import frames
 from semgraft.parsers.grammar.learning import marks
-from semgraft.parsers.grammar.learning.conventions import ROOT
+from semgraft.parsers.grammar.learning.conventions import ROOT, Conventions
 from semgraft.parsers.grammar.learning.factoring import Factored, Factoring, Inventory, Use
 from semgraft.parsers.grammar.learning.ownership import Skeleton
 from semgraft.parsers.grammar.learning.rows import Row
+from semgraft.parsers.grammar.learning.tables import add, tally
 from semgraft.parsers.grammar.morphology import Morphology
 from semgraft.parsers.grammar.rules import (
     CONJUNCT,
     GAP,
-    OPERATOR,
-    Absence,
     Grammar,
     Part,
     Rule,
@@ -40,108 +38,93 @@ from semgraft.parsers.logical.lexicon import Reading, WordClass, class_of, readi
 _UNSEEN = -2.0
 _LEAST_AGAIN = 0.02
 
-Key = TypeVar("Key")
-
-
-class Group(NamedTuple):
-    """Rows that differ only in their content words, and so need analysing only once."""
-
-    rows: list[Row]
-    skeleton: Skeleton
-    uses: dict[int, Use]
-
 
 class Counting:
     def __init__(
-        self, groups: list[Group], blank: Grammar, core_roles: set[str], settings: Settings
+        self,
+        skeletons: list[Skeleton],
+        blank: Grammar,
+        conventions: Conventions,
+        settings: Settings,
     ) -> None:
         """`blank` has the lexicon and the types."""
-        self.groups, self.blank, self.settings = groups, blank, settings
-        self.uses = Counter[Use]()
-        for group in groups:
-            for use in group.uses.values():
-                self.uses[use] += len(group.rows)
+        self.skeletons, self.blank, self.settings = skeletons, blank, settings
+        self.clause_type, core_roles = conventions.clause_sort, conventions.core_roles
+        self.uses = tally((use, len(each.rows)) for each in skeletons for use in each.uses.values())
         minor = {type for labels in blank.types.values() for type in labels.values()}
-        sorts = {reading.word_class.sort for r in blank.lexicon.readings.values() for reading in r}
+        sorts = {word_class.sort for word_class in blank.lexicon.word_classes}
         slots = (slot for use in self.uses for slot in use.seen.slots)
         minor |= sorts - {slot.type for slot in slots if slot.role in core_roles or not slot.role}
         self.factoring = Factoring(self.uses, core_roles, minor, settings.repeat_parts)
         self.cores = {use: self._core(use) for use in self.uses}
-        core_uses = Counter[Use]()
-        for use, count in self.uses.items():
-            core_uses[self.cores[use]] += count
-        self.inventory = Inventory(core_uses)
+        self.inventory = Inventory(tally((self.cores[use], n) for use, n in self.uses.items()))
+        self.rules = {use: self.inventory.source(core)[0] for use, core in self.cores.items()}
 
     def _core(self, use: Use) -> Use:
         core, _, boundaries = self.factoring.rules[use.seen]
         pieces = tuple(piece._replace(boundary=boundaries[piece.boundary]) for piece in use.pieces)
         return use._replace(seen=core, pieces=pieces)
 
-    def rule_of(self, use: Use) -> Rule:
-        return self.inventory.source(self.cores[use])[0]
-
-    def grammar(self, entries: list[Row], clause_type: str) -> Grammar:
-        totals = self.inventory.counts
+    def grammar(self, entries: list[Row]) -> Grammar:
+        totals, parts = self.inventory.counts, self._parts()
         rules = sorted(totals, key=lambda rule: (rule.head_class, -totals[rule]))
-        numbers = {rule: number for number, rule in enumerate(rules)}
+        counts = {rule: RuleCounts(totals[rule]) for rule in rules}
+        for use, count in self.uses.items():
+            own = counts[self.rules[use]]
+            for absence, slot in use.missing:
+                table = own.gap if absence == "gap" else own.control
+                table[slot.role] = table.get(slot.role, 0) + count
+        vanishing = {each for use in self.cores.values() for each in self.inventory.source(use)[1]}
         grammar = replace(
             self.blank,
             rules=rules,
-            counts=[RuleCounts(totals[rule]) for rule in rules],
+            counts=list(counts.values()),
             word_rules={},
             word_roles={},
-            parts=(parts := self._parts()),
+            parts=parts,
             avoided=self._unseen_nesting(parts),
             splits=self._splits(),
             scope=self._scope(),
             alternates=marks.find_alternates(totals),
         )
-        vanishing: set[tuple[Absence, Side]] = set()
-        for use, count in self.uses.items():
-            rule, vanished = self.inventory.source(self.cores[use])
-            vanishing.update(vanished)
-            counts = grammar.counts[numbers[rule]]
-            for absence, slot in use.missing:
-                table = counts.gap if absence == "gap" else counts.control
-                table[slot.role] = table.get(slot.role, 0) + count
-        forms = self._count_words(grammar, {use: numbers[self.rule_of(use)] for use in self.uses})
+        forms = self._count_words(grammar)
         for row in entries:
             _add_entry(grammar, row)
         markers = marks.find_markers(totals)
         if self.settings.marked_roles:
-            inherited = {s.role for r in rules if r.head_class == OPERATOR for s in r.slots}
-            found = marks.find_marks(forms, rules, clause_type, inherited | {CONJUNCT})
+            found = marks.find_marks(forms, grammar, self.clause_type)
             # Marked slots that are optional have become parts, so whole rules count too.
             whole = self.factoring.counts
             free = marks.find_free_order(whole, marks.find_markers(whole), found)
             free |= marks.find_free_order(totals, markers, found)
             grammar = replace(grammar, marks=found, form_rules=marks.find_form_rules(forms, rules))
             grammar = replace(grammar, free_order=free, markers=markers if free else {})
-        subjects = marks.find_subjects(totals, clause_type, markers, grammar.marks)
+        subjects = marks.find_subjects(totals, self.clause_type, markers, grammar.marks)
         for rule, role in subjects.items():
-            grammar.counts[numbers[rule]].subject = role
+            counts[rule].subject = role
         if self.settings.two_pieces:
-            topics = marks.find_topics(totals, subjects, markers)
-            vanishing.update(("gap", side) for side in topics.vanishing)
-            for rule in (rule for rule in topics.rules if rule not in numbers):
+            topics, vanished, gaps = marks.find_topics(totals, subjects, markers)
+            vanishing.update(vanished)
+            for rule in (rule for rule in topics if rule not in totals):
                 grammar.rules.append(rule)
-                grammar.counts.append(RuleCounts(topics.rules[rule], inferred=True))
-            if topics.rules:
-                gaps = topics.roles.union(*(counts.gap for counts in grammar.counts))
+                grammar.counts.append(RuleCounts(topics[rule], inferred=True))
+            if topics:
+                gaps.update(*(each.gap for each in grammar.counts))
                 others = sorted({slot.role for rule in subjects for slot in rule.slots} - gaps)
                 grammar.avoided[GAP] = dict.fromkeys(others, _UNSEEN)
         grammar = replace(grammar, same_rules=marks.interchangeable(grammar.word_rules))
         grammar = replace(grammar, same_roles=marks.interchangeable(grammar.word_roles))
         return replace(grammar, vanishing=sorted(vanishing))
 
-    def _count_words(self, grammar: Grammar, numbers: dict[Use, int]) -> Counter[marks.Form]:
+    def _count_words(self, grammar: Grammar) -> Counter[marks.Form]:
+        numbers = {rule: number for number, rule in enumerate(grammar.rules)}
         heads: dict[tuple[int, tuple[str, ...], Pairs], list[tuple[str, str | None]]] = {}
-        for rows, skeleton, uses in self.groups:
-            golds = [row.gold for row in rows]
-            for at, use in uses.items():
+        for skeleton in self.skeletons:
+            golds = [row.gold for row in skeleton.rows]
+            for at, use in skeleton.uses.items():
                 if at != ROOT:
                     roles, node = tuple(skeleton.tree[at].roles), golds[0].nodes[at]
-                    said = heads.setdefault((numbers[use], roles, node.properties), [])
+                    said = heads.setdefault((numbers[self.rules[use]], roles, node.properties), [])
                     said += [(gold.words[at], gold.nodes[at].label) for gold in golds]
         morphology, forms = Morphology(grammar.lexicon), Counter[marks.Form]()
 
@@ -154,17 +137,15 @@ class Counting:
             head_class, word_class = grammar.rules[number].head_class, class_of(properties)
             for (word, label), count in Counter(said).items():
                 name = word if word in grammar.lexicon.stand_ins else label or ""
-                _add(grammar.word_rules.setdefault(head_class, {}), name, number, count)
-                for role in roles:
-                    _add(grammar.word_roles.setdefault(head_class, {}), name, role, count)
+                add(grammar.word_rules.setdefault(head_class, {}), name, [number], count)
+                add(grammar.word_roles.setdefault(head_class, {}), name, roles, count)
                 affix, is_regular = form_of(word, label or "", word_class)
                 forms[marks.Form(affix, is_regular, number, roles[0])] += count
         return forms
 
     def _parts(self) -> list[Part]:
-        counts, cores = self.factoring.counts, Counter[Rule]()
-        for rule, factored in self.factoring.rules.items():
-            cores[factored.core] += counts[rule]
+        counts = self.factoring.counts
+        cores = tally((each.core, counts[rule]) for rule, each in self.factoring.rules.items())
         found = list(_count_parts(self.factoring.rules, counts, loose=False))
         if self.settings.repeat_parts:
             found += _count_parts(self.factoring.loose_parts(), cores, loose=True)
@@ -175,9 +156,9 @@ class Counting:
         """A conjunction that takes any number of conjuncts is not nested, unless some row is."""
         listed = {(part.host, slot.role) for part in parts for slot in slots_of(part.symbols)}
         nested = {
-            (group.skeleton.tree[wrapper].type, head.slot.role)
-            for group in (self.groups if listed else ())
-            for head in group.skeleton.tree.values()
+            (skeleton.tree[wrapper].type, head.slot.role)
+            for skeleton in (self.skeletons if listed else ())
+            for head in skeleton.tree.values()
             for wrapper in head.wrappers
         }
         return {
@@ -202,17 +183,20 @@ class Counting:
 
     def _scope(self) -> dict[str, bool]:
         votes = Counter[str]()
-        for rows, skeleton, uses in self.groups:
+        for skeleton in self.skeletons:
             for at, head in skeleton.tree.items():
-                wrappers = [Operator(each, CONJUNCT, True) for each in head.wrappers]
-                for number, each in enumerate(head.wrappers):
-                    if skeleton.tree[each].slot.scopes:
-                        label = rows[0].gold.nodes[each].label or ""
-                        wrappers[number] = Operator(each, label, bool(uses[each].seen.slots))
+                wrappers = [_operator(skeleton, each) for each in head.wrappers]
                 for inner, outer in combinations(wrappers, 2):
                     for key in pair_keys(min(inner, outer), max(inner, outer), at):
-                        votes[key] += len(rows) if outer < inner else -len(rows)
+                        votes[key] += len(skeleton.rows) * (1 if outer < inner else -1)
         return {key: count > 0 for key, count in sorted(votes.items()) if count}
+
+
+def _operator(skeleton: Skeleton, at: int) -> Operator:
+    if not skeleton.tree[at].slot.scopes:
+        return Operator(at, CONJUNCT, True)
+    label = skeleton.rows[0].gold.nodes[at].label or ""
+    return Operator(at, label, bool(skeleton.uses[at].seen.slots))
 
 
 def _count_parts(rules: dict[Rule, Factored], counts: Counter[Rule], loose: bool) -> Iterator[Part]:
@@ -251,11 +235,6 @@ def _shortened(parts: list[Part]) -> list[Part]:
     return found
 
 
-def _add(words: dict[str, dict[Key, float]], word: str, key: Key, count: float) -> None:
-    counts = words.setdefault(word, {})
-    counts[key] = counts.get(key, 0) + count
-
-
 def _add_entry(grammar: Grammar, row: Row) -> None:
     """A one-word row lists a word's roles: share one use among the rules that have just those."""
     roles = sorted(edge.label or "" for edge in row.graph.edges)
@@ -269,4 +248,4 @@ def _add_entry(grammar: Grammar, row: Row) -> None:
         }
         for number, total in totals.items():
             share = round(total / sum(totals.values()), 4)
-            _add(grammar.word_rules.setdefault(head_class, {}), reading.label, number, share)
+            add(grammar.word_rules.setdefault(head_class, {}), reading.label, [number], share)

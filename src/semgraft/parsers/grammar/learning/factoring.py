@@ -7,25 +7,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
-from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
-from semgraft.parsers.grammar.rules import (
-    HEAD,
-    SENTENCE,
-    Absence,
-    Rule,
-    Side,
-    Slot,
-    Symbols,
-    slots_of,
-    without,
-)
+from semgraft.parsers.grammar.frames import Missing, Vanished, reductions
+from semgraft.parsers.grammar.learning.tables import tally
+from semgraft.parsers.grammar.rules import HEAD, SENTENCE, Rule, Side, Slot, Symbols, slots_of
 
-_MARKERS: tuple[Side | None, ...] = (None, "left", "right")
-
-Vanished = tuple[tuple[Absence, Side], ...]
 _MOST_WORDS = 2
 """Function words on each side of a part's slot."""
 _STACKED = 0.03
@@ -47,7 +35,7 @@ class Piece(NamedTuple):
 
 class Use(NamedTuple):
     seen: Rule
-    missing: tuple[tuple[Absence, Slot], ...] = ()
+    missing: Missing = ()
     pieces: tuple[Piece, ...] = ()
 
     def fixed_roles(self) -> Iterator[str]:
@@ -65,10 +53,7 @@ class Inventory:
         whole = Counter({use.seen: n for use, n in uses.items() if n and not use.missing})
         self._whole = [rule for rule, _ in whole.most_common()]
         self._sources: dict[Use, tuple[Rule, Vanished]] = {}
-        self.counts = Counter[Rule]()
-        for use, count in uses.items():
-            if count:
-                self.counts[self.source(use)[0]] += count
+        self.counts = tally((self.source(use)[0], n) for use, n in uses.items() if n)
 
     def source(self, use: Use) -> tuple[Rule, Vanished]:
         """The rule behind a use, and the function words that went missing with its slots.
@@ -85,31 +70,11 @@ class Inventory:
             (rule, vanished)
             for rule in self._whole
             if rule[:3] == seen[:3]
-            and (vanished := _reductions(rule.symbols, missing).get(seen.symbols)) is not None
+            and (vanished := reductions(rule.symbols, missing).get(seen.symbols)) is not None
         ]
         unplaced = tuple(slot._replace(only=absence) for absence, slot in missing)
         own = seen._replace(symbols=seen.symbols + unplaced), ()
         return min(matches, key=lambda match: len(match[1]), default=own)
-
-
-@lru_cache(maxsize=1 << 14)
-def _reductions(
-    symbols: Symbols, missing: tuple[tuple[Absence, Slot], ...]
-) -> dict[Symbols, Vanished]:
-    return dict(reversed(list(_reduce(symbols, missing))))
-
-
-def _reduce(
-    symbols: Symbols, missing: tuple[tuple[Absence, Slot], ...]
-) -> Iterator[tuple[Symbols, Vanished]]:
-    if not missing:
-        yield symbols, ()
-        return
-    absence, slot = missing[0]
-    for marker in _MARKERS if slot in symbols else ():
-        if (shorter := without(symbols, slot, marker)) is not None:
-            for result, vanished in _reduce(shorter, missing[1:]):
-                yield result, vanished + (((absence, marker),) if marker else ())
 
 
 class Factored(NamedTuple):
@@ -148,9 +113,7 @@ class Factoring:
     def __init__(
         self, uses: Counter[Use], core_roles: set[str], minor_types: Collection[str], on: bool
     ) -> None:
-        self.counts = Counter[Rule]()
-        for use, count in uses.items():
-            self.counts[use.seen] += count
+        self.counts = tally((use.seen, count) for use, count in uses.items())
         self.rules = {rule: _whole(rule) for rule in self.counts}
         self.fixed = {role for use in uses for role in use.fixed_roles()}
         self.core_roles = core_roles | self.fixed
@@ -213,10 +176,8 @@ class Factoring:
             if symbol != HEAD and isinstance(symbol, str) and (symbol,) != word
         }
         frames = {frozenset(rest.slots) for rest in rests if rest in others}
-        uses = Counter[bool]()
-        for rule, (core, _, _) in self.rules.items():
-            if rule.type == rests[0].type:
-                uses[frozenset(core.slots) in frames] += self.counts[rule]
+        own = (rule for rule in self.rules if rule.type == rests[0].type)
+        uses = tally((frozenset(self.rules[r].core.slots) in frames, self.counts[r]) for r in own)
         return len(frames) > 1 and uses[True] >= _MOSTLY * uses.total()
 
     def _is_optional(self, unit: Symbols, rests: list[Rule], merged: list[Rule]) -> bool:

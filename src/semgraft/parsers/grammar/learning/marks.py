@@ -4,37 +4,37 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
-from itertools import combinations
-from typing import NamedTuple, TypeVar
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import permutations
+from typing import NamedTuple
 
 from semgraft.parsers.grammar import frames
+from semgraft.parsers.grammar.frames import SIDES, Markers
+from semgraft.parsers.grammar.learning.tables import margins, tally
 from semgraft.parsers.grammar.rules import (
+    CONJUNCT,
     HEAD,
+    OPERATOR,
     SENTENCE,
+    Grammar,
     Rule,
     Side,
     Slot,
     Symbols,
     slots_of,
-    without,
     words_of,
 )
-from semgraft.parsers.grammar.weights import article_mark, find_articles, pool
+from semgraft.parsers.grammar.weights import Event, pool
+from semgraft.scoring.pairing import grouped
 
 _PREDICTS_ROLES = 0.35
 _PREDICTS_RULES = 0.6
 _UNSEEN = 0.05
 _PRIORS = (1, 8, 100)
-
-Event = TypeVar("Event", bound=Hashable)
 _PREDICTS = 0.5
 _MARKED = 0.8
 _AFTER_SEVERAL_ORDERS = 0.1
 _AFTER_ONE_ORDER = 0.01
-_SIDES: tuple[Side, Side] = ("left", "right")
-
-Markers = Mapping[str, Side]
 
 
 class Form(NamedTuple):
@@ -46,12 +46,9 @@ class Form(NamedTuple):
     role: str
 
 
-def explained_share(pairs: Counter[tuple[str, Event]]) -> float:
+def _explained_share(pairs: Counter[tuple[str, Event]]) -> float:
     """The part of the second item's entropy that knowing the first removes."""
-    marks, events = Counter[str](), Counter[Event]()
-    for (mark, event), count in pairs.items():
-        marks[mark] += count
-        events[event] += count
+    marks, events = margins(pairs)
 
     def entropy(counts: Iterable[int]) -> float:
         return -math.fsum(count * math.log(count / pairs.total()) for count in counts)
@@ -62,22 +59,23 @@ def explained_share(pairs: Counter[tuple[str, Event]]) -> float:
 
 
 def find_marks(
-    forms: Counter[Form], rules: list[Rule], clause_type: str, inherited: Collection[str]
+    forms: Counter[Form], grammar: Grammar, clause_type: str
 ) -> dict[str, dict[str, dict[str, int]]]:
-    """A conjunct has the case of its conjunction, so its `inherited` role is no evidence."""
-    articles = find_articles(rules)
+    rules, articles = grammar.rules, grammar.articles
+    # A conjunct has the case of its conjunction, so its own role is no evidence.
+    inherited = {CONJUNCT, *(s.role for r in rules if r.head_class == OPERATOR for s in r.slots)}
     seen: dict[tuple[str, bool], Counter[tuple[str, str]]] = {}
     evidence: dict[tuple[str, bool], Counter[tuple[str, str]]] = {}
     for form, count in forms.items():
         rule = rules[form.rule]
         for is_affix in (True, False) if rule.type != clause_type else ():
-            mark = form.affix if is_affix else article_mark(rule.symbols, articles)
+            mark = form.affix if is_affix else rule.article_mark(articles)
             seen.setdefault((rule.type, is_affix), Counter())[mark, form.role] += count
             if form.role not in inherited and (form.is_regular or not is_affix):
                 evidence.setdefault((rule.type, is_affix), Counter())[mark, form.role] += count
     marks: dict[str, dict[str, dict[str, int]]] = {}
     for key, pairs in evidence.items():
-        if explained_share(pairs) >= _PREDICTS_ROLES:
+        if _explained_share(pairs) >= _PREDICTS_ROLES:
             for (mark, role), count in sorted(seen[key].items()):
                 marks.setdefault(key[0], {}).setdefault(mark, {})[role] = count
     return marks
@@ -85,22 +83,16 @@ def find_marks(
 
 def find_form_rules(forms: Counter[Form], rules: list[Rule]) -> dict[str, dict[int, float]]:
     """log P(rule | affix) / P(rule), among rules that differ only in roles or properties."""
-    alike: dict[Hashable, Counter[Form]] = {}
-    for form, count in forms.items():
-        rule = rules[form.rule]
-        look = rule.head_class, *(s.type if isinstance(s, Slot) else (s,) for s in rule.symbols)
-        alike.setdefault(look, Counter())[form] += count
+    looks = [
+        (rule.head_class, *(s.type if isinstance(s, Slot) else (s,) for s in rule.symbols))
+        for rule in rules
+    ]
     weights: dict[str, dict[int, float]] = {}
-    for found in alike.values():
-        pairs, regular = Counter[tuple[str, int]](), Counter[tuple[str, int]]()
-        affixes, numbers = Counter[str](), Counter[int]()
-        for form, count in found.items():
-            pairs[form.affix, form.rule] += count
-            affixes[form.affix] += count
-            numbers[form.rule] += count
-            if form.is_regular:
-                regular[form.affix, form.rule] += count
-        for affix in sorted(affixes) if explained_share(regular) >= _PREDICTS_RULES else ():
+    for alike in grouped(forms, lambda form: looks[form.rule]).values():
+        pairs = tally(((form.affix, form.rule), forms[form]) for form in alike)
+        regular = tally(((form.affix, form.rule), forms[form]) for form in alike if form.is_regular)
+        affixes, numbers = margins(pairs)
+        for affix in sorted(affixes) if _explained_share(regular) >= _PREDICTS_RULES else ():
             for number, count in sorted(numbers.items()):
                 share = count / numbers.total()
                 chance = (pairs[affix, number] + _UNSEEN * share) / (affixes[affix] + _UNSEEN)
@@ -129,11 +121,10 @@ def interchangeable(table: dict[str, dict[str, dict[Event, float]]]) -> list[str
 
 def _placed(counts: Counter[Rule]) -> list[Rule]:
     """The rules whose every slot has a known place, commonest first."""
-    found = (rule for rule, _ in counts.most_common() if HEAD in rule.symbols)
-    return [rule for rule in found if not any(slot.only for slot in rule.slots)]
+    return [rule for rule, _ in counts.most_common() if rule.is_placed]
 
 
-def find_markers(counts: Counter[Rule]) -> dict[str, Side]:
+def find_markers(counts: Counter[Rule]) -> Markers:
     """Function words that predict the role of the slot on one side of them."""
     uses, beside = Counter[str](), Counter[tuple[str, Side, str]]()
     slots = Counter[str]()
@@ -143,15 +134,15 @@ def find_markers(counts: Counter[Rule]) -> dict[str, Side]:
         for left, word, right in zip(padded, rule.symbols, padded[2:], strict=False):
             if isinstance(word, str) and word != HEAD:
                 uses[word] += counts[rule]
-                for side, neighbour in zip(_SIDES, (left, right), strict=True):
+                for side, neighbour in zip(SIDES, (left, right), strict=True):
                     if isinstance(neighbour, Slot):
                         beside[word, side, neighbour.role] += counts[rule]
     # Between two roles that it always stands beside, it marks the one that needs it more.
-    best = {(word, side): (0, 0.0) for word in uses for side in _SIDES}
+    best = {(word, side): (0, 0.0) for word in uses for side in SIDES}
     for (word, side, role), count in beside.items():
         best[word, side] = max(best[word, side], (count, count / slots[role]))
-    usual = max(_SIDES, key=lambda side: sum(math.prod(best[word, side]) for word in uses))
-    sides = {word: max(_SIDES, key=lambda s: (best[word, s], s == usual)) for word in sorted(uses)}
+    usual = max(SIDES, key=lambda side: sum(math.prod(best[word, side]) for word in uses))
+    sides = {word: max(SIDES, key=lambda s: (best[word, s], s == usual)) for word in sorted(uses)}
     return {w: side for w, side in sides.items() if best[w, side][0] >= _PREDICTS * uses[w]}
 
 
@@ -166,7 +157,7 @@ def find_free_order(
         if frames.unmarked([(slot,) for slot in rule.slots], ()):
             rivals[rule.type] += counts[rule]
             marked[rule.type] += counts[rule] * (not frames.unmarked(units, marked_types))
-            orders[rule.type, frozenset(units)] += len(rule.head_class) > 0
+            orders[rule.type, frozenset(units)] += 1
     several = {type for (type, _), count in orders.items() if count > 1}
     return {
         type: _AFTER_SEVERAL_ORDERS if type in several else _AFTER_ONE_ORDER
@@ -210,19 +201,16 @@ def find_alternates(counts: Counter[Rule]) -> list[tuple[str, str]]:
             if isinstance(symbol, str) and symbol != HEAD:
                 rest = rule._replace(symbols=rule.symbols[:at] + rule.symbols[at + 1 :])
                 between.setdefault((rest, at), set()).add(symbol)
-    pairs = {pair for words in between.values() for pair in combinations(sorted(words), 2)}
-    return sorted(pairs | {(other, word) for word, other in pairs})
+    return sorted({(a, b) for words in between.values() for a, b in permutations(words, 2)})
 
 
-class Topics(NamedTuple):
-    rules: Counter[Rule]
-    vanishing: set[Side]
-    """The sides on which a fronted slot's marker is missing from its clause."""
-    roles: set[str]
+def find_topics(
+    counts: Counter[Rule], subjects: Mapping[Rule, str], markers: Markers
+) -> tuple[Counter[Rule], frames.Vanished, set[str]]:
+    """Sentence rules that front a phrase out of any clause, as some rules do within their own.
 
-
-def find_topics(counts: Counter[Rule], subjects: Mapping[Rule, str], markers: Markers) -> Topics:
-    """Sentence rules that front a phrase out of any clause, as some rules do within their own."""
+    Also where a fronted slot's marker is missing from its clause, and the roles that are fronted.
+    """
     clauses = [rule for rule in _placed(counts) if rule in subjects]
     marked = {
         (words[0], slot.role)
@@ -231,7 +219,8 @@ def find_topics(counts: Counter[Rule], subjects: Mapping[Rule, str], markers: Ma
         if len(words := words_of(unit)) == 1
         for slot in slots_of(unit)
     }
-    found, vanishing, fronted = topics = Topics(Counter(), set(), set())
+    found, fronted = Counter[Rule](), set[str]()
+    vanishing: frames.Vanished = ()
     for fronting in clauses:
         for unit, rest, step in _edges(fronting.symbols) if counts[fronting] > 1 else ():
             (slot,) = slots_of(unit)
@@ -239,10 +228,11 @@ def find_topics(counts: Counter[Rule], subjects: Mapping[Rule, str], markers: Ma
                 if slot.type == plain.type or slot.role == subjects[plain]:
                     continue
                 outermost = next(s for s in plain.symbols[::step] if not words_of((s,)))
-                sides = [s for s in (None, *_SIDES) if without(plain.symbols, slot, s) == rest]
-                if not sides or (isinstance(outermost, Slot) and outermost.role != subjects[plain]):
+                vanished = frames.reductions(plain.symbols, (("gap", slot),)).get(rest)
+                is_fronted = isinstance(outermost, Slot) and outermost.role != subjects[plain]
+                if vanished is None or is_fronted:
                     continue
-                vanishing.update(side for side in sides[:1] if side)
+                vanishing += vanished
                 fronted.add(slot.role)
                 kept = set(words_of(unit)) & (set(words_of(plain.symbols)) - set(words_of(rest)))
                 for word, role in sorted(marked) if kept else [("", "")]:
@@ -251,7 +241,7 @@ def find_topics(counts: Counter[Rule], subjects: Mapping[Rule, str], markers: Ma
                     symbols = (*front[::step], Slot("", plain.type, binds=slot.type))[::step]
                     found[Rule(SENTENCE, SENTENCE, (), symbols)] += counts[fronting]
     found.update(_with_other_markers(counts, marked))
-    return topics
+    return found, vanishing, fronted
 
 
 def _with_other_markers(counts: Counter[Rule], marked: set[tuple[str, str]]) -> Counter[Rule]:

@@ -9,15 +9,18 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple
 
+from semgraft.parsers.grammar.frames import SIDES, missing_slots
 from semgraft.parsers.grammar.learning.conventions import ROOT
 from semgraft.parsers.grammar.learning.factoring import Inventory, Piece, Use
 from semgraft.parsers.grammar.learning.rows import Row
+from semgraft.parsers.grammar.learning.tables import tally
 from semgraft.parsers.grammar.learning.trees import Tree, ancestors
-from semgraft.parsers.grammar.rules import FRONTED, HEAD, Absence, Rule, Side, Slot
+from semgraft.parsers.grammar.rules import FRONTED, HEAD, Rule, Side, Slot
+from semgraft.text.tokens import is_punctuation
 
 _SAMPLE = 60
 _SAMPLE_FOR_EACH_WORD = 12
@@ -52,10 +55,14 @@ class Run(NamedTuple):
 
 
 class Skeleton:
-    """What all sentences with one tree and the same function words have in common."""
+    """Rows that differ only in their content words, and so need analysing only once."""
 
-    def __init__(self, tree: Tree, function_words: dict[int, str], rows: list[Row]) -> None:
-        self.tree, self.function_words, self.rows = tree, function_words, rows
+    def __init__(self, tree: Tree, rows: list[Row]) -> None:
+        self.tree, self.rows, gold = tree, rows, rows[0].gold
+        # Punctuation at either end is left out, because people leave it out.
+        said = [at for at, w in enumerate(gold.words) if at in tree or not is_punctuation(w)]
+        inner = range(said[0], said[-1] + 1)
+        self.function_words = {at: gold.words[at] for at in inner if at not in tree}
         self._fixed: dict[int, list[tuple[int, str | Slot]]] = {node: [] for node in tree}
         self._pieces: dict[int, list[tuple[int, Side, Slot | None]]] = {}
         for node, head in tree.items():
@@ -68,8 +75,8 @@ class Skeleton:
                 self._fixed[node].append((node, HEAD))
                 self._fixed[head.parent].append((node, head.slot))
         self.runs: list[Run] = []
-        for at in function_words:
-            if at - 1 in function_words:
+        for at in self.function_words:
+            if at - 1 in self.function_words:
                 self.runs[-1].positions.append(at)
             else:
                 self.runs.append(self._run_from(at))
@@ -96,7 +103,12 @@ class Skeleton:
             right.pop()
         return Run([start], left + right[-2::-1], len(left) - 1)
 
-    def owners(self, policies: Policies) -> dict[int, int]:
+    def follow(self, policies: Policies) -> None:
+        """Give each function word its owner, and so each node its use of a rule."""
+        self.owners = self.owners_by(policies)
+        self.uses = {node: self.use(node, self.owners) for node in self.tree}
+
+    def owners_by(self, policies: Policies) -> dict[int, int]:
         owners: dict[int, int] = {}
         for run in self.runs:
             words = self.function_words
@@ -141,45 +153,53 @@ class Skeleton:
         rule = Rule(head.type, head.head_class, head.properties, tuple([s for _, s in placed]))
         if not (head.gap or head.controlled or self._pieces):
             return Use(rule)
-        missing: list[tuple[Absence, Slot]] = [("gap", head.gap)] if head.gap else []
-        missing += [("control", slot) for slot in head.controlled]
         pieces = [
             Piece(sum(at < position for at, _ in placed), side, slot)
             for position, side, slot in self._pieces.get(node, ())
         ]
-        return Use(rule, tuple(missing), tuple(pieces))
+        return Use(rule, missing_slots(head.gap, head.controlled), tuple(pieces))
 
-    def uses(self, owners: dict[int, int]) -> dict[int, Use]:
-        return {node: self.use(node, owners) for node in self.tree}
+    def move_a_word(self, inventory: Inventory) -> bool:
+        """Make the first move of a word, to or from an open or split phrase, that gains support."""
 
-    def moves(self, owners: dict[int, int]) -> Iterator[tuple[int, int]]:
+        def support(uses: Iterable[Use]) -> int:
+            return math.prod(inventory.counts[inventory.source(use)[0]] for use in uses)
+
+        for at, owner in self._moves():
+            before = {node: self.uses[node] for node in (owner, self.owners[at])}
+            if any(use.missing or use.pieces for use in before.values()):
+                trial = self.owners | {at: owner}
+                after = {node: self.use(node, trial) for node in before}
+                if support(after.values()) > support(before.values()):
+                    self.owners, self.uses = trial, self.uses | after
+                    return True
+        return False
+
+    def _moves(self) -> Iterator[tuple[int, int]]:
         """Each function word with each other owner that keeps phrases in one piece."""
         for positions, path, _ in self.runs:
-            places = [0, *(path.index(owners[at]) for at in positions), len(path) - 1]
+            places = [0, *(path.index(self.owners[at]) for at in positions), len(path) - 1]
             for number, at in enumerate(positions):
                 for owner in path[places[number] : places[number + 2] + 1]:
-                    if owner != owners[at]:
+                    if owner != self.owners[at]:
                         yield at, owner
 
 
-def assign_function_words(skeletons: Sequence[Skeleton], learn: bool) -> list[dict[int, Use]]:
-    """The use of a rule at each node of each skeleton."""
+def assign_function_words(skeletons: Sequence[Skeleton], learn: bool) -> None:
     policies = _PolicySearch(skeletons).run() if learn else {}
-    owners = [skeleton.owners(policies) for skeleton in skeletons]
-    uses = [skeleton.uses(owned) for skeleton, owned in zip(skeletons, owners, strict=True)]
-    if learn:
-        inventory = Inventory(Counter([use for found in uses for use in found.values()]))
-        for skeleton, owned, found in zip(skeletons, owners, uses, strict=True):
-            if any(use.missing or use.pieces for use in found.values()):
-                _move_single_words(skeleton, owned, found, inventory)
-    return uses
+    for skeleton in skeletons:
+        skeleton.follow(policies)
+    inventory = Inventory(Counter([use for each in skeletons for use in each.uses.values()]))
+    for skeleton in skeletons if learn else ():
+        improved = any(use.missing or use.pieces for use in skeleton.uses.values())
+        while improved:
+            improved = skeleton.move_a_word(inventory)
 
 
-def description_length(uses: Counter[Use]) -> float:
+def _description_length(uses: Counter[Use]) -> float:
     """Bits to write down the rules, and then which rule each phrase of the corpus uses."""
-    counts, totals = Inventory(uses).counts, Counter[str]()
-    for rule, count in counts.items():
-        totals[rule.type] += count
+    counts = Inventory(uses).counts
+    totals = tally((rule.type, count) for rule, count in counts.items())
     return math.fsum(
         _BITS_FOR_A_SYMBOL * (len(rule.symbols) + 1) + count * math.log2(totals[rule.type] / count)
         for rule, count in counts.items()
@@ -193,21 +213,19 @@ class _PolicySearch:
         holding = _by_word(skeletons)
         sample = _spread(skeletons, _SAMPLE)
         sample += [s for found in holding.values() for s in _spread(found, _SAMPLE_FOR_EACH_WORD)]
-        self.holding = _by_word(list(dict.fromkeys(sample)))
+        sample = list(dict.fromkeys(sample))
+        self.holding = _by_word(sample)
         self.places: dict[tuple[str, Policy | None], list[tuple[Skeleton, int, bool]]] = {}
         self.options = {word: self._options(word) for word in self.holding}
         self.policies: Policies = {}
         self._place_features()
-        self.owners = {skeleton: skeleton.owners(self.policies) for skeleton in sample}
-        self.uses = {skeleton: skeleton.uses(owned) for skeleton, owned in self.owners.items()}
+        for skeleton in sample:
+            skeleton.follow(self.policies)
         # With few skeletons, short rules would outweigh everything that the rows could show.
-        most = max(1, _LEAST_EVIDENCE // max(1, len(self.uses)))
-        self.weights = {skeleton: min(len(skeleton.rows), most) for skeleton in self.uses}
-        self.counts = Counter[Use]()
-        for skeleton, found in self.uses.items():
-            for use in found.values():
-                self.counts[use] += self.weights[skeleton]
-        self.length = description_length(self.counts)
+        most = max(1, _LEAST_EVIDENCE // max(1, len(sample)))
+        self.weights = {skeleton: min(len(skeleton.rows), most) for skeleton in sample}
+        self.counts = tally((use, self.weights[s]) for s in sample for use in s.uses.values())
+        self.length = _description_length(self.counts)
 
     def run(self) -> Policies:
         words = sorted(self.holding, key=lambda word: -len(self.holding[word]))
@@ -251,16 +269,16 @@ class _PolicySearch:
 
     def _options(self, word: str) -> list[Policy | None]:
         """One policy for each different way of placing this word."""
-        skeletons, sides = self.holding[word], get_args(Side)
+        skeletons = self.holding[word]
         heads = [head for skeleton in skeletons for head in skeleton.tree.values() if head.type]
         # What follows a question word belongs to the sentence, or it would pass for its case.
         types = dict.fromkeys(h.type for h in heads if not h.type.startswith(FRONTED))
         roles = Counter(h.slot.role for h in heads)
-        policies = [Policy(side, type, "lowest") for type in types for side in sides]
+        policies = [Policy(side, type, "lowest") for type in types for side in SIDES]
         policies += [policy._replace(choice="highest") for policy in policies]
         # A role's marker is in no more sentences than the role.
         marked = [role for role, count in roles.items() if role and 2 * count > len(skeletons)]
-        policies += [Policy(side, role, "role") for role in marked for side in sides]
+        policies += [Policy(side, role, "role") for role in marked for side in SIDES]
         distinct: dict[Hashable, Policy | None] = {}
         for option in [None, *policies]:
             places = [(s, *place) for s in skeletons for place in s.places(word, option)]
@@ -272,20 +290,20 @@ class _PolicySearch:
         if option == self.policies.get(word):
             return False
         policies, counts = self.policies | {word: option}, self.counts.copy()
-        owners = {skeleton: skeleton.owners(policies) for skeleton in self.holding[word]}
-        changed = {}
-        for skeleton, new in owners.items():
-            moved = {node for _, node in new.items() ^ self.owners[skeleton].items()}
-            changed[skeleton] = {node: skeleton.use(node, new) for node in sorted(moved)}
-            for node, use in changed[skeleton].items():
-                counts[self.uses[skeleton][node]] -= self.weights[skeleton]
+        changes = []
+        for skeleton in self.holding[word]:
+            owners = skeleton.owners_by(policies)
+            moved = {node for _, node in owners.items() ^ skeleton.owners.items()}
+            uses = {node: skeleton.use(node, owners) for node in sorted(moved)}
+            changes.append((skeleton, owners, uses))
+            for node, use in uses.items():
+                counts[skeleton.uses[node]] -= self.weights[skeleton]
                 counts[use] += self.weights[skeleton]
-        if (length := description_length(counts)) > self.length - 1e-6:
+        if (length := _description_length(counts)) > self.length - 1e-6:
             return False
         self.policies, self.counts, self.length = policies, +counts, length
-        self.owners |= owners
-        for skeleton, uses in changed.items():
-            self.uses[skeleton] |= uses
+        for skeleton, owners, uses in changes:
+            skeleton.owners, skeleton.uses = owners, skeleton.uses | uses
         return True
 
 
@@ -310,24 +328,3 @@ def _by_word(skeletons: Sequence[Skeleton]) -> dict[str, list[Skeleton]]:
 
 def _spread(items: Sequence[Skeleton], count: int) -> list[Skeleton]:
     return list(items[:: max(1, len(items) // count)])
-
-
-def _move_single_words(
-    skeleton: Skeleton, owners: dict[int, int], uses: dict[int, Use], inventory: Inventory
-) -> None:
-    def support(found: dict[int, Use]) -> int:
-        return math.prod(inventory.counts[inventory.source(use)[0]] for use in found.values())
-
-    improved = True
-    while improved:
-        improved = False
-        for at, owner in skeleton.moves(owners):
-            if not any(uses[node].missing or uses[node].pieces for node in (owner, owners[at])):
-                continue
-            trial = owners | {at: owner}
-            changed = {node: skeleton.use(node, trial) for node in (owner, owners[at])}
-            if support(changed) > support({node: uses[node] for node in changed}):
-                owners[at] = owner
-                uses |= changed
-                improved = True
-                break

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -12,7 +12,8 @@ from semgraft.graph import Graph
 from semgraft.parsers.grammar import derivations, frames
 from semgraft.parsers.grammar.derivations import Context, Derivation, form_cues, walk
 from semgraft.parsers.grammar.learning.rows import Row
-from semgraft.parsers.grammar.learning.wordless import Seen, learn_decisions
+from semgraft.parsers.grammar.learning.tables import add
+from semgraft.parsers.grammar.learning.wordless import Cases, learn_decisions
 from semgraft.parsers.grammar.parser import GrammarParser, Parse
 from semgraft.parsers.grammar.rules import GAP, Addition, Grammar, Style
 from semgraft.parsers.logical import role_of
@@ -52,12 +53,12 @@ def _is_right(row: Row, parsed: Graph) -> bool:
 
 def _placements(parse: Parse) -> set[tuple[str, str]]:
     """Each rule and part that a derivation uses, with the role of the phrase that has it."""
-    phrases = list(walk(parse.analysis.pieces))
+    phrases = list(walk(parse.pieces))
     gaps = {(GAP, gap.role) for _, _, phrase in phrases if (gap := phrase.production.gap)}
     return gaps | {
         (each.production.tag, context.slot.role)
         for _, context, phrase in phrases
-        if context.slot is not None and not context.slot.is_filler
+        if context.above is not None and not context.slot.is_filler
         for each in phrase.holders()
     }
 
@@ -96,14 +97,14 @@ def with_decisions(grammar: Grammar, checked: list[Checked]) -> Grammar:
     """Learn the wordless nodes from the rows whose every word the rules place as the form does."""
     if not any(each.row.additions for each in checked):
         return grammar
-    seen, inside = [], Counter[str]()
+    seen, inside = defaultdict[str, Cases](Counter), Counter[str]()
     for row, parse, is_right in checked:
         if parse is None or not is_right or not (added := _additions(row, parse, inside)):
             continue
-        for _, context, phrase in walk(parse.analysis.pieces, parse.sentence.ends):
+        for _, context, phrase in walk(parse.pieces, parse.ends):
             if phrase.position >= 0:
                 cues = frozenset(derivations.cues(phrase, context))
-                seen.append(Seen(phrase.production.rule.type, cues, tuple(added[phrase.position])))
+                seen[phrase.production.rule.type][cues, tuple(added[phrase.position])] += 1
     innermost = sorted(label for label, votes in inside.items() if votes > 0)
     return replace(grammar, decisions=learn_decisions(seen), innermost=innermost)
 
@@ -115,8 +116,8 @@ def _additions(row: Row, parse: Parse, inside: Counter[str]) -> dict[int, list[A
     own = [(at_of.get(edge.source), at_of.get(edge.target)) for edge in row.target.edges]
     if row.in_doubt and not edges.issuperset(own):
         return {}
-    phrases = [(c, p) for _, c, p in walk(parse.analysis.pieces) if p.position >= 0]
-    operators = [(c.above, p) for c, p in phrases if c.slot and c.slot.scopes]
+    phrases = [(c, p) for _, c, p in walk(parse.pieces) if p.position >= 0]
+    operators = [(c.above, p) for c, p in phrases if c.slot.scopes]
     hosts = {phrase.position: above.position for above, phrase in operators if above}
     added: dict[int, list[Addition]] = {phrase.position: [] for _, phrase in phrases}
     for node, additions in row.additions.items():
@@ -131,18 +132,18 @@ def _additions(row: Row, parse: Parse, inside: Counter[str]) -> dict[int, list[A
 def learn_style(grammar: Grammar, checked: list[Checked]) -> Style:
     """How the rows are worded, for a grammar that is to write sentences itself."""
     parses = [each.parse for each in checked if each.parse and each.is_right]
-    capitals = sum(parse.sentence.text[:1].isupper() for parse in parses)
-    style = Style({}, {}, {}, {}, {}, capitalised=capitals > 0.9 * len(parses))
+    capitals = sum(parse.graph.text[:1].isupper() for parse in parses)
+    style = Style(capitalised=capitals > 0.9 * len(parses))
     gaps, ends = Counter[tuple[int, bool]](), Counter[tuple[int, tuple[str, str]]]()
     for parse in parses:
-        (sentence,) = parse.analysis.pieces
+        (sentence,) = parse.pieces
         number = sentence.production.number
-        ends[number, parse.sentence.ends] += 1
+        ends[number, parse.ends] += 1
         if any(slot.binds for slot in sentence.production.rule.slots):
-            gaps[number, any(each.lacks_its_subject(grammar) for each in sentence.children)] += 1
+            gaps[number, any(each.production.lacks_its_subject for each in sentence.children)] += 1
         for _, context, phrase in list(walk([sentence]))[1:]:
             forms = style.forms.setdefault(phrase.word.head_class, {})
-            _tally(forms, phrase.word.affixes[0], form_cues(phrase, context))
+            add(forms, phrase.word.affixes[0], form_cues(phrase, context))
             if any(not part.loose for part in grammar.parts):
                 _count_parts(style, phrase, context)
     style.gaps.update({number: (gaps[number, True], gaps[number, False]) for number, _ in gaps})
@@ -151,19 +152,13 @@ def learn_style(grammar: Grammar, checked: list[Checked]) -> Style:
     return style
 
 
-def _tally(table: dict[str, dict[str, int]], key: str, events: list[str]) -> None:
-    counts = table.setdefault(key, {})
-    for event in events:
-        counts[event] = counts.get(event, 0) + 1
-
-
 def _count_parts(style: Style, phrase: Derivation, context: Context) -> None:
-    parts, role = phrase.parts(), context.role
+    parts, role = phrase.parts(), context.slot.role
     helpers = [str(part.production.number) for _, part in parts if not part.production.places]
-    _tally(style.helpers.setdefault(phrase.production.rule.type, {}), role, [" ".join(helpers)])
+    add(style.helpers.setdefault(phrase.production.rule.type, {}), role, [" ".join(helpers)])
     for boundary, part in parts:
         sites, number = [*frames.site(phrase.production.symbols, boundary)], part.production.number
-        _tally(style.sites, str(number), sites)
+        add(style.sites, str(number), sites)
         for slot, child in zip(part.production.rule.slots, part.children, strict=False):
-            if slot.scopes and child.word.reading is not None:
-                _tally(style.sites, f"{number} {child.word.reading.label}", sites)
+            if slot.scopes:
+                add(style.sites, f"{number} {child.word.reading.label}", sites)

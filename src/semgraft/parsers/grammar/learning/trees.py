@@ -19,6 +19,7 @@ from semgraft.parsers.grammar.learning.conventions import (
 from semgraft.parsers.grammar.rules import (
     CONJUNCT,
     FRONTED,
+    NO_SLOT,
     OPERATOR,
     SENTENCE,
     Grammar,
@@ -125,7 +126,7 @@ class Head(Struct):
     head_class: str
     properties: Pairs
     parent: int = ROOT
-    slot: Slot = Slot("", "")
+    slot: Slot = NO_SLOT
     """The slot that it fills in its parent's rule."""
     gap: Slot | None = None
     """Its own slot that is a gap."""

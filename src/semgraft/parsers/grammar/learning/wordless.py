@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
 from semgraft.formats import logical
 from semgraft.formats.logical.alignment import resemblance
 from semgraft.graph import Edge, Graph, Node
+from semgraft.parsers.grammar.learning.tables import tally
 from semgraft.parsers.grammar.rules import Addition, Decision, is_anaphor, role_through
 from semgraft.parsers.logical import lacks_positions, place_all, role_of
 
@@ -121,20 +121,13 @@ def contract(graph: Graph, wordless: Collection[str]) -> Graph:
     return graph
 
 
-class Seen(NamedTuple):
-    type: str
-    cues: frozenset[str]
-    adds: Outcome
-
-
-def learn_decisions(seen: Sequence[Seen]) -> dict[str, list[list[Decision]]]:
+def learn_decisions(by_type: Mapping[str, Cases]) -> dict[str, list[list[Decision]]]:
     found: dict[str, list[list[Decision]]] = {}
-    for type in sorted({each.type for each in seen if each.adds}):
-        own = [each for each in seen if each.type == type]
-        found[type] = [
-            _decision_list(Counter((e.cues, tuple(a for a in e.adds if a in rivals)) for e in own))
-            for rivals in _rivals({each.adds for each in own})
-        ]
+    for type, cases in sorted(by_type.items()):
+        for rivals in _rivals({adds for _, adds in cases}):
+            own = [(cues, tuple(a for a in adds if a in rivals)) for cues, adds in cases]
+            lines = _decision_list(tally(zip(own, cases.values(), strict=True)))
+            found.setdefault(type, []).append(lines)
     return found
 
 
@@ -160,7 +153,7 @@ def _decision_list(cases: Cases) -> list[Decision]:
     """
     forms = {(outcome, cue) for shown, outcome in cases for cue in shown if cue.startswith("form ")}
     variety = Counter(outcome for outcome, _ in forms)
-    usual = max(_tally(cases)[0].most_common(), key=lambda counted: variety[counted[0]])[0]
+    usual = max(_counts(cases)[0].most_common(), key=lambda counted: variety[counted[0]])[0]
     lines: list[Decision] = []
     while not lines or lines[-1].cues:
         cue, outcome = _best_cue(cases, usual)
@@ -171,7 +164,9 @@ def _decision_list(cases: Cases) -> list[Decision]:
     return lines
 
 
-def _tally(cases: Cases) -> tuple[Counter[Outcome], Counter[str], Counter[tuple[str, Outcome]]]:
+def _counts(
+    cases: Cases,
+) -> tuple[Counter[Outcome], Counter[str], Counter[tuple[str, Outcome]]]:
     outcomes, cues, both = Counter[Outcome](), Counter[str](), Counter[tuple[str, Outcome]]()
     for (shown, outcome), count in cases.items():
         outcomes[outcome] += count
@@ -191,7 +186,7 @@ def _trust(cue: str) -> float:
 
 def _best_cue(cases: Cases, usual: Outcome) -> tuple[tuple[str, ...], Outcome]:
     """No cue at all, if only the `usual` outcome is left or no cue tells them apart."""
-    outcomes, cues, both = _tally(cases)
+    outcomes, cues, both = _counts(cases)
     merits = {}
     for (cue, outcome), count in both.items():
         if count >= _PURE * cues[cue] and (count > 1 or cue.startswith("word ")):
@@ -207,7 +202,7 @@ def _exceptions(covered: Cases, cue: tuple[str, ...], usual: Outcome) -> list[De
     """Lines with a second cue, for the cases that a line would get wrong."""
     lines: list[Decision] = []
     while True:
-        _, cues, both = _tally(covered)
+        _, cues, both = _counts(covered)
         found = {key: n for key, n in both.items() if key[1] != usual and 1 < n == cues[key[0]]}
         if not found:
             return lines
