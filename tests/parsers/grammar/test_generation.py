@@ -10,6 +10,7 @@ from semgraft.parsers.grammar.generation.terms import form_of
 from semgraft.parsers.grammar.generation.writer import Sampler
 from semgraft.parsers.loading import load_parser
 from semgraft.scoring.equality import same_form
+from tests.parsers.grammar.patterns import STYLES, fill, read_corpora
 
 STORED = Path(__file__).parent.parent / "stored" / "v1"
 
@@ -102,3 +103,12 @@ def test_a_bad_row_is_realised_as_an_empty_line(tmp_path, cli):
     (tmp_path / "rows.tsv").write_text(f"{good}x\tsleep ( agent = \n{good}")
     _, out, err = cli("realise", tmp_path / "rows.tsv")
     assert out == "A cat slept .\n\nA cat slept .\n" and "rows.tsv:2" in err
+
+
+def test_a_modifier_of_nothing_is_realised_as_an_empty_line(tmp_path, cli):
+    train, _ = fill(read_corpora()["adjectives-tops"], STYLES["tiny"], category_rows=1)
+    semgraft.train("grammar", train, out=tmp_path / "model")
+    (tmp_path / "forms.tsv").write_text(f"x\told\nx\t{train[0].to('varfree')}\n")
+    status, out, err = cli("realise", tmp_path / "forms.tsv", "--model", tmp_path / "model")
+    assert (status, [*map(bool, out.splitlines())]) == (0, [False, True])
+    assert "graph 1 cannot be said: no rule says 'old'" in err

@@ -102,7 +102,7 @@ class Unfolder:
 
         roots = graph.tops or logical.find_tops(graph.nodes, graph.edges)
         tops = [term(top, frozenset()) for top in roots]
-        main = [top for top in tops if self.kinds.get(top.label) != MODIFIER]
+        main = [top for top in tops if self.kinds.get(top.label) != MODIFIER or not top.arguments]
         for top in (top for top in tops if top not in main):
             role, (modified, *_) = next(iter(top.arguments.items()))
             del top.arguments[role]
