@@ -71,6 +71,25 @@ def test_the_other_notations_are_what_pydelphin_derives(graph):
     assert datasets.loads(graph.to("mrp"))[0].to("mrs") == made(graph).to("mrs")
 
 
+@pytest.mark.parametrize(
+    ("predicate", "link", "sorts"),
+    [
+        ("_see_v_1", "ARG2/NEQ", "ix"),
+        ("_eat_v_1", "ARG1/NEQ", "xi"),
+        ("_hand_v_1", "ARG3/NEQ", "iix"),
+        ("_swim_v_1", "ARG1/NEQ", "x"),
+        ("_believe_v_2", "ARG1/NEQ", "xu"),
+        ("_taberu_v_1", "ARG1/NEQ", "x"),
+    ],
+)
+def test_an_obligatory_argument_with_no_link_gets_a_variable(predicate, link, sorts):
+    nodes = f"10000 [{predicate} e]; 10001 [pron x]; 10000:{link} -> 10001;"
+    written = datasets.loads(f"dmrs {{ [top=10000] {nodes} }}")[0].to("mrs")
+    arguments = simplemrs.decode(written).rels[0].args
+    assert "".join(arguments[role][0] for role in sorted(arguments)) == f"e{sorts}"
+    assert len({*arguments.values()}) == len(arguments)
+
+
 def test_a_conversion_says_what_it_leaves_out(graph, caplog):
     list(semgraft.convert([graph], "mrs"))
     assert not caplog.text

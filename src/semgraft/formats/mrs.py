@@ -25,6 +25,7 @@ from msgspec.structs import replace
 
 from semgraft.errors import InputError
 from semgraft.formats import eds
+from semgraft.formats.synopses import unexpressed
 from semgraft.formats.traits import CERTAIN, Notation, Records, check, usual
 from semgraft.graph import Edge, Graph, Node, Origin
 from semgraft.io.cells import COMMENTS
@@ -221,7 +222,10 @@ def _dmrs_graph(structure: Any, text: str, id: str) -> Graph:
 
 
 def _mrs_of(structure: Any) -> Any:
-    """PyDelphin's conversion, with the right top, and the same variables in every process."""
+    """PyDelphin's conversion, with the right top, and the same variables in every process.
+
+    An obligatory argument that the DMRS has no link for gets a variable, numbered after the others.
+    """
     from delphin import mrs
 
     made = mrs.from_dmrs(structure)
@@ -240,6 +244,10 @@ def _mrs_of(structure: Any) -> Any:
         rels.append(mrs.EP(rel.predicate, label, arguments, rel.lnk))
     hcons = [mrs.HCons.qeq(named(each.hi), named(each.lo)) for each in made.hcons]
     variables = {new: made.variables[old] for old, new in names.items()}
+    for rel in rels:
+        for role, sort in unexpressed(rel.predicate, rel.args).items():
+            rel.args[role] = f"{sort}{len(variables)}"
+            variables[rel.args[role]] = {}
     return mrs.MRS(top, index, rels, hcons, [], variables, made.lnk, made.surface, made.identifier)
 
 

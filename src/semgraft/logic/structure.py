@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from itertools import count
 from typing import Any
@@ -72,6 +73,9 @@ class Structure:
         given = mrs.to_mrs(graph)
         self.text = graph.text
         self.predications = list(map(_predication, given.rels))
+        uses = Counter(value for each in given.rels for value in each.args.values())
+        for each in self.predications:  # An unexpressed argument says nothing.
+            each.args = {r: v for r, v in each.args.items() if v[0] not in "iup" or uses[v] > 1}
         self.properties: dict[str, dict[str, str]] = given.variables
         self.qeq: dict[str, str] = {each.hi: each.lo for each in given.hcons}
         self.islands: dict[str, Predication] = {}

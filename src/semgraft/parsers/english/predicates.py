@@ -9,12 +9,12 @@ from functools import cache, lru_cache
 from itertools import chain, starmap
 from typing import NamedTuple
 
+from semgraft.formats.synopses import ARGUMENT, synopses
 from semgraft.parsers.english.frames import Frame, GraphTables
 from semgraft.parsers.english.scopes import BARE, SCOPAL, is_quantifier, part_of_speech
 from semgraft.text.english import OPENERS, lemmas
 
 _ENTRY = re.compile(r"\s*(\S+) : (ARG0 .*)\.")
-_ARGUMENT = re.compile(r"(\[ )?(ARG\d?) (\w)")
 _PREFIXED = re.compile(r"(un|re|co(?:unter)?|pre|post|mis|non|anti|cross|mid)-?(.{3,})")
 _INDEFINITE = re.compile("(no|some|any|every)(body|one|thing)")
 _UNKNOWN = "_u_unknown"
@@ -59,7 +59,7 @@ def read_interface(lines: Iterable[str]) -> dict[str, str]:
     found = defaultdict[str, dict[str, None]](dict)
     for line in lines:
         if entry := _ENTRY.fullmatch(line.rstrip()):
-            found[entry[1]][", ".join(m[0] for m in _ARGUMENT.finditer(entry[2]))] = None
+            found[entry[1]][", ".join(m[0] for m in ARGUMENT.finditer(entry[2]))] = None
     return {predicate: " | ".join(own) for predicate, own in found.items()}
 
 
@@ -164,10 +164,10 @@ def _in_sentence(senses: list[Sense], words: set[str]) -> list[Sense]:
 @cache
 def _roles(written: str) -> tuple[dict[str, str], frozenset[str]]:
     """What any of the synopses allows, and what they all demand."""
-    synopses, sorts = [*map(_ARGUMENT.findall, written.split("|"))], defaultdict[str, str](str)
-    for _, role, sort in chain(*synopses):
+    sorts = defaultdict[str, str](str)
+    for _, role, sort in chain(*synopses(written)):
         sorts[role] += sort
-    demands = ({role for optional, role, _ in own if not optional} for own in synopses)
+    demands = ({role for optional, role, _ in own if not optional} for own in synopses(written))
     return dict(sorts), frozenset(set.intersection(*demands))
 
 
