@@ -50,7 +50,14 @@ def test_its_rules_and_derivations_show(kin):
 
 
 @pytest.mark.parametrize(
-    "form", ["f(a, g(b), h(c, d), k())", "new york", "f((a, b), c)", "f(g(x), g(y), g(z), g(x))"]
+    "form",
+    [
+        "f(a, g(b), h(c, d), k())",
+        "new york",
+        "f((a, b), c)",
+        "f(g(x), g(y), g(z), g(x))",
+        "f('a ( b', 'c ) d , e')",
+    ],
 )
 def test_trees_spell_their_targets(form):
     pairs = [pair("new york a", form), pair("b", "f(b, g(c))"), pair("c", "f(c, g(a))")]

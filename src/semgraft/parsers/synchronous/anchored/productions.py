@@ -9,6 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct
 
+from semgraft.formats.term import read_form
+from semgraft.graph import Graph
 from semgraft.parsers.synchronous.pairs import BRACKETS, COMMA, Pair, Tokens
 
 Template = tuple[str | int, ...]
@@ -48,11 +50,6 @@ class Tree(NamedTuple):
         return tuple(spelled)
 
 
-class _Term(NamedTuple):
-    name: Tokens
-    arguments: tuple[_Term, ...]
-
-
 def string_trees(pairs: Sequence[Pair]) -> list[Tree]:
     """A string is a chain: each token has the rest of the string in its slot."""
     trees = []
@@ -65,9 +62,9 @@ def string_trees(pairs: Sequence[Pair]) -> list[Tree]:
 
 
 def term_trees(pairs: Sequence[Pair]) -> list[Tree]:
-    terms = [_read_term(list(reversed(pair.target))) for pair in pairs]
+    terms = [read_form(" ".join(pair.target), "") for pair in pairs]
     fixed = _fixed_leaves(terms)
-    return [_tree(term, pair.words, fixed, "") for term, pair in zip(terms, pairs, strict=True)]
+    return [_tree(term, 0, pair.words, fixed, "") for term, pair in zip(terms, pairs, strict=True)]
 
 
 def shared_frame(trees: list[Tree]) -> tuple[list[Production], list[Tree]]:
@@ -83,26 +80,21 @@ def occurrences(name: Tokens, words: Tokens) -> list[int]:
     return [at for at in range(len(words)) if words[at : at + len(name)] == name]
 
 
-def _read_term(stack: list[str]) -> _Term:
-    name, arguments = [], []
-    while stack and stack[-1] not in (*BRACKETS, COMMA):
-        name.append(stack.pop())
-    if stack and stack[-1] == BRACKETS[0]:
-        while stack.pop() != BRACKETS[1]:
-            arguments.append(_read_term(stack))
-    return _Term(tuple(name), tuple(arguments))
+def _name(term: Graph, node: int) -> Tokens:
+    return tuple((term.node(node).label or "").split())
 
 
-def _fixed_leaves(terms: list[_Term]) -> set[Tokens]:
+def _is_leaf(term: Graph, node: int) -> bool:
+    return not term.outgoing(node) and not term.node(node).get("called")
+
+
+def _fixed_leaves(terms: list[Graph]) -> set[Tokens]:
     """Leaves that mostly have no other leaf to compete with. They need no word of their own."""
-    fillers: dict[tuple[Tokens, int], Counter[Tokens]] = defaultdict(Counter)
-    stack = list(terms)
-    while stack:
-        term = stack.pop()
-        stack += term.arguments
-        for place, argument in enumerate(term.arguments):
-            if not argument.arguments:
-                fillers[term.name, place][argument.name] += 1
+    fillers: dict[tuple[Tokens, str | None], Counter[Tokens]] = defaultdict(Counter)
+    for term in terms:
+        for edge in term.edges:
+            if _is_leaf(term, edge.target):
+                fillers[_name(term, edge.source), edge.label][_name(term, edge.target)] += 1
     lead: Counter[Tokens] = Counter()
     for counts in fillers.values():
         for name, count in counts.items():
@@ -110,19 +102,20 @@ def _fixed_leaves(terms: list[_Term]) -> set[Tokens]:
     return {name for name, balance in lead.items() if balance > 0}
 
 
-def _tree(term: _Term, words: Tokens, fixed: set[Tokens], place: str) -> Tree:
-    symbol = " ".join(term.name)
-    if not term.arguments:
-        if occurrences(term.name, words):
-            return Tree(Production(place, ()), copied=term.name)
-        return Tree(Production(symbol, term.name))
+def _tree(term: Graph, node: int, words: Tokens, fixed: set[Tokens], place: str) -> Tree:
+    name = _name(term, node)
+    symbol = " ".join(name)
+    if _is_leaf(term, node):
+        if occurrences(name, words):
+            return Tree(Production(place, ()), copied=name)
+        return Tree(Production(symbol, name))
     parts: list[str | Tree] = []
-    for number, argument in enumerate(term.arguments, 1):
-        if not argument.arguments and argument.name in fixed:
-            parts += [COMMA, *argument.name]
+    for edge in term.outgoing(node):
+        if _is_leaf(term, edge.target) and _name(term, edge.target) in fixed:
+            parts += [COMMA, *_name(term, edge.target)]
         else:
-            parts += [COMMA, _tree(argument, words, fixed, f"{symbol}({number})")]
-    return _joined(symbol, [*term.name, BRACKETS[0]], parts[1:], [BRACKETS[1]])
+            parts += [COMMA, _tree(term, edge.target, words, fixed, f"{symbol}({edge.label})")]
+    return _joined(symbol, [*name, BRACKETS[0]], parts[1:], [BRACKETS[1]])
 
 
 def _joined(symbol: str, opening: list[str], parts: list[str | Tree], closing: list[str]) -> Tree:
