@@ -9,7 +9,7 @@ from benchmarks.harness import command, literal_rate
 from semgraft import datasets
 from semgraft.nn.devices import use_device
 from semgraft.parsers.reinforce.dear.learner import DearLearner
-from semgraft.parsers.reinforce.lear.learner import LearLearner
+from semgraft.parsers.reinforce.lear.model import LearLearner
 from semgraft.parsers.training import parser_settings
 from tests.oracles import dear, lear
 

@@ -29,13 +29,13 @@ from .io.text import using_encoding as using_encoding
 from .logic.entailment import entails as entails
 from .logic.entailment import entails_file as entails_file
 from .logic.readings import readings as readings
-from .parsers.answers import answers as answers
-from .parsers.answers import parse_file as parse_file
 from .parsers.exporting import export as export
 from .parsers.grammar.generation import realise as realise
 from .parsers.grammar.generation import sample as sample
+from .parsers.running import answers as answers
 from .parsers.running import parse_all as parse_all
 from .parsers.running import parse_document as parse_document
+from .parsers.running import parse_file as parse_file
 from .parsers.running import rules as rules
 from .parsers.workers import Workers as Workers
 from .results.comparison import compare as compare

@@ -10,7 +10,7 @@ import torch
 
 from semgraft.nn.tree_lstm import State
 from semgraft.parsers.reinforce.lear.algebra import similarity
-from semgraft.parsers.reinforce.lear.network import MERGE, OPERATIONS, PLACEHOLDERS
+from semgraft.parsers.reinforce.lear.model import MERGE, OPERATIONS, PLACEHOLDERS
 
 
 def merge(network, lefts, rights):

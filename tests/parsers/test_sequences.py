@@ -12,7 +12,7 @@ from transformers import AutoTokenizer
 import semgraft
 from semgraft import datasets
 from semgraft.nn import hub
-from semgraft.parsers.seq2seq import parse_by_writing
+from semgraft.parsers.seq2seq import WritingParser
 from semgraft.parsers.seq2seq.llm.model import LlmParser
 from semgraft.parsers.training import parser_settings
 from tests.helpers import read_rows
@@ -24,7 +24,12 @@ STORED = Path(__file__).parent / "stored/v1"
 
 def test_malformed_output_is_no_parse_and_keeps_what_was_written():
     forms = dict(zip(SENTENCES, ["sleep(agent=cat)", "give ( (", ""], strict=True))
-    graphs = parse_by_writing(SENTENCES, lambda batch: [forms[s] for s in batch], "varfree", 2, 50)
+
+    class Reciting(WritingParser):
+        def write(self, sentences):
+            return [forms[sentence] for sentence in sentences]
+
+    graphs = Reciting("varfree", batch_size=2).parse(SENTENCES)
     assert graphs[0].to("cogs") == "cat ( x _ 1 ) AND sleep . agent ( x _ 2 , x _ 1 )"
     assert [(g.nodes, g.remarks.written) for g in graphs[1:]] == [((), "give ( ("), ((), "")]
 

@@ -13,8 +13,8 @@ from semgraft.cli.flags import File, Flag, flags_of, require_one
 from semgraft.errors import InputError, log
 from semgraft.graph import Graph
 from semgraft.io.text import Source, open_pieces, open_text
-from semgraft.parsers.answers import answers, wanted_by
 from semgraft.parsers.protocols import notation_of
+from semgraft.parsers.running import answers, wanted_by
 from semgraft.parsers.sentences import refuse_file_name
 from semgraft.parsers.workers import Workers
 

@@ -118,11 +118,8 @@ class Forest:
             self._open_between_neighbours()
             return new
         kept = np.flatnonzero(self._allowed(self.head, self.dependent))
-        self.head, self.dependent, self.pair = (
-            self.head[kept],
-            self.dependent[kept],
-            self.pair[kept],
-        )
+        self.head, self.dependent = self.head[kept], self.dependent[kept]
+        self.pair = self.pair[kept]
         changed = np.zeros(len(self.parent), bool)
         changed[heads] = True
         self._stale = changed[self.head] | changed[self.dependent]

@@ -49,15 +49,12 @@ def best_unrestricted(scores: NDArray[np.float64]) -> NDArray[np.int64]:
     This is not compiled: the shipped models need it, and must start at once.
     """
     heads: NDArray[np.int64] = scores.argmax(1)
-    # Each word's best head makes a tree in most sentences.
-    return heads if _is_tree(heads) else _contract(scores)
-
-
-def _is_tree(heads: NDArray[np.int64]) -> bool:
     above = heads
     for _ in range(len(heads).bit_length()):
         above = above[above]
-    return bool(heads[above[0]] == above[0] and (above == above[0]).all())
+    # Each word's best head makes a tree in most sentences.
+    is_tree = heads[above[0]] == above[0] and (above == above[0]).all()
+    return heads if is_tree else _contract(scores)
 
 
 def _contract(scores: NDArray[np.float64]) -> NDArray[np.int64]:

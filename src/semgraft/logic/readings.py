@@ -19,9 +19,8 @@ from semgraft.logic.formulas import NOTATIONS, Writer, shape
 from semgraft.logic.scope import Plugging, Scopings
 from semgraft.logic.structure import NoFormula, Structure
 from semgraft.logic.translation import Meaning, Translation
-from semgraft.parsers.answers import answers
 from semgraft.parsers.loading import Model
-from semgraft.parsers.running import parse_all
+from semgraft.parsers.running import answers, parse_all
 
 MAX_REPEATS = 2_000
 """The search for one more reading ends after so many scopings that gave none."""

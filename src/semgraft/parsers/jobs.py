@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from pkgutil import resolve_name
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol
 
 from msgspec import Struct
 
@@ -37,24 +37,17 @@ class ParserKind(Protocol):
     """A parser's package. Importing it does not import torch.
 
     One that never does says `USES_TORCH = False`, and then has no use for a device or threads.
+    One whose settings depend on the data has `adapt(settings, graphs)`, which returns those to
+    train with and to store.
     """
 
     SETTINGS: type[Struct]
     PRESETS: dict[str, dict[str, Any]]
 
-    def load(self, stored: StoredModel, device: str) -> Parser: ...
-
-
-@runtime_checkable
-class TrainableKind(ParserKind, Protocol):
     def train(self, job: Job, settings: Any) -> None:
-        """Train, and finish the job's run."""
+        """Train, and finish the job's run. A kind that is only exported has none."""
 
-
-@runtime_checkable
-class AdaptingKind(Protocol):
-    def adapt(self, settings: Any, train: list[Graph]) -> Struct:
-        """The settings to train with and to store, now that the data is known."""
+    def load(self, stored: StoredModel, device: str) -> Parser: ...
 
 
 def uses_torch(kind: ParserKind) -> bool:

@@ -24,12 +24,6 @@ class Parser(Protocol):
 
 
 @runtime_checkable
-class Notated(Parser, Protocol):
-    notation: str
-    """What its graphs are written in, unless the user chooses."""
-
-
-@runtime_checkable
 class Describing(Parser, Protocol):
     def describe(self) -> str:
         """Its rules, for a person to read."""
@@ -74,12 +68,11 @@ class Quantising(Parser, Protocol):
 
 
 _GRAMMAR = "a grammar", "Train one with `semgraft train grammar` or `train synchronous`."
-_NEURAL = "a `neural` model", "Leave it out, or train one with `semgraft train neural`."
 _WHO_HAS: dict[object, tuple[str, str]] = {
     Describing: _GRAMMAR,
     Ranking: _GRAMMAR,
     Decoding: ("a `neural` or `am` model", "Leave it out, or train one with `semgraft train`."),
-    Quantising: _NEURAL,
+    Quantising: ("a `neural` model", "Leave it out, or train one with `semgraft train neural`."),
     DocumentParser: (
         "a model that finds sentences",
         "Use --model en-ud or --model en-mrs, or give one sentence a line.",
@@ -96,7 +89,8 @@ def require(parser: Parser, ability: Callable[..., Ability], asker: str) -> Abil
 
 
 def notation_of(parser: Parser) -> str:
-    return parser.notation if isinstance(parser, Notated) else "cogs"
+    """What its graphs are written in, unless the user chooses. It may have a `notation`."""
+    return getattr(parser, "notation", "cogs")
 
 
 def takes_words(parser: Parser) -> bool:

@@ -6,13 +6,14 @@ from collections.abc import Mapping
 from typing import Any
 
 import msgspec
+import numpy as np
 import torch
 
 from semgraft import datasets
 from semgraft.graph import Graph
 from semgraft.nn.checkpoints import weights_file
 from semgraft.nn.devices import use_device
-from semgraft.nn.training import Schedule, fit
+from semgraft.nn.training import Schedule, fit, length_batches
 from semgraft.parsers.jobs import TABLES_FILE, Job, dev_scores
 from semgraft.parsers.protocols import Parser
 
@@ -29,7 +30,12 @@ class ParserLearner:
 
     parser: Parser
     module: Any
+    settings: Any
     dev: list[Graph]
+    lengths: list[int]
+    """Of the training examples."""
+    pool = 1
+    """This many batches are sorted by length together."""
     tables: object = None
     """What is stored beside the weights."""
     summary: Mapping[str, object] = {}
@@ -47,6 +53,9 @@ class ParserLearner:
         if learner.tables is not None:
             files[TABLES_FILE] = msgspec.json.encode(learner.tables)
         job.finish(files, history.summary() | learner.summary)
+
+    def batches(self, rng: np.random.Generator) -> list[list[int]]:
+        return length_batches(self.lengths, self.settings.batch_size, rng, self.pool)
 
     def validate(self) -> Mapping[str, float]:
         return dev_scores(self.parser, self.dev)

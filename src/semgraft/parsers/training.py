@@ -15,7 +15,7 @@ from semgraft.datasets import Data
 from semgraft.errors import InputError, log
 from semgraft.graph import Graph
 from semgraft.parsers import parser_kind
-from semgraft.parsers.jobs import AdaptingKind, Job, TrainableKind, uses_torch
+from semgraft.parsers.jobs import Job, ParserKind, uses_torch
 from semgraft.store.folder import Recipe, fingerprint, holds, open_run, stored_recipe
 from semgraft.store.migrations import FORMER_DATA, FORMER_PRESETS
 from semgraft.store.settings import plain, resolve
@@ -47,7 +47,7 @@ def train_parser(
         data["dev"] = datasets.load(dev, format)
     if not data["train"]:
         raise InputError("the training data holds no examples", "Give at least one.")
-    if isinstance(package, AdaptingKind):
+    if hasattr(package, "adapt"):
         settings = package.adapt(settings, data["train"])
 
     recipe = Recipe(kind, msgspec.to_builtins(settings), seed, _fingerprints(data))
@@ -92,8 +92,8 @@ def _fingerprints(data: Mapping[str, list[Graph]]) -> dict[str, str]:
     return {split: fingerprint(graphs) for split, graphs in data.items()}
 
 
-def _trainable(kind: str) -> TrainableKind:
-    if not isinstance(package := parser_kind(kind), TrainableKind):
+def _trainable(kind: str) -> ParserKind:
+    if not hasattr(package := parser_kind(kind), "train"):
         cause = f"`{kind}` models are made from trained ones, not trained"
         raise InputError(cause, "Train a `neural` model, and export it.")
     return package

@@ -7,7 +7,7 @@ import pickle
 import subprocess
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, partial
@@ -100,7 +100,7 @@ class Workers:
         if not (is_long and self._shows_progress):
             yield from chain.from_iterable(done)
             return
-        with progress("sentences", len(items) if isinstance(items, Sized) else None) as advance:
+        with progress("sentences", None) as advance:
             for count, result in enumerate(chain.from_iterable(done), 1):
                 yield result
                 advance(count, f"{count:,} parsed" if sys.stderr.isatty() else "parsed")

@@ -8,9 +8,7 @@ from hypothesis import strategies as st
 from semgraft import datasets
 from semgraft.parsers.logical import place_all
 from semgraft.parsers.reinforce.lear.algebra import edges_of, gold_frames, learn_tables, similarity
-from semgraft.parsers.reinforce.lear.learner import LearLearner
-from semgraft.parsers.reinforce.lear.network import States
-from semgraft.parsers.reinforce.lear.parser import derive, log_probabilities
+from semgraft.parsers.reinforce.lear.model import LearLearner, States, derive, log_probabilities
 from semgraft.parsers.training import parser_settings
 from tests.oracles import lear as literal
 

@@ -44,5 +44,5 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
 
 SETTINGS = Settings
 PRESETS = read_presets(__file__)
-train = deferred(f"{__name__}.learner:AMLearner.train")
-load = deferred(f"{__name__}.parser:AMParser.load")
+train = deferred(f"{__name__}.model:AMLearner.train")
+load = deferred(f"{__name__}.model:AMParser.load")

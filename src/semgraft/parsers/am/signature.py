@@ -45,7 +45,7 @@ class Signature:
     the sources that its arguments fill, which are bits in the order of `Type.sources`."""
 
     def __init__(self, types: Sequence[Type], operations: Sequence[Operation]) -> None:
-        self.types, self.operations = list(types), [IGNORE, ROOT, *operations]
+        self.operations = [IGNORE, ROOT, *operations]
         applied = {each.source for each in operations if each.kind == "APP"}
         uses = [
             (number, bits, filled, left)

@@ -62,7 +62,7 @@ class ReinforceLearner(ParserLearner):
 
     def __init__(self, parser: TaggedParser) -> None:
         self.parser, self.module, self.tables = parser, parser.network, parser.tables
-        settings = self.module.settings
+        settings = self.settings = self.module.settings
         solver = [*self.module.solver.parameters()]
         others = [p for p in self.module.parameters() if not any(p is own for own in solver)]
         groups = [
@@ -76,6 +76,5 @@ class ReinforceLearner(ParserLearner):
         )
 
     def update(self, done: float) -> None:
-        settings = self.module.settings
-        factor = 1 - done if settings.rate_decay else 1
-        take_step(self.optimiser, factor, settings.clip, entrywise=True)
+        factor = 1 - done if self.settings.rate_decay else 1
+        take_step(self.optimiser, factor, self.settings.clip, entrywise=True)

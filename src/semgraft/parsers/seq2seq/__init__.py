@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal, TypeVar
 
 from msgspec.structs import replace
@@ -17,6 +17,7 @@ from semgraft.text.tokens import is_punctuation, tidy, words
 Notation = Literal["cogs", "varfree", "recogs", "term", "string"]
 Settings = TypeVar("Settings", bound=Any)
 
+MAX_TOKENS = 200
 UNANCHORED = ("term", "string")
 """Kinds of data that have one notation, of the same name."""
 
@@ -31,10 +32,6 @@ def in_notation_of(settings: Settings, train: list[Graph]) -> Settings:
     return replace(settings, notation=kind)
 
 
-def printed_notation(learned: Notation) -> str:
-    return learned if learned in UNANCHORED else "cogs"
-
-
 def plain_words(sentence: str) -> list[str]:
     """Tokens without the closing punctuation, which people often leave out."""
     tokens = words(tidy(sentence))
@@ -43,24 +40,27 @@ def plain_words(sentence: str) -> list[str]:
     return tokens
 
 
-def parse_by_writing(
-    sentences: Sequence[str],
-    write: Callable[[list[str]], list[str]],
-    notation: Notation,
-    batch_size: int,
-    limit: int,
-) -> list[Graph]:
-    """Have a model `write` forms for batches of similar length. A malformed form is no parse."""
+class WritingParser:
+    """Has a model `write` forms for batches of similar length. A malformed form is no parse."""
 
-    def prepare(sentence: str) -> str | Graph:
-        if refusal := too_long(sentence, limit):
-            return refusal
-        return sentence if plain_words(sentence) else refused(sentence, "it has no word")
+    def __init__(self, learned: Notation, batch_size: int) -> None:
+        self._learned, self._batch_size = learned, batch_size
+        self.notation: str = learned if learned in UNANCHORED else "cogs"
 
-    def parse(batch: list[str]) -> list[Graph]:
-        return [_read(*pair, notation) for pair in zip(write(batch), batch, strict=True)]
+    def write(self, sentences: list[str]) -> list[str]:
+        raise NotImplementedError
 
-    return parse_in_batches(sentences, prepare, parse, len, most=batch_size)
+    def parse(self, sentences: Sequence[str]) -> list[Graph]:
+        return parse_in_batches(sentences, _checked, self._parse, len, most=self._batch_size)
+
+    def _parse(self, batch: list[str]) -> list[Graph]:
+        return [_read(*pair, self._learned) for pair in zip(self.write(batch), batch, strict=True)]
+
+
+def _checked(sentence: str) -> str | Graph:
+    if refusal := too_long(sentence, MAX_TOKENS):
+        return refusal
+    return sentence if plain_words(sentence) else refused(sentence, "it has no word")
 
 
 def _read(form: str, sentence: str, notation: Notation) -> Graph:

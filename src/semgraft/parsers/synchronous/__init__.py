@@ -34,5 +34,5 @@ SETTINGS = Settings
 PRESETS: dict[str, dict[str, Any]] = {"default": {}}
 USES_TORCH = False
 
-train = deferred("semgraft.parsers.synchronous.training:train")
-load = deferred("semgraft.parsers.synchronous.training:load")
+train = deferred(f"{__name__}.model:train")
+load = deferred(f"{__name__}.model:load")

@@ -59,8 +59,9 @@ class LogProbabilities(NamedTuple):
 class Record:
     """What each step through a forest offered and took."""
 
-    def __init__(self, forest: Forest) -> None:
-        self.forest = forest
+    forest: Forest
+
+    def __init__(self) -> None:
         self.pairs: list[Pairs] = []
         self.offered: list[Ints] = []
         self.decisions: list[Ints] = []
@@ -68,8 +69,10 @@ class Record:
         self.scores = np.zeros(0, np.float32)
         """Of every pair, if the steps were sampled and not replayed."""
 
-    def add(self, new: Pairs, arcs: Ints, wanted: NDArray[np.bool_] | None = None) -> None:
-        forest = self.forest
+    def add(
+        self, forest: Forest, new: Pairs, arcs: Ints, wanted: NDArray[np.bool_] | None = None
+    ) -> None:
+        self.forest = forest
         rollouts = forest.rollout[forest.head]
         counted = np.ones(len(rollouts), bool) if wanted is None else wanted[rollouts]
         self.pairs.append(new)
@@ -81,24 +84,19 @@ class Record:
         return Pairs(*map(np.concatenate, zip(*self.pairs, strict=True)))
 
 
-def derive(composer: Composer, samples: int, rng: np.random.Generator | None) -> Derivations:
-    """Sample derivations of each sentence or, with no `rng`, take the best choice at each step."""
-    forest = composer.forest(np.repeat(np.arange(len(composer.sizes)), samples))
-    return grow(composer, forest, rng, None)
-
-
 @torch.no_grad()
-def grow(
-    composer: Composer, forest: Forest, rng: np.random.Generator | None, record: Record | None
+def derive(
+    composer: Composer, samples: int, rng: np.random.Generator | None, record: Record | None = None
 ) -> Derivations:
-    """Finish an empty forest's rollouts, and label their edges."""
-    sentences, scores = forest.sentences, np.zeros(0, np.float32)
+    """Sample derivations of each sentence or, with no `rng`, take the best choice at each step."""
+    sentences = np.repeat(np.arange(len(composer.sizes)), samples)
+    forest, scores = composer.forest(sentences), np.zeros(0, np.float32)
     while not forest.finished:
         new = forest.open_pairs()
         scores = np.concatenate([scores, composer.scores(new).cpu().numpy()])
         arcs = choose(scores[forest.pair], forest.rollout[forest.head], rng)
         if record:
-            record.add(new, arcs)
+            record.add(forest, new, arcs)
             record.scores = scores
         composer.add_states(forest.attach(arcs))
     edges = _RoleChoices(composer, forest)
@@ -115,15 +113,14 @@ def log_probabilities(
     composer: Composer, chosen: Derivations, wanted: NDArray[np.bool_] | None = None
 ) -> LogProbabilities:
     """Replay derivations. The Composer's term is left at 0 for rollouts that are not `wanted`."""
-    forest = composer.forest(chosen.sentences)
-    record = Record(forest)
+    forest, record = composer.forest(chosen.sentences), Record()
     while not forest.finished:
         new = forest.open_pairs()
         due = chosen.attached_at[forest.dependent] == forest.steps
         arcs = np.flatnonzero(
             due & (chosen.head_offset[forest.dependent] == forest.head - forest.dependent)
         )
-        record.add(new, arcs, wanted)
+        record.add(forest, new, arcs, wanted)
         composer.add_states(forest.attach(arcs))
     # With the choices known, all pairs are scored in one pass.
     needed = np.unique(np.concatenate(record.offered))

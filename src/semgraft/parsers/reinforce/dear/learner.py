@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from semgraft.errors import InputError
 from semgraft.graph import Graph
 from semgraft.nn.tensors import Ints, on
-from semgraft.nn.training import Batch, length_batches
+from semgraft.nn.training import Batch
 from semgraft.parsers.jobs import trainable
 from semgraft.parsers.logical import place_all
 from semgraft.parsers.reinforce.base import ReinforceLearner
@@ -32,23 +32,6 @@ class Rewards(NamedTuple):
 
     composer: NDArray[np.float64]
     solver: NDArray[np.float64]
-
-
-def _rewards(
-    found: Derivations, edges: derive.Edges, sizes: Ints, gold: Ints, counts: Ints
-) -> Rewards:
-    """Equation 4. `gold` joins each sentence's role matrix; `counts` gives its number of edges."""
-    rollout = found.rollout[edges.source]
-    sentence = found.sentences[rollout]
-    start = (np.cumsum(sizes**2) - sizes**2)[sentence]
-    wanted = gold[start + found.place[edges.source] * sizes[sentence] + found.place[edges.target]]
-    rollouts = len(found.sentences)
-    predicted = np.bincount(rollout, minlength=rollouts)
-    attached = np.bincount(rollout, wanted != NO_ROLE, rollouts)
-    labelled = np.bincount(rollout, wanted == edges.role, rollouts)
-    return Rewards(
-        2 * attached / (predicted + counts[found.sentences]), labelled / np.maximum(attached, 1)
-    )
 
 
 def diversity(found: Derivations, samples: int) -> float:
@@ -78,11 +61,12 @@ Lesson = tuple[Derivations, Rewards, bool]
 
 
 class DearLearner(ReinforceLearner):
+    settings: Settings
+
     def __init__(self, train: list[Graph], settings: Settings, device: torch.device) -> None:
         golds, stand_ins = place_all(trainable(train, MAX_TRAINING_TOKENS))
         tables = learn_tables(golds, stand_ins, settings)
-        self.settings = settings
-        self.examples = []
+        self.examples, self.pool = [], settings.bucket_batches
         for gold in golds:
             sentence = tables.encode(tables.tagger.tag(gold.graph.text))
             # A row with one content word has no choice to learn from; it has fed the lexicon.
@@ -92,11 +76,8 @@ class DearLearner(ReinforceLearner):
         if not self.examples:
             cause = "no training sentence has two content words"
             raise InputError(cause, "Train on whole sentences, not only single words.")
+        self.lengths = [len(example.sentence.tokens) for example in self.examples]
         super().__init__(DearParser(Network(tables, settings).to(device)))
-
-    def batches(self, rng: np.random.Generator) -> Sequence[Batch]:
-        lengths = [len(example.sentence.tokens) for example in self.examples]
-        return length_batches(lengths, self.settings.batch_size, rng, self.settings.bucket_batches)
 
     def step(self, batch: Batch, rng: np.random.Generator, done: float) -> Mapping[str, float]:
         shown = self.add_noise([self.examples[number] for number in batch], rng)
@@ -122,18 +103,32 @@ class DearLearner(ReinforceLearner):
         return settings.baseline == "batch" and pairs < _PAIRS_IN_MEMORY and compiles
 
     def learn_by_replay(self, shown: Shown, rng: np.random.Generator) -> Lesson:
+        """Equation 5. Only sentences with a nonzero weight are replayed, which soon leaves few."""
         examples, sentences, keep = shown
         with torch.inference_mode():
             composer = Composer(self.module, sentences, keep)
             found = derive.derive(composer, self.settings.samples, rng)
         rewards = self.rewards(found, examples)
-        return found, rewards, self.backward(shown, found, rewards)
+        weights = self._weights(rewards)
+        active = np.flatnonzero((np.abs(weights) > _NO_ADVANTAGE).any((0, 2)))
+        pairs = np.array([len(sentences[at].content) ** 2 for at in active]) * weights.shape[2]
+        parts = np.cumsum(pairs) // _PAIRS_IN_MEMORY
+        for part in np.unique(parts):
+            chosen = active[parts == part]
+            masks = None if keep is None else keep[chosen]
+            composer = Composer(self.module, [sentences[at] for at in chosen], masks)
+            replayed = found.select(np.isin(found.sentences, chosen))
+            factors = weights[:, chosen].reshape(3, -1)
+            wanted = np.abs(factors[0]) > _NO_ADVANTAGE
+            terms = torch.stack(derive.log_probabilities(composer, replayed, wanted))
+            (-terms * on(factors, terms)).sum().backward()
+        return found, rewards, bool(len(active))
 
     def learn_in_one_pass(self, shown: Shown, rng: np.random.Generator) -> Lesson:
         from semgraft.parsers.reinforce.dear.small_batch import SmallBatch
 
         batch = SmallBatch(self.module, shown.sentences, shown.keep)
-        found = batch.sample(self.settings.samples, rng)
+        found = derive.derive(batch, self.settings.samples, rng, batch.record)
         rewards = self.rewards(found, shown.examples)
         weights = self._weights(rewards).reshape(3, -1)
         if learned := bool((np.abs(weights) > _NO_ADVANTAGE).any()):
@@ -155,34 +150,23 @@ class DearLearner(ReinforceLearner):
         return Shown(examples, sentences, (kept / (1 - drop)).astype(np.float32))
 
     def rewards(self, found: Derivations, examples: list[SentenceWithRoles]) -> Rewards:
+        """Equation 4."""
         if self.settings.reward_reentrancies:
             edges = derive.all_edges(found, self.module.tables, self.settings.force_controller)
         else:
             edges = derive.tree_edges(found)
         sizes = np.array([len(example.sentence.content) for example in examples])
+        counts = np.array([example.edge_count for example in examples])[found.sentences]
         gold = np.concatenate([example.roles for example in examples])
-        counts = np.array([example.edge_count for example in examples])
-        return _rewards(found, edges, sizes, gold, counts)
-
-    def backward(self, shown: Shown, found: Derivations, rewards: Rewards) -> bool:
-        """Add the gradient of equation 5, and say whether there was any.
-
-        Only sentences with a nonzero weight are replayed, which soon leaves few.
-        """
-        weights, sentences, keep = self._weights(rewards), shown.sentences, shown.keep
-        active = np.flatnonzero((np.abs(weights) > _NO_ADVANTAGE).any((0, 2)))
-        pairs = np.array([len(sentences[at].content) ** 2 for at in active]) * weights.shape[2]
-        parts = np.cumsum(pairs) // _PAIRS_IN_MEMORY
-        for part in np.unique(parts):
-            chosen = active[parts == part]
-            masks = None if keep is None else keep[chosen]
-            composer = Composer(self.module, [sentences[at] for at in chosen], masks)
-            replayed = found.select(np.isin(found.sentences, chosen))
-            factors = weights[:, chosen].reshape(3, -1)
-            wanted = np.abs(factors[0]) > _NO_ADVANTAGE
-            terms = torch.stack(derive.log_probabilities(composer, replayed, wanted))
-            (-terms * on(factors, terms)).sum().backward()
-        return bool(len(active))
+        rollout, rollouts = found.rollout[edges.source], len(found.sentences)
+        sentence = found.sentences[rollout]
+        start = (np.cumsum(sizes**2) - sizes**2)[sentence]
+        cell = found.place[edges.source] * sizes[sentence] + found.place[edges.target]
+        wanted = gold[start + cell]
+        predicted = np.bincount(rollout, minlength=rollouts)
+        attached = np.bincount(rollout, wanted != NO_ROLE, rollouts)
+        labelled = np.bincount(rollout, wanted == edges.role, rollouts)
+        return Rewards(2 * attached / (predicted + counts), labelled / np.maximum(attached, 1))
 
     def _weights(self, rewards: Rewards) -> NDArray[np.float64]:
         """What multiplies each of the three `LogProbabilities`: `[3, sentences, samples]`."""

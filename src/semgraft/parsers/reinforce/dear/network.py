@@ -60,17 +60,6 @@ class Network(nn.Module):
         self.cell.first.weight.copy_(first)
         self.cell.second.weight.copy_(second)
 
-    def leaves(self, tokens: Ints, lengths: Ints, content: Ints, compiled: bool = False) -> State:
-        """The `[content, size]` starting states of the content words."""
-        read = self.encoder(tokens, lengths, content, compiled)
-        return State(*tanh(self.projection(read)).chunk(2, 1))
-
-    def distance_scores(self, type_pairs: Ints, offsets: Ints) -> Tensor:
-        """The `[arcs]` part of the score that depends on types and signed length alone."""
-        reach = self.settings.distance_bias
-        index = type_pairs * (2 * reach + 1) + np.clip(offsets, -reach, reach) + reach
-        return DISTANCE_SCALE * rows(self.by_distance.view(-1), index)
-
     def role_scores(self, heads: Tensor, dependents: Tensor, type_pairs: Ints) -> Tensor:
         """Score each role of each edge (eq. 3): `[edges, roles]`, -inf outside the edge's types."""
         inputs = torch.cat([heads, dependents], 1)
@@ -97,7 +86,8 @@ class Composer(Composition):
         content = np.concatenate([sentence.content for sentence in batch])
         content += np.repeat(np.cumsum(lengths) - lengths, sizes)
         tokens = np.concatenate([sentence.tokens for sentence in batch])
-        leaves = network.leaves(tokens, lengths, content, self.COMPILED)
+        read = network.encoder(tokens, lengths, content, self.COMPILED)
+        leaves = State(*tanh(network.projection(read)).chunk(2, 1))
         mask = None if keep is None else on(keep, leaves.hidden)
         super().__init__(network.cell, network.query, leaves, sizes, mask)
         self.first: Ints = self.word
@@ -114,20 +104,20 @@ class Composer(Composition):
 
     def scores(self, pairs: Pairs) -> Tensor:
         scores = super().scores(pairs)
-        if not self.network.settings.distance_bias:
-            return scores
-        return scores + self.distance_scores(pairs)
+        if self.network.settings.distance_bias:
+            return scores + self.distance_scores(pairs)
+        return scores
 
     def distance_scores(self, pairs: Pairs) -> Tensor:
-        return self.network.distance_scores(self.type_pairs(pairs), self._offsets(pairs))
-
-    def _offsets(self, pairs: Pairs) -> Ints:
-        heads, dependents = pairs
+        """The part of each pair's score that depends on types and signed length alone."""
+        (heads, dependents), reach = pairs, self.network.settings.distance_bias
         if self.network.settings.distance_between == "words":
-            return self.word[dependents] - self.word[heads]
-        after: Ints = np.maximum(self.first[dependents] - self.last[heads], 0)
-        before: Ints = np.minimum(self.last[dependents] - self.first[heads], 0)
-        return after + before
+            offsets = self.word[dependents] - self.word[heads]
+        else:
+            after = np.maximum(self.first[dependents] - self.last[heads], 0)
+            offsets = after + np.minimum(self.last[dependents] - self.first[heads], 0)
+        index = self.type_pairs(pairs) * (2 * reach + 1) + np.clip(offsets, -reach, reach) + reach
+        return DISTANCE_SCALE * rows(self.network.by_distance.view(-1), index)
 
     def add_states(self, pairs: Pairs) -> None:
         super().add_states(pairs)

@@ -30,7 +30,7 @@ _NEGLIGIBLE = 1e-9
 
 
 class SmallBatch(Composer):
-    """Call `sample` once, and then `log_probabilities` at most once."""
+    """Have `derive` fill its `record` once, and then call `log_probabilities` at most once."""
 
     COMPILED = True
 
@@ -39,14 +39,11 @@ class SmallBatch(Composer):
         super().__init__(network, batch, all_kept if keep is None else keep)
         self.leaves = State(self.hidden, self.cell)
         self.hidden, self.cell = (part.detach().contiguous() for part in self.leaves)
+        self.record = derive.Record()
         self.parts: list[Pairs] = []
         """What the states of each step were made of."""
         self._as_head.multiply = partial(_linear, self.tree_lstm.first)
         self._as_dependent.multiply = partial(_linear, self.tree_lstm.second)
-
-    def sample(self, samples: int, rng: np.random.Generator) -> Derivations:
-        self.record = derive.Record(self.forest(np.repeat(np.arange(len(self.sizes)), samples)))
-        return derive.grow(self, self.record.forest, rng, self.record)
 
     def log_probabilities(self, sampled: Derivations) -> LogProbabilities:
         pairs, first, second = self.record.all_pairs(), self.tree_lstm.first, self.tree_lstm.second

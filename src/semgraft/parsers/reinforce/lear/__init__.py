@@ -39,5 +39,5 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
 
 SETTINGS = Settings
 PRESETS = read_presets(__file__)
-train = deferred(f"{__name__}.learner:LearLearner.train")
-load = deferred(f"{__name__}.parser:LearParser.load")
+train = deferred(f"{__name__}.model:LearLearner.train")
+load = deferred(f"{__name__}.model:LearParser.load")

@@ -45,11 +45,6 @@ class Clause(NamedTuple):
 Meaning = Entities | Clause
 
 
-def word_meaning(position: int, is_predicate: bool) -> Meaning:
-    noun = Entities(((None, (position,)),))
-    return Clause((Frame(None, position, {}),)) if is_predicate else noun
-
-
 class Algebra(Struct, frozen=True, dict=True):
     roles: list[str]
     links: list[str]
@@ -149,6 +144,7 @@ def similarity(predicted: list[Hashable], gold: list[Hashable]) -> float:
     """LEAR's reward: the longest common run, over the length of both less that run."""
     if predicted == gold:
         return 1.0
+    # As strings, this takes half of difflib's time.
     letters: dict[Hashable, str] = {}
     first, second = (
         "".join([letters.setdefault(item, chr(len(letters))) for item in items])
@@ -179,9 +175,10 @@ class Tables(Struct, frozen=True, dict=True):
         tokens = [self.ids.get(word, UNKNOWN) for word in tagged.words]
         meanings: list[Meaning | None] = [None] * len(tokens)
         for node in tagged.nodes:
-            is_predicate = node.get("sort") == "event"
-            tokens[node.id] = PREDICATE if is_predicate else ENTITY
-            meanings[node.id] = word_meaning(node.id, is_predicate)
+            if node.get("sort") == "event":
+                tokens[node.id], meanings[node.id] = PREDICATE, Clause((Frame(None, node.id, {}),))
+            else:
+                tokens[node.id], meanings[node.id] = ENTITY, Entities(((None, (node.id,)),))
         return Encoded(tokens, meanings, {node.id: node.label or "" for node in tagged.nodes})
 
 

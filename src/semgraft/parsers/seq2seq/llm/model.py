@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -22,14 +22,12 @@ from semgraft.nn.checkpoints import load_weights
 from semgraft.nn.devices import use_device
 from semgraft.nn.optimisers import take_step, warm_cosine
 from semgraft.nn.tensors import padded
-from semgraft.nn.training import Batch, length_batches
-from semgraft.parsers.seq2seq import UNANCHORED, parse_by_writing, plain_words, printed_notation
+from semgraft.nn.training import Batch
+from semgraft.parsers.seq2seq import UNANCHORED, WritingParser, plain_words
 from semgraft.parsers.seq2seq.llm import Settings
 from semgraft.parsers.torch_training import ParserLearner
 from semgraft.store import migrations
 from semgraft.store.folder import StoredModel
-
-MAX_TOKENS = 200
 
 _OUTPUT_FOR_EACH_INPUT = {"varfree": 5, "cogs": 16, "recogs": 14, "term": 16, "string": 48}
 """Bounds a form's length by its sentence's, so that one endless output does not hold up a batch."""
@@ -38,15 +36,16 @@ _UNSCORED = -100
 PromptAndAnswer = tuple[list[int], list[int]]
 
 
-class LlmParser:
+class LlmParser(WritingParser):
     """The prompt is the sentence and a newline; the answer is the form with no needless spaces."""
 
     def __init__(self, settings: Settings, device: torch.device) -> None:
+        super().__init__(settings.notation, settings.decoding_batch)
         self.settings, self.device = settings, device
-        self.tokenizer, base = _load(settings, device)
-        self.notation = printed_notation(settings.notation)
+        quantised = settings.four_bit and device.type == "cuda"
+        self.tokenizer, base = _load(settings, device, quantised)
         # 4-bit weights are no longer those of the files.
-        self.fingerprint = "" if _quantised(settings, device) else hub.fingerprint(base)
+        self.fingerprint = "" if quantised else hub.fingerprint(base)
         self.end: int = self.tokenizer.eos_token_id
         self.window: int = getattr(base.config, "max_position_embeddings", None) or 1 << 20
         modules = settings.modules
@@ -90,10 +89,6 @@ class LlmParser:
             form = re.sub(r" ?([(),=*._;]) ?", r"\1", form)
         return [*self.tokenizer(form, add_special_tokens=False).input_ids, self.end]
 
-    def parse(self, sentences: Sequence[str]) -> list[Graph]:
-        notation, batch = self.settings.notation, self.settings.decoding_batch
-        return parse_by_writing(sentences, self.write, notation, batch, MAX_TOKENS)
-
     @torch.inference_mode()
     def write(self, sentences: list[str], use_cache: bool = True) -> list[str]:
         prompts = [self.prompt(sentence) for sentence in sentences]
@@ -121,13 +116,8 @@ class LlmParser:
         return [next(forms) if 2 * len(prompt) < self.window else "" for prompt in prompts]
 
 
-def _quantised(settings: Settings, device: torch.device) -> bool:
-    return settings.four_bit and device.type == "cuda"
-
-
-def _load(settings: Settings, device: torch.device) -> tuple[Any, Any]:
+def _load(settings: Settings, device: torch.device, quantised: bool) -> tuple[Any, Any]:
     options: dict[str, Any] = {}
-    quantised = _quantised(settings, device)
     if quantised:
         require_extra("bitsandbytes")
         half = torch.bfloat16 if torch.cuda.is_bf16_supported() else torch.float16
@@ -155,6 +145,7 @@ def _load(settings: Settings, device: torch.device) -> tuple[Any, Any]:
 
 class LlmLearner(ParserLearner):
     parser: LlmParser
+    pool = 8
     log_every = 100
 
     def __init__(self, train: list[Graph], settings: Settings, device: torch.device) -> None:
@@ -173,14 +164,11 @@ class LlmLearner(ParserLearner):
             raise InputError(f"every example is past {limit} tokens", "Raise max_length.")
         if long := len(examples) - len(self.examples):
             log.warning("left out %d training rows of over %d model tokens", long, limit)
+        self.lengths = [len(prompt) + len(answer) for prompt, answer in self.examples]
         adapters = [weight for weight in self.module.parameters() if weight.requires_grad]
         self.optimiser = torch.optim.AdamW(
             adapters, settings.learning_rate, weight_decay=0.0, fused=True
         )
-
-    def batches(self, rng: np.random.Generator) -> Sequence[Batch]:
-        lengths = [len(prompt) + len(answer) for prompt, answer in self.examples]
-        return length_batches(lengths, self.settings.batch_size, rng, pool=8)
 
     def step(self, batch: Batch, rng: np.random.Generator, done: float) -> Mapping[str, float]:
         examples, size = [self.examples[number] for number in batch], self.settings.micro_batch

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -19,16 +19,15 @@ from semgraft.nn.checkpoints import load_weights
 from semgraft.nn.devices import use_device
 from semgraft.nn.optimisers import take_step, warm_cosine
 from semgraft.nn.tensors import padded
-from semgraft.nn.training import Batch, length_batches
-from semgraft.parsers import seq2seq
+from semgraft.nn.training import Batch
 from semgraft.parsers.jobs import TABLES_FILE, trainable
+from semgraft.parsers.seq2seq import MAX_TOKENS, UNANCHORED, WritingParser, plain_words
 from semgraft.parsers.seq2seq.transformer import Settings
 from semgraft.parsers.torch_training import ParserLearner
 from semgraft.store.folder import StoredModel
 
 SPECIAL = ["<pad>", "<start>", "<end>", "<unknown>"]
 PAD, START, END, UNKNOWN = range(4)
-MAX_TOKENS = 200
 MAX_UNITS = 8 * (MAX_TOKENS + 2)
 
 _UNITS_FOR_A_WORD = {"varfree": 8, "cogs": 8, "recogs": 8, "term": 12, "string": 24}
@@ -37,17 +36,17 @@ _UNITS_FOR_A_WORD = {"varfree": 8, "cogs": 8, "recogs": 8, "term": 12, "string":
 _UNIT = re.compile(r"[(,] [^(),=]+ =|x _ \d+|\. [^(),=]+ \(|\S+")
 
 
-def form_units(graph: Graph, notation: seq2seq.Notation) -> list[str]:
+def form_units(graph: Graph, notation: str) -> list[str]:
     form = graph.to(notation)
-    return string.tokens(graph) if notation in seq2seq.UNANCHORED else _UNIT.findall(form)
+    return string.tokens(graph) if notation in UNANCHORED else _UNIT.findall(form)
 
 
-class TransformerParser:
+class TransformerParser(WritingParser):
     """Words and form units share one vocabulary and one embedding, which helps it to copy."""
 
     def __init__(self, vocabulary: list[str], settings: Settings, device: torch.device) -> None:
+        super().__init__(settings.notation, batch_size=128)
         self.vocabulary, self.settings = vocabulary, settings
-        self.notation = seq2seq.printed_notation(settings.notation)
         self.ids = {entry: number for number, entry in enumerate(vocabulary)}
         self._folded = {entry.casefold(): number for entry, number in sorted(self.ids.items())}
         # Pegasus is the library's plain Transformer: pre-norm layers and sinusoidal positions.
@@ -81,15 +80,10 @@ class TransformerParser:
         return parser
 
     def encode(self, sentence: str) -> list[int]:
-        words = seq2seq.plain_words(sentence)
-        return [*(self._folded.get(word.casefold(), UNKNOWN) for word in words), END]
+        return [*(self._folded.get(w.casefold(), UNKNOWN) for w in plain_words(sentence)), END]
 
     def pad(self, sequences: list[list[int]]) -> Tensor:
         return padded(sequences, PAD).to(self.network.device)
-
-    def parse(self, sentences: Sequence[str]) -> list[Graph]:
-        notation = self.settings.notation
-        return seq2seq.parse_by_writing(sentences, self.write, notation, 128, MAX_TOKENS)
 
     @torch.inference_mode()
     def write(self, sentences: list[str], use_cache: bool = True) -> list[str]:
@@ -106,6 +100,7 @@ class TransformerParser:
 
 class TransformerLearner(ParserLearner):
     parser: TransformerParser
+    pool = 6
 
     def __init__(self, train: list[Graph], settings: Settings, device: torch.device) -> None:
         train = trainable(train, MAX_TOKENS)
@@ -115,21 +110,19 @@ class TransformerLearner(ParserLearner):
                 cause = f"the form of training row {graph.id} has over {MAX_UNITS - 1:,} tokens"
                 raise InputError(cause, "Leave that row out.")
         units = {unit for form in forms for unit in form}
-        words = {word.casefold() for graph in train for word in seq2seq.plain_words(graph.text)}
+        words = {word.casefold() for graph in train for word in plain_words(graph.text)}
         vocabulary = SPECIAL + sorted(units | (words - {unit.casefold() for unit in units}))
         self.settings, self.tables = settings, vocabulary
         self.parser = TransformerParser(vocabulary, settings, device)
         self.module = self.parser.network
         self.sources = [self.parser.encode(graph.text) for graph in train]
         self.targets = [[START, *(self.parser.ids[unit] for unit in form), END] for form in forms]
+        self.lengths = [*map(len, self.targets)]
         learned = [parameter for parameter in self.module.parameters() if parameter.requires_grad]
         rate, decay = settings.learning_rate, settings.weight_decay
         self.optimiser = torch.optim.AdamW(
             learned, rate, (0.9, 0.98), weight_decay=decay, fused=True
         )
-
-    def batches(self, rng: np.random.Generator) -> Sequence[Batch]:
-        return length_batches([*map(len, self.targets)], self.settings.batch_size, rng, pool=6)
 
     def step(self, batch: Batch, rng: np.random.Generator, done: float) -> Mapping[str, float]:
         source = self.parser.pad([self.sources[number] for number in batch])

@@ -16,9 +16,8 @@ from semgraft.errors import InputError
 from semgraft.parsers.synchronous import Settings
 from semgraft.parsers.synchronous.anchored import productions
 from semgraft.parsers.synchronous.anchored.expansion import Placed, place
-from semgraft.parsers.synchronous.anchored.model import Chart, Model, word_feature
+from semgraft.parsers.synchronous.anchored.model import Chart, Model, fit, word_feature
 from semgraft.parsers.synchronous.anchored.productions import Inventory, Tree
-from semgraft.parsers.synchronous.anchored.training import fit
 from semgraft.parsers.synchronous.pairs import Analysis, Learned, Pair, Tokens
 from semgraft.store.folder import StoredModel
 

@@ -44,8 +44,7 @@ def induce(rows: Sequence[Rule], terms: bool, max_slots: int) -> RuleSet:
     rows = sorted(rows, key=lambda row: (len(row.source), row))
     inducer = _Inducer(rows[:: len(rows) // _EVIDENCE_ROWS + 1], terms, max_slots)
     underived = (row for row in rows if not Pieces(inducer.rules, row).reach_goal())
-    underived_rows = islice(underived, MAX_ABSORBED)
-    for batch in in_chunks(underived_rows, _BATCH):
+    for batch in in_chunks(islice(underived, MAX_ABSORBED), _BATCH):
         inducer.absorb(batch)
     # A rule with no word applies everywhere and would hide better ones, so those come last.
     inducer.absorb([], wordless=True)
@@ -135,7 +134,9 @@ class _Inducer:
             expected = gain(new)
             if expected <= floor or new in self.rules or wordless == bool(_runs(new.source)):
                 continue
-            if self._is_precise(new) and self._replace(replaces[new], new):
+            if new in self._imprecise or not self._is_precise(new):
+                self._imprecise.add(new)
+            elif self._replace(replaces[new], new):
                 floor = floor or expected / 2
         return floor > 0
 
@@ -197,12 +198,9 @@ class _Inducer:
 
     def _is_precise(self, rule: Rule) -> bool:
         """Whether, in the rows where it applies, a rule mostly gives a piece of their target."""
-        if rule in self._imprecise:
-            return False
         runs = _runs(rule.source)
         rows = [row for row in self.evidence if all(run in row.source for run in runs)]
         if not self._keeps_meanings(rule, rows):
-            self._imprecise.add(rule)
             return False
         applies = right = 0
         for row in rows[:: len(rows) // _TRIAL_ROWS + 1]:
@@ -215,9 +213,7 @@ class _Inducer:
             ]
             applies += bool(outputs)
             right += any(output in row.target for output in outputs)
-        if right < _MIN_PRECISION * applies:
-            self._imprecise.add(rule)
-        return rule not in self._imprecise
+        return right >= _MIN_PRECISION * applies
 
     def _keeps_meanings(self, rule: Rule, rows: list[Rule]) -> bool:
         """Whether a rule says what its words mean, and nothing that other words in its `rows` do.
