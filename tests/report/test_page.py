@@ -154,6 +154,22 @@ def test_long_english_shows_properties_and_scope_and_fits_the_page(open_page, re
     assert [graph.edges for graph in alike(scoped, long)] == [long.edges] * 2
 
 
+def test_a_word_stands_beside_itself_however_the_words_before_are_cut(open_page, tmp_path):
+    shared = [("udef_q", (5, 8)), ("compound", (5, 8)), ("_go_v_1", (9, 13))]
+    sides = {
+        "gold": [("named", (0, 4)), *shared],
+        "theirs": [("named", (0, 2)), ("named", (2, 4)), *shared[::-1]],
+    }
+    for name, parts in sides.items():
+        nodes = (semgraft.Node(at, label, (span,)) for at, (label, span) in enumerate(parts))
+        (tmp_path / name).write_text(semgraft.Graph("G.M. Box goes", (*nodes,), id="1").to("mrp"))
+    write_report([], tmp_path / "r.html", tmp_path / "gold", predictions={"a": tmp_path / "theirs"})
+    last = "all => all.slice(-3).map(label => [label.textContent, Math.round(label.getBBox().x)])"
+    pictures = open_page(tmp_path / "r.html").locator("article svg").all()
+    gold, theirs = (picture.locator(".label").evaluate_all(last) for picture in pictures)
+    assert gold == theirs and gold[-1][0] == "_go_v_1"
+
+
 def test_no_arc_of_a_deep_form_runs_through_a_label(open_page, tmp_path):
     rows = []
     for depth in (2, 12):

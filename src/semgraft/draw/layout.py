@@ -124,8 +124,7 @@ def _placed(graph: Graph) -> list[tuple[Column, Node | None]]:
         word = graph.text[start:end]
         if not nodes:
             placed.append((Column(word, ""), None))
-        if nodes[1:]:
-            nodes.sort(key=lambda node: (ranges[node.id][1], _is_abstract(node)))
+        nodes.sort(key=lambda node: (ranges[node.id][1], _is_abstract(node), node.label or ""))
         for at, node in enumerate(nodes):
             placed.append((column_for(graph, node, *(("", 0) if at else (word, len(nodes)))), node))
     return placed + [(column_for(graph, n), n) for n in graph.nodes if n.id not in ranges]

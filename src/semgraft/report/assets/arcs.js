@@ -53,15 +53,20 @@ function roomFor(graph, down) {
   return room;
 }
 
-// Graphs of the same words give each word the same room, so that it stands beside itself.
+// For each word, the number of letters up to its end, and of columns.
+function wordEnds({ columns }) {
+  let letters = 0;
+  return new Map(columns.map(({ word }, at) => [(letters += word.length), at + 1]));
+}
+
+// Graphs of one sentence draw level wherever both end a word, so that a word stands beside itself.
 function sharedRoom(graphs, down) {
-  const rooms = graphs.map((graph) => roomFor(graph, down));
-  const words = graphs.map(({ columns }) => columns.flatMap(({ span }, at) => (span ? [[at, at + span]] : [])));
-  if (words.some((own) => own.length !== words[0].length)) return rooms;
-  words[0].forEach((_, word) => {
-    const totals = rooms.map((room, side) => sum(room.slice(...words[side][word])));
-    rooms.forEach((room, side) => (room[words[side][word][1] - 1] += Math.max(...totals) - totals[side]));
-  });
+  const rooms = graphs.map((graph) => roomFor(graph, down)), ends = graphs.map(wordEnds);
+  for (const letters of ends[0].keys()) {
+    if (!ends.every((own) => own.has(letters))) continue;
+    const totals = rooms.map((room, side) => sum(room.slice(0, ends[side].get(letters))));
+    rooms.forEach((room, side) => (room[ends[side].get(letters) - 1] += Math.max(...totals) - totals[side]));
+  }
   return rooms;
 }
 
