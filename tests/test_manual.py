@@ -168,6 +168,8 @@ def test_the_examples_do_what_they_show(reader, page):
     text = page.read_text()
     assert text.count("```") == 2 * len(BLOCK.findall(text))
     reader.follow(text)
+    for picture in re.findall(r"\]\(([^)]*\.svg)\)", text):
+        assert Path(Path(picture).name).read_text() == (page.parent / picture).read_text()
 
 
 @pytest.mark.parametrize(
@@ -203,6 +205,13 @@ def test_the_commands_and_benchmarks_in_a_pages_prose_exist(page):
             assert {*flags} <= known, span
     for name in re.findall(r"\bbenchmarks[./](\w+)", prose):
         assert [*ROOT.glob(f"benchmarks/{name}.*")], name
+
+
+@each_page
+def test_the_source_files_that_a_page_names_exist(page):
+    homes = ROOT, ROOT / "src/semgraft"
+    for path in re.findall(r"`([\w/]+\.py|(?:src|tests|tools|lm)/[\w/.]*)`", page.read_text()):
+        assert any((home / path).exists() for home in homes), path
 
 
 @each_page
