@@ -11,6 +11,7 @@ import pytest
 
 from semgraft import InputError, lm
 from semgraft.experiments.slices import reproduce
+from semgraft.results import evaluations
 
 STORED = Path(__file__).parent / "stored"
 BASE, OLD = STORED / "base", STORED / "rules1"
@@ -113,6 +114,13 @@ def test_a_resumed_reproduction_has_one_version_of_the_rules(tmp_path):
     (folder / "own").rename(folder / "ewt")
     with pytest.raises(InputError, match="slice_rules is 1, not 2"):
         reproduce(folder, **options, settings=settings | {"slice_rules": 2})
+
+
+def test_a_report_shows_the_slices_that_a_stored_model_reads(slice_lines):
+    _, examples = evaluations.evaluate(STORED / "full", str(UNITS))
+    shown = [[token["slice"] for token in example.tokens] for example in examples]
+    by_rules = [[line["relatives"] for line in slice_lines("--rules", rules)] for rules in (1, 2)]
+    assert shown == by_rules[0] != by_rules[1]
 
 
 def test_slice_files_of_either_version_can_be_written(slice_lines, cli):

@@ -141,22 +141,21 @@ def _of_task(model: Path, data: str, limit: int | None, device: str) -> Result:
 def _of_language_model(
     folder: Path, gold: list[Graph], data: str, limit: int | None, device: str
 ) -> Evaluation:
-    from semgraft import lm
     from semgraft.lm.perplexity import losses_of
     from semgraft.lm.scoring import Scorer
     from semgraft.slices.files import listed
     from semgraft.slices.relatives import slice_graph
 
-    scorer = Scorer(model := lm.load(folder, device=device))
+    scorer = Scorer(folder, device)
     scored = scorer.score(gold)
     shown = list(islice(scored, _LM_EXAMPLES))
     summary = losses_of(scorer, chain(shown, scored)).evaluation
     examples = []
     for graph, cut, scores in shown:
         anchored = any(node.anchors for node in graph.nodes)
-        slices = slice_graph(graph, cut) if anchored else [()] * len(cut.ids)
+        slices = slice_graph(graph, cut, scorer.reader.rules) if anchored else [()] * len(cut.ids)
         bits = (-nats / math.log(2) for nats in scores.log_probs.tolist())
-        columns = zip(model.tokenizer.strings(cut.ids), bits, slices, strict=True)
+        columns = zip(scorer.model.tokenizer.strings(cut.ids), bits, slices, strict=True)
         tokens = [{"token": t, "surprisal": b, "slice": listed(s)} for t, b, s in columns]
         examples.append(Example(graph, tokens=tokens))
     metric = "oracle perplexity" if summary.oracle else "perplexity"
