@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from os import PathLike
 from typing import Self
 
 log = logging.getLogger("semgraft")
@@ -35,12 +36,13 @@ class SemgraftError(Exception):
     ) -> None:
         super().__init__(cause)
         self.cause, self.fix = cause, fix
-        self.path = None if path is None else str(path)
+        self.path = str(path) if isinstance(path, str | PathLike) else None
         self.line, self.excerpt, self.column = line, excerpt, column
 
     def at(self, path: object, line: int | None = None) -> Self:
-        """Place an error that was raised where the file was not known."""
-        self.path, self.line = str(path), line
+        """Place an error that was raised where the file was not known. Values have no place."""
+        if isinstance(path, str | PathLike):
+            self.path, self.line = str(path), line
         return self
 
     def __str__(self) -> str:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -53,7 +52,7 @@ def _records(data: Data, to: str, format: str | None) -> Iterator[str | InputErr
             # A logical form's id is its line.
             in_rows = graph.kind == "logical" and graph.origin.notation not in ("mrp", "penman")
             line = int(graph.id) if in_rows and graph.id.isdigit() else None
-            yield error.at(data, line) if isinstance(data, str | Path) else error
+            yield error.at(data, line)
             continue
         for lost in (mrs.dropped(graph, to) if own else "", *_dropped_of_anchors(graph, to)):
             if lost not in said:

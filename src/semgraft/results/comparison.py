@@ -88,7 +88,7 @@ def _run(gold: list[Graph], seed: Any, column: str | None, renumber: bool, devic
         if count != len(gold):
             cause = f"it has {count:,} rows, and the gold data has {len(gold):,}"
             fix = "Give each system a row for every gold sentence. Its answer may be empty."
-            raise InputError(cause, fix, path=seed if _is_path(seed) else None)
+            raise InputError(cause, fix, path=seed)
     rows: list[tuple[str, tuple[int, int]]] = []
     scores = measure(passages, renumber, lambda one: rows.append((one.gold.category, one.share())))
     return headline(scores)[0], rows

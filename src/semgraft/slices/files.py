@@ -89,8 +89,7 @@ def naming(source: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        unplaced = error.path is None and isinstance(source, str | Path)
-        raise (error.at(source) if unplaced else error) from None
+        raise (error if error.path else error.at(source)) from None
 
 
 def sliced(
@@ -194,7 +193,7 @@ class TaggedSlices:
             cause = f"there are {len(record.bits)} slices for {len(record.tokens)} tokens"
             raise InputError(cause, _FIX, path=name, line=number)
         codes = pack(record.bits) if record.bits else codes_of([])
-        key = _key(record.tokens)
+        key = msgspec.json.encode(record.tokens)
         self._codes[key, str(record.id)] = codes
         self._codes.setdefault((key, None), codes)
         self.oracle |= record.oracle
@@ -213,7 +212,7 @@ class TaggedSlices:
 
     def codes(self, graph: Graph, tokens: list[str]) -> Codes:
         for name in (graph.id, None):
-            if (found := self._codes.get((_key(tokens), name))) is not None:
+            if (found := self._codes.get((msgspec.json.encode(tokens), name))) is not None:
                 return found
         cause = f"no line has the tokens of this sentence {graph.id}".strip()
         raise InputError(cause, _FIX, path=", ".join(self._names), excerpt=graph.text)
@@ -221,7 +220,3 @@ class TaggedSlices:
 
 def read_tagged(paths: SliceFiles) -> TaggedSlices | None:
     return TaggedSlices(found) if (found := several(paths)) else None
-
-
-def _key(tokens: list[str]) -> bytes:
-    return hashlib.blake2b(msgspec.json.encode(tokens), digest_size=16).digest()

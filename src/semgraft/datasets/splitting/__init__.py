@@ -17,6 +17,7 @@ from semgraft.datasets.splitting.parts import Corpus, Counts, Mask
 from semgraft.errors import InputError, log, unknown_name
 from semgraft.graph import Graph
 from semgraft.io.files import as_json, write_new
+from semgraft.store.settings import several
 
 __all__ = ["Divergence", "Split", "divergence", "split"]
 
@@ -99,7 +100,7 @@ def split(
         >>> made.train, made.test, made.unseen_atoms
         (240, 60, 0)
     """
-    structures = [hold_out] if isinstance(hold_out, str) else list(hold_out)
+    structures = several(hold_out)
     _check_arguments(by, test_share, structures, seed)
     graphs = _load(data, format)
     corpus = Corpus(graphs)
@@ -108,7 +109,7 @@ def split(
         choice = _choose(corpus, by, wanted, structures, np.random.default_rng(seed))
     except InputError as error:
         cause = f"cannot be split by {by}: {error.cause}"
-        raise InputError(cause, error.fix, path=_name(data)) from None
+        raise InputError(cause, error.fix, path=data) from None
     sides = {"train": choice.train, "test": choice.test, "unused": ~(choice.train | choice.test)}
     rows = {side: [*compress(graphs, held[corpus.group_of_row])] for side, held in sides.items()}
     if not structures and not wanted / 1.5 <= len(rows["test"]) <= wanted * 1.5:
@@ -161,15 +162,11 @@ def _check_arguments(by: str, test_share: float | None, structures: list[str], s
         raise InputError(f"{seed} is no seed", "Give a whole number, 0 or more.")
 
 
-def _name(data: Data) -> str | None:
-    return str(data) if isinstance(data, str | Path) else None
-
-
 def _load(data: Data, format: str | None) -> list[Graph]:
     graphs = datasets.load(data, format)
     if not any(graph.nodes for graph in graphs):
         fix = "Give sentences with their forms or graphs."
-        raise InputError("the data holds no forms or graphs", fix, path=_name(data))
+        raise InputError("the data holds no forms or graphs", fix, path=data)
     return graphs
 
 

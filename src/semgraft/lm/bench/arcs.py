@@ -38,7 +38,7 @@ def graph_predictors(
     try:
         homes = _by_token_id(words, graphs) or list(_by_letters(words, graphs))
     except InputError as error:
-        raise (error.at(source) if isinstance(source, str | Path) else error) from None
+        raise error.at(source) from None
     arcs: set[tuple[int, int]] = set()
     for graph, anchored in zip(graphs, homes, strict=True):
         home = _with_unanchored(graph, anchored)
