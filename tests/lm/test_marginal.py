@@ -75,7 +75,7 @@ def test_the_distribution_sums_to_one(model, prefix):
 def test_the_scores_of_every_possible_next_token_sum_to_one(model):
     prefix = model.backbone.tokenizer("the cat saw the").ids
     batch = model.feed().batch([Sentence([*prefix, w]) for w in range(model.backbone.vocabulary)])
-    last = model.token_log_probs(batch).view(-1, len(prefix) + 1)[:, -1]
+    last = model.head.log_probs(batch, model.backbone.output).view(-1, len(prefix) + 1)[:, -1]
     assert last.exp().sum() == pytest.approx(1, abs=1e-4)
 
 

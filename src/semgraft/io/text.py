@@ -145,12 +145,12 @@ def open_text(path: str | Path | IO[Any], encoding: str | None = None) -> Source
     return from_text(str(content), name)
 
 
-def open_pieces(path: str | Path, encoding: str | None = None) -> Iterator[str]:
+def open_pieces(path: str | Path) -> Iterator[str]:
     """A file's text with its line ends, in pieces of bounded size, however long its lines are.
 
     What is no text becomes NUL, for which a parser refuses that sentence alone.
     """
-    encoding, (opened, name) = _chosen(encoding), _open(path)
+    encoding, (opened, name) = ENCODING.get(), _open(path)
     pieces = Source(name, _lines(opened, name, encoding, _PIECE_CHARACTERS, end="")).lenient()
     return (p.replace("\ufffd", "\0") if isinstance(p, BadLine) else p for _, p in pieces)
 

@@ -166,7 +166,7 @@ def compare_losses(models: Sequence[Losses], baselines: Sequence[Losses]) -> Com
     return Comparison(len(models), tokens, perplexities[0], perplexities[1], ratio, oracle)
 
 
-def paired_ratio(model: ArrayLike, baseline: ArrayLike, lengths: ArrayLike, seed: int = 0) -> Ratio:
+def paired_ratio(model: ArrayLike, baseline: ArrayLike, lengths: ArrayLike) -> Ratio:
     """A paired bootstrap over sentences, and over seeds where there are several.
 
     `model` and `baseline` hold each sentence's summed negative log-probability, `[sentences]` or
@@ -174,7 +174,7 @@ def paired_ratio(model: ArrayLike, baseline: ArrayLike, lengths: ArrayLike, seed
     """
     excess = np.atleast_2d(model) - np.atleast_2d(baseline)
     tokens = np.asarray(lengths)
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(0)
     resampled = np.empty(_RESAMPLES)
     for number in range(_RESAMPLES):
         seeds, sentences = (rng.integers(size, size=size) for size in excess.shape)

@@ -40,11 +40,11 @@ class Options(NamedTuple):
     words: Tensor
     """Those words, `[options]`."""
 
-    def logits(self, words: Tensor, vectors: Tensor, rows: slice = slice(None)) -> Tensor:
+    def logits(self, words: Tensor, vectors: Tensor) -> Tensor:
         """For `[rows, count]` words and their `[rows, count, rank]` vectors: `[.., options]`."""
         same = words[:, :, None] == self.words
         fits = torch.addcmul(vectors @ self.values.T, same, self.repeats)
-        return fits.clamp(-BOUND, BOUND) + self.scores[rows, None]
+        return fits.clamp(-BOUND, BOUND) + self.scores[:, None]
 
     def weights(self, vectors: Tensor, first_word: int) -> Tensor:
         """The sum of `exp(logits)` over options for a block of the vocabulary: `[rows, block]`."""

@@ -100,26 +100,22 @@ class LanguageModel(nn.Module, TextModel):
 
     @torch.no_grad()
     def score(self, sentences: Sequence[Sentence], cached: bool = False) -> list[TokenScores]:
+        if not self.backbone.linear_output:
+            return [self._rescaled_scores(sentence.ids) for sentence in sentences]
         order = [at for at, sentence in enumerate(sentences) if len(sentence)]
         order.sort(key=lambda at: len(sentences[at]))  # To spare padding.
         loader, found = self.feed(cached), list[TokenScores]()
         loader.prepare(sentences)
         for batch in loader.batches(sentences[at] for at in order):
-            if self.backbone.linear_output:
-                scores = self.head.scores(batch, self.backbone.output)
-            else:
-                scores = TokenScores(floats(self.token_log_probs(batch)))
+            scores = self.head.scores(batch, self.backbone.output)
             found += [scores[rows] for rows in batch.rows]
         placed = dict(zip(order, found, strict=True))
         return [placed.get(at, TokenScores(np.zeros(0))) for at in range(len(sentences))]
 
-    def token_log_probs(self, batch: Batch) -> Tensor:
-        """`[tokens]`."""
-        if self.backbone.linear_output:
-            return self.head.log_probs(batch, self.backbone.output)
-        logits = (self.backbone.own_logits(sentence.ids) for sentence in batch.sentences)
-        pairs = zip(logits, batch.ids.split(batch.lengths), strict=True)
-        return torch.cat([own.log_softmax(-1).gather(1, ids[:, None])[:, 0] for own, ids in pairs])
+    def _rescaled_scores(self, ids: Sequence[int]) -> TokenScores:
+        """For a plain model whose logits are not its last states times the embedding."""
+        log_probs = torch.cat([*self.distributions(ids)])
+        return TokenScores(floats(log_probs[range(len(ids)), list(ids)]))
 
     @torch.no_grad()
     def distributions(self, ids: Sequence[int], first: int = 0) -> Iterator[Tensor]:

@@ -107,7 +107,8 @@ def _fit(model: LanguageModel, job: Job, train: list[Sentence]) -> dict[str, Any
         return nats, {"loss": nats}
 
     def validate() -> dict[str, float]:
-        total = sum(model.token_log_probs(batch).sum().item() for batch in loader.batches(job.dev))
+        output, batches = model.backbone.output, loader.batches(job.dev)
+        total = sum(head.log_probs(batch, output).sum().item() for batch in batches)
         return {score: perplexity(-total / sum(map(len, job.dev)), model.backbone.vocabulary)}
 
     learner = StateLearner(model, rates, loader, settings, train, loss, validate)
