@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from semgraft import formats
-from semgraft.datasets.download import locate, open_pinned, pinned
+from semgraft.datasets.download import locate, open_pinned, pinned, pinned_under
 from semgraft.errors import InputError
 from semgraft.graph import Graph
 from semgraft.io.sheets import read_sheet
@@ -51,7 +51,7 @@ def read_split(corpus: str, split: str) -> Iterator[Graph]:
 
 def _gum() -> Iterator[Graph]:
     """The six genres whose texts are under CC BY or CC BY-SA. They are its categories."""
-    for name in (name for name in pinned() if name.startswith("ud/GUM/")):
+    for name in pinned_under("ud/GUM"):
         for tree in formats.read(open_pinned(name), "conllu"):
             yield replace(tree, category=name.split("_")[1])
 

@@ -35,6 +35,10 @@ def pinned() -> dict[str, Published]:
     return {file.local: file for file in (Published(*line.split("\t")) for line in lines)}
 
 
+def pinned_under(folder: str) -> list[str]:
+    return [local for local in pinned() if local.startswith(f"{folder}/")]
+
+
 def open_pinned(local: str) -> Source:
     return open_text(locate(pinned()[local]), "utf-8")
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 from pathlib import Path
 
-from semgraft.datasets.download import open_pinned, pinned
+from semgraft.datasets.download import open_pinned, pinned_under
 from semgraft.graph import Graph
 from semgraft.text.boundaries import ends_sentence
 from semgraft.text.folding import fold
@@ -23,7 +23,7 @@ _OPENING = re.compile(r"""["'(\[]*[A-Z]""")
 
 def read_split(corpus: str = "litbank", split: str = "") -> Iterator[Graph]:
     """A sentence's category is its book, and its id starts with Gutenberg's number for that."""
-    for name in (name for name in pinned() if name.startswith("litbank/")):
+    for name in pinned_under("litbank"):
         number, _, book = Path(name).stem.partition("_")
         lines = (line for _, line in open_pinned(name))
         for place, text in enumerate(sentences(lines), 1):

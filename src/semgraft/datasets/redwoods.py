@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from semgraft.datasets.download import cache_folder, locate, pinned
+from semgraft.datasets.download import cache_folder, locate, pinned, pinned_under
 from semgraft.errors import InputError, log
 from semgraft.formats import profiles
 from semgraft.graph import Graph, Node, Span
@@ -134,10 +134,7 @@ def _digest(content: bytes) -> str:
 
 
 def _folder(profile: str) -> Path:
-    tables = (
-        file for name, file in pinned().items() if name.startswith(f"eds/profiles/{profile}/")
-    )
-    folders = {locate(file).parent for file in tables}
+    folders = {locate(pinned()[table]).parent for table in pinned_under(f"eds/profiles/{profile}")}
     if len(folders) > 1:
         fix = "Complete that folder, or remove it so that all of it is downloaded."
         raise InputError(f"SEMGRAFT_DATA holds only part of eds/profiles/{profile}", fix)

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from semgraft.datasets.download import Published, open_pinned, pinned
+from semgraft.datasets.download import open_pinned, pinned_under
 from semgraft.graph import Graph
 
 _NOT_IN_THE_PUBLISHED_SCORE = ("fgd-embed3", "fgd-embed4", "nn-nv-rpl")
@@ -20,17 +20,15 @@ _PHENOMENA = {
 }
 
 
-def published(corpus: str) -> dict[str, Published]:
-    """Every suite's file, by the suite's name."""
-    return {Path(at).stem: file for at, file in pinned().items() if at.startswith(f"{corpus}/")}
+SPLITS = {
+    corpus: ("", *(Path(file).stem for file in pinned_under(corpus)))
+    for corpus in ("blimp", "syntaxgym")
+}
 
 
-SPLITS = {corpus: ("", *published(corpus)) for corpus in ("blimp", "syntaxgym")}
-
-
-def chosen(corpus: str, split: str) -> dict[str, Published]:
-    """One suite or, for an empty `split`, all that count towards the published score."""
-    files = published(corpus)
+def chosen(corpus: str, split: str) -> dict[str, str]:
+    """The file of one suite or, for an empty `split`, of all that make the published score."""
+    files = {Path(file).stem: file for file in pinned_under(corpus)}
     if split:
         return {split: files[split]}
     return {name: file for name, file in files.items() if name not in _NOT_IN_THE_PUBLISHED_SCORE}
@@ -45,7 +43,7 @@ def phenomenon(suite: str) -> str:
 def read_split(corpus: str, split: str) -> Iterator[Graph]:
     """As plain text: a sentence for each side of a pair, or each condition of an item."""
     for suite, file in chosen(corpus, split).items():
-        lines = [line for _, line in open_pinned(file.local)]
+        lines = [line for _, line in open_pinned(file)]
         for name, text in (_pairs if corpus == "blimp" else _conditions)(lines):
             yield Graph(text, id=f"{suite}-{name}", kind="text", category=suite)
 

@@ -132,7 +132,3 @@ def readable(records: Iterable[_Record | InputError], fails: bool = False) -> It
         log.warning("%d records are left out%s", faults, ", this one first:" * fails)
     if first and (fails or not found):
         raise first
-
-
-def write(graph: Graph, format: str) -> str:
-    return notation(format).write(graph)

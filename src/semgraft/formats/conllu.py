@@ -22,6 +22,7 @@ from semgraft.io.text import Line, Source
 _COLUMNS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 _PROPERTIES = ("lemma", "upos", "xpos", "feats", "deps", "misc")
 _ID = re.compile(r"([0-9]{1,6})(?:([-.])([0-9]{1,6}))?")
+_RANGE = re.compile(r"([0-9]{1,6})-([0-9]{1,6})\t")
 _COMMENT = re.compile(r"#\s*(sent_id|text)\s*=\s?(.*)")
 _PLUS = re.compile(r"#\s*global\.columns\s*=(.*)")
 _SPACE = re.compile(r"\s*")
@@ -267,7 +268,7 @@ def fill(given: Graph, parsed: Graph) -> Graph:
     """
     if parsed.nodes and (parsed.kind != "tree" or len(parsed.nodes) != len(given.nodes)):
         return replace(parsed, id=given.id)
-    nodes, ids, in_token = [], {}, _in_tokens(given)
+    nodes, ids, in_token = [], {}, multiword_tokens(given)
     for place, own in enumerate(given.nodes):
         said = {name: value for name, value in own.properties if name != "deprel"}
         for found in parsed.nodes[place : place + 1]:
@@ -290,10 +291,10 @@ def fill(given: Graph, parsed: Graph) -> Graph:
     )
 
 
-def _in_tokens(tree: Graph) -> set[int]:
-    """The numbers of the words that are part of a multiword token."""
-    ranges = [line.split("\t")[0].split("-") for _, line in tree.origin.extra_rows or ()]
-    return {n for ends in ranges if ends[1:] for n in range(int(ends[0]), int(ends[1]) + 1)}
+def multiword_tokens(tree: Graph) -> dict[int, int]:
+    """For the number of each word in a multiword token, that of the token's first word."""
+    ranges = filter(None, (_RANGE.match(row) for _, row in tree.origin.extra_rows or ()))
+    return {n: int(ends[1]) for ends in ranges for n in range(int(ends[1]), int(ends[2]) + 1)}
 
 
 def write(graph: Graph) -> str:
@@ -312,7 +313,7 @@ def write(graph: Graph) -> str:
     for before, line in (graph.kind == "tree" and graph.origin.extra_rows) or ():
         extras[before].append(line)
     lines = [*extras[0]]
-    in_token = _in_tokens(graph) if graph.kind == "tree" and not kept else set()
+    in_token = multiword_tokens(graph) if graph.kind == "tree" and not kept else {}
     for number, (node, row) in enumerate(words, 1):
         row["id"] = str(number)
         if number in in_token:  # They leave SpaceAfter to their token.

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from semgraft.errors import InputError, log
 from semgraft.formats import mrs
-from semgraft.graph import Graph, Origin
+from semgraft.graph import Graph
 
 SCOPED = ("mrs", "dmrs")
 """The formats that ask for a profile's DMRS. Its EDS, the default, carries its MRS too."""
@@ -19,25 +19,20 @@ def is_profile(path: str | Path) -> bool:
     return os.path.isfile(Path(path, "relations"))  # noqa: PTH113 (Path raises on a long name)
 
 
-def scan(folder: str | Path, format: str | None = None) -> Iterator[Graph | InputError]:
-    """Each item in order. One with no analysis is a graph with no nodes."""
-    items, analyses = _tables(Path(folder))
-    for number, (item, text) in enumerate(items, 1):
-        try:
-            yield _graph(str(item), text or "", analyses.get(item), format in SCOPED)
-        except InputError as error:
-            yield error.at(Path(folder, "item"), number)
-
-
 def read(folder: str | Path, format: str | None = None) -> Iterator[Graph]:
     """The items that have a usable analysis. The rest are counted or named in warnings."""
+    items, analyses = _tables(Path(folder))
     analysed = unanalysed = 0
-    for record in scan(folder, format):
-        if isinstance(record, InputError):
-            log.warning("%s:%s: left out: %s", record.path, record.line, record.cause)
-        elif record.nodes:
+    for number, (item, text) in enumerate(items, 1):
+        try:
+            written = analyses.get(item)
+            graph = written and mrs.read_analysis(written, text or "", str(item), format in SCOPED)
+        except InputError as error:
+            log.warning("%s:%s: left out: %s", Path(folder, "item"), number, error.cause)
+            continue
+        if graph and graph.nodes:
             analysed += 1
-            yield record
+            yield graph
         else:
             unanalysed += 1
     if not analysed:
@@ -61,9 +56,3 @@ def _tables(folder: Path) -> tuple[list[tuple[int, str | None]], dict[int, str]]
         fix = "A profile's folder holds relations, item, parse and result. Copy it again."
         raise InputError(f"the profile is damaged ({error})", fix, path=folder) from None
     return items, analyses
-
-
-def _graph(item: str, text: str, written: str | None, scoped: bool) -> Graph:
-    if not written:
-        return Graph(text, id=item, origin=mrs.ORIGIN if scoped else Origin("mrp", "eds", 1))
-    return mrs.read_analysis(written, text, item, scoped)

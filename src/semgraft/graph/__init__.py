@@ -279,9 +279,9 @@ class Graph(Struct, frozen=True, dict=True, omit_defaults=True, repr_omit_defaul
 
     def to(self, format: str) -> str:
         """Write the graph in a `format`, such as cogs, mrp, conllu or penman."""
-        from semgraft.formats import write
+        from semgraft.formats import notation
 
-        return write(self, format)
+        return notation(format).write(self)
 
     def to_delphin(self) -> Any:
         """PyDelphin's DMRS of a DMRS, and its EDS of any other graph."""

@@ -202,62 +202,54 @@ def _by_sentence(passage: Passage, measure: str, items: Items) -> list[Counted]:
 
 
 def summarise(sentences: Iterable[Counted]) -> GraphScores:
-    whole, categories = _Tally(), defaultdict[str, _Tally](_Tally)
-    frameworks = defaultdict[str, _Tally](_Tally)
-    for sentence in sentences:
-        whole.add(sentence)
-        if sentence.gold.category:
-            categories[sentence.gold.category].add(sentence)
-        elif sentence.gold.origin.framework:
-            frameworks[sentence.gold.origin.framework].add(sentence)
-    if whole.unsolved:
+    """Sentences without a category go by their framework, if there are several."""
+    everything = list(sentences)
+    if unsolved := sum(bool(sentence.gap) for sentence in everything):
         log.warning(
             "Smatch reached its limit (%g s for each pair) on %d pairs: F1 is a lower bound",
-            *(smatch.TIME_LIMIT, whole.unsolved),
+            *(smatch.TIME_LIMIT, unsolved),
         )
-    groups = categories | frameworks if len(frameworks) > 1 else categories
-    return whole.scores({name: groups[name].scores({}) for name in sorted(groups)})
+    groups = grouped(everything, lambda sentence: sentence.gold.category)
+    frameworks = grouped(groups.pop("", ()), lambda sentence: sentence.gold.origin.framework)
+    groups |= frameworks if len(frameworks.keys() - {""}) > 1 else {}
+    return _scores(everything, {name: _scores(groups[name], {}) for name in sorted(groups) if name})
 
 
-class _Tally:
-    def __init__(self) -> None:
-        self.total = self.correct = self.unsolved = self.gap = 0
-        self.measures: set[str] = set()
-        self.counts = defaultdict[str, Counts](lambda: defaultdict(int))
+def _scores(sentences: list[Counted], categories: dict[str, GraphScores]) -> GraphScores:
+    totals, measures = _totals(sentences), {sentence.measure for sentence in sentences}
+    seen = {name for name, *_ in totals}
+    parts = {name: _part(totals, name) for name in _ORDER if name in seen}
+    correct = sum(sentence.error is None for sentence in sentences)
+    accuracy = 100 * correct / len(sentences)
+    whole = _part(totals, ALL) if ALL in seen else Part(0, 0, accuracy, accuracy, accuracy)
+    common = len(sentences), correct, accuracy, whole.precision, whole.recall, whole.f1
+    if measures & {"HEAD", "DEPS"}:
+        others = (_part(totals, name).f1 for name in _OF_WORDS)
+        uas = _part(totals, "unlabelled").f1
+        return TreeScores(*common, parts, categories, uas, whole.f1, *others)
+    if "Smatch" in measures:
+        gaps = [sentence.gap for sentence in sentences if sentence.gap]
+        bound = whole.f1 + 200 * sum(gaps) / max(whole.gold + whole.predicted, 1)
+        metric = f"{' and '.join(sorted(measures))} F1"
+        return SmatchScores(*common, parts, categories, metric, len(gaps), bound)
+    if seen & FEATURES.keys():
+        features = (parts[name].recall if name in parts else None for name in FEATURES)
+        return FeatureScores(*common, parts, categories, *features)
+    return GraphScores(*common, parts, categories)
 
-    def add(self, sentence: Counted) -> None:
-        gold, measure = sentence.gold, sentence.measure
-        self.total, self.correct = self.total + 1, self.correct + (sentence.error is None)
-        self.unsolved, self.gap = self.unsolved + bool(sentence.gap), self.gap + sentence.gap
-        self.measures.add(measure)
-        length = len(gold.nodes) if measure in ("HEAD", "DEPS") else len(gold.text.split())
-        counts = self.counts[f"sentences of length {band(_SENTENCE_LENGTHS, length)}"]
-        for key, count in sentence.counts.items():
-            counts[key] += count
 
-    def scores(self, categories: dict[str, GraphScores]) -> GraphScores:
-        totals = Counter[tuple[str, int, bool]]()
-        for length, counts in self.counts.items():
-            for (side, hit, names), count in counts.items():
-                for name in (*names, length) if ALL in names else names:
-                    totals[name, side, hit] += count
-        seen = {name for name, *_ in totals}
-        parts = {name: _part(totals, name) for name in _ORDER if name in seen}
-        accuracy = 100 * self.correct / self.total
-        whole = _part(totals, ALL) if ALL in seen else Part(0, 0, accuracy, accuracy, accuracy)
-        common = self.total, self.correct, accuracy, whole.precision, whole.recall, whole.f1
-        if self.measures & {"HEAD", "DEPS"}:
-            others = (_part(totals, name).f1 for name in _OF_WORDS)
-            uas = _part(totals, "unlabelled").f1
-            return TreeScores(*common, parts, categories, uas, whole.f1, *others)
-        if "Smatch" in self.measures:
-            bound = whole.f1 + 200 * self.gap / max(whole.gold + whole.predicted, 1)
-            metric = f"{' and '.join(sorted(self.measures))} F1"
-            return SmatchScores(*common, parts, categories, metric, self.unsolved, bound)
-        if seen & FEATURES.keys():
-            features = (parts[name].recall if name in parts else None for name in FEATURES)
-            return FeatureScores(*common, parts, categories, *features)
-        return GraphScores(*common, parts, categories)
+def _totals(sentences: list[Counted]) -> Counter[tuple[str, int, bool]]:
+    """How many items of each side are matched, and how many not, in each part of the breakdown."""
+    by_length = defaultdict[str, Counter[tuple[int, bool, tuple[str, ...]]]](Counter)
+    for gold, _, measure, counts, *_ in sentences:
+        size = len(gold.nodes) if measure in ("HEAD", "DEPS") else len(gold.text.split())
+        by_length[f"sentences of length {band(_SENTENCE_LENGTHS, size)}"].update(counts)
+    totals = Counter[tuple[str, int, bool]]()
+    for length, summed in by_length.items():
+        for (side, hit, names), count in summed.items():
+            for name in (*names, length) if ALL in names else names:
+                totals[name, side, hit] += count
+    return totals
 
 
 def _part(totals: Counter[tuple[str, int, bool]], name: str) -> Part:

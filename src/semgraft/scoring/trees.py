@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import groupby
-from pathlib import Path
 from typing import NamedTuple
 
-from semgraft.formats.conllu import NoTreeError, check_tree
+from semgraft.formats.conllu import NoTreeError, check_tree, multiword_tokens
 from semgraft.formats.logical import distances, outgoing
 from semgraft.graph import Graph, Node, Span
 from semgraft.scoring.items import ALL, Item, Items, arc_classes
@@ -22,8 +20,6 @@ _UNIVERSAL_FEATURES = {
     *("Mood", "Number", "NumType", "Person", "Polarity", "Polite", "Poss", "PronType", "Reflex"),
     *("Tense", "VerbForm", "Voice"),
 }
-
-_RANGE = re.compile(r"(\d+)-(\d+)\t")
 
 
 class Word(NamedTuple):
@@ -57,7 +53,7 @@ def checked(graph: Graph, anew: bool = False, path: object = None) -> Graph:
             check_tree(graph)
         except NoTreeError as error:
             error.cause += f", in graph {graph.id}" if graph.id else ""
-            raise (error.at(path) if isinstance(path, str | Path) else error) from None
+            raise error.at(path) from None
     return graph
 
 
@@ -190,9 +186,7 @@ def _text_of(trees: Sequence[Graph]) -> Text:
 
 def _tokens(tree: Graph) -> Iterator[list[Node]]:
     """The words of each token: those in one range of CoNLL-U, or on one stretch of text."""
-    ranges = (_RANGE.match(row) for _, row in tree.origin.extra_rows or ())
-    firsts = {n: m[1] for m in ranges if m for n in range(int(m[1]), int(m[2]) + 1)}
-    numbered = enumerate(tree.nodes, 1)
+    firsts, numbered = multiword_tokens(tree), enumerate(tree.nodes, 1)
     for _, group in groupby(numbered, lambda word: firsts.get(word[0]) or word[1].anchors):
         yield [node for _, node in group]
 

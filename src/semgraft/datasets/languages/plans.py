@@ -11,7 +11,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from semgraft.errors import InputError
-from semgraft.store.settings import only_when, unless
+from semgraft.store.settings import only_when, read_presets, unless
 
 Rows = Annotated[int, Meta(ge=1, le=20_000)]
 Side = Literal["before", "after"]
@@ -66,21 +66,7 @@ class Switches(Struct, frozen=True, forbid_unknown_fields=True):
             raise InputError("cross-serial verbs need the verb at one end", "Add --set order=sov.")
 
 
-PRESETS: dict[str, dict[str, object]] = {
-    "plain": {"passive": "particle"},
-    "particles": {"order": "sov", "case": "particle", "scrambling": True, "articles": False},
-    "suffixes": {"order": "vso", "case": "suffix", "scrambling": True, "articles": False},
-    "coordination": {"coordination": "roles", "notation": "cogs"},
-    "conjunctions": {"order": "sov", "case": "particle", "coordination": "node", "commas": True},
-    "modifiers": {"modifiers": "role"},
-    "negation": {"negation": "operator", "modifiers": "operator"},
-    "reflexives": {"order": "vos", "reflexives": "word", "notation": "cogs"},
-    "tense": {"tense": "constant", "passive": "particle"},
-    "topics": {"topics": "comma"},
-    "extraposition": {"extraposition": True, "notation": "cogs"},
-    "serial": {"order": "sov", "cross_serial": "plain"},
-}
-
+PRESETS = read_presets(__file__)
 
 ROLES = {
     "intransitive": ("agent",),

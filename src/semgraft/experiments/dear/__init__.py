@@ -78,7 +78,8 @@ def reproduce(
     """
     jobs = _jobs(several(systems), seeds, quick)
     check(jobs)
-    outside = [_outside(name, path) for name, path in (predictions or {}).items()]
+    given = {name: cast(Scores, score(_GEN, path)) for name, path in (predictions or {}).items()}
+    outside = [System(name, [own], [], "from a prediction file") for name, own in given.items()]
     out = Path(out)
     if {run.name for run in runs_in(out)} - {job.name for job in _SYSTEMS.values()}:
         raise InputError("holds another sweep", "Choose a new or empty folder for --out.", path=out)
@@ -118,7 +119,3 @@ def _scale(job: Job) -> str:
     parts = [f"{job.limit:,} training rows"] if job.limit else []
     parts += [f"{job.evaluate_limit:,} test sentences"] if job.evaluate_limit else []
     return f"scaled down: {', '.join(parts)}" if parts else ""
-
-
-def _outside(name: str, path: str | Path) -> System:
-    return System(name, [cast(Scores, score(_GEN, path))], [], "from a prediction file")

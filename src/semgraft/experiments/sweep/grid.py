@@ -83,7 +83,7 @@ def _points(shared: dict[str, Any], table: dict[str, Any]) -> Iterator[dict[str,
     if merged.get("evaluate") == []:
         log.warning("the list for 'evaluate' is empty, so runs are scored on dev")
     evaluate = _listed(merged.pop("evaluate", []))
-    axes = {key: _listed(value) for key, value in [*merged.items()]}
+    axes = {key: _listed(value) for key, value in merged.items()}
     setting_axes = {key: _listed(value) for key, value in settings.items()}
     for key, axis in (axes | setting_axes).items():
         if not axis:

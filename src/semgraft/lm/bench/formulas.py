@@ -68,7 +68,7 @@ class Formula:
         except UnexpectedInput as error:
             at_end = str(getattr(error, "token", None)) == ""
             column = len(text.rstrip()) if at_end else error.pos_in_stream or 0
-            accepted = error.interactive_parser.accepts()
+            accepted = error.interactive_parser.accepts()  # type: ignore[no-untyped-call]
             causes = (f"{what} should come here" for t, what in _WANTED.items() if t in accepted)
             cause = next(causes, f"'{text[column : column + 1]}' cannot stand here")
             raise self.error(cause, column) from None

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import count
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -13,7 +14,7 @@ from msgspec import Struct
 
 from semgraft import datasets
 from semgraft.datasets import suites
-from semgraft.datasets.download import locate
+from semgraft.datasets.download import open_pinned
 from semgraft.errors import InputError, log, unknown_name
 from semgraft.io import sheets
 from semgraft.io.cells import is_json, json_values
@@ -105,21 +106,16 @@ def read_items(
         items = list(_pairs(sheet, "pairs", good, bad))
     else:
         items = _of_files([source for part in parts for source in _sources(part)], good, bad)
-    seen: Counter[str] = Counter()
-    kept = []
-    for item in items:
-        seen[item.suite] += 1
-        if limit is None or seen[item.suite] <= limit:
-            kept.append(item)
-    return kept
+    places = defaultdict[str, Iterator[int]](count)
+    return [item for item in items if limit is None or next(places[item.suite]) < limit]
 
 
 def _sources(data: str | Path) -> Iterator[Source]:
     corpus, _, split = str(data).partition(":")
     if corpus in NAMED and isinstance(data, str) and not Path(data).is_file():
-        if split and split not in (known := suites.published(corpus)):
-            raise unknown_name("suite", data, [f"{corpus}:{name}" for name in known])
-        yield from (open_text(locate(f), "utf-8") for f in suites.chosen(corpus, split).values())
+        if split not in (known := suites.SPLITS[corpus]):
+            raise unknown_name("suite", data, [f"{corpus}:{name}" for name in known if name])
+        yield from map(open_pinned, suites.chosen(corpus, split).values())
     elif datasets.is_named(data):
         raise unknown_name("test suite", str(data), list(NAMED))
     else:

@@ -125,7 +125,7 @@ def _log_counts(sheet: Sheet, column: str) -> NDArray[np.float64]:
     if not re.search("log|lg10|zipf", key(column)) and not (values < 0).any():
         values = np.log(values + values[values > 0].min())
     # A word that a frequency list lacks is a rare one.
-    return np.nan_to_num(values, nan=np.nanmin(values))
+    return np.where(np.isnan(values), np.nanmin(values), values)
 
 
 def _zipf_values(texts: list[str], language: str) -> list[float]:
