@@ -51,7 +51,7 @@ _SHARED_HELP = {
     "out": "The folder to write. The same command resumes in it.",
     "seed": "For everything random.",
     "threads": "CPU threads.",
-    **dict.fromkeys(("train", "dev"), "A file or a named split."),
+    **dict.fromkeys(("train", "dev", "test"), "A file or a named split."),
 }
 """For arguments that a docstring describes together with others."""
 
@@ -91,7 +91,8 @@ def flags_of(*calls: str, **names: str | None) -> Callable[[Command], Command]:
     """
 
     def decorate(command: Command) -> Command:
-        own, flags, described = inspect.signature(command, eval_str=True), {}, {}
+        own = inspect.signature(command, eval_str=True)
+        flags, described = {}, dict[str, str]()
         for call in reversed(calls):
             arguments, docstring = _declaration(*f"semgraft.{call}".rsplit(".", 1))
             described |= _described(docstring)

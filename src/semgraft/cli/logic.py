@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
@@ -28,7 +29,7 @@ def readings(
         count: Print the number of scopings, before any are merged as equivalent.
     """
     require_one(sentences, file, 'readings "Every dog chased a cat."')
-    given = sentences if file is None else graphs_in(file, options.get("model"))
+    given: Iterable[str | semgraft.Graph] = sentences or graphs_in(str(file), options.get("model"))
     for number, each in enumerate(given, 1):
         found = semgraft.readings(each, **options)
         if json:

@@ -33,6 +33,7 @@ def parse(
     """Print the meaning of each sentence, in order.
 
     Args:
+        sentences: Each in quotes.
         file: A file with one sentence a line, or `-` for standard input. It may also be CoNLL-U,
             whose words and filled columns a tree parser keeps.
         model: A trained parser's folder, or a shipped one: en-mrs, en-eds, en-ud or slog. Without

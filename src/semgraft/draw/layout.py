@@ -59,10 +59,10 @@ def lay_out(graph: Graph) -> Layout:
     column_of = {node.id: at for at, (_, node) in enumerate(placed) if node}
     ends = [(column_of[edge.source], column_of[edge.target]) for edge in graph.edges]
     # A top hangs from a root left of the sentence, so an arc that passes over it crosses too.
-    crossing = crossing_pairs(ends + [(-1, column_of[top]) for top in graph.tops]).any(1)
+    crossing = crossing_pairs(ends + [(-1, column_of[top]) for top in graph.tops])
     crossing &= graph.kind != "graph"
     arcs = [
-        Arc(*ends[at], role(edge), level, bool(crossing[at]), takes_scope(edge))
+        Arc(*ends[at], role(edge), level, bool(crossing[at].any()), takes_scope(edge))
         for at, (edge, level) in enumerate(zip(graph.edges, _levels(ends), strict=True))
     ]
     return Layout([column for column, _ in placed], arcs, column_of)
