@@ -12,6 +12,8 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 STORY = "Dr. Lind opened the door. The old dog,\nwhich had slept all day, did not move.\n"
+BYTECODE_AND_PIP = 74e6
+"""What a user's environment has beside the files that are installed here."""
 
 
 def files(package):
@@ -50,7 +52,9 @@ def test_the_core_holds_the_whole_package_and_little_else(site):
     assert list(site.glob("semgraft-*.dist-info/licenses/LICENSE"))
     assert not [name for name in ("torch", "scipy", "numba", "pandas") if (site / name).exists()]
     assert sum(path.stat().st_size for path in site.glob("semgraft/models/en-*/*")) < 60e6
-    assert sum((site / path).stat().st_size for path in files(site)) < 500e6
+    home = site.parents[2]
+    sizes = ((home / path).lstat().st_size for path in files(home))
+    assert sum(sizes) + BYTECODE_AND_PIP < 500e6
 
 
 def test_the_core_parses_converts_and_scores_english(core, tmp_path):
@@ -87,6 +91,7 @@ def test_the_core_learns_a_grammar_and_compares_it(core):
         "semgraft train dear --train demo:dev --out dear",
         "semgraft lm surprisal --model gpt2 Rain",
         "semgraft slices demo:dev",
+        "semgraft report slog --out report.html",
     ],
 )
 def test_a_command_that_needs_more_names_its_extra(core, line):

@@ -11,7 +11,7 @@ from typing import Self
 log = logging.getLogger("semgraft")
 
 _EXCERPT_WIDTH = 100
-_TRAIN = "matplotlib numba onnx onnxscript scipy torch transformers wordfreq"
+_TRAIN = "jinja2 matplotlib numba onnx onnxscript safetensors scipy torch transformers wordfreq"
 _EXTRA_OF = dict.fromkeys(_TRAIN.split(), "train") | {
     "bitsandbytes": "cuda",
     "peft": "llm",
