@@ -18,6 +18,8 @@ SENTENCES = [
     "The man whose dog bit Kim did not say that almost all owls sleep.",
     "If it rains, who do you think will give the book up?",
     "A very big box of old toys",
+    "The cat that the dog that Kim fed bit gave the owl on the roof a bone.",
+    "Kim sang, did not dance, saw a cat, a dog, an owl and a bee, slept and left.",
     "Oh!",
     "the the of",
 ]
@@ -91,7 +93,61 @@ def test_any_scores_give_a_well_formed_structure_with_a_scoping(spread):
         for rel in structure.rels:
             if not rel.predicate.endswith("_u_unknown") and not rel.is_quantifier():
                 allowed = parser.tables.interface[rel.predicate]
-                assert all(f"{role} " in allowed for role in rel.args if role != "CARG")
+                roles = {*rel.args} - {"CARG"}
+                if scopes.part_of_speech(rel.predicate) == "v":  # Syntax may give it an object.
+                    roles -= {"ARG1", "ARG2", "ARG3"}
+                assert all(f"{role} " in allowed for role in roles)
+
+
+def arguments(sentence):
+    """`verb role noun`, for each verb's link to a noun."""
+    graph = semgraft.parse(sentence, "en-mrs")
+    return sorted(
+        f"{graph.words(edge.source)} {edge.label} {graph.words(edge.target)}".replace(",", "")
+        for edge in graph.edges
+        if scopes.part_of_speech(graph.node(edge.source).label) == "v"
+        and graph.node(edge.target).get("cvarsort") == "x"
+    )
+
+
+NOUNS = ["clerk", "monk", "widow", "miner", "coach", "thief", "cousin", "poet", "scout", "guard"]
+VERBS = ["helped", "watched", "pushed", "phoned", "hated", "fed", "paid", "kicked", "chased"]
+
+
+def test_centre_embedding_holds_past_the_depth_of_training():
+    sentence = f"The {' who the '.join(NOUNS)} {' '.join(VERBS[::-1])} slept"
+    wanted = [f"{verb} ARG2 {noun}" for verb, noun in zip(VERBS, NOUNS, strict=False)]
+    wanted += [f"{verb} ARG1 {noun}" for verb, noun in zip(["slept", *VERBS], NOUNS, strict=True)]
+    assert arguments(sentence) == sorted(wanted)
+    verbs = [node for node in semgraft.parse(sentence).nodes if "_v_" in node.label]
+    assert {node.get("TENSE") for node in verbs} == {"past"}
+
+
+def test_a_long_list_of_verb_phrases_shares_its_subject():
+    pairs = [*zip(VERBS, NOUNS, strict=False)]
+    *others, last = (f"{verb} the old {noun}" for verb, noun in pairs)
+    sentence = f"Kim {', '.join(others)} and {last}"
+    wanted = [each for verb, noun in pairs for each in (f"{verb} ARG1 Kim", f"{verb} ARG2 {noun}")]
+    assert arguments(sentence) == sorted(wanted)
+    joins = [node for node in semgraft.parse(sentence).nodes if scopes.is_conjunction(node.label)]
+    assert len(joins) == len(others)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "link"),
+    [
+        ("We met the clerk that Kim wired the money to", "wired ARG3 clerk"),
+        ("Kim served a teacher a donut", "served ARG2 donut"),
+        ("Who did the landlord disintegrate", "disintegrate ARG2 Who"),
+    ],
+)
+def test_each_noun_phrase_and_gap_fills_a_slot(sentence, link):
+    assert link in arguments(sentence)
+
+
+def test_a_run_of_nouns_too_deep_for_the_rules_is_parsed_without_them():
+    graph = semgraft.parse("the dog " * 115 + "slept", "en-mrs")
+    assert delphin_mrs.is_well_formed(mrs.to_mrs(graph))
 
 
 def test_links_are_those_that_pydelphin_writes_for_the_same_mrs():

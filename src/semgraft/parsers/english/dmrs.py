@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import count
 from typing import NamedTuple
@@ -14,7 +13,7 @@ from msgspec.structs import replace
 
 from semgraft.formats import mrs
 from semgraft.graph import Edge, Graph, Node, Origin, Pairs, Remarks, Span
-from semgraft.parsers.english import frames, scopes
+from semgraft.parsers.english import frames, scopes, syntax
 from semgraft.parsers.english.characters import units
 from semgraft.parsers.english.confidence import Analysis
 from semgraft.parsers.english.frames import GraphTables, Stretch
@@ -28,8 +27,7 @@ from semgraft.text.tokens import Words
 _QUANTIFIERS: dict[str | None, str] = {"named": "proper_q", "pron": "pronoun_q"}
 _CONTRACTED = {"re": "are", "ve": "have", "m": "am"}
 _CONTRACTION = re.compile(r"(?<=[A-Za-z])'(re|ve|m)\b", re.IGNORECASE)
-_LONG_LIST = 3
-_LEAST_IN_A_LIST = -4.0
+_PHRASE_DEPTH = 3
 _FRAGMENT: Pairs = (("cvarsort", "e"), ("SF", "prop"))
 
 
@@ -49,6 +47,7 @@ class DmrsDecoder(GraphDecoder):
         self._roles = {role.label or scopes.BARE: at for at, role in enumerate(tables.roles)}
         self._sorts = [dict(variable).get("cvarsort", "") for variable in tables.variables]
         self._tensed = [dict(v).get("TENSE", "untensed") != "untensed" for v in tables.variables]
+        self._worded = [self._spells[[*bundle]].any() for bundle in tables.bundles]
         self._fitting = lru_cache(None)(self._fitting_variables)
 
     def split(self, texts: Sequence[str]) -> list[Words]:
@@ -63,59 +62,62 @@ class DmrsDecoder(GraphDecoder):
         graph = Graph(found.text, *parts, kind="graph", origin=mrs.ORIGIN, remarks=remarks)
         return _eds_of(graph) if self.as_eds else graph
 
-    def _stretches(self, scores: Array, words: Words) -> list[tuple[int, int]]:
-        """Each comma of a list has a node on all that follows, and the longest score least."""
-        found = super()._stretches(scores, words)
-        starts = {at + 1 for at, form in enumerate(words.forms[:-1]) if form == ","}
-        if len(starts) <= _LONG_LIST:
-            return found
-        ends = Counter(last for first, last in found if first in starts and last > first)
-        lists = [last for last, count in ends.items() if count >= _LONG_LIST]
-        more = ((first, last) for first in starts for last in lists)
-        return sorted({*found, *(each for each in more if scores[each] > _LEAST_IN_A_LIST)})
-
     def _choose(self, offers: dict[int, float], words: Words, first: int, last: int) -> int:
         """The likeliest bundle, once each has paid for what the interface lacks."""
-        form, best, most = _form(words, first, last), next(iter(offers)), BARRED
-        said = _said(words.text)
+        best, most, said = next(iter(offers)), BARRED, _said(words.text)
         for bundle, chance in offers.items():
             if chance <= most:
                 break
-            chance -= sum(own[0].cost for own in self.lexicon.senses(bundle, form, said))
+            senses = self.lexicon.senses(bundle, self._form(words, first, last, bundle), said)
+            chance -= sum(own[0].cost for own in senses)
             best, most = (bundle, chance) if chance > most else (best, most)
         return best
 
-    def _analysis(self, words: Words, stretches: list[Stretch], scored: Scored) -> Analysis[Dmrs]:
-        said, tables = _said(words.text), self.tables
-        spans, constants, senses = list[Span](), list[Pairs](), list[list[Sense]]()
+    def _form(self, words: Words, first: int, last: int, bundle: int) -> str:
+        """Nothing for a phrase that its nodes do not spell, so that all such share their senses."""
+        if first < last and not self._worded[bundle]:
+            return ""
+        return frames.core(words.text, (words.spans[first][0], words.spans[last][1]))
+
+    def _offers(self, words: Words, stretches: list[Stretch], scored: Scored) -> list[Offer]:
+        said, tables, found = _said(words.text), self.tables, []
         for first, last, bundle in stretches:
-            span, form = _span(words, first, last), _form(words, first, last)
-            for frame in map(tables.frames.__getitem__, tables.bundles[bundle]):
-                spans.append(span)
-                constants.append(tables.spell(frame, form)[1] if frame.copied else frame.fixed)
-            senses += self.lexicon.senses(bundle, form, said)
-        scores = scored.details[0][: len(spans)] + [self._fitting(_sorts_of(s[0])) for s in senses]
-        variables = scores.argmax(1).tolist()
-        offers = [
-            Offer(own, span[0], self._sorts[variable], self._tensed[variable])
-            for own, span, variable in zip(senses, spans, variables, strict=True)
+            span, form = _span(words, first, last), self._form(words, first, last, bundle)
+            own = zip(tables.bundles[bundle], self.lexicon.senses(bundle, form, said), strict=True)
+            for number, senses in own:
+                frame, part = tables.frames[number], scopes.part_of_speech(senses[0].predicate)
+                constants = tables.spell(frame, form)[1] if frame.copied else frame.fixed
+                found.append(
+                    (senses, part, first, last, span, self._spells.item(number), constants)
+                )
+        scores = scored.details[0]
+        scores += [self._fitting(_sorts_of(own[0][0])) for own in found]
+        return [
+            Offer(*own, variable, self._sorts[variable], self._tensed[variable])
+            for own, variable in zip(found, scores.argmax(1).tolist(), strict=True)
         ]
+
+    def _analysis(self, words: Words, stretches: list[Stretch], scored: Scored) -> Analysis[Dmrs]:
+        scores = scored.details[0]
+        offers, variables = self._offers(words, stretches, scored), self.tables.variables
         linked = Linker(self._roles, offers, scored)
+        for verb in syntax.recompose(words.forms, linked) if self.tables.interface else ():
+            tensed = int(np.where(self._tensed, scores[verb], BARRED).argmax())
+            offers[verb] = offers[verb]._replace(variable=tensed)
+        linked.link()
         nodes = {
-            at: Node(
-                at, sense.predicate, (spans[at],), constants[at] + tables.variables[variables[at]]
-            )
-            for at, sense in enumerate(linked.senses)
+            at: Node(at, sense.predicate, (own.span,), own.constants + variables[own.variable])
+            for at, (own, sense) in enumerate(zip(offers, linked.senses, strict=True))
             if at not in linked.dropped
         }
-        for at, noun in linked.added.items():
-            if noun is None:
-                nodes[at] = Node(
-                    at, "unknown", ((words.spans[0][0], words.spans[-1][1]),), _FRAGMENT
-                )
+        for at, (kind, other, first, last) in linked.added.items():
+            span = ((words.spans[first][0], words.spans[last][1]),)
+            if kind == "quantifier":
+                label = _QUANTIFIERS.get(nodes[other].label, "udef_q")
+                nodes[at] = Node(at, label, (_phrase_of(other, nodes, linked.links),))
             else:
                 nodes[at] = Node(
-                    at, _QUANTIFIERS.get(nodes[noun].label, "udef_q"), nodes[noun].anchors
+                    at, kind, span, nodes[other].properties if other >= 0 else _FRAGMENT
                 )
         dmrs, evidence = _in_order(words.text, nodes, linked, scored.sureness)
         sureness = -np.log(np.exp(scores - scores.max(1, keepdims=True)).sum(1)).sum()
@@ -124,6 +126,16 @@ class DmrsDecoder(GraphDecoder):
     def _fitting_variables(self, sorts: str) -> Array:
         fits = np.array([(sort or "q") in sorts for sort in self._sorts])
         return np.where(fits | ~fits.any(), 0, BARRED).astype(np.float32)
+
+
+def _phrase_of(noun: int, nodes: dict[int, Node], links: Iterable[Link]) -> Span:
+    """The span of a noun with its modifiers, their arguments, and theirs in turn."""
+    own = {noun}
+    for _ in range(_PHRASE_DEPTH):
+        own |= {e.source for e in links if e.post == "EQ" and e.target in own}
+        own |= {e.target for e in links if e.source in own and e.role != scopes.BARE}
+    starts, ends = zip(*(nodes[at].anchors[0] for at in own & nodes.keys()), strict=True)
+    return min(starts), max(ends)
 
 
 def _in_order(
@@ -213,10 +225,6 @@ def _uncontracted(text: str) -> Words:
 def _span(words: Words, first: int, last: int) -> Span:
     start, end = words.spans[first][0], words.spans[last][1]
     return start - bool(first and _CONTRACTION.match(words.text, start - 1)), end
-
-
-def _form(words: Words, first: int, last: int) -> str:
-    return frames.core(words.text, (words.spans[first][0], words.spans[last][1]))
 
 
 @lru_cache(256)

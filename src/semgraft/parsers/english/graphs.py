@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from semgraft.errors import InputError
 from semgraft.graph import Edge, Graph, Node, Origin, Pairs, Remarks
+from semgraft.nn.batching import in_batches
 from semgraft.parsers.english import frames
 from semgraft.parsers.english.characters import units
 from semgraft.parsers.english.confidence import Analysis
@@ -22,6 +23,7 @@ from semgraft.text.tokens import Words
 
 _UNATTESTED = 3.0
 """What a bundle loses for a label that training lacks, when another spells one that it has."""
+_NODE_PADDING = 16
 _STRETCHES_PER_WORD = 2
 """More than any framework needs, and a bound on an untrained model's output."""
 
@@ -74,19 +76,21 @@ class GraphDecoder:
             for own, words in zip(found, sentences, strict=True)
         ]
         nodes = node_table(stretches, self.tables)
-        scores, tops, *details = self.stages("edge_scores", states, nodes)
         sureness = np.stack([-np.logaddexp(0, -anchors[tuple(table.T)]), chances[:, 0]], 1)
-        all_nodes = np.bincount(table[:, 0], sureness.sum(1)) - np.logaddexp(0, -tops.max(1))
-        analyses = []
-        for at, (words, own) in enumerate(zip(sentences, stretches, strict=True)):
-            stretch, frame = nodes[at, nodes[at, :, 0] >= 0, :2].T
-            size, own_details = len(stretch), [each[at] for each in details]
-            arcs = scores[at, :, :size, :size], tops[at, :size]
-            scored = Scored(
-                *arcs, sureness[stretch], self._spells[frame], all_nodes[at], own_details
-            )
-            analyses.append(self._analysis(words, own, scored))
-        return analyses
+        all_nodes, sizes = np.bincount(table[:, 0], sureness.sum(1)), (nodes[..., 0] >= 0).sum(1)
+
+        def analyses(rows: list[int]) -> Iterator[Analysis[Any]]:
+            found = self.stages("edge_scores", states, nodes[rows, : sizes[rows].max()])
+            for at, edges, *others in zip(rows, *found, strict=True):
+                stretch, frame = nodes[at, : (size := sizes[at]), :2].T
+                tops, *details = (each[:size] for each in others)
+                whole = all_nodes[at] - np.logaddexp(0, -tops.max())
+                own = sureness[stretch], self._spells[frame], whole, details
+                scored = Scored(edges[:, :size, :size], tops, *own)
+                yield self._analysis(sentences[at], stretches[at], scored)
+
+        # Sentences of one length differ much in their numbers of nodes.
+        return in_batches(range(len(sentences)), analyses, sizes.item, padding=_NODE_PADDING)
 
     def _analysis(self, words: Words, stretches: list[Stretch], scored: Scored) -> Analysis[Any]:
         ends, top = scored.sureness, int(scored.tops.argmax())

@@ -7,24 +7,18 @@ likeliest links are taken first, and one that would break a rule gives way.
 
 from __future__ import annotations
 
-import math
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from functools import cache
+from operator import itemgetter
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from semgraft.graph import Pairs, Span
 from semgraft.parsers.english.graphs import Scored
 from semgraft.parsers.english.predicates import Sense
-from semgraft.parsers.english.scopes import (
-    BARE,
-    POSTS,
-    SCOPAL,
-    Link,
-    is_conjunction,
-    modifiers,
-    part_of_speech,
-    unbound,
-)
+from semgraft.parsers.english.scopes import BARE, POSTS, SCOPAL, Link, modifiers, unbound
 from semgraft.parsers.english.stages import BARRED, Array, components
 
 _OBLIGATORY = 1.0
@@ -32,7 +26,8 @@ _OBLIGATORY = 1.0
 _LEAST_RESTRICTION = -8.0
 """A quantifier takes no noun that scores less. It goes, and the noun gets one of its own."""
 _LEAST_SECOND_CHOICE = -6.0
-_LEAST_SHARED = -15.0
+_SUREST = 60.0
+"""So that odds fit a float."""
 _SPELLED = 3.0
 """What a quantifier that a word spells gains over an implicit one."""
 _OPTIONS = 6
@@ -51,56 +46,118 @@ class Offer(NamedTuple):
     """A node before it is linked."""
 
     senses: list[Sense]
-    place: int
+    part: str
+    """Of speech, if a word spells its predicate."""
+    first: int
+    last: int
+    span: Span
+    spelled: bool
+    constants: Pairs
+    variable: int
     sort: str
     """Empty for a quantifier."""
     tensed: bool
 
 
+class Added(NamedTuple):
+    """A node that the network did not give: a quantifier, a conjunction or a fragment's event."""
+
+    kind: Literal["quantifier", "implicit_conj", "unknown"]
+    other: int = -1
+    """A quantifier's noun, or the conjunction that follows a conjunction."""
+    first: int = 0
+    last: int = -1
+
+
+_FRAGMENT = Added("unknown")
+
+
 class Linker:
-    """Its attributes hold the result."""
+    """At first it knows each role's `likely` link. After `link`, its attributes hold the result."""
 
     def __init__(self, roles: Mapping[str, int], offers: list[Offer], scored: Scored) -> None:
         self.links: dict[Link, Evidence] = {}
         self.dropped: set[int] = set()
-        self.added: dict[int, int | None] = {}
-        """For each new node: the noun that it quantifies, or None for a fragment's event."""
-        self._roles, self._offers, self._scored, self._size = roles, offers, scored, len(offers)
-        self._sorts = sorts = [offer.sort for offer in offers]
-        self._verbs = {
-            at
-            for at, o in enumerate(offers)
-            if o.sort == "e" and part_of_speech(o.senses[0].predicate) == "v"
-        }
-        self._conjunctions = {
-            at for at, o in enumerate(offers) if is_conjunction(o.senses[0].predicate)
-        }
-        self._conjuncts, self._arcs = dict[int, int](), set[tuple[int, int]]()
+        self.added: dict[int, Added] = {}
+        self.roles, self.offers, self._scored, self._size = roles, offers, scored, len(offers)
+        self.senses = [offer.senses[0] for offer in offers]
+        self._sorts = [offer.sort for offer in offers]
+        self._quantifiers = [at for at, sort in enumerate(self._sorts) if not sort]
         self._scope, self._above = [*range(self._size)], dict[int, int]()
-        self._pairs, self._scores = set[tuple[int, int]](), scored.edges.copy()
-        self._posts = scored.details[1]
+        self._pairs, self._filled = set[tuple[int, int]](), set[tuple[str, int]]()
+        self.scores = scores = np.minimum(scored.edges, _SUREST)
+        scores[:, self._quantifiers] = scores[:, range(self._size), range(self._size)] = BARRED
+        # Only a bare link may enter a quantifier, as that of `almost` does.
+        entries = np.array([0 if sort else BARRED for sort in self._sorts], np.float32)
+        for role, at in roles.items():
+            scores[at] += BARRED if role == "RSTR" else 0 if role == BARE else entries
+        self._odds = np.exp(self.scores).sum(2)
+        self._total = np.log1p(self._odds)
+        self.likely = self._likely_links()
+        events = [at for at, sort in enumerate(self._sorts) if sort not in ("", "x")]
+        self.top = max(events, key=scored.tops.item) if events else self._add()
+        self._imposed: list[Link] = []
+
+    def _likely_links(self) -> dict[Link, Evidence]:
+        """The best for each role that should be filled. A sense pays for each that it bars."""
+        roles, sources = (self._odds > np.exp(-_OBLIGATORY)).nonzero()
+        rows, names = self.scores[roles, sources], [*self.roles]
+        targets, chances = rows.argmax(1), rows.max(1) - self._total[roles, sources]
+        columns = roles, sources, targets, chances, np.log(self._odds[roles, sources])
+        posts = self._post_chances(roles, sources, targets)
+        wanted = defaultdict[int, list[Any]](list)
+        for role, source, *rest in zip(*(each.tolist() for each in columns), posts, strict=True):
+            wanted[source].append((names[role], *rest))
+        found = {}
+        for source, own in wanted.items():
+            likely = [(role, self._sorts[target], x) for role, target, _, x, _ in own if x > 0]
+            sense = self.senses[source]
+            if not all(sense.posts(role, sort) for role, sort, _ in likely):
+                sense = self.senses[source] = min(
+                    self.offers[source].senses,
+                    key=lambda s: s.cost + sum(x for *link, x in likely if not s.posts(*link)),
+                )
+            for role, target, chance, odds, posts in own:
+                options = self._options(role, source, target, posts)
+                if options and (odds > 0 or role in sense.obligatory):
+                    post, link = max(options)
+                    found[link] = chance, post
+        return found
+
+    def impose(self, links: list[Link], lost: list[Link], dropped: set[int], top: int) -> None:
+        """Take these links first, in place of the `lost` ones and of the `dropped` nodes."""
+        self._imposed, self.top = links, top
+        self.likely = {e: own for e, own in self.likely.items() if e in links or e not in lost}
+        self._drop(dropped)
+
+    def _drop(self, nodes: set[int]) -> None:
+        self.dropped |= nodes
+        self.scores[:, [*nodes]] = self.scores[:, :, [*nodes]] = BARRED
+
+    def link(self) -> None:
         self._quantify()
-        self._bar_false_complements()
-        self.senses = self._choose_senses([offer.senses for offer in offers])
-        events = [at for at, sort in enumerate(sorts) if sort not in ("", "x")]
-        self.top = max(events, key=scored.tops.item) if events else self._add(None)
+        for link in filter(self._allows, self._imposed):
+            self._take(link, self.likely.get(link, _ADDED))
+            if link.source < self._size:
+                self._filled.add((link.role, link.source))
         self._take_likely_links()
-        self._share_subjects()
         self._hang_scopes()
         self._connect(relink=True)
         relinked = 0
         while faults := self._faults():
             self._cut(min(faults, key=lambda link: sum(self.links[link])))
             self._connect(relink=(relinked := relinked + 1) < _RELINKINGS)
-        self.unfilled = float(-self._total[self._free].sum())
+        filled = sum(self._total.item(self.roles[role], source) for role, source in self._filled)
+        self.unfilled = filled - float(self._total.sum())
         """The log-probability that the roles that are left empty should be."""
 
     def _quantify(self) -> None:
-        quantifiers = [at for at, sort in enumerate(self._sorts) if not sort]
-        bare = dict.fromkeys(at for at, sort in enumerate(self._sorts) if sort == "x")
-        self.dropped.update(quantifiers)
-        if "RSTR" in self._roles and quantifiers:
-            scores = self._scores[self._roles["RSTR"]]
+        bare = dict.fromkeys(
+            at for at, sort in enumerate(self._sorts) if sort == "x" and at not in self.dropped
+        )
+        self.dropped.update(self._quantifiers)
+        if "RSTR" in self.roles:
+            scores = self._scored.edges[self.roles["RSTR"]]
             standing = self._scored.sureness.sum(1) + _SPELLED * self._scored.spelled
             rows, columns = (scores > _LEAST_RESTRICTION).nonzero()
             chances = -np.logaddexp(0, -scores[rows, columns])
@@ -114,143 +171,71 @@ class Linker:
                     del bare[noun]
                     self._take(Link("RSTR", "H", quantifier, noun), (chance, 0.0))
         for noun in bare:
-            self._take(Link("RSTR", "H", self._add(noun), noun), _ADDED)
-        # Only a bare link may enter a quantifier, as that of `almost` does.
-        self._scores[:, quantifiers] = self._scores[:, :, [*self.dropped]] = BARRED
-        for role, number in self._roles.items():
-            if role != BARE:
-                self._scores[number, :, slice(None) if role == "RSTR" else quantifiers] = BARRED
-        self._scores[:, range(self._size), range(self._size)] = BARRED
-
-    def _bar_false_complements(self) -> None:
-        """In `warned the dog that barked`, one verb's object is no complement clause's subject."""
-        place, verbs = [offer.place for offer in self._offers], sorted(self._verbs)
-        if len(verbs) < 2:
-            return
-        scores = self._scores[:, verbs]
-        likely = [
-            (verbs[v], t)
-            for _, v, t in np.argwhere(
-                scores > np.maximum(scores.max(2, keepdims=True) - 1e-6, -1)
-            ).tolist()
-        ]
-        objects = {t for v, t in likely if self._sorts[t] == "x" and place[v] < place[t]}
-        for verb, noun in likely:
-            if noun in objects and place[noun] < place[verb] and self._offers[verb].tensed:
-                self._scores[:, [v for v in verbs if place[v] < place[noun]], verb] = BARRED
-
-    def _choose_senses(self, offers: list[list[Sense]]) -> list[Sense]:
-        """A sense pays for each likely role that it lacks."""
-        best = self._scores.max(2)
-        odds = best + np.log(np.exp(self._scores - best[..., None]).sum(2))
-        self._total, self._odds = np.logaddexp(0, odds), odds
-        self._free, self._bonus = np.ones_like(odds, bool), np.zeros_like(odds)
-        senses = []
-        for source, (own, wanted) in enumerate(zip(offers, odds.T.tolist(), strict=True)):
-            sense = own[0]
-            likely = [(role, wanted[at]) for role, at in self._roles.items() if wanted[at] > 0]
-            if len(own) > 1 and not all(sense.admits(role) for role, _ in likely):
-                costs = [s.cost + sum(x for role, x in likely if not s.admits(role)) for s in own]
-                sense = own[costs.index(min(costs))]
-            senses.append(sense)
-            for role, at in self._roles.items():
-                if not sense.admits(role):
-                    self._free[at, source] = False
-                elif role in sense.obligatory:
-                    self._bonus[at, source] = _OBLIGATORY
-        return senses
+            self._take(Link("RSTR", "H", self._add(Added("quantifier", noun), ""), noun), _ADDED)
 
     def _take_likely_links(self) -> None:
-        names, targets = [*self._roles], self._scores.argmax(2)
-        roles, sources = ((self._odds + self._bonus > 0) & self._free).nonzero()
-        chances = (self._scores.max(2) - self._total + self._bonus)[roles, sources]
-        queue = [*zip(chances.tolist(), roles.tolist(), sources.tolist(), strict=True)]
-        queue.append(
-            (_OBLIGATORY - float(np.logaddexp(0, -self._scored.tops.max())), _TOP, self.top)
-        )
-        for _, role, source in sorted(queue, reverse=True):
-            if role == _TOP:
-                self._above.setdefault(self._find(source), _TOP)
-            elif not self._fill(names[role], source, int(targets[role, source])):
-                scores = self._scores[role, source] + self._bonus[role, source]
-                for target in np.argsort(-scores)[1:_OPTIONS].tolist():
-                    if scores[target] < _LEAST_SECOND_CHOICE or self._fill(
-                        names[role], source, target
-                    ):
+        queue: list[tuple[float, Link | None]] = [
+            (chance + self._bonus(link.role, link.source), link)
+            for link, (chance, _) in self.likely.items()
+        ]
+        queue.append((_OBLIGATORY - float(np.logaddexp(0, -self._scored.tops.max())), None))
+        for _, link in sorted(queue, key=itemgetter(0), reverse=True):
+            if link is None:
+                self._above.setdefault(self._find(self.top), _TOP)
+                continue
+            role, _, source, _ = link
+            if (role, source) not in self._filled and not self._try(link, self.likely[link][1]):
+                scores = self.scores[self.roles[role], source] + self._bonus(role, source)
+                for target in np.argsort(-scores)[:_OPTIONS].tolist():
+                    if scores[target] < _LEAST_SECOND_CHOICE or self._fill(role, source, target):
                         break
 
-    def _share_subjects(self) -> None:
-        """A conjoined verb with no subject of its own takes that of the one before."""
-        subjects, objects, shared = dict[int, int](), set[tuple[int, int]](), dict[int, int]()
-        for verb in sorted(self._verbs & self._conjuncts.keys()):
-            joined, place = verb, self._offers[verb].place
-            for _ in self._conjuncts:  # A bound, in case of a cycle.
-                joined = self._conjuncts.get(joined, joined)
-            own = [e for e in self.links if e.source == verb and self._sorts[e.target] == "x"]
-            before = [link for link in own if self._offers[link.target].place <= place]
-            objects |= {(joined, link.target) for link in own if link not in before}
-            if nouns := [link.target for link in before if (joined, link.target) not in objects]:
-                subjects[joined] = max(nouns)
-            elif joined in subjects:
-                shared[verb] = subjects[joined]
-                for link in before:  # An earlier verb's object.
-                    self._cut(link)
-                    self._free[self._roles[link.role], verb] = True
-                    self._arcs.discard((self._offers[link.target].place, place))
-        for verb, noun in shared.items():
-            scores = (self._scores[:, verb, noun] + self._bonus[:, verb]).tolist()
-            for score, role in sorted(zip(scores, self._roles, strict=True), reverse=True):
-                if score < _LEAST_SHARED or (role != BARE and self._fill(role, verb, noun)):
-                    break
+    def _bonus(self, role: str, source: int) -> float:
+        return _OBLIGATORY * (role in self.senses[source].obligatory)
 
     def _fill(self, role: str, source: int, target: int) -> bool:
         """With the likeliest post, or else its twin: an argument is scopal or not."""
         options = sorted(self._options(role, source, target), reverse=True)
-        for chance, link in options:
-            if (link.post in SCOPAL) == (options[0][1].post in SCOPAL) and self._try(link, chance):
-                return True
-        return False
+        return any(
+            (link.post in SCOPAL) == (options[0][1].post in SCOPAL) and self._try(link, chance)
+            for chance, link in options
+        )
 
-    def _options(self, role: str, source: int, target: int) -> list[Option]:
+    def _post_chances(self, role: Any, source: Any, target: Any) -> Any:
+        """The log-probabilities of the posts, for one link or for arrays of them."""
+        posts = self._scored.details[1]
+        scores = posts[source, 0, role] + posts[target, 1, role]
+        return (scores - np.logaddexp.reduce(scores, -1, keepdims=True)).tolist()
+
+    def _options(self, role: str, source: int, target: int, chances: Any = None) -> list[Option]:
         """Each post that suits the role and its target, with its log-probability."""
-        at, posts = self._roles[role], self.senses[source].posts(role, self._sorts[target])
-        scores = (self._posts[source, 0, at] + self._posts[target, 1, at]).tolist()
-        most = max(scores)
-        total = most + math.log(sum([math.exp(score - most) for score in scores]))
-        return [(scores[POSTS.index(p)] - total, Link(role, p, source, target)) for p in posts]
+        chances = chances or self._post_chances(self.roles[role], source, target)
+        posts = self.senses[source].posts(role, self._sorts[target])
+        return [(chances[POSTS.index(post)], Link(role, post, source, target)) for post in posts]
 
-    def _try(self, link: Link, post: float | None = None) -> bool:
+    def _try(self, link: Link, post: float) -> bool:
         """Take a link, perhaps in place of its NEQ twin, if no rule bars it."""
         role, _, source, target = link
-        at, twin = self._roles[role], Link(role, "NEQ", source, target)
-        score, taken = self._scores.item(at, source, target), (source, target) in self._pairs
-        if twin not in self.links and (taken or not self._free[at, source]):
+        taken = (source, target) in self._pairs or (role, source) in self._filled
+        if taken and Link(role, "NEQ", source, target) not in self.links:
             return False
-        if score < BARRED / 2 or not self._allows(link):
+        at = self.roles[role]
+        score = self.scores.item(at, source, target)
+        if score < BARRED / 2 or target in self.dropped or not self._allows(link):
             return False
-        if self.links.pop(twin, None) is None and not self._suits_syntax(link):
-            return False
-        if post is None:
-            post = next(chance for chance, e in self._options(role, source, target) if e == link)
+        if taken:
+            del self.links[Link(role, "NEQ", source, target)]
         self._take(link, (score - self._total.item(at, source), post))
-        self._free[at, source] = False
+        self._filled.add((role, source))
         return True
 
-    def _suits_syntax(self, link: Link) -> bool:
-        """Nothing is joined twice, and arcs from verbs to nouns do not cross. If so, note it."""
-        role, _, source, target = link
-        if role != BARE and source in self._conjunctions:
-            return self._conjuncts.setdefault(target, source) == source
-        if role != BARE and source in self._verbs and self._sorts[target] == "x":
-            low, high = sorted((self._offers[source].place, self._offers[target].place))
-            if any(a < low < b < high or low < a < high < b for a, b in self._arcs):
-                return False
-            self._arcs.add((low, high))
-        return True
+    def add_conjunction(self, following: int, first: int, last: int) -> int:
+        return self._add(Added("implicit_conj", following, first, last), self._sorts[following])
 
-    def _add(self, noun: int | None) -> int:
-        self.added[node := len(self._scope)] = noun
+    def _add(self, new: Added = _FRAGMENT, sort: str = "e") -> int:
+        self.added[node := len(self._scope)] = new
         self._scope.append(node)
+        self._sorts.append(sort)
         return node
 
     def _find(self, node: int) -> int:
@@ -293,12 +278,12 @@ class Linker:
         nodes = (node for node in range(self._size) if node not in self.dropped)
         loose = [node for node in nodes if self._find(node) not in self._above]
         if self._above.get(self._find(self.top)) != _TOP:
-            self.top = max(loose, key=self._scored.tops.item) if loose else self._add(None)
+            self.top = max(loose, key=self._scored.tops.item) if loose else self._add()
             self._above[self._find(self.top)] = _TOP
         used = {self.top, *(end for pair in self._pairs for end in pair)}
         idle = {node for node in loose if node not in used and not self._scored.spelled[node]}
-        self.dropped |= idle
-        self._scores[:, [*idle]] = self._scores[:, :, [*idle]] = BARRED
+        if idle:
+            self._drop(idle)
         for node in loose:
             while node not in idle and (own := self._find(node)) not in self._above:
                 inside = np.array([self._find(each) == own for each in range(self._size)])
@@ -308,25 +293,32 @@ class Linker:
                     if o[1].post == "EQ" or (o[1].post in SCOPAL and inside[o[1].target])
                 ]
                 for role, post, source, target in self.links:
-                    if post == "NEQ" and inside[source] != inside[target]:
+                    if (
+                        post == "NEQ"
+                        and max(source, target) < self._size
+                        and inside[source] != inside[target]
+                    ):
                         options += [
                             o for o in self._options(role, source, target) if o[1].post == "EQ"
                         ]
-                if not any(self._try(link) for _, link in sorted(options, reverse=True)):
+                if not any(self._try(link, x) for x, link in sorted(options, reverse=True)):
                     self._take(Link(BARE, "EQ", node, self.top), _ADDED)
 
     def _bridges(self, inside: Array) -> Iterator[Option]:
         """The likeliest few links, by free roles, between these nodes and the others."""
-        names, own, others = [*self._roles], np.flatnonzero(inside), np.flatnonzero(~inside)
-        bonus = np.where(self._free, self._bonus, BARRED)[..., None]
-        for sources, targets in ((own, others), (others, own)):
-            scores = self._scores[:, sources[:, None], targets] + bonus[:, sources]
-            for at in np.argsort(-scores, axis=None)[:_OPTIONS]:
-                role, row, column = place = np.unravel_index(at, scores.shape)
-                for chance, link in self._options(
-                    names[role], int(sources[row]), int(targets[column])
-                ):
-                    yield chance + float(scores[place]), link
+        names = [*self.roles]
+        gains = np.array([_gains((*s.roles,), s.obligatory, *names) for s in self.senses]).T
+        for role, source in self._filled:
+            gains[self.roles[role], source] = BARRED
+        scores = np.where(inside[:, None] != inside, self.scores + gains[..., None], BARRED)
+        most = scores.max(2)
+        ends = np.divmod(np.argsort(-most, axis=None)[: 2 * _OPTIONS], self._size)
+        best = *ends, scores[ends].argmax(1)
+        found = *(each.tolist() for each in (*best, most[ends])), self._post_chances(*best)
+        for role, source, target, score, posts in zip(*found, strict=True):
+            if score > BARRED / 2:
+                options = self._options(names[role], source, target, posts)
+                yield from ((chance + score, link) for chance, link in options)
 
     def _connect(self, relink: bool) -> None:
         """A noun that nothing takes fills the likeliest free role, or else is a fragment."""
@@ -335,17 +327,20 @@ class Linker:
             apart = (
                 n
                 for n, sort in enumerate(self._sorts)
-                if sort == "x" and piece[n] != piece[self.top]
+                if sort == "x" and n not in self.dropped and piece[n] != piece[self.top]
             )
             if (noun := next(apart, None)) is None:
                 return
             options = self._bridges(np.array(piece[: self._size]) == piece[noun]) if relink else ()
             if not any(
-                link.post == "NEQ" and self._try(link) for _, link in sorted(options, reverse=True)
+                link.post == "NEQ" and self._try(link, x)
+                for x, link in sorted(options, reverse=True)
             ):
                 event = self.top
-                if event < self._size or any(source == event for source, _ in self._pairs):
-                    self._take(Link(BARE, "EQ", event := self._add(None), self.top), _ADDED)
+                if self.added.get(event) != _FRAGMENT or any(
+                    source == event for source, _ in self._pairs
+                ):
+                    self._take(Link(BARE, "EQ", event := self._add(), self.top), _ADDED)
                 self._take(Link("ARG", "NEQ", event, noun), _ADDED)
 
     def _faults(self) -> list[Link]:
@@ -368,3 +363,10 @@ class Linker:
         evidence = self.links.pop(link)
         if self._find(link.source) == self._find(link.target):
             self.links[link._replace(role=BARE, post="EQ")] = evidence
+
+
+@cache
+def _gains(admitted: tuple[str, ...], obligatory: frozenset[str], *roles: str) -> list[float]:
+    """What a link by each role gains, or `BARRED` if a sense has no such role."""
+    lacking = {*roles} - {*admitted, BARE} if admitted else set()
+    return [BARRED if role in lacking else _OBLIGATORY * (role in obligatory) for role in roles]

@@ -17,13 +17,14 @@ from semgraft.text.english import OPENERS, lemmas
 _ENTRY = re.compile(r"\s*(\S+) : (ARG0 .*)\.")
 _PREFIXED = re.compile(r"(un|re|co(?:unter)?|pre|post|mis|non|anti|cross|mid)-?(.{3,})")
 _INDEFINITE = re.compile("(no|some|any|every)(body|one|thing)")
+_BRITISH = re.compile(r"(?<=\w{3})(is(?=e|ing|ation)|our)")
 _UNKNOWN = "_u_unknown"
 _OPEN = ("n", "v", "a")
 _PARTICLES = {
     *("along", "apart", "around", "aside", "away", "back", "down", "forth", "off", "out", "over"),
     *("through", "together", "up"),
 }
-_PREPOSITIONS = {
+PREPOSITIONS = {
     *("about", "after", "at", "by", "for", "from", "in", "into", "of", "on", "to", "with"),
 }
 
@@ -47,10 +48,21 @@ class Sense(NamedTuple):
     def admits(self, role: str) -> bool:
         return not self.roles or role in self.roles or role == BARE
 
+    def takes(self, role: str, clause: bool) -> bool:
+        """Whether the interface lists a clause for the role, or else a noun."""
+        return not self.roles or not {*self.roles.get(role, "")}.isdisjoint(
+            "hpu" if clause else "xipu"
+        )
+
+    def marks(self, preposition: str) -> bool:
+        """Whether a noun's argument may follow this preposition."""
+        named = re.split("[-_]", str(self.predicate))[3:]
+        return self.admits("ARG1") and preposition in ("of", *named)
+
     def posts(self, role: str, sort: str) -> tuple[str, ...]:
         """Those by which the role may reach a node of this sort."""
         # Many more verbs take a clause for their object than the grammar lists.
-        sorts = self.roles.get(role, "u") + "h" * (role == "ARG2")
+        sorts = (self.roles.get(role, "u") + "h" * (role == "ARG2")) * self.admits(role)
         return ("EQ",) if role == BARE else _posts(sorts, sort == "x")
 
 
@@ -68,11 +80,17 @@ class Lexicon:
         self.tables, self._of_word = tables, defaultdict[str, list[str]](list)
         for predicate in tables.interface:
             self._of_word[_word(predicate)].append(predicate)
-        self._senses = lru_cache(30_000)(self._all_senses)
+        self._senses = lru_cache(30_000)(self._with_markers)
 
     def senses(self, bundle: int, form: str, sentence: set[str]) -> list[list[Sense]]:
         """What each frame on this word may be, cheapest first, in a sentence of these words."""
-        return [_in_sentence(own, sentence) for own in self._senses(bundle, form)]
+        senses, markers = self._senses(bundle, form)
+        absent = markers - sentence
+        return [_without(absent, own) for own in senses] if absent else senses
+
+    def _with_markers(self, bundle: int, form: str) -> tuple[list[list[Sense]], set[str]]:
+        senses = self._all_senses(bundle, form)
+        return senses, {sense.marker for own in senses for sense in own} - {""}
 
     def _all_senses(self, bundle: int, form: str) -> list[list[Sense]]:
         frames = [self.tables.frames[number] for number in self.tables.bundles[bundle]]
@@ -124,9 +142,7 @@ class Lexicon:
             yield speller.seen[slot][form]
         if form in speller.seen.get(family, ()):
             yield speller.seen[family][form]
-        american = re.sub(
-            r"(?<=\w{3})is(?=e|ing|ation)", "iz", re.sub(r"(?<=\w{3})our", "or", form)
-        )
+        american = _BRITISH.sub(lambda found: "iz" if found[0] == "is" else "or", form)
         for spelling in dict.fromkeys(
             (form, form.replace("-", "+"), form.replace("-", ""), american)
         ):
@@ -143,20 +159,18 @@ class Lexicon:
         seen = lemma in self.tables.speller.values.get("_".join(["_*", part, *name]), ())
         marker = re.split("[-+]", name[0])[0] if name and part == "v" else ""
         # Training shows which prepositions may go unsaid, as that of `_speak_v_to` does.
-        needed = marker in _PARTICLES or (marker in _PREPOSITIONS and not seen)
+        needed = marker in _PARTICLES or (marker in PREPOSITIONS and not seen)
         if cost:  # Among senses that the network did not ask for, the usual ones come first.
             cost += _UNSEEN * (not seen) + _UNSEEN / 4 * (name != ["1"])
         return Sense(predicate, cost, *_roles(written), marker if needed else "")
 
 
-def _in_sentence(senses: list[Sense], words: set[str]) -> list[Sense]:
+def _without(absent: set[str], senses: list[Sense]) -> list[Sense]:
     """A sense needs its particle, and pays for the lack of its preposition."""
-    if not (absent := {sense.marker for sense in senses if sense.marker} - words):
-        return senses
     paid = (
-        sense._replace(cost=sense.cost + _NO_PREPOSITION * (sense.marker in absent))
+        sense._replace(cost=sense.cost + _NO_PREPOSITION) if sense.marker in absent else sense
         for sense in senses
-        if sense.marker not in absent & _PARTICLES
+        if sense.marker not in absent or sense.marker not in _PARTICLES
     )
     return sorted(paid, key=lambda sense: sense.cost)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -150,6 +151,7 @@ def index_of(nodes: Sequence[Node], links: Sequence[Link], top: int) -> int:
     return top
 
 
+@lru_cache(30_000)
 def is_quantifier(label: str | None) -> bool:
     parts = (label or "").removeprefix("_").split("_")
     return parts[-1] == "q" or (len(parts) > 2 and parts[1] == "q")
@@ -159,6 +161,7 @@ def is_conjunction(label: str | None) -> bool:
     return label == "implicit_conj" or part_of_speech(label) == "c"
 
 
+@lru_cache(30_000)
 def part_of_speech(label: str | None) -> str:
     """That of a predicate that a word spells: `v` for `_go_v_1` and `_zap/vbd_u_unknown`."""
     parts = (label or "").split("_")

@@ -60,6 +60,6 @@ def components(size: int, pairs: Iterable[Sequence[Any]]) -> list[int]:
             node = above[node]
         return node
 
-    for *_, source, target in pairs:
-        above[top(source)] = top(target)
+    for row in pairs:
+        above[top(row[-2])] = top(row[-1])
     return [*map(top, range(size))]
