@@ -99,7 +99,7 @@ class GraphTables(Struct, frozen=True, tag="graphs"):
 def core(text: str, span: Span) -> str:
     """An anchor's text without the punctuation around it."""
     stretch = text[slice(*span)]
-    found = _CORE.search(stretch)
+    found = not stretch.isalnum() and _CORE.search(stretch)
     return found[0] if found else stretch
 
 

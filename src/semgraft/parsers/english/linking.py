@@ -85,12 +85,13 @@ class Linker:
         self._quantifiers = [at for at, sort in enumerate(self._sorts) if not sort]
         self._scope, self._above = [*range(self._size)], dict[int, int]()
         self._pairs, self._filled = set[tuple[int, int]](), set[tuple[str, int]]()
-        self.scores = scores = np.minimum(scored.edges, _SUREST)
-        scores[:, self._quantifiers] = scores[:, range(self._size), range(self._size)] = BARRED
+        self.scores = scores = np.minimum(scored.edges, _SUREST, order="C")
+        scores[:, self._quantifiers] = scores.reshape(len(roles), -1)[:, :: self._size + 1] = BARRED
         # Only a bare link may enter a quantifier, as that of `almost` does.
         entries = np.array([0 if sort else BARRED for sort in self._sorts], np.float32)
         for role, at in roles.items():
-            scores[at] += BARRED if role == "RSTR" else 0 if role == BARE else entries
+            if role != BARE:
+                scores[at] += BARRED if role == "RSTR" else entries
         self._odds = np.exp(self.scores).sum(2)
         self._total = np.log1p(self._odds)
         self.likely = self._likely_links()

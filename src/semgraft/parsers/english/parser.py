@@ -10,6 +10,7 @@ from typing import Any, Literal, Protocol, get_args
 import msgspec
 from msgspec.structs import replace
 
+from semgraft.environment import collector_paused
 from semgraft.errors import InputError, log, unknown_name
 from semgraft.graph import Graph, Pairs, Remarks
 from semgraft.nn.batching import in_batches
@@ -185,6 +186,7 @@ class RealTextParser:
             for words, why in judged
         ]
 
+    @collector_paused()
     def _in_batches(self, sentences: list[Words], run: Any) -> list[Any]:
         length = self.reader.length
         return in_batches(sentences, run, length, _BATCH_PIECES, padding=_BATCH_PADDING)

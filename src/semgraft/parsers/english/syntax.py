@@ -10,13 +10,13 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, wraps
+from functools import cache, partial, wraps
 from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from semgraft.parsers.english.linking import Linker
+from semgraft.parsers.english.linking import Linker, Offer
 from semgraft.parsers.english.predicates import PREPOSITIONS, Sense
 from semgraft.parsers.english.scopes import BARE, SCOPAL, Link, is_conjunction, scopes_of
 
@@ -164,7 +164,8 @@ class Chart:
         self._tokens = self._read(words)
         self._own = {token.node for token in self._tokens}
         self._scores = _DOUBT * np.arcsinh(linker.scores.clip(-30) / _DOUBT)
-        self._steps, self._valency = _STEPS_PER_TOKEN * len(self._tokens), cache(self._best_sense)
+        self._steps = _STEPS_PER_TOKEN * len(self._tokens)
+        self._valency = cache(partial(_best_sense, linker.offers))
         self.table: dict[Any, dict[Any, Phrase]] = {}
 
     def impose(self, allowance: float) -> list[int]:
@@ -290,16 +291,6 @@ class Chart:
         known = max(source, target) < len(self._offers)
         score = self._scores.item(self._linker.roles[role], source, target) if known else 0.0
         return score, Link(role, post, source, target)
-
-    def _best_sense(self, verb: int, roles: frozenset[str]) -> tuple[float, Sense]:
-        filled, senses = {role[:4] for role in roles} | {"ARG0", "ARG1"}, self._offers[verb].senses
-
-        def cost(sense: Sense) -> float:
-            wanted = sense.obligatory | ({"ARG3"} if sense.roles.get("ARG3") == "x" else set())
-            return sense.cost + _unlisted(sense, roles) + _UNFILLED * len(wanted - filled)
-
-        best = min(senses, key=cost)
-        return cost(best) - senses[0].cost, best
 
     def _grown(self, starts: Iterable[Phrase], steps: Rule, *context: Any) -> Iterator[Phrase]:
         """The phrases, and all that they grow into, step by step to the right."""
@@ -462,6 +453,18 @@ class Chart:
                 left = left._replace(score=left.score - cost)
                 clauses = self._clauses(at + (kind == "that"), gap)
             yield from (self._filled(left, role, each, "H") for each in clauses for role in free)
+
+
+def _best_sense(offers: list[Offer], verb: int, roles: frozenset[str]) -> tuple[float, Sense]:
+    """What it costs more than the network's choice does, and the sense that suits these roles."""
+    filled, senses = {role[:4] for role in roles} | {"ARG0", "ARG1"}, offers[verb].senses
+
+    def cost(sense: Sense) -> float:
+        wanted = sense.obligatory | ({"ARG3"} if sense.roles.get("ARG3") == "x" else set())
+        return sense.cost + _unlisted(sense, roles) + _UNFILLED * len(wanted - filled)
+
+    best = min(senses, key=cost)
+    return cost(best) - senses[0].cost, best
 
 
 def _unlisted(sense: Sense, roles: frozenset[str]) -> float:
