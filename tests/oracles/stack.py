@@ -1,5 +1,7 @@
 """The stack model as it is defined: one action at a time, and a sum over every sequence of them."""
 
+import math
+
 import torch
 
 from semgraft.lm.scratch.actions import GENERATE
@@ -77,3 +79,33 @@ def log_prob_of_all_trees(stack, ids):
     ways = [generate + stack.piece_log_probs()[ids[0]] + rest]
     ways += [p + log_prob_of_all_trees(stack.join(n), ids) for n, p in enumerate(joins, 1)]
     return torch.stack(ways).logsumexp(0)
+
+
+def merged_log_probs(network, ids):
+    """Each piece's, when stacks with the same heads are one after each round of joins."""
+
+    def merged(entries):
+        table = {}
+        for heads, weight, stack in sorted(entries, key=lambda entry: -entry[1]):
+            table.setdefault(heads, [0, stack])[0] += weight
+        return [(heads, *rest) for heads, rest in table.items()]
+
+    beam, found = [((), 1.0, Stack.empty(network))], []
+    for place, piece in enumerate(ids):
+        ready = []
+        while beam:
+            joined = []
+            for heads, weight, stack in beam:
+                generate, *joins = (weight * stack.action_log_probs().double().exp()).tolist()
+                ready.append((heads, generate, stack))
+                for action, own in enumerate(joins, 1):
+                    head = heads[-2] if network.head_is_lower[action] else heads[-1]
+                    joined.append(((*heads[:-2], head), own, stack.join(action)))
+            beam = merged(joined)
+        for heads, weight, stack in merged(ready):
+            weight *= float(stack.piece_log_probs()[piece].exp())
+            beam.append(((*heads, place), weight, stack.generate(piece)))
+        total = sum(weight for _, weight, _ in beam)
+        beam = [(heads, weight / total, stack) for heads, weight, stack in beam]
+        found.append(math.log(total))
+    return found

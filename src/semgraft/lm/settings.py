@@ -101,6 +101,8 @@ class ScratchSettings(msgspec.Struct, frozen=True):
 
     vocabulary: Annotated[int, msgspec.Meta(ge=257, le=100_000)] = 3000
     """Pieces at most. The 256 bytes and the sentence's end are always among them."""
+    plain_quotes: bool = False
+    """Whether curly quotes and apostrophes are read as straight ones."""
     width: Width = 224
     epochs: Count = 16
     batch_size: Count = 48
@@ -117,7 +119,7 @@ class ScratchSettings(msgspec.Struct, frozen=True):
     recurrent_dropout: Share = 0.4
     """On the recurrent weights."""
     negative_samples: Whole = 256
-    """Training's softmax has the batch's own pieces and this many others. With 0 it has all."""
+    """Pieces drawn for training's softmax, beside a few hundred targets. With 0 it has all."""
 
     control: TreeControl = "none"
     labels: Annotated[bool, _STACK] = False
@@ -126,6 +128,8 @@ class ScratchSettings(msgspec.Struct, frozen=True):
     """With `both`, a second LSTM reads the pieces in their order."""
     beam: Annotated[Count, _STACK] = 10
     """The most partial trees that predict a piece."""
+    merge: Annotated[bool, _STACK] = True
+    """Whether partial trees that differ only inside their phrases count as one."""
 
 
 Overrides = Mapping[str, Any] | Settings | None

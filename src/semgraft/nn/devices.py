@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import ctypes
+import platform
+
 import torch
 
 from semgraft.errors import InputError
 from semgraft.store.engines import check_threads
+
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 
 
 def use_device(name: str = "cpu", threads: int | None = None) -> torch.device:
@@ -22,6 +27,13 @@ def use_device(name: str = "cpu", threads: int | None = None) -> torch.device:
     # The moments of rarely used weights decay into denormal numbers, which are very slow.
     torch.set_flush_denormal(True)
     return device
+
+
+def keep_freed_memory() -> None:
+    """glibc returns each step's tensors to the system, and getting them back takes a sixth."""
+    if platform.libc_ver()[0] == "glibc":
+        for option, size in ((_TRIM_THRESHOLD, 2**29), (_MMAP_THRESHOLD, 2**25)):
+            ctypes.CDLL(None).mallopt(option, size)
 
 
 def computes_in_bfloat16(device: torch.device) -> bool:

@@ -35,6 +35,11 @@ def recipe_settings(kind: str, settings: Mapping[str, Any], version: int) -> dic
     return settings
 
 
+def merges(settings: Mapping[str, Any]) -> bool:
+    """A stack model that was stored without the setting `merge` kept all its stacks apart."""
+    return bool(settings.get("merge", False))
+
+
 def grammar_rules(rules: list[list[Any]], version: int) -> list[list[Any]]:
     """In version 1 of a grammar, a phrase lacked one role at most."""
 

@@ -1,6 +1,5 @@
 """The parallel network and the beam, on random weights, against a loop over actions."""
 
-import math
 import random
 
 import numpy as np
@@ -10,6 +9,7 @@ import torch
 from semgraft.lm.scoring import Summariser
 from semgraft.lm.scratch.actions import GENERATE, UNLABELLED, Join, states_of, together
 from semgraft.lm.scratch.beam import Beam
+from semgraft.lm.scratch.lessons import Lesson, Shelf
 from semgraft.lm.scratch.models import build
 from semgraft.lm.scratch.pieces import END, Pieces
 from semgraft.lm.settings import ScratchSettings
@@ -29,12 +29,11 @@ def tokenizer():
     return Pieces.learn(["the cat saw the dog"] * 2, 270)
 
 
-def random_model(tokenizer, kind, beam=4):
+def random_model(tokenizer, kind, beam=4, merge=True):
     torch.manual_seed(0)
     joins, reads = KINDS[kind]
-    model = build(
-        tokenizer, joins, ScratchSettings(width=6, reads=reads, beam=beam), torch.device("cpu")
-    )
+    settings = ScratchSettings(width=6, reads=reads, beam=beam, merge=merge)
+    model = build(tokenizer, joins, settings, torch.device("cpu"))
     for weight in model.network.parameters():
         weight.data.normal_()
     return model
@@ -62,12 +61,20 @@ def test_parallel_training_equals_a_loop_over_actions(tokenizer, kind):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_wide_beam_equals_the_sum_over_all_trees(tokenizer, kind):
-    model, ids = random_model(tokenizer, kind, beam=10**6), [258, 7, 261, 7, END]
+    model, ids = random_model(tokenizer, kind, 10**6, merge=False), [258, 7, 261, 7, END]
     with torch.no_grad():
         exact = literal_stack.log_prob_of_all_trees(literal_stack.Stack.empty(model.network), ids)
     assert model.score_tokens([ids])[0].log_probs.sum() == pytest.approx(float(exact), abs=1e-3)
     if model.network.joins:
         assert abs(model.with_beam(1).score_tokens([ids])[0].log_probs.sum() - float(exact)) > 0.01
+
+
+@pytest.mark.parametrize("kind", ["stack", "both"])
+def test_a_wide_beam_that_merges_equals_a_table_of_stacks_by_their_heads(tokenizer, kind):
+    model, ids = random_model(tokenizer, kind, 10**9), [258, 7, 261, 7, 9, 30, END]
+    with torch.no_grad():
+        plain = literal_stack.merged_log_probs(model.network, ids)
+    np.testing.assert_allclose(model.score_tokens([ids])[0].log_probs, plain, atol=1e-3)
 
 
 @pytest.mark.parametrize(("kind", "beam"), [("lstm", 1), ("stack", 1), ("stack", 4), ("both", 4)])
@@ -104,19 +111,20 @@ def test_a_long_sentence_keeps_the_beam_full_and_its_memory_small(tokenizer, urg
     assert len(beam._bases.below) <= (20 if urge_to_join > 0 else 2.1 * length)
 
 
-def test_the_sampled_softmax_estimates_the_whole_one(tokenizer):
-    network, rng = random_model(tokenizer, "lstm").network, np.random.default_rng(0)
-    network.settings = ScratchSettings(negative_samples=60)
-    states = together(sentences := [states_of([5, 6, 7])])
-    learner = Learner(network, sentences, dict)
-    with torch.no_grad():
-        draws = [
-            losses(network, states, lambda own: learner.rivals(own, rng))[0] for _ in range(400)
-        ]
-        whole = losses(network, states)[0]
-    assert not torch.allclose(draws[0], whole, atol=0.01)
-    estimate = torch.stack(draws).logsumexp(0) - math.log(len(draws))
-    torch.testing.assert_close(estimate, whole, atol=0.1, rtol=0)
+def test_the_sampled_softmax_is_least_at_the_true_distribution(tokenizer):
+    rng, network = np.random.default_rng(0), random_model(tokenizer, "lstm").network
+    network.settings = ScratchSettings(negative_samples=10)
+    truth = 1 / np.arange(1, len(tokenizer) + 1) ** 1.2
+    truth /= truth.sum()
+    text = Shelf(Lesson, [(rng.choice(len(truth), 50_000, p=truth).tolist(), None)])
+    learner, pull = Learner(network, text, dict), np.zeros(len(truth))
+    for _ in range(1500):
+        targets = rng.choice(len(truth), 8, p=truth)
+        chosen, chances = learner.rivals(targets, rng)
+        pull[chosen] += truth[chosen] / chances / (truth[chosen] / chances).sum() / 1500
+        assert len(chosen) < 40
+    for band in np.split(np.arange(len(truth)), [3, 20]):
+        assert pull[band].sum() == pytest.approx(truth[band].sum(), rel=0.07)
 
 
 @pytest.mark.parametrize("shape", [(24, 6), (6, 12)])

@@ -2,13 +2,16 @@
 
 What is dropped depends on the prefix alone, and what is left is renormalised before the next
 piece is seen. So the beam is itself a proper and causal language model.
+
+Most stacks differ only inside their phrases, and predict alike. Those whose items have the same
+heads are merged: the likeliest goes on, with the weight of all.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -26,8 +29,9 @@ from semgraft.nn.tensors import rows as rows_of
 
 FLOOR = 0
 """The base of the empty stack."""
-_MARGIN = 4.0
+_MARGIN, _MERGED_MARGIN = 4.0, 1.5
 """A stack is dropped once it is the width times e to this power less likely than the best."""
+_HASH = 0x5851F42D4C957F2D
 _ROWS_IN_CACHE = 192
 
 
@@ -38,6 +42,8 @@ class Stacks(NamedTuple):
     score: Floats
     below: Ints
     """A row of `Bases`."""
+    head: Ints
+    """The place of the piece that heads the top item."""
     text: np.ndarray
     """The top item in brackets, where trees are asked for."""
     item: Tensor
@@ -47,15 +53,14 @@ class Stacks(NamedTuple):
     output: Tensor
     """What predicts."""
 
-    def take(self, rows: np.ndarray) -> Stacks:
-        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
-        arrays, index = (array[rows] for array in self[:4]), on(rows, self.item)
-        return Stacks._make([*arrays, *(tensor.index_select(0, index) for tensor in self[4:])])
+    def take(self, rows: Ints) -> Stacks:
+        arrays, index = (array[rows] for array in self[:5]), on(rows, self.item)
+        return Stacks._make([*arrays, *(tensor.index_select(0, index) for tensor in self[5:])])
 
     @staticmethod
     def together(parts: Sequence[Stacks]) -> Stacks:
         fields = list(zip(*parts, strict=True))
-        return Stacks._make([*map(np.concatenate, fields[:4]), *map(torch.cat, fields[4:])])
+        return Stacks._make([*map(np.concatenate, fields[:5]), *map(torch.cat, fields[5:])])
 
 
 class Bases:
@@ -67,6 +72,8 @@ class Bases:
         self.gates = like.new_zeros(1, 4 * width)
         """The recurrent product, which all that is put on this base shares."""
         self.below, self.depth = np.array([FLOOR]), np.array([-1])
+        self.head, self.heads = np.array([0]), np.array([0])
+        """That of its top item, and a hash of all its items' heads."""
         self.text = np.array([""], object)
         self._free = np.zeros(0, np.int64)
 
@@ -80,8 +87,12 @@ class Bases:
         self.memory.index_copy_(0, index, stacks.memory)
         self.gates.index_copy_(0, index, recurrent(stacks.own_output))
         self.below[rows], self.depth[rows] = stacks.below, self.depth[stacks.below] + 1
+        self.head[rows], self.heads[rows] = stacks.head, self.hashed(stacks.below, stacks.head)
         self.text[rows] = stacks.text
         return rows
+
+    def hashed(self, below: Ints, head: Ints) -> Ints:
+        return (self.heads[below] + head + 1) * _HASH
 
     def texts(self, base: int) -> Iterator[str]:
         """A base's items, from the top down."""
@@ -100,9 +111,9 @@ class Bases:
             for name in ("item", "memory", "gates"):
                 table = getattr(self, name)
                 setattr(self, name, torch.cat([table, table.new_empty(more, table.shape[1])]))
-            used, self.below, self.depth, self.text = (
-                np.pad(array, (0, more)) for array in (used, self.below, self.depth, self.text)
-            )
+            for name in ("below", "depth", "head", "heads", "text"):
+                setattr(self, name, np.pad(getattr(self, name), (0, more)))
+            used = np.pad(used, (0, more))
         self._free = np.flatnonzero(~used)
 
 
@@ -121,8 +132,9 @@ class Beam:
 
     def __init__(self, network: Network, width: int, brackets: Brackets | None = None) -> None:
         self.network, self._brackets = network, brackets
-        self._width, self._margin = width, math.log(width) + _MARGIN
-        self._bases = Bases(network.embeddings)
+        self._width, self._merges = width, network.settings.merge
+        self._margin = math.log(width) + (_MERGED_MARGIN if self._merges else _MARGIN)
+        self._bases, self._place = Bases(network.embeddings), 0
         nothing = network.embeddings.new_zeros(1, network.embeddings.shape[1])
         self._in_order = nothing, nothing
         one = np.zeros(1, np.int64)
@@ -137,7 +149,7 @@ class Beam:
         rows = (edges[prefixes] - firsts)[owner] + np.arange(len(owner))
         logits = (rows_of(stacks.output, rows) * network.embed(pieces[owner])).sum(1)
         logits += rows_of(network.piece_bias, pieces[owner])
-        normalisers = torch.cat([log_sum(block) for _, block in self._logits()])
+        normalisers = torch.cat(self._normalisers or [log_sum(own) for _, own in self._logits()])
         prior = stacks.score[rows]
         joint = prior + floats(logits) - floats(normalisers)[rows]
         log_probs = np.logaddexp.reduceat(joint, firsts)
@@ -158,9 +170,11 @@ class Beam:
         network = self.network
         mixed = network.embeddings.new_zeros(self.prefixes, len(network.embeddings))
         weights = on(np.exp(self.stacks.score), mixed)[:, None]
+        self._normalisers = []
         for rows, logits in self._logits():
-            owners = on(self.stacks.prefix[rows], mixed)
-            mixed.index_add_(0, owners, logits.softmax(1).mul_(weights[rows]))
+            owners, log_probs = on(self.stacks.prefix[rows], mixed), logits.log_softmax(1)
+            self._normalisers.append(logits[:, 0] - log_probs[:, 0])
+            mixed.index_add_(0, owners, log_probs.exp_().mul_(weights[rows]))
         return mixed.clamp_(min=torch.finfo(mixed.dtype).tiny).log_().cpu()
 
     def likeliest(self) -> list[str]:
@@ -185,65 +199,64 @@ class Beam:
         if reader := network.sequence:
             output, memory = (rows_of(part, parents) for part in self._in_order)
             self._in_order = cell(reader.input(leaves) + reader.recurrent(output), memory)
+        self._place, self._normalisers = self._place + 1, list[Tensor]()
         text = self._brackets.pieces[pieces[prefix]] if self._brackets else prefix
         items, gates = (rows_of(x, prefix) for x in (leaves, network.stack.input(leaves)))
-        self.stacks = self._ready(self._stacks(prefix, score, below, text, items, gates))
+        arrays = prefix, score, below, np.full(len(prefix), self._place), text
+        self.stacks = self._ready(self._stacks(arrays, items, gates))
 
-    def _stacks(
-        self,
-        prefix: Ints,
-        score: Floats,
-        below: Ints,
-        text: np.ndarray,
-        item: Tensor,
-        gates: Tensor,
-    ) -> Stacks:
+    def _stacks(self, arrays: tuple[Any, Any, Any, Any, Any], item: Tensor, gates: Tensor) -> Stacks:
+        prefix, _, below, _, _ = arrays
         gates += rows_of(self._bases.gates, below)
         own, memory = cell(gates, rows_of(self._bases.memory, below))
         output = own + rows_of(self._in_order[0], prefix) if self.network.sequence else own
-        return Stacks(prefix, score, below, text, item, memory, own, output)
+        return Stacks(*arrays, item, memory, own, output)
 
     def _ready(self, stacks: Stacks) -> Stacks:
         """Try joins until none could enter the beam, and keep the best stacks that then generate.
 
         A join makes a stack shorter, so this ends. The best is always kept, so none is empty.
         """
-        tried, leaders = [], np.full((self.prefixes, 1), -np.inf)
+        tried, best, bases = [], np.full(self.prefixes, -np.inf), self._bases
         while True:
-            depth = self._bases.depth[stacks.below] + 1
+            depth = bases.depth[stacks.below] + 1
             scores = floats(self.network.action_log_probs(stacks.output, depth))
             scores += stacks.score[:, None]
             tried.append(stacks._replace(score=scores[:, GENERATE]))
-            leaders = self._leaders(leaders, stacks.prefix, scores[:, GENERATE])
-            bar = leaders[:, 0] - self._margin
-            if leaders.shape[1] == self._width:
-                bar = np.maximum(bar, leaders[:, -1])
-            rows, joins = np.nonzero(scores[:, 1:] > bar[stacks.prefix, None])
+            np.maximum.at(best, stacks.prefix, scores[:, GENERATE])
+            bar = best.copy()
+            if self._merges:
+                np.maximum.at(bar, stacks.prefix, scores.max(1))
+            rows, joins = np.nonzero(scores[:, 1:] > bar[stacks.prefix, None] - self._margin)
             if not len(rows):
                 break
-            best = self._best(stacks.prefix[rows], scores[rows, joins + 1])
-            rows, actions = rows[best], joins[best] + 1
-            stacks = self._joined(stacks, rows, actions, scores[rows, actions])
-        stacks = Stacks.together([each.take(each.score >= bar[each.prefix]) for each in tried])
-        stacks = stacks.take(self._best(stacks.prefix, stacks.score))
-        firsts = np.searchsorted(stacks.prefix, np.arange(self.prefixes))
-        totals = np.logaddexp.reduceat(stacks.score, firsts)
-        return stacks._replace(score=stacks.score - totals[stacks.prefix])
+            actions, base = joins + 1, stacks.below[rows]
+            head = np.where(self.network.head_is_lower[actions], bases.head[base], stacks.head[rows])
+            kept, score = self._best(
+                stacks.prefix[rows], scores[rows, actions], bases.below[base], head
+            )
+            stacks = self._joined(stacks, rows[kept], actions[kept], score, head[kept])
+        stacks = Stacks.together(tried)
+        kept, score = self._best(stacks.prefix, stacks.score, stacks.below, stacks.head)
+        prefix = stacks.prefix[kept]
+        totals = np.logaddexp.reduceat(score, np.searchsorted(prefix, np.arange(self.prefixes)))
+        return stacks.take(kept)._replace(score=score - totals[prefix])
 
-    def _leaders(self, leaders: Floats, prefix: Ints, score: Floats) -> Floats:
-        """Each prefix's best scores so far, in falling order. `prefix` must be sorted."""
-        places = np.arange(len(prefix)) - np.searchsorted(prefix, prefix)
-        new = np.full((self.prefixes, places.max() + 1), -np.inf)
-        new[prefix, places] = score
-        return -np.sort(-np.hstack([leaders, new]))[:, : self._width]
+    def _best(self, prefix: Ints, score: Floats, below: Ints, head: Ints) -> tuple[Ints, Floats]:
+        """The rows that fit into the beam, by prefix and falling score, and their scores."""
+        rows = np.arange(len(prefix))
+        if self._merges:
+            alike = self._bases.hashed(below, head) + prefix
+            order = np.lexsort((-score, alike))
+            firsts = np.unique(alike[order], return_index=True)[1]
+            rows, score = order[firsts], np.logaddexp.reduceat(score[order], firsts)
+        order = np.lexsort((-score, prefix[rows]))
+        rows, score = rows[order], score[order]
+        first = np.searchsorted(prefix[rows], prefix[rows])
+        fits = (np.arange(len(rows)) - first < self._width) & (score >= score[first] - self._margin)
+        return rows[fits], score[fits]
 
-    def _best(self, prefix: Ints, score: Floats) -> Ints:
-        """The rows that fit into the beam, by prefix and falling score."""
-        order = np.lexsort((-score, prefix))
-        places = np.arange(len(order)) - np.searchsorted(prefix[order], prefix[order])
-        return order[places < self._width]
-
-    def _joined(self, stacks: Stacks, rows: Ints, actions: Ints, score: Floats) -> Stacks:
+    def _joined(self, stacks: Stacks, rows: Ints, actions: Ints, score: Floats, head: Ints) -> Stacks:
         network, bases, base = self.network, self._bases, stacks.below[rows]
         upper, lower = rows_of(stacks.item, rows), rows_of(bases.item, base)
         pairs = torch.cat([upper, lower], 1)
@@ -254,5 +267,5 @@ class Beam:
         text = stacks.text[rows]
         if self._brackets:
             text = self._brackets.join(bases.text[base], actions, text)
-        gates = network.stack.input(item)
-        return self._stacks(stacks.prefix[rows], score, bases.below[base], text, item, gates)
+        arrays = stacks.prefix[rows], score, bases.below[base], head, text
+        return self._stacks(arrays, item, network.stack.input(item))

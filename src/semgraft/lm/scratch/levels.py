@@ -15,32 +15,35 @@ from torch import Tensor
 from torch.autograd import Function
 
 from semgraft.lm.scratch.actions import Ints
-from semgraft.nn.tensors import on, rows
+from semgraft.nn.tensors import on, rows, tanh
 
 
 def cell(gates: Tensor, memory_below: Tensor) -> tuple[Tensor, Tensor]:
     """An LSTM's output and memory. `gates` is overwritten with its activations."""
     width = memory_below.shape[1]
     gates[:, : 3 * width].sigmoid_()
-    gates[:, 3 * width :].tanh_()
+    _tanh_(gates[:, 3 * width :])
     show, add, keep, news = gates.split(width, 1)
     memory = torch.addcmul(add * news, keep, memory_below)
-    return memory.tanh().mul_(show), memory
+    return tanh(memory).mul_(show), memory
 
 
 def gated_sum(gates: Tensor, pairs: Tensor) -> Tensor:
     """A head and its dependent, mixed, and what they add together. `gates` is overwritten."""
     (head, dependent), (share, news) = pairs.chunk(2, 1), gates.chunk(2, 1)
-    return torch.lerp(dependent, head, share.sigmoid_()).add_(news.tanh_(), alpha=0.5)
+    return torch.lerp(dependent, head, share.sigmoid_()).add_(_tanh_(news), alpha=0.5)
 
 
-def read_stacks(items: Tensor, below: Ints, depth: Ints, weights: list[Tensor]) -> Tensor:
-    """The LSTM's output for each state. The weights are the input's, its bias and the recurrent."""
+def _tanh_(values: Tensor) -> Tensor:
+    return values.copy_(tanh(values))
+
+
+def read_stacks(inputs: Tensor, item: Ints, below: Ints, depth: Ints, recurrent: Tensor) -> Tensor:
+    """The LSTM's output for each state. `item` is the row of `inputs` that its top item has."""
     order = np.argsort(depth, kind="stable")
     place = np.argsort(order)
-    plan = place[below[order]], _levels(depth[order])
-    outputs = _Reading.apply(*plan, rows(items, order), *weights)  # type: ignore[no-untyped-call]
-    return rows(outputs, place)
+    plan = place[below[order]], _levels(depth[order]), on(item[order], inputs)
+    return rows(_Reading.apply(*plan, inputs, recurrent), place)  # type: ignore[no-untyped-call]
 
 
 def _levels(ascending: Ints) -> list[slice]:
@@ -51,14 +54,14 @@ def _levels(ascending: Ints) -> list[slice]:
 class _Reading(Function):
     @staticmethod
     def forward(ctx: Any, below: Ints, levels: list[slice], *tensors: Tensor) -> Tensor:
-        items, weight, bias, recurrent = tensors
-        gates = torch.addmm(bias, items, weight.T)
-        outputs, memories = torch.empty_like(items), torch.zeros_like(items)
+        item, inputs, recurrent = tensors
+        gates = inputs.index_select(0, item)
+        outputs, memories = (gates.new_zeros(len(item), recurrent.shape[1]) for _ in range(2))
         # All the states on one base share its recurrent product.
         bases, base_of = np.unique(below[levels[0].stop :], return_inverse=True)
         shares = np.searchsorted(bases, [level.start for level in levels]).tolist()
-        bases_at, below_at = on(bases, items), on(below, items)
-        base_at = on(np.concatenate([np.zeros(levels[0].stop, np.int64), base_of]), items)
+        bases_at, below_at = on(bases, gates), on(below, gates)
+        base_at = on(np.concatenate([np.zeros(levels[0].stop, np.int64), base_of]), gates)
         shared = gates.new_empty(len(bases), gates.shape[1])
         own_bases = [slice(0, 0), *(slice(*pair) for pair in pairwise(shares))]
         for level, own in zip(levels, own_bases, strict=True):
@@ -67,16 +70,16 @@ class _Reading(Function):
                 torch.mm(outputs.index_select(0, bases_at[own]), recurrent.T, out=shared[own])
                 here.add_(shared.index_select(0, base_at[level]))
             outputs[level], memories[level] = cell(here, memories.index_select(0, below_at[level]))
-        ctx.save_for_backward(items, weight, recurrent, gates, outputs, memories)
+        ctx.save_for_backward(item, inputs, recurrent, gates, outputs, memories)
         ctx.plan = list(zip(levels, own_bases, strict=True)), bases_at, below_at, base_at
         return outputs
 
     @staticmethod
     def backward(ctx: Any, *given: Tensor) -> tuple[Tensor | None, ...]:
-        items, weight, recurrent, gates, outputs, memories = ctx.saved_tensors
+        item, inputs, recurrent, gates, outputs, memories = ctx.saved_tensors
         levels, bases, below, base_of = ctx.plan
         show, add, keep, news = gates.chunk(4, 1)
-        squashed, before = memories.tanh(), memories.index_select(0, below)
+        squashed, before = tanh(memories), memories.index_select(0, below)
         before[levels[0][0]] = 0
         d_gates = torch.empty_like(gates)
         slopes = d_gates.unflatten(1, (4, -1))
@@ -96,22 +99,17 @@ class _Reading(Function):
                 d_outputs.index_add_(0, bases[own], d_shared[own] @ recurrent)
                 d_memories.index_add_(0, below[level], d_memory.mul_(keep[level]))
         d_recurrent = d_shared.T @ outputs.index_select(0, bases)
-        return None, None, d_gates @ weight, d_gates.T @ items, d_gates.sum(0), d_recurrent
+        return None, None, None, torch.zeros_like(inputs).index_add_(0, item, d_gates), d_recurrent
 
 
 def compose(leaves: Tensor, parts: Ints, height: Ints, weight: Tensor, biases: Tensor) -> Tensor:
-    """Every item. The rows of height 0 are the `leaves`, and the others have `parts` and `biases`.
+    """The `leaves`, and after them an item for each join. The joins come in order of `height`.
 
-    `parts` is `[joins, 2]`: the rows of a head and its dependent.
+    `parts` is `[joins, 2]`: the rows of a head and its dependent in the result.
     """
-    order = np.argsort(height, kind="stable")
-    place = np.argsort(order)
-    joined = np.argsort(height[height > 0], kind="stable")
-    levels = _levels(height[order][len(leaves) :])
-    biases = rows(biases, joined)
-    plan = on(place[parts[joined]], leaves), levels
-    items = _Composing.apply(*plan, leaves, weight, biases)  # type: ignore[no-untyped-call]
-    return rows(items, place)
+    plan = on(parts, leaves), _levels(height)
+    items: Tensor = _Composing.apply(*plan, leaves, weight, biases)  # type: ignore[no-untyped-call]
+    return items
 
 
 class _Composing(Function):

@@ -22,6 +22,7 @@ from semgraft.nn.batching import in_batches
 from semgraft.nn.checkpoints import load_weights, weights_file
 from semgraft.nn.tensors import on
 from semgraft.store.folder import StoredModel
+from semgraft.store.migrations import merges
 from semgraft.store.settings import resolve
 
 _TOKENIZER_FILE, _JOINS_FILE = "tokenizer.json", "joins.json"
@@ -130,9 +131,10 @@ class StackModel(ScratchModel):
         measures: list[Measure] = []
         for first, length, own in zip(firsts, lengths, summaries, strict=True):
             log_probs, structural, overturned = updates[:, first : first + length]
-            columns = {"structural": structural, "lexical": -log_probs - structural}
+            lexical = -log_probs - structural
+            columns = {"structural": structural, "lexical": lexical, "overturned": overturned}
             if explain:
-                columns |= {"overturned": overturned, "tree": trees[first : first + length]}
+                columns["tree"] = trees[first : first + length]
             scores = TokenScores(log_probs, {name: x.tolist() for name, x in columns.items()})
             measures.append((scores, np.array(own) if summarise else None))
         return measures
@@ -164,7 +166,8 @@ def build(
 def restore(stored: StoredModel, device: torch.device) -> ScratchModel:
     tokenizer = Pieces(stored.file(_TOKENIZER_FILE).read_text("utf-8"))
     joins = stored.json(_JOINS_FILE, list[Join])
-    model = build(tokenizer, joins, stored.settings(ScratchSettings), device)
+    settings = replace(stored.settings(ScratchSettings), merge=merges(stored.recipe.settings))
+    model = build(tokenizer, joins, settings, device)
     load_weights(model.network, stored)
     model.summary = stored.manifest.summary
     return model

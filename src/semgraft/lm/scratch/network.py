@@ -24,9 +24,10 @@ class Reader(nn.Module):
         self.input, self.dropout = nn.Linear(width, 4 * width), dropout
         self.recurrent = nn.Linear(width, 4 * width, bias=False)
 
-    def forward(self, items: Tensor, below: Ints, depth: Ints) -> Tensor:
+    def forward(self, items: Tensor, item: Ints, below: Ints, depth: Ints) -> Tensor:
+        """Each state has its top `item`, the state `below` that, and a `depth`."""
         recurrent = _dropped(self.recurrent.weight, self.dropout * self.training)
-        return read_stacks(items, below, depth, [self.input.weight, self.input.bias, recurrent])
+        return read_stacks(self.input(items), item, below, depth, recurrent)
 
 
 class Network(nn.Module):
@@ -47,19 +48,25 @@ class Network(nn.Module):
 
     def forward(self, states: States) -> Tensor:
         """What each state predicts from, `[states, width]`."""
-        generated = states.action == GENERATE
-        leaves = self.embed(states.piece[generated])
-        leaves = items = _dropped(leaves, self.settings.input_dropout * self.training)
-        if len(joined := np.flatnonzero(~generated)):
+        generated, dropout = states.action == GENERATE, self.settings.input_dropout * self.training
+        pieces = states.piece[generated]
+        # With no dropout, a piece is read once, however often it occurs.
+        numbers = leaf = np.arange(len(pieces))
+        if not dropout:
+            pieces, leaf = np.unique(pieces, return_inverse=True)
+        leaves = items = _dropped(self.embed(pieces), dropout)
+        joined = np.argsort(states.height, kind="stable")[len(leaf) :]
+        item = np.empty(len(generated), np.int64)
+        item[generated], item[joined] = leaf, len(leaves) + np.arange(len(joined))
+        if len(joined):
             actions, upper, lower = states.action[joined], joined - 1, states.lower[joined]
-            parts = np.where(self.head_is_lower[actions], [lower, upper], [upper, lower]).T
-            biases = rows(self.join_biases, actions)
-            items = compose(leaves, parts, states.height, self.composition.weight, biases)
-        outputs: Tensor = self.stack(items, states.below, states.depth)
+            parts = item[np.where(self.head_is_lower[actions], [lower, upper], [upper, lower])]
+            weights = self.composition.weight, rows(self.join_biases, actions)
+            items = compose(leaves, parts.T.copy(), states.height[joined], *weights)
+        outputs: Tensor = self.stack(items, item, states.below, states.depth)
         if self.sequence:
-            numbers = np.arange(len(leaves))
             places = numbers - np.maximum.accumulate(numbers * (states.depth[generated] == 0))
-            in_order = self.sequence(leaves, numbers - (places > 0), places)
+            in_order = self.sequence(leaves, leaf, numbers - (places > 0), places)
             outputs = outputs + rows(in_order, np.cumsum(generated) - 1)
         return _dropped(outputs, self.settings.dropout * self.training)
 

@@ -14,6 +14,7 @@ END = 0
 """The piece that ends a sentence. It also stands before the first."""
 
 _END_NAME = "<|endoftext|>"
+_QUOTES = {"\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"'}
 _SPACE_BEFORE_PUNCTUATION = r" (?=[.,;:!?]+( |$))"
 """Stimuli often have a comma in a region of its own, and a small corpus never shows ` ,`."""
 
@@ -32,11 +33,12 @@ class Pieces(Tokenizer):
         )
 
     @classmethod
-    def learn(cls, texts: Iterable[str], size: int) -> Pieces:
+    def learn(cls, texts: Iterable[str], size: int, plain_quotes: bool = False) -> Pieces:
         learner = tokenizers.Tokenizer(tokenizers.models.BPE())
         learner.normalizer = normalizers.Sequence(
             [
                 normalizers.NFC(),
+                *(normalizers.Replace(*pair) for pair in _QUOTES.items() if plain_quotes),
                 normalizers.Replace(Regex(r"\s+"), " "),
                 normalizers.Replace(Regex(_SPACE_BEFORE_PUNCTUATION), ""),
             ]
