@@ -34,9 +34,9 @@ NAMES = {"stack": "stack model", "left": "left-branching control", "lstm": "LSTM
 SHARED = {"vocabulary": 8000, "plain_quotes": True}
 NO_DROPOUT = {"dropout": 0, "input_dropout": 0, "recurrent_dropout": 0}
 SIZES = {
-    2: {"epochs": 10},
-    10: NO_DROPOUT | {"epochs": 4, "batch_size": 96, "dropout": 0.1, "recurrent_dropout": 0.1},
-    50: NO_DROPOUT | {"epochs": 3, "batch_size": 96, "rate": 0.02, "matrix_rate": 0.008},
+    2: {"epochs": 8},
+    10: NO_DROPOUT | {"epochs": 3, "batch_size": 96, "dropout": 0.1, "recurrent_dropout": 0.1},
+    50: NO_DROPOUT | {"epochs": 2, "batch_size": 96, "rate": 0.02, "matrix_rate": 0.008},
 }
 """By the number of parts. More text has fewer epochs, and needs less holding back."""
 SIZES[50]["weight_decay"] = 0.06
@@ -88,7 +88,7 @@ class Study:
             "syntaxgym": lambda: judge("syntaxgym"),
             f"blimp-{self.pairs}": lambda: judge("blimp", self.pairs),
         }
-        return {"minutes": model.summary["seconds"] / 60} | {
+        return {
             name.partition("-")[0]: kept(self.folder / f"{system}-{parts}.{name}.json", work)
             for name, work in works.items()
         }
@@ -111,15 +111,17 @@ def millions(parts):
 
 
 def tables(study, runs, lengths):
-    header = ["perplexity", "the stack's over it", "SyntaxGym", "BLiMP", "minutes"]
+    header = ["perplexity", "the stack's over it", "SyntaxGym", "BLiMP"]
     yield [["million words", "model", *header]] + [
         [
             f"{millions(parts):g}",
             system,
             f"{run['perplexity']:.0f}",
             str(paired_ratio(runs["stack", parts]["test"], run["test"], lengths)),
-            *("{:.1f} [{:.1f}, {:.1f}]".format(*run[name]["all"]) for name in ("syntaxgym", "blimp")),
-            f"{run['minutes']:.0f}",
+            *(
+                "{:.1f} [{:.1f}, {:.1f}]".format(*run[name]["all"])
+                for name in ("syntaxgym", "blimp")
+            ),
         ]
         for (system, parts), run in runs.items()
     ]

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from semgraft.parsers.grammar.parser import GrammarParser
 
 SHIPPED_MODELS = Path(__file__).parent.parent / "models"
-NAMED_MODELS = ("slog", "en-ud", "en-mrs", "en-eds")
+NAMED_MODELS = ("slog", "en-ud", "en-mrs", "en-eds", "en-stack")
 ENGLISH = "en-mrs"
 
 Model = Parser | str | Path | None

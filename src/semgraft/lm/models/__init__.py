@@ -17,12 +17,13 @@ from semgraft.lm.settings import LSTM, STACK, Design, Settings
 from semgraft.nn import hub
 from semgraft.nn.checkpoints import load_weights
 from semgraft.nn.devices import use_device
+from semgraft.parsers.loading import model_folder
 from semgraft.store.folder import MODEL_FILE, RUN_FILE, StoredModel
 
 KIND = "lm"
 
 Model = TextModel | str | Path
-"""A model, its folder, or the name or folder of a plain Hugging Face model."""
+"""A model, its folder, `en-stack`, or the name or folder of a plain Hugging Face model."""
 Stored = LanguageModel | scratch.ScratchModel
 """What a run's folder can hold."""
 
@@ -31,7 +32,7 @@ def load(model: Model, device: str = "cpu", beam: int | None = None) -> TextMode
     """Open a language model.
 
     Args:
-        model: A folder that `train` wrote, or a Hugging Face model's name or folder.
+        model: A folder that `train` wrote, `en-stack`, or a Hugging Face model's name or folder.
         device: A torch device.
         beam: For a stack model: how many partial trees to keep, if not as in its settings.
 
@@ -50,12 +51,13 @@ def load(model: Model, device: str = "cpu", beam: int | None = None) -> TextMode
 
 
 def _open(model: str | Path, place: torch.device) -> TextModel:
-    if not any(Path(model, name).is_file() for name in (MODEL_FILE, RUN_FILE)):
+    folder = model_folder(model)
+    if not any((folder / name).is_file() for name in (MODEL_FILE, RUN_FILE)):
         if hub.is_masked(model):
             return MaskedModel(model, place)
         backbone, plain = Backbone(model, place), Settings(adapter_width=0)
         return LanguageModel(backbone, Design(backbone.name), plain, Inventory())
-    stored = StoredModel(model)
+    stored = StoredModel(folder)
     if stored.recipe.kind != KIND:
         cause = f"holds a {stored.recipe.kind} run, not a language model"
         raise InputError(cause, "Give the folder that `semgraft lm train` wrote.", path=model)

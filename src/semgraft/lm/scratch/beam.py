@@ -205,7 +205,9 @@ class Beam:
         arrays = prefix, score, below, np.full(len(prefix), self._place), text
         self.stacks = self._ready(self._stacks(arrays, items, gates))
 
-    def _stacks(self, arrays: tuple[Any, Any, Any, Any, Any], item: Tensor, gates: Tensor) -> Stacks:
+    def _stacks(
+        self, arrays: tuple[Any, Any, Any, Any, Any], item: Tensor, gates: Tensor
+    ) -> Stacks:
         prefix, _, below, _, _ = arrays
         gates += rows_of(self._bases.gates, below)
         own, memory = cell(gates, rows_of(self._bases.memory, below))
@@ -231,7 +233,9 @@ class Beam:
             if not len(rows):
                 break
             actions, base = joins + 1, stacks.below[rows]
-            head = np.where(self.network.head_is_lower[actions], bases.head[base], stacks.head[rows])
+            head = np.where(
+                self.network.head_is_lower[actions], bases.head[base], stacks.head[rows]
+            )
             kept, score = self._best(
                 stacks.prefix[rows], scores[rows, actions], bases.below[base], head
             )
@@ -256,7 +260,9 @@ class Beam:
         fits = (np.arange(len(rows)) - first < self._width) & (score >= score[first] - self._margin)
         return rows[fits], score[fits]
 
-    def _joined(self, stacks: Stacks, rows: Ints, actions: Ints, score: Floats, head: Ints) -> Stacks:
+    def _joined(
+        self, stacks: Stacks, rows: Ints, actions: Ints, score: Floats, head: Ints
+    ) -> Stacks:
         network, bases, base = self.network, self._bases, stacks.below[rows]
         upper, lower = rows_of(stacks.item, rows), rows_of(bases.item, base)
         pairs = torch.cat([upper, lower], 1)

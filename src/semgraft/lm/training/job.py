@@ -19,6 +19,7 @@ from semgraft.lm.sentences import Reader, Sentence
 from semgraft.lm.settings import Settings, from_scratch
 from semgraft.lm.texts import Texts, read_texts
 from semgraft.nn.devices import use_device
+from semgraft.parsers.loading import model_folder
 from semgraft.slices.files import TaggedSlices, naming
 from semgraft.slices.relatives import NEWEST_RULES
 from semgraft.store.folder import (
@@ -60,7 +61,7 @@ class Job:
         lm, out = asked.lm, Path(asked.out)
         if from_scratch(lm):
             raise InputError(f"only `lm train` takes --lm {lm}", "Give a pretrained model.")
-        if Path(lm, MODEL_FILE).is_file():
+        if (model_folder(lm) / MODEL_FILE).is_file():
             fix = "Give --lm a pretrained model: a name on the Hugging Face hub, or its folder."
             raise InputError("holds a model that semgraft trained", fix, path=lm)
         of_files = min(tagged.rules if tagged else (), default=NEWEST_RULES)
