@@ -1,8 +1,8 @@
 """The stack model, the LSTM and the left-branching control, at three sizes of text.
 
-python -m benchmarks.stack_results runs/stack    # resumable; about three hours of one core
+python -m benchmarks.stack_results runs/stack    # resumable; about two and a half hours of one core
 
-It parses the text, trains, measures, and draws `curves.png`. `stack-50` is the shipped `en-stack`.
+It parses the text, trains, measures, and draws `curves.png`. It also rebuilds `en-stack`.
 """
 
 import argparse
@@ -23,6 +23,7 @@ from semgraft.lm.bench.suites import read_items
 from semgraft.lm.perplexity import paired_ratio
 from semgraft.lm.scratch.lessons import Corpus
 from semgraft.lm.scratch.pieces import END
+from semgraft.store.folder import StoredModel, open_run
 
 # The LSTM has no joins, and is wider for that: each model has 2.4 million parameters.
 SYSTEMS = {
@@ -48,6 +49,16 @@ def kept(path, work):
     return json.loads(path.read_text())
 
 
+def shipped(trained):
+    """The same model, with its weights stored in 16 bits."""
+    stored, model = StoredModel(trained), lm.load(trained)
+    with open_run(trained.with_name("en-stack"), stored.recipe) as run:
+        if not run.finished:
+            model.network.half()
+            run.finish(model.files(), stored.manifest.summary)
+    return run.path
+
+
 class Study:
     def __init__(self, folder, pairs):
         self.folder, self.pairs = folder, pairs
@@ -70,7 +81,7 @@ class Study:
             settings = SHARED | SIZES[parts] | SYSTEMS[system]
             data = {"train": self.corpus(parts), "dev": self._parsed("dev", self.sentences.dev)}
             lm.train(lm=settings.pop("lm"), **data, out=out, settings=settings, threads=1)
-        return lm.load(out)
+        return lm.load(shipped(out) if (system, parts) == ("stack", max(SIZES)) else out)
 
     def measured(self, system, parts):
         def nats():
