@@ -4,6 +4,7 @@ import json
 import math
 import random
 import re
+import tracemalloc
 from functools import cache
 from pathlib import Path
 
@@ -14,6 +15,7 @@ import semgraft
 from semgraft import Edge, Graph, InputError, Node, datasets, lm
 from semgraft.experiments.sweep.grid import read_grid
 from semgraft.experiments.sweep.jobs import run_job
+from semgraft.lm.scratch.lessons import Corpus
 from semgraft.lm.scratch.pieces import Pieces
 from semgraft.lm.scratch.trees import word_tree
 from semgraft.lm.training.scratch import Learner
@@ -76,6 +78,13 @@ def test_spacing_changes_no_score(folder):
     assert spaced["words"][-1]["surprisal"] == clean["tokens"][-1]["surprisal"]
 
 
+def test_quotes_are_made_plain_only_where_asked():
+    texts = ["“It’s a cat.”", '"It\'s a cat."']
+    for plain in (False, True):
+        curly, straight = map(Pieces.learn(texts, 300, plain), texts)
+        assert (curly.ids == straight.ids) == plain
+
+
 def test_each_word_has_its_parts_and_the_likeliest_tree(cli, folder):
     words = table(cli("lm", "surprisal", "the hedgehog saw a dog.", "--model", folder("stack")).out)
     for word in words:
@@ -135,7 +144,7 @@ def test_the_bench_takes_it(folder, kind):
     words = " ".join(graph.text for graph in corpus(12, 4)).split()
     times = [{"word": word, "time": 300 + at % 7} for at, word in enumerate(words)]
     read = lm.reading(folder(kind), times)
-    assert ("structural" in read.predictors) == (kind == "stack")
+    assert ({"structural", "overturned"} <= read.predictors.keys()) == (kind == "stack")
     assert read == lm.reading(folder(kind), times, context="sentence")
 
 
@@ -214,6 +223,24 @@ def test_an_interrupted_run_ends_as_an_unbroken_one(folder, data, tmp_path, monk
     assert len(steps) == 81
     for name in ("weights.safetensors", "tokenizer.json"):
         assert (tmp_path / name).read_bytes() == (expected / name).read_bytes()
+
+
+def test_training_text_is_read_once_and_not_kept_in_memory():
+    def peak(copies):
+        tracemalloc.start()
+        kept = Corpus(graph for _ in range(copies) for graph in corpus(100, 0))
+        _, most = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        assert [graph.text for graph in kept] == [graph.text for graph in corpus(100, 0)] * copies
+        return most
+
+    assert peak(20) < 2 * peak(2)
+
+
+def test_a_limit_takes_the_same_sample_as_everywhere():
+    graphs = corpus(40, 0)
+    kept = Corpus(iter(graphs), limit=7, seed=3)
+    assert [graph.text for graph in kept] == [g.text for g in datasets.sample(graphs, 7, 3)]
 
 
 UNANCHORED = [replace(g, nodes=tuple(Node(n.id) for n in g.nodes)) for g in corpus(3, 0)]

@@ -171,7 +171,7 @@ def _model_predictors(scorer: Scorer, words: Sequence[Word], context: Context) -
     groups = groupby(words, lambda word: word.story if context == "story" else word.sentence)
     texts = [spaced(word.text for word in own) for _, own in groups]
     regions = [region for text in scorer.regions(texts, "reading") for region in text]
-    names = ("surprisal", "entropy", "structural")
+    names = ("surprisal", "entropy", "structural", "overturned")
     arrays = {name: np.array([region.get(name) for region in regions], float) for name in names}
     return {name: values for name, values in arrays.items() if not np.isnan(values).all()}
 
