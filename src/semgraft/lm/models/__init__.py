@@ -59,7 +59,7 @@ def _open(model: str | Path, place: torch.device) -> TextModel:
         return LanguageModel(backbone, Design(backbone.name), plain, Inventory())
     stored = StoredModel(folder)
     if stored.recipe.kind != KIND:
-        cause = f"holds a {stored.recipe.kind} run, not a language model"
+        cause = f"holds a run of the kind '{stored.recipe.kind}', not a language model"
         raise InputError(cause, "Give the folder that `semgraft lm train` wrote.", path=model)
     name = stored.settings(Design).lm
     if name in (LSTM, STACK):
