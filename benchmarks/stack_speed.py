@@ -1,6 +1,6 @@
 """What the beam costs beside the LSTM, what each width buys, and a very long sentence's memory.
 
-python -m benchmarks.stack_speed runs/stack/lstm-0 runs/stack/stack-0
+python -m benchmarks.stack_speed runs/stack/lstm-50 en-stack
 """
 
 import math
@@ -12,7 +12,7 @@ from semgraft import datasets, lm
 from semgraft.io.tables import print_table
 from semgraft.nn.devices import use_device
 
-WIDTHS = (2, 3, 5, 10, 20)
+WIDTHS = (3, 10, 30, 100)
 ROUNDS = 3
 
 
@@ -31,10 +31,11 @@ def main(lstm, stack):
     sentences = [models["LSTM"].tokenizer(text).ids for text in texts]
     rounds = [[scored(model, sentences) for model in models.values()] for _ in range(ROUNDS)]
     best = [min(own) for own in zip(*rounds, strict=True)]
-    table = [["model", "pieces a second", "time over the LSTM's", "perplexity"]]
+    table = [["model", "pieces a second", "time over the LSTM's", "perplexity", "SyntaxGym"]]
     for name, (seconds, perplexity) in zip(models, best, strict=True):
         rate, ratio = sum(map(len, sentences)) / seconds, seconds / best[0][0]
-        table.append([name, f"{rate:,.0f}", f"{ratio:.1f}", f"{perplexity:.1f}"])
+        figures = ratio, perplexity, lm.judge(models[name], "syntaxgym", threads=1).accuracy
+        table.append([name, f"{rate:,.0f}", *(f"{figure:.1f}" for figure in figures)])
     print_table(table)
 
     singly = sum(scored(models["beam 10"], [ids])[0] for ids in sentences[:100])

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from importlib import import_module
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 from semgraft import formats
 from semgraft.errors import InputError, log, unknown_name
@@ -21,6 +21,7 @@ from semgraft.io.text import from_text, open_text
 __all__ = ["load", "loads", "stream"]
 
 Data = str | Path | Iterable[Graph]
+_Item = TypeVar("_Item")
 
 _NO_NAME = re.compile(r"[\n\t\0]|(?:^|[/\\])[^/\\]{256}")
 _CORPORA_OF_MODULE = {
@@ -138,7 +139,7 @@ def identity(data: str) -> str:
     return sha256(Path(data)) if Path(data).is_file() else data
 
 
-def sample(graphs: list[Graph], limit: int | None, seed: int) -> list[Graph]:
+def sample(graphs: list[_Item], limit: int | None, seed: int) -> list[_Item]:
     """A seeded sample of `limit` graphs in their first order. Smaller samples nest in larger."""
     if limit is not None and limit < 1:
         raise InputError(f"cannot use {limit} examples", "Give --limit 1 or more.")

@@ -226,15 +226,15 @@ def test_an_interrupted_run_ends_as_an_unbroken_one(folder, data, tmp_path, monk
 
 
 def test_training_text_is_read_once_and_not_kept_in_memory():
-    def peak(copies):
+    def peak(keep):
         tracemalloc.start()
-        kept = Corpus(graph for _ in range(copies) for graph in corpus(100, 0))
+        kept = keep(graph for _ in range(20) for graph in corpus(100, 0))
         _, most = tracemalloc.get_traced_memory()
         tracemalloc.stop()
-        assert [graph.text for graph in kept] == [graph.text for graph in corpus(100, 0)] * copies
+        assert [graph.text for graph in kept] == [graph.text for graph in corpus(100, 0)] * 20
         return most
 
-    assert peak(20) < 2 * peak(2)
+    assert peak(Corpus) < peak(list) / 4
 
 
 def test_a_limit_takes_the_same_sample_as_everywhere():

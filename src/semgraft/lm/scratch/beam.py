@@ -92,7 +92,8 @@ class Bases:
         return rows
 
     def hashed(self, below: Ints, head: Ints) -> Ints:
-        return (self.heads[below] + head + 1) * _HASH
+        hashes: Ints = (self.heads[below] + head + 1) * _HASH
+        return hashes
 
     def texts(self, base: int) -> Iterator[str]:
         """A base's items, from the top down."""
@@ -129,6 +130,8 @@ class Update(NamedTuple):
 
 class Beam:
     """It begins with one empty prefix. `stacks` are ready to generate, and sorted by prefix."""
+
+    stacks: Stacks
 
     def __init__(self, network: Network, width: int, brackets: Brackets | None = None) -> None:
         self.network, self._brackets = network, brackets

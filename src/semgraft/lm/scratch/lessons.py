@@ -71,9 +71,8 @@ class Corpus:
             graphs = read_texts(data, format)
             if limit is not None:
                 whole = Shelf[Graph](Graph, graphs)
-                numbers: list[Any] = [*range(len(whole))]
-                numbers = datasets.sample(numbers, int(limit), seed)
-                graphs = (whole[number] for number in numbers)
+                numbers = datasets.sample([*range(len(whole))], int(limit), seed)
+                graphs = map(whole.__getitem__, numbers)
             self.fingerprint = fingerprint(self._keep(g) for g in graphs if g.text.strip())
             if not len(self._graphs):
                 raise InputError("the data holds no text", "Give at least one sentence.")
