@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+from onnx import GraphProto, ModelProto
 
 from semgraft import datasets
 from semgraft.errors import InputError
@@ -34,7 +35,8 @@ def export_parsers(
 
     Args:
         source: Checksums that tell this network from another.
-        encoder_folder: Where the encoder goes, from each parser's folder.
+        encoder_folder: Where the tokenizer and the pieces' embeddings go, from each parser's
+            folder. Training changes neither, so other networks may share them.
     """
     calls = {
         out: record_calls(parser, [g.text for g in datasets.sample([*dev], _RANGE_SENTENCES, 0)])
@@ -57,13 +59,23 @@ def export_parsers(
             exported.breaks, exported.english = parser.breaks, parser.english
             exported.calibrate(dev)
             files = exported.files() | {f"{name}.onnx": model for name, model in stages.items()}
-            files[f"{encoder_folder}encode.onnx"] = encoder["encode"]
+            files |= encoder_files(encoder["encode"], encoder_folder)
             files[encoder_folder + TOKENIZER_FILE] = parser.reader.tokenizer.to_str().encode()
             (out / encoder_folder).mkdir(exist_ok=True)
             found = exported.parse([graph.text for graph in dev])
             f1 = score_graphs(zip(dev, found, strict=True)).f1
             scores = {"las" if parser.notation == "conllu" else "f1": f1}
             run.finish(files, {"dev": scores} | ({"language": "en"} if parser.english else {}))
+
+
+def encoder_files(encoder: bytes, folder: str) -> dict[str, bytes]:
+    if not folder:
+        return {"encode.onnx": encoder}
+    layers = ModelProto.FromString(encoder)
+    (table,) = (t for t in layers.graph.initializer if t.name.endswith("word_embeddings.weight.8"))
+    shared = ModelProto(graph=GraphProto(initializer=[table])).SerializeToString()
+    layers.graph.initializer.remove(table)
+    return {"encode.onnx": layers.SerializeToString(), f"{folder}encode.onnx": shared}
 
 
 def export_as_eds(model: Path, out: Path) -> None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
 from itertools import product
-from pathlib import PurePosixPath
 from typing import Any, cast
 
 import numpy as np
@@ -22,6 +21,7 @@ from semgraft.parsers.jobs import TABLES_FILE
 from semgraft.parsers.neural.encoder import Encoder
 from semgraft.parsers.neural.parser import Network
 from semgraft.parsers.neural.settings import Settings
+from semgraft.parsers.onnx.parser import stage_models
 from semgraft.store.folder import StoredModel
 
 Weights = dict[str, Tensor]
@@ -58,7 +58,7 @@ def restore(
             scorer.load_state_dict({name: own.get(name, fresh[name]) for name in fresh})
     except (KeyError, RuntimeError) as error:
         cause = f"the exported models do not fit these settings ({error})"
-        raise InputError(cause, "Start from a release's English models.") from None
+        raise InputError(cause, "Start from those that the model card names.") from None
     return network
 
 
@@ -76,22 +76,20 @@ def blend(network: Network, start: Network, share: float) -> None:
 def _weights(stored: StoredModel) -> Weights:
     """Tracing leaves a product's weights nameless, so they are named after its bias."""
     found: Weights = {}
-    for path in stored.manifest.files:
-        if PurePosixPath(path).suffix == ".onnx":
-            graph = onnx.load_from_string(stored.file(path).read_bytes()).graph
-            arrays = {
-                t.name: torch.tensor(onnx.numpy_helper.to_array(t)) for t in graph.initializer
-            }
-            for name in [name.removesuffix(".8") for name in arrays if name.endswith(".8")]:
-                arrays[f"{name}.8"] = arrays[name] = arrays[f"{name}.8"] * arrays[f"{name}.steps"]
-            added = {
-                a: b for n in graph.node if n.op_type == "Add" for a, b in (n.input, n.input[::-1])
-            }
-            for node in graph.node:
-                if node.op_type.startswith("MatMul") and node.input[1] in arrays:
-                    bias = [*node.input[6:], added.get(node.output[0], "")][0]
-                    arrays[bias.removesuffix("bias") + "weight"] = arrays[node.input[1]].T
-            found |= {name.removeprefix("owner."): array for name, array in arrays.items()}
+    for model in stage_models(stored).values():
+        graph = onnx.load_from_string(model).graph
+        arrays = {t.name: torch.tensor(onnx.numpy_helper.to_array(t)) for t in graph.initializer}
+        for name in [name.removesuffix(".8") for name in arrays if name.endswith(".8")]:
+            arrays[f"{name}.8"] = arrays[name] = arrays[f"{name}.8"] * arrays[f"{name}.steps"]
+        added = {
+            a: b for n in graph.node if n.op_type == "Add" for a, b in (n.input, n.input[::-1])
+        }
+        for node in graph.node:
+            if node.op_type.startswith("MatMul") and node.input[1] in arrays:
+                bias = [*node.input[6:], added.get(node.output[0], "")][0]
+                shrink = arrays.get(f"{node.input[0]}.shrink", 1)
+                arrays[bias.removesuffix("bias") + "weight"] = arrays[node.input[1]].T * shrink
+        found |= {name.removeprefix("owner."): array for name, array in arrays.items()}
     return found
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import Any, cast
@@ -46,24 +47,28 @@ class Sessions:
         return outputs
 
 
+def stage_models(stored: StoredModel) -> dict[str, bytes]:
+    """Files of one name are parts of one model: protobuf merges what is laid end to end."""
+    models = defaultdict[str, bytes](bytes)
+    for path in stored.manifest.files:
+        if path.endswith(".onnx"):
+            models[PurePosixPath(path).stem] += stored.file(path).read_bytes()
+    return models
+
+
 class OnnxParser(RealTextParser):
     @classmethod
     def load(cls, stored: StoredModel, device: str) -> OnnxParser:
-        """Files are found by their names, since a shared encoder lies in a folder beside."""
+        """Files are found by their names, since those that models share lie in a folder beside."""
         settings = stored.settings(Settings)
         if settings.eds_of:
             parser = cls.load(StoredModel(stored.file(settings.eds_of).parent), device)
             cast(DmrsDecoder, parser.decoder).as_eds, parser.notation = True, "mrp"
             return parser
         listed = {PurePosixPath(path).name: path for path in stored.manifest.files}
-        models = {
-            name.removesuffix(".onnx"): stored.file(path).read_bytes()
-            for name, path in listed.items()
-            if name.endswith(".onnx")
-        }
         tokenizer = Tokenizer.from_file(str(stored.file(listed[TOKENIZER_FILE])))
         tables: Tables = stored.json(TABLES_FILE, cast(Any, Tables))
-        parser = cls(Reader(tokenizer, settings.reading), Sessions(models), tables)
+        parser = cls(Reader(tokenizer, settings.reading), Sessions(stage_models(stored)), tables)
         parser.load_extras(stored)
         if settings.decoder != Settings().decoder:
             parser.use_decoder(settings.decoder)

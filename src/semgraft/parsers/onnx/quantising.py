@@ -16,17 +16,20 @@ from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 from semgraft.parsers.english.stages import Array
 from semgraft.parsers.onnx.parser import Sessions
 
-Range = tuple[float, float]
+Range = tuple[Array, Array]
+"""`[batches, columns]`: the least values and the greatest."""
 
 _RUNTIME_OPS = "com.microsoft"
 _LARGEST_WEIGHT = 63
 """A processor without VNNI adds pairs of products in 16 bits, which larger weights overflow."""
 _SMALLEST_TABLE = 1024
 """Fewer weights than this are not worth rounding."""
+_OUTLIER = 4
+"""A column this many times as large as most would take the others' precision."""
 
 
 def measure_ranges(model: ModelProto, batches: Iterable[Sequence[Array]]) -> dict[str, Range]:
-    """For the input of each product with weights: the mean of its extremes in each batch."""
+    """For the input of each product with weights: its extremes in each batch."""
     names = list(dict.fromkeys(node.input[0] for node in _products(model)))
     if not names:
         return {}
@@ -35,8 +38,9 @@ def measure_ranges(model: ModelProto, batches: Iterable[Sequence[Array]]) -> dic
     del probe.graph.output[:]
     probe.graph.output.extend(map(helper.make_empty_tensor_value_info, names))
     run = Sessions({"probe": probe.SerializeToString()})
-    extremes = [[(a.min(), a.max()) for a in run("probe", *batch)] for batch in batches]
-    return dict(zip(names, map(tuple, np.mean(extremes, 0).tolist()), strict=True))
+    inputs = ([a.reshape(-1, a.shape[-1]) for a in run("probe", *batch)] for batch in batches)
+    extremes = zip(*([(a.min(0), a.max(0)) for a in each] for each in inputs), strict=True)
+    return dict(zip(names, (tuple(np.stack(own, 1)) for own in extremes), strict=True))
 
 
 def quantise(model: ModelProto, ranges: Mapping[str, Range] | None = None) -> ModelProto:
@@ -82,6 +86,8 @@ class _Rewriter:
         weights = numpy_helper.to_array(self.stored[name])
         if any(each.name == "transB" and each.i for each in node.attribute):
             weights = weights.T
+        shrink = _shrinking(*self.ranges[source]) if self.ranges else np.ones(1, np.float32)
+        weights = weights / shrink[:, None]
         steps = np.abs(weights).max(0).clip(1e-12) / _LARGEST_WEIGHT
         whole = self._store(f"{name}.8", (weights / steps).round().astype(np.int8))
         scales = self._store(f"{name}.steps", steps)
@@ -90,9 +96,13 @@ class _Rewriter:
         else:
             rounded, step, zero = (f"{source}.{part}" for part in ("8", "step", "zero"))
             if step not in self.stored:
-                low, high = min(self.ranges[source][0], 0), max(self.ranges[source][1], 1e-6)
+                lows, highs = (each * shrink for each in self.ranges[source])
+                low, high = min(lows.min(1).mean(), 0), max(highs.max(1).mean(), 1e-6)
                 self._store(step, np.array((high - low) / 255, np.float32))
                 self._store(zero, np.array(round(-255 * low / (high - low)), np.uint8))
+                if (shrink < 1).any():
+                    factors = [source, self._store(f"{rounded}.shrink", shrink)]
+                    yield helper.make_node("Mul", factors, [source := f"{source}.even"])
                 yield helper.make_node("QuantizeLinear", [source, step, zero], [rounded])
             operation = "MatMulIntegerToFloat"
             inputs = [rounded, whole, step, scales, zero, "", *bias]
@@ -112,6 +122,13 @@ class _Rewriter:
     def _store(self, name: str, values: Array) -> str:
         self.stored[name] = numpy_helper.from_array(np.asarray(values, order="C"), name)
         return name
+
+
+def _shrinking(lows: Array, highs: Array) -> Array:
+    """Factors for an input's columns, which the weights undo (SmoothQuant, Xiao et al. 2023)."""
+    reach = np.maximum(-lows, highs).mean(0).clip(1e-6)
+    shares = (np.percentile(reach, 98) / reach).clip(max=1).astype(np.float32)
+    return np.asarray(shares ** (0.6 if shares.min() < 1 / _OUTLIER else 0))
 
 
 def _products(model: ModelProto) -> list[NodeProto]:
