@@ -49,6 +49,24 @@ def test_it_learns_what_is_an_abbreviation():
     assert SentenceBreaks.learn([[each] for each in said]) == PLAIN_BREAKS
 
 
+def test_a_judge_settles_the_doubtful_breaks_alone():
+    breaks = SentenceBreaks({"bias": -9, "end .": 10, "end !": 20, "end ,": 8}, trust=0.5)
+    asked = []
+
+    def judge(text, places):
+        asked.extend(text[at:].split()[0] for at in places)
+        return [4 if text[at].isupper() else -4 for at in places]
+
+    text = "Hi,  Owls hunt. at night! they do, too"
+    assert [*breaks.split([text], judge=judge)] == [
+        (0, "Hi,"),
+        (5, "Owls hunt. at night!"),
+        (26, "they do, too"),
+    ]
+    assert asked == ["Owls", "at", "too"]
+    assert sentences(breaks, text) == ["Hi,  Owls hunt.", "at night!", "they do, too"]
+
+
 def test_paragraphs_follow_their_marks_or_else_the_headings():
     texts = ["Owls", "They hunt.", "They sleep.", "They sing."]
     assert [*paragraphs([*map(Graph, texts)])] == [texts[:1], texts[1:]]

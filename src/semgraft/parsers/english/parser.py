@@ -8,19 +8,20 @@ from itertools import repeat
 from typing import Any, Literal, Protocol, get_args
 
 import msgspec
+import numpy as np
 from msgspec.structs import replace
 
 from semgraft.environment import collector_paused
 from semgraft.errors import InputError, log, unknown_name
 from semgraft.graph import Graph, Pairs, Remarks
 from semgraft.nn.batching import in_batches
-from semgraft.parsers.english.confidence import CONFIDENCE_FILE, Analysis, Calibration
+from semgraft.parsers.english.confidence import CONFIDENCE_FILE, Analysis, Calibration, log_odds
 from semgraft.parsers.english.dmrs import DmrsDecoder
 from semgraft.parsers.english.frames import GraphTables
 from semgraft.parsers.english.graphs import GraphDecoder
 from semgraft.parsers.english.pieces import Reader
 from semgraft.parsers.english.sentences import PLAIN_BREAKS, SENTENCES_FILE, SentenceBreaks
-from semgraft.parsers.english.stages import Encoded, Stages
+from semgraft.parsers.english.stages import Array, Encoded, Stages
 from semgraft.parsers.english.trees import TreeDecoder, TreeTables, with_multiword_tokens
 from semgraft.parsers.jobs import TABLES_FILE
 from semgraft.parsers.sentences import as_sentences
@@ -38,6 +39,8 @@ _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b]")
 _BATCH_PIECES = 400
 _BATCH_PADDING = 24
 _BATCH_CHARACTERS = 4000
+_EVEN_BREAK_ODDS = -6.0
+"""On dev, the arcs speak for a sentence break from these log-odds up."""
 
 
 class Decoder(Protocol):
@@ -144,7 +147,19 @@ class RealTextParser:
         if self.breaks is None:
             log.warning("this model has not learned where sentences end: it cuts after . ? and !")
         pieces = [pieces] if isinstance(pieces, str) else pieces
-        return (self.breaks or PLAIN_BREAKS).split(pieces, self.english)
+        return (self.breaks or PLAIN_BREAKS).split(pieces, self.english, self._break_odds)
+
+    def _break_odds(self, text: str, places: list[int]) -> Array:
+        """That no arc crosses each place. The network must know sentences side by side."""
+        (words,) = self._split([folded := self._fold(text)])
+        if not words.forms:
+            return np.zeros(len(places))
+        inputs = self.reader.inputs([words])
+        (arcs,) = self.stages("arc_scores", *self.stages("encode", *inputs), inputs.present)
+        before = np.greater.outer(places, [folded.starts[start] for start, _ in words.spans])
+        head_before = before @ np.exp(arcs[0]).T
+        uncrossed = np.where(before, head_before, 1 - head_before)
+        return log_odds(np.log(uncrossed.clip(1e-9)).sum(1)) - _EVEN_BREAK_ODDS
 
     def calibrate(self, gold: Sequence[Graph]) -> None:
         """Learn from the parses of these sentences how often arcs and parses are right."""

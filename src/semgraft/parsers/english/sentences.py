@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, pairwise
 from typing import NamedTuple
@@ -31,6 +32,11 @@ _RUN = re.compile(r"(.)\1+")
 _PLAIN = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "…": "..."})
 _PENALTY = 0.3
 _LEAST_WEIGHT = 0.02
+_DOUBTFUL = (-4.0, 2.0)
+"""Between these log-odds of a break, a judge is asked."""
+
+Judge = Callable[[str, list[int]], Iterable[float]]
+"""For some places in a text, the log-odds that a sentence starts there."""
 
 
 class Chunk(NamedTuple):
@@ -43,8 +49,10 @@ class Chunk(NamedTuple):
     opens_paragraph: bool = False
 
 
-class SentenceBreaks(Struct, frozen=True):
+class SentenceBreaks(Struct, frozen=True, omit_defaults=True):
     weights: dict[str, float]
+    trust: float = 0.0
+    """The weight of a judge's log-odds beside the regression's."""
 
     @classmethod
     def learn(cls, paragraphs: Iterable[Sequence[str]]) -> SentenceBreaks:
@@ -63,40 +71,58 @@ class SentenceBreaks(Struct, frozen=True):
         named = zip(number, weights.round(2).tolist(), strict=True)
         return cls({name: weight for name, weight in named if abs(weight) >= _LEAST_WEIGHT})
 
-    def split(self, pieces: Iterable[str], english: bool = False) -> Iterator[tuple[int, str]]:
+    def split(
+        self, pieces: Iterable[str], english: bool = False, judge: Judge | None = None
+    ) -> Iterator[tuple[int, str]]:
         """Where each sentence starts, and its text, with a space for each line break."""
+        doubtful = _DOUBTFUL if judge and self.trust else (0, 0)
+        for start, text, doubts in self._stretches(pieces, english, *doubtful):
+            judged = zip(doubts, judge(text, [*doubts]), strict=True) if judge and doubts else ()
+            cuts = [at for at, odds in judged if doubts[at] + self.trust * odds > 0]
+            for first, end in pairwise([0, *cuts, len(text)]):
+                yield start + first, text[first:end].rstrip()
+
+    def _stretches(
+        self, pieces: Iterable[str], english: bool, low: float, high: float
+    ) -> Iterator[tuple[int, str, dict[int, float]]]:
+        """The text between sure breaks, with the log-odds of the doubtful ones by their places."""
         words: list[str] = []
+        doubts: dict[int, float] = {}
         text, start, units = "", 0, 0
         chunks = chain.from_iterable(map(_unglued, _chunks(pieces))) if english else _chunks(pieces)
-        ends = self._ends_in_english if english else self._ends
+        odds_of = self._odds_in_english if english else self._odds
         for chunk, following in pairwise(chain(chunks, [Chunk("")])):
             size = len(_UNIT.findall(chunk.text))
             full = units + size > MOST_UNITS or len(text) + len(chunk.space) > _MOST_CHARACTERS
             after = "" if following.opens_paragraph else following.text
-            if words and (chunk.opens_paragraph or full or ends(words, chunk.text, after)):
-                yield start, text
-                words = []
-            if not words:
-                text, start, units = chunk.text, chunk.start, size
+            sure = not words or chunk.opens_paragraph or full
+            odds = math.inf if sure else odds_of(words, chunk.text, after)
+            # A long stretch ends at a likely break, lest it fill up in the middle of a sentence.
+            if odds > (high if units < MOST_UNITS / 4 else 0):
+                if words:
+                    yield start, text, doubts
+                text, start, units, doubts = chunk.text, chunk.start, size, {}
             else:
+                if odds > low:
+                    doubts[len(text + chunk.space)] = odds
                 text, units = text + chunk.space + chunk.text, units + size
-            words.append(chunk.text)
+            words = [chunk.text] if odds > 0 else [*words, chunk.text]
         if words:
-            yield start, text
+            yield start, text, doubts
 
-    def _ends(self, words: list[str], right: str, after: str) -> bool:
-        return sum(self.weights.get(name, 0) for name in _features(words, right, after)) > 0
+    def _odds(self, words: list[str], right: str, after: str) -> float:
+        return sum(self.weights.get(name, 0) for name in _features(words, right, after))
 
-    def _ends_in_english(self, words: list[str], right: str, after: str) -> bool:
+    def _odds_in_english(self, words: list[str], right: str, after: str) -> float:
         """The rules come first, and the regression does not see the citation marks."""
         if words[-1][-1] > "z" or not words[-1][-1].isalpha():
             left = fold(words[-1], english=True).text or words[-1]
             if (
                 ruled := boundaries.ends_sentence(left, fold(right, True).text or right)
             ) is not None:
-                return ruled
+                return math.inf if ruled else -math.inf
             words = [*words[:-6], *boundaries.without_citations(" ".join(words[-6:])).split()]
-        return self._ends(words, right, after)
+        return self._odds(words, right, after)
 
 
 PLAIN_BREAKS = SentenceBreaks({"bias": -1.0, **{f"end {mark}": 2.0 for mark in ".?!"}})
