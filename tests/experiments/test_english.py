@@ -9,8 +9,9 @@ from semgraft import Edge, Graph, Node
 from semgraft.experiments import english
 from semgraft.formats import mrs
 from semgraft.parsers.english.predicates import read_interface
+from semgraft.parsers.english.sentences import SentenceBreaks
 from semgraft.parsers.neural.parser import NeuralParser
-from semgraft.parsers.neural.restoring import restore
+from semgraft.parsers.neural.restoring import _weights, restore
 from semgraft.parsers.neural.settings import Settings
 from semgraft.store.folder import StoredModel
 from tests.parsers.neural.support import NOUNS, TINY, VERBS, corpus, eds, save_encoder, tree
@@ -57,9 +58,10 @@ def corpora(size, seed):
 
 
 def test_a_student_learns_from_its_teacher_and_its_export_can_be_restored(tmp_path):
-    encoder = save_encoder(tmp_path / "encoder", layers=2)
+    encoder = save_encoder(tmp_path / "encoder", layers=2, more_pieces=["[MASK]"])
     teacher = Settings(**TINY | {"epochs": 5}, encoder=encoder, morphology=True, by_units=True)
-    plan = english.Plan(replace(teacher, layers=1), 0, teacher, silver=50)
+    student = replace(teacher, layers=1)
+    plan = english.Plan(student, student, 0, teacher, silver=50)
     texts = [graph.text for graph in corpus(tree, plan.silver, 3)]
     data = english.Data(corpora(200, 0), corpora(20, 1), {}, read_interface(INTERFACE), texts)
     out, cpu, unseen = tmp_path / "out", torch.device("cpu"), corpora(40, 2)
@@ -68,7 +70,13 @@ def test_a_student_learns_from_its_teacher_and_its_export_can_be_restored(tmp_pa
     assert semgraft.evaluate(models / "en-ud", unseen["trees"], raw=True).las > 90
     assert semgraft.evaluate(models / "en-mrs", unseen["graphs"]).f1 > 95
     assert "BV" in semgraft.parse(texts[0], models / "en-eds").to("eds")
-    assert [path.parent.name for path in models.glob("*/encode.onnx")] == ["en-encoder"]
+    whole, pruned = (StoredModel(out / name / "en-ud") for name in ("joint", "models"))
+    sizes = [sum(w.numel() for w in _weights(each).values()) for each in (whole, pruned)]
+    assert sizes[1] < 0.9 * sizes[0]
+    # The regression is in doubt at every space, so the network alone finds the break.
+    parser, pair = semgraft.load(models / "en-ud"), [tree.text for tree in unseen["trees"][:2]]
+    parser.breaks = SentenceBreaks({"bias": -3}, trust=0.5)
+    assert [text for _, text in parser.find_sentences(" ".join(pair))] == pair
     seen = [StoredModel(out / name).metrics()[-1]["examples"] for name in ("teacher", "student")]
     assert seen[1] > seen[0] + len(texts)
 
@@ -80,7 +88,7 @@ def test_a_student_learns_from_its_teacher_and_its_export_can_be_restored(tmp_pa
 
     # Other data numbers the classes otherwise, and they are matched by name.
     tables, _ = english._lessons(corpora(200, 4), {"trees": [], "graphs": []}, plan.student)
-    network = restore(english._exported(models), tables, plan.student)
+    network = restore(english._exported(out / "joint"), tables, plan.student)
     for task, gold in unseen.items():
         assert semgraft.evaluate(NeuralParser(network, task), gold).f1 > 95
 

@@ -1,13 +1,16 @@
-"""Rebuilding the English models: one small encoder under trees and DMRS, exported in 8 bits."""
+"""Rebuilding the English models: one student of trees and DMRS, then a pruned copy for trees."""
 
 from __future__ import annotations
 
+import shutil
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple, cast
 
 import msgspec
+import numpy as np
 import torch
 from msgspec import Struct
 from msgspec.structs import replace
@@ -27,10 +30,11 @@ from semgraft.parsers.english.parser import Tables
 from semgraft.parsers.english.predicates import read_interface
 from semgraft.parsers.english.recombining import Recombiner
 from semgraft.parsers.english.sentences import SentenceBreaks, paragraphs
-from semgraft.parsers.english.trees import Tagging
+from semgraft.parsers.english.trees import Tagging, TreeExample, TreeTables
 from semgraft.parsers.neural.encoder import Encoder
 from semgraft.parsers.neural.exporting import export_as_eds, export_parsers
 from semgraft.parsers.neural.parser import Network, NeuralParser
+from semgraft.parsers.neural.pruning import prune
 from semgraft.parsers.neural.restoring import blend, restore
 from semgraft.parsers.neural.settings import Settings
 from semgraft.parsers.neural.training import Lesson, NeuralLearner, learn_examples
@@ -43,6 +47,7 @@ Corpora = Mapping[str, list[Graph]]
 """The `trees` and the `graphs`."""
 
 _NAMES = {"trees": "en-ud", "graphs": "en-mrs"}
+_SHARED = "../en-encoder/"
 _SPOILED_EVERY = 8
 """Every so many sentences, a tree has spaces between all its words, and a graph no full stop."""
 _OTHER_DOMAINS = 0.5
@@ -54,10 +59,23 @@ _WATCHED = 800
 """So many dev sentences of each task are scored after each epoch."""
 _SILVER_CHUNK = 5000
 _SILVER_FILE = "graphs.json"
+_PRUNING_BATCHES = 40
+_MASKING = 0.12
+"""The student knows its treebank by heart, and learns more from it only with words hidden."""
+_TRUST = 0.6
+"""The weight of the copy's word on a sentence break, chosen on dev."""
+_COPY_SHARES = (
+    {"ewt": 1, "gum": 0.4, "extra": 0.125, "plain pair": 0.05, "pair": 0.6},
+    {"ewt": 1, "gum": 0.2, "extra": 0.05, "plain pair": 0.02, "pair": 0.5, "nested": 1},
+)
+"""Of each kind of tree, in the copy's epochs and in its closing one. A pair is two sentences side
+by side, and a plain one has a full stop and a capital in between."""
 
 
 class Plan(Struct, frozen=True):
     student: Settings
+    copy: Settings
+    """For the copy of the student that goes on with trees alone."""
     recombined: int
     """Sentences for each task. An epoch has `1 / epochs` of them, and of the teacher's parses."""
     teacher: Settings | None = None
@@ -67,18 +85,20 @@ class Plan(Struct, frozen=True):
     """So many of the student's lowest layers do not learn, which saves time."""
     blend: float = 0.0
     """The share that the models it starts from keep in the exported weights."""
+    pruned: float = 0.32
+    """The share of the copy that is cut."""
 
 
 _BASE = Settings(morphology=True, by_units=True, dropout=0.1, encoder_dropout=0.0, batch_words=600)
+_COPY = replace(_BASE, epochs=4, dropout=0.2, encoder_dropout=0.1, rate=6e-4, encoder_rate=1.6e-4)
 FULL = Plan(
     student=replace(_BASE, layers=6, epochs=12, encoder_rate=3e-4, warmup=0.02),
+    copy=_COPY,
     recombined=150_000,
     teacher=replace(_BASE, encoder="FacebookAI/roberta-base", epochs=3, encoder_rate=8e-5),
     silver=150_000,
 )
-SHORT = Plan(
-    replace(_BASE, epochs=2, rate=1e-3, warmup=0.04), recombined=18_000, frozen=3, blend=0.2
-)
+SHORT = Plan(replace(_BASE, epochs=2, rate=1e-3, warmup=0.04), _COPY, 18_000, frozen=3, blend=0.2)
 """The shipped models', which go on from exported ones."""
 
 
@@ -103,7 +123,7 @@ def reproduce(
 
     Args:
         out: A folder for the runs and the exported models.
-        start: A folder of exported English models to go on from, in 50 minutes and with no
+        start: A folder of exported English models to go on from, in 80 minutes and with no
             teacher. Without it, the full recipe takes about a day of one core.
         threads: CPU threads.
         device: A torch device, such as cpu or cuda.
@@ -171,24 +191,16 @@ def build(
     def trained(name: str, settings: Settings, extra: Corpora, frozen: int = 0) -> Network:
         tables, lessons = _lessons(gold, extra, settings)
         tables["graphs"] = replace(cast(GraphTables, tables["graphs"]), interface=data.interface)
-        with open_run(out / name, Recipe("joint", msgspec.to_builtins(settings), 0, source)) as run:
-            if not run.finished:
-                log.info("training the %s", name)
-                torch.manual_seed(0)
-                if models:
-                    network = restore(models, tables, settings)
-                else:
-                    network = Network(Encoder.pretrained(settings, trees=True), tables, settings)
-                network.encoder.freeze(frozen)
-                watch = _watch(network.to(device), data.dev)
-                learner = NeuralLearner(network, lessons, settings, watch)
-                history = fit(learner, run, Schedule(settings.epochs))
-                run.finish(network.files(), history.summary())
-        stored = StoredModel(out / name)
-        network = Network(Encoder.untrained(stored, settings, trees=True), tables, settings)
-        load_weights(network.state_dict(), stored)
-        source[name] = stored.manifest.files[WEIGHTS_FILE]
-        return network
+        torch.manual_seed(0)
+        if models:
+            network = restore(models, tables, settings)
+        else:
+            network = Network(Encoder.pretrained(settings, trees=True), tables, settings)
+        network.encoder.freeze(frozen)
+        recipe = Recipe("joint", msgspec.to_builtins(settings), 0, source)
+        _train(out / name, recipe, network.to(device), lessons, settings, data.dev)
+        source[name] = StoredModel(out / name).manifest.files[WEIGHTS_FILE]
+        return network.cpu()
 
     models = _exported(Path(start)) if start else {}
     source |= {f"start {task}": _checksums(stored) for task, stored in models.items()}
@@ -203,8 +215,74 @@ def build(
     if models:
         tables = {task: scorer.tables for task, scorer in student.scorers.items()}
         blend(student, restore(models, tables, plan.student), plan.blend)
-    export(student, data, out / "models", source)
-    return out / "models"
+    export(student, data, out / "joint", source)
+    copy = pruned_copy(out, data, made["trees"], plan, device)
+    export_copy(copy, data, out)
+    others = shutil.ignore_patterns("en-ud")
+    return shutil.copytree(out / "joint", out / "models", ignore=others, dirs_exist_ok=True)
+
+
+def pruned_copy(
+    out: Path, data: Data, extra: list[Graph], plan: Plan, device: torch.device
+) -> Network:
+    """Cut the exported model of trees down, and train it on. It also learns where sentences end."""
+    stored, gold, settings = StoredModel(out / "joint/en-ud"), data.train["trees"], plan.copy
+    tables, own, more = _tree_examples(gold, extra, settings)
+    kinds = {tree.text: "gum" if (tree.id or "").startswith("GUM") else "ewt" for tree in gold}
+    trees = [(kinds[t.words.text], spoiled) for t, spoiled in zip(own, _spoiled(own), strict=True)]
+    trees += [("extra", tree) for tree in _spoiled(more)]
+    adjacent = {pair for paragraph in paragraphs(gold) for pair in pairwise(paragraph)}
+    for first, second in pairwise(tree for tree in own if kinds[tree.words.text] == "ewt"):
+        if (first.words.text, second.words.text) in adjacent:
+            plain = first.words.forms[-1] in (".", "?", "!") and second.words.text[0].isupper()
+            trees.append(("plain pair" if plain else "pair", _side_by_side(first, second)))
+    trees += 2 * [("nested", tree) for tree in more if _is_nested(tree, tables.relations)]
+    opening, closing = (
+        [Lesson("trees", tree, shares[kind]) for kind, tree in trees if kind in shares]
+        for shares in _COPY_SHARES
+    )
+    torch.manual_seed(0)
+    network = restore({"trees": stored}, {"trees": tables}, settings).to(device).train()
+    network.encoder.masking = _MASKING
+    probe = NeuralLearner(network, opening, settings, dict)
+    batches = probe.batches(np.random.default_rng(0))[:_PRUNING_BATCHES]
+    losses = (torch.stack([*probe.losses(batch, 0).values()]).sum() for batch in batches)
+    prune(network, losses, plan.pruned)
+    network.encoder.freeze(plan.frozen)
+    source = {"start": _checksums(stored), "trees": fingerprint([*gold, *extra])}
+    slower = replace(settings, epochs=1, encoder_rate=0.6 * settings.encoder_rate)
+    for name, lessons, course in (("copy", opening, settings), ("closing", closing, slower)):
+        recipe = msgspec.to_builtins(course) | {"pruned": plan.pruned, "frozen": plan.frozen}
+        _train(out / name, Recipe("joint", recipe, 0, source), network, lessons, course, data.dev)
+    return network.eval()
+
+
+def export_copy(copy: Network, data: Data, out: Path) -> None:
+    parser = NeuralParser(copy.cpu(), "trees")
+    parser.load_extras(StoredModel(out / "joint/en-ud"))
+    parser.breaks = replace(cast(SentenceBreaks, parser.breaks), trust=_TRUST)
+    source = {"copy": StoredModel(out / "closing").manifest.files[WEIGHTS_FILE]}
+    export_parsers(
+        {out / "models/en-ud": (parser, data.dev["trees"])}, source, encoder_folder=_SHARED
+    )
+
+
+def _train(
+    out: Path,
+    recipe: Recipe,
+    network: Network,
+    lessons: list[Lesson],
+    settings: Settings,
+    dev: Corpora,
+) -> None:
+    """Or load the weights, if the run has finished."""
+    with open_run(out, recipe) as run:
+        if not run.finished:
+            log.info("training the %s", out.name)
+            learner = NeuralLearner(network, lessons, settings, _watch(network, dev))
+            history = fit(learner, run, Schedule(settings.epochs))
+            run.finish(network.files(), history.summary())
+    load_weights(network.state_dict(), StoredModel(out))
 
 
 def recombined(
@@ -228,7 +306,7 @@ def export(student: Network, data: Data, out: Path, source: Mapping[str, str]) -
         parser = NeuralParser(student, task)
         parser.breaks, parser.english = breaks, True
         parsers[out / name] = parser, data.dev[task]
-    export_parsers(parsers, {"student": source["student"]}, encoder_folder="../en-encoder/")
+    export_parsers(parsers, {"student": source["student"]}, encoder_folder=_SHARED)
     export_as_eds(out / "en-mrs", out / "en-eds")
 
 
@@ -236,18 +314,10 @@ def _lessons(
     gold: Corpora, extra: Corpora, settings: Settings
 ) -> tuple[dict[str, Tables], list[Lesson]]:
     """The classes are those of the gold data. An extra sentence that needs another is left out."""
-    taggings = {Tagging.of(word, True) for tree in gold["trees"] for word in tree.nodes}
-    known = [t for t in extra["trees"] if all(Tagging.of(w, True) in taggings for w in t.nodes)]
-    tree_tables, trees = learn_examples(gold["trees"] + known, settings)
+    tree_tables, own, others = _tree_examples(gold["trees"], extra["trees"], settings)
     lessons = [
-        Lesson(
-            "trees",
-            tree
-            if number % _SPOILED_EVERY
-            else tree._replace(words=Words.of_tokens(tree.words.forms)),
-            1 / settings.epochs if number > len(trees) - len(known) else 1,
-        )
-        for number, tree in enumerate(trees, 1)
+        Lesson("trees", tree, 1 if at < len(own) else 1 / settings.epochs)
+        for at, tree in enumerate(_spoiled(own + others))
     ]
     whole = {g.text.removesuffix(".") for g in gold["graphs"] if g.category == redwoods.WIKIPEDIA}
     graph_tables, graphs = learn_examples([*_some_without_stops(gold["graphs"])], settings)
@@ -257,6 +327,41 @@ def _lessons(
     more = Numbering(cast(GraphTables, graph_tables)).examples(_some_without_stops(extra["graphs"]))
     lessons += [Lesson("graphs", graph, 1 / settings.epochs) for graph in more]
     return {"trees": tree_tables, "graphs": graph_tables}, lessons
+
+
+def _tree_examples(
+    gold: list[Graph], extra: list[Graph], settings: Settings
+) -> tuple[TreeTables, list[TreeExample], list[TreeExample]]:
+    taggings = {Tagging.of(word, True) for tree in gold for word in tree.nodes}
+    known = [t for t in extra if all(Tagging.of(w, True) in taggings for w in t.nodes)]
+    tables, examples = learn_examples(gold + known, settings)
+    trees, count = cast(list[TreeExample], examples), len(examples) - len(known)
+    return cast(TreeTables, tables), trees[:count], trees[count:]
+
+
+def _spoiled(trees: list[TreeExample]) -> Iterator[TreeExample]:
+    for number, tree in enumerate(trees, 1):
+        spaced = Words.of_tokens(tree.words.forms)
+        yield tree if number % _SPOILED_EVERY else tree._replace(words=spaced)
+
+
+def _is_nested(tree: TreeExample, relations: list[str]) -> bool:
+    """Whether three subjects wait for their verbs at once."""
+    named = enumerate(zip(tree.heads, tree.relations, strict=True))
+    arcs = [(at, head) for at, (head, relation) in named if "nsubj" in relations[relation]]
+    return any(sum(first <= at < head for first, head in arcs) >= 3 for at, _ in arcs)
+
+
+def _side_by_side(first: TreeExample, second: TreeExample) -> TreeExample:
+    """Two sentences as one, in which each keeps its root."""
+    (text, spans, forms), after = first.words, second.words
+    moved = [(start + len(text) + 1, end + len(text) + 1) for start, end in after.spans]
+    return TreeExample(
+        Words(f"{text} {after.text}", spans + moved, forms + after.forms),
+        first.heads + [head + len(forms) for head in second.heads],
+        first.relations + second.relations,
+        first.taggings + second.taggings,
+    )
 
 
 def _some_without_stops(graphs: list[Graph]) -> Iterator[Graph]:
@@ -311,4 +416,5 @@ def _watch(network: Network, dev: Corpora) -> Callable[[], dict[str, float]]:
             predict_all(datasets.sample(gold, _WATCHED, 0), NeuralParser(network, task))
         ).f1
         for metric, (task, gold) in watched.items()
+        if task in network.scorers
     }

@@ -26,10 +26,10 @@ TINY = {
 }
 
 
-def save_encoder(folder, width=32, window=32, layers=1):
+def save_encoder(folder, width=32, window=32, layers=1, more_pieces=()):
     letters = "abcdefghijklmnopqrstuvwxyz"
     pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", *NOUNS, *VERBS, *map(str.lower, NAMES)]
-    pieces += ["the", "alone", ".", *letters, *(f"##{letter}" for letter in letters)]
+    pieces += ["the", "alone", ".", *letters, *(f"##{letter}" for letter in letters), *more_pieces]
     vocabulary = {piece: number for number, piece in enumerate(pieces)}
     tokenizer = Tokenizer(models.WordPiece(vocabulary, unk_token="[UNK]"))
     tokenizer.normalizer = normalizers.BertNormalizer()

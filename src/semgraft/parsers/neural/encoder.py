@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
+import torch
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
@@ -44,6 +45,8 @@ class Encoder(nn.Module):
         positions = min(getattr(model.config, "max_position_embeddings", 512) - 2, 512)
         reading = Reading(positions, settings.by_units or not trees, settings.by_units)
         self.reader = Reader(tokenizer, reading)
+        self.masking = 0.0
+        """The share of the pieces that training hides behind BERT's `[MASK]`."""
 
     @classmethod
     def pretrained(cls, settings: Settings, trees: bool) -> Encoder:
@@ -84,6 +87,11 @@ class Encoder(nn.Module):
     def forward(self, sentences: Sequence[Words]) -> WordStates:
         inputs = self.reader.inputs(sentences)
         pieces, shapes, places, pooling = (on(each, self.shapes.weight) for each in inputs)
+        if self.training and self.masking:
+            hidden = (torch.rand_like(shapes.float()) < self.masking) & (shapes > 0)
+            pieces = pieces.masked_fill(
+                hidden, cast(int, self.reader.tokenizer.token_to_id("[MASK]"))
+            )
         return WordStates(self.encode(pieces, shapes, places, pooling).float(), pooling.any(2))
 
     def encode(self, pieces: Tensor, shapes: Tensor, places: Tensor, pooling: Tensor) -> Tensor:
