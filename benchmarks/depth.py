@@ -1,6 +1,6 @@
 """How the English models hold at depth, on generated sentences that are for evaluation alone.
 
-python -m benchmarks.depth en-mrs en-ud [--words dev] [--sentences 20]
+python -m benchmarks.depth en-mrs en-ud [--words dev] [--sentences 20] [--framed]
 
 A sentence is right if its top and all arcs between its nouns and verbs are. The `dev` words served
 while the models were designed, and the `test` words did not.
@@ -9,6 +9,8 @@ while the models were designed, and the `test` words did not.
 import argparse
 import random
 from collections import defaultdict
+from functools import partial
+from itertools import cycle, islice
 from typing import NamedTuple
 
 import semgraft
@@ -40,6 +42,14 @@ WORDS = {
         "disappeared sneezed resigned vanished fainted",
         "claim/claimed suspect/suspected insist/insisted hear/heard assume/assumed fear/feared",
     ),
+}
+
+
+FRAMES = {
+    "dev": "On Monday, {}|Yesterday, {}|In June {}|When it rained, {}|{} because it rained|"
+    "{} (in June)|It rained; {}|If {}, it rained",
+    "test": "After lunch, {}|Last week, {}|In Paris {}|Although it snowed, {}|{} while it snowed|"
+    "{} (at noon)|It snowed: {}|Because {}, it snowed",
 }
 
 
@@ -155,20 +165,21 @@ CONSTRUCTIONS = {
 }
 
 
-def generate(construction, depth, words, count):
+def generate(construction, depth, words, count, framed=False):
     """Each sentence with its text, and the word that starts at each character."""
     rng = random.Random(f"{construction.__name__} {depth}")
-    for _ in range(count):
+    for frame in islice(cycle(FRAMES[words].split("|")), count):
         construction(sentence := Sentence(WORDS[words], rng), depth)
-        text, starts = "", {}
+        asks, starts = sentence.words[0] == "who", {}
+        text, after = frame.split("{}") if framed and not asks else ("", "")
         for place, word in enumerate(sentence.words):
-            text += " " * (bool(text) and word != ",")
+            text += " " * (bool(place) and word != ",")
             starts[len(text)] = place
             text += word
-        yield sentence, text.capitalize() + ".?"[sentence.words[0] == "who"], starts
+        yield sentence, text[0].upper() + text[1:] + after + ".?"[asks], starts
 
 
-def is_right(sentence, starts, parse):
+def is_right(sentence, starts, parse, framed=False):
     """An arc to a conjunction counts as one to each member. EWT gives `thank` an `iobj`."""
     word = {
         node.id: place
@@ -190,17 +201,19 @@ def is_right(sentence, starts, parse):
         for member in members(edge.target)
     }
     wanted = sentence.tree if parse.kind == "tree" else sentence.graph
-    return arcs == wanted and bool(parse.tops) and sentence.top in members(parse.tops[0])
+    has_top = framed or (bool(parse.tops) and sentence.top in members(parse.tops[0]))
+    return arcs == wanted and has_top
 
 
-def measure(model, words, count):
+def measure(model, words, count, framed=False):
     """For each construction and depth, the percentage of sentences that are right."""
     table = defaultdict(dict)
     for construction, depths in CONSTRUCTIONS.items():
         for depth in depths:
-            made = generate(construction, depth, words, count)
+            made = generate(construction, depth, words, count, framed)
             sentences, texts, starts = zip(*made, strict=True)
-            right = map(is_right, sentences, starts, semgraft.parse_all(texts, model))
+            parses = semgraft.parse_all(texts, model)
+            right = map(partial(is_right, framed=framed), sentences, starts, parses)
             table[construction.__name__.replace("_", " ")][depth] = 100 * sum(right) / count
     return table
 
@@ -210,10 +223,12 @@ def main():
     parser.add_argument("models", nargs="+")
     parser.add_argument("--words", choices=WORDS, default="test")
     parser.add_argument("--sentences", type=int, default=20, help="for each depth")
+    parser.add_argument("--framed", action="store_true", help="add an adjunct; any top will do")
     given = parser.parse_args()
     for model in given.models:
         print(model)
-        for name, row in measure(semgraft.load(model), given.words, given.sentences).items():
+        table = measure(semgraft.load(model), given.words, given.sentences, given.framed)
+        for name, row in table.items():
             cells = "  ".join(f"{depth}: {share:3.0f}" for depth, share in row.items())
             print(f"  {name:20} {sum(row.values()) / len(row):5.1f}   {cells}")
 

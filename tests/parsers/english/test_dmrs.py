@@ -20,6 +20,7 @@ SENTENCES = [
     "A very big box of old toys",
     "The cat that the dog that Kim fed bit gave the owl on the roof a bone.",
     "Kim sang, did not dance, saw a cat, a dog, an owl and a bee, slept and left.",
+    "Today, if the cat that the dog that Kim fed bit saw ran, Lee sang, ate, drank and left.",
     "Oh!",
     "the the of",
 ]
@@ -114,8 +115,14 @@ NOUNS = ["clerk", "monk", "widow", "miner", "coach", "thief", "cousin", "poet", 
 VERBS = ["helped", "watched", "pushed", "phoned", "hated", "fed", "paid", "kicked", "chased"]
 
 
-def test_centre_embedding_holds_past_the_depth_of_training():
-    sentence = f"The {' who the '.join(NOUNS)} {' '.join(VERBS[::-1])} slept"
+framed = pytest.mark.parametrize(
+    "frame", ["{}", "Today, {}", "In May {}", "When it rained, {}", "It rained; {} (in May)"]
+)
+
+
+@framed
+def test_centre_embedding_holds_past_the_depth_of_training(frame):
+    sentence = frame.format(f"the {' who the '.join(NOUNS)} {' '.join(VERBS[::-1])} slept")
     wanted = [f"{verb} ARG2 {noun}" for verb, noun in zip(VERBS, NOUNS, strict=False)]
     wanted += [f"{verb} ARG1 {noun}" for verb, noun in zip(["slept", *VERBS], NOUNS, strict=True)]
     assert arguments(sentence) == sorted(wanted)
@@ -123,14 +130,15 @@ def test_centre_embedding_holds_past_the_depth_of_training():
     assert {node.get("TENSE") for node in verbs} == {"past"}
 
 
-def test_a_long_list_of_verb_phrases_shares_its_subject():
+@framed
+def test_a_long_list_of_verb_phrases_shares_its_subject(frame):
     pairs = [*zip(VERBS, NOUNS, strict=False)]
     *others, last = (f"{verb} the old {noun}" for verb, noun in pairs)
-    sentence = f"Kim {', '.join(others)} and {last}"
+    sentence = frame.format(f"Kim {', '.join(others)} and {last}")
     wanted = [each for verb, noun in pairs for each in (f"{verb} ARG1 Kim", f"{verb} ARG2 {noun}")]
     assert arguments(sentence) == sorted(wanted)
     joins = [node for node in semgraft.parse(sentence).nodes if scopes.is_conjunction(node.label)]
-    assert len(joins) == len(others)
+    assert len(joins) == len(others) + (";" in frame)
 
 
 @pytest.mark.parametrize(

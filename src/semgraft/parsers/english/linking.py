@@ -127,7 +127,7 @@ class Linker:
 
     def impose(self, links: list[Link], lost: list[Link], dropped: set[int], top: int) -> None:
         """Take these links first, in place of the `lost` ones and of the `dropped` nodes."""
-        self._imposed, self.top = links, top
+        self._imposed, self.top = self._imposed + links, top
         self.likely = {e: own for e, own in self.likely.items() if e in links or e not in lost}
         self._drop(dropped)
 

@@ -3,15 +3,16 @@
 Links that are scored one by one cannot know that a verb still lacks its object. Here phrases nest,
 each noun phrase fills one slot, each slot is filled once, and each relative or question word has
 one gap. The rules know clauses, noun phrases, prepositions and lists. Whatever else the network
-found stays as it is, and so does a sentence that they do not cover.
+found stays as it is. Of a sentence that they do not cover, they compose the clauses that they do.
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache, partial, wraps
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,6 +46,9 @@ _UNUSUAL = 2.0
 _EITHER_VOICE = {False: 0.0, True: _UNUSUAL}
 _FAULT = 8.0
 """What a reading may cost, for each fault in the network's own links that it mends."""
+_VERBS_IN_A_PART = 4
+"""A part of a sentence is composed only if it has so many. With fewer, the network does better."""
+_BREAKS = (",", "aside", "end")
 
 
 class Token(NamedTuple):
@@ -80,7 +84,7 @@ class Phrase(NamedTuple):
 
 
 class _Uncovered(Exception):
-    """The rules do not know the sentence, or would take more than linear time."""
+    """The rules would take more than linear time."""
 
 
 Rule = Callable[..., Iterable[Phrase]]
@@ -89,21 +93,22 @@ Rule = Callable[..., Iterable[Phrase]]
 def recompose(words: Sequence[str], linker: Linker) -> list[int]:
     """Mend the linker's likely links, if they have faults. The result's verbs need a tense."""
     words = [*map(str.lower, words)]
-    faults = _count_faults(words, linker) if linker.roles.keys() >= _ROLES else 0
-    try:
-        return Chart(words, linker).impose(_FAULT * faults) if faults else []
-    except (_Uncovered, RecursionError):
-        return []
+    faults, untensed = _faults(words, linker) if linker.roles.keys() >= _ROLES else [], list[int]()
+    if faults:
+        with suppress(_Uncovered, RecursionError):
+            for verbs in Chart(words, linker).mend(faults):
+                untensed += verbs
+    return untensed
 
 
-def _count_faults(words: list[str], linker: Linker) -> int:
-    """Signs that links were not composed. Some are only rare in English, as a last `to` is.
+def _faults(words: list[str], linker: Linker) -> list[int]:
+    """The places of signs that links were not composed. Some are only rare, as a last `to` is.
 
     A scope hangs nowhere; a noun is unused, is both an object and a later subject, has two
     relatives, or has an argument with no preposition; a verb lacks its subject, or takes one noun
     twice; arcs from verbs to nouns cross.
     """
-    offers, faults = linker.offers, int(not PREPOSITIONS.isdisjoint(words[-2:]))
+    offers, faults = linker.offers, [len(words) - 1] * (not PREPOSITIONS.isdisjoint(words[-2:]))
     scope = scopes_of(len(offers), linker.likely)
     hung = {scope[at] for at, own in enumerate(offers) if own.sort in ("", "x") or at == linker.top}
     unused = {at for at, own in enumerate(offers) if own.sort == "x"}
@@ -112,27 +117,28 @@ def _count_faults(words: list[str], linker: Linker) -> int:
     for role, post, source, target in linker.likely:
         head, other = offers[source], offers[target]
         if role == BARE:  # A gap that no role took.
-            faults += 1
+            faults.append(head.first)
         elif post in SCOPAL:
             hung.add(scope[target])
             headless.discard(source if role == "ARG1" else -1)
         elif other.sort == "x":
             unused.discard(target if post == "NEQ" else -1)
             if head.part == "n" and head.last < other.first:
-                faults += PREPOSITIONS.isdisjoint(words[head.last : other.first])
+                faults += [head.first] * PREPOSITIONS.isdisjoint(words[head.last : other.first])
             elif head.part == "v" and head.first < other.first:
                 arcs.append((head.first, other.first))
                 objects.add(target)
             elif head.part == "v":
                 arcs.append((other.first, head.first))
                 if head.tensed:
-                    faults += post == "EQ" and target in modified
+                    faults += [head.first] * (post == "EQ" and target in modified)
                     (modified if post == "EQ" else subjects).add(target)
                 if role == "ARG1" or not _BE.isdisjoint(words[: head.first]):
                     headless.discard(source)
-    crossing = {d for (a, b), (c, d) in combinations(sorted(arcs), 2) if a < c < b < d}
-    faults += len(arcs) - len({*arcs})
-    return faults + sum(map(len, ({*scope} - hung, unused, headless, crossing, objects & subjects)))
+    faults += {d for (a, b), (c, d) in combinations(sorted(arcs), 2) if a < c < b < d}
+    faults += [arc[1] for arc, before in pairwise(sorted(arcs)) if arc == before]
+    loose = {own: node for node, own in enumerate(scope) if own not in hung}.values()
+    return faults + [offers[at].first for at in (*loose, *unused, *headless, *objects & subjects)]
 
 
 def _tabled(rule: Rule) -> Rule:
@@ -168,17 +174,38 @@ class Chart:
         self._valency = cache(partial(_best_sense, linker.offers))
         self.table: dict[Any, dict[Any, Phrase]] = {}
 
-    def impose(self, allowance: float) -> list[int]:
-        """Give the linker the best reading, unless that scores so much less than its own links."""
-        linker, tokens = self._linker, self._tokens
-        whole = (each for each in self._clauses(0, None) if each.end == len(tokens) - 1)
-        if not (best := max(whole, key=lambda phrase: phrase.score, default=None)):
-            return []
+    def mend(self, faults: list[int]) -> Iterator[list[int]]:
+        """Compose the whole sentence, or else the longest clauses between its breaks."""
+        tokens, at = self._tokens, 0
+        while at < len(tokens) - 1:
+            clauses = self._clauses(at, None) if not at or self._may_begin(at) else ()
+            ended = (own for own in clauses if tokens[own.end].kind in _BREAKS)
+            if best := max(ended, key=lambda own: (own.end, own.score), default=None):
+                places = range(tokens[at - 1].place + 1 if at else 0, tokens[best.end].place)
+                count = sum(place in places for place in faults)
+                if count and (best.end - at == len(tokens) - 1 or self._is_deep(at, best.end)):
+                    yield self._impose(best, places, _FAULT * count)
+            at = best.end if best else at + 1
+
+    def _is_deep(self, start: int, end: int) -> bool:
+        return sum(token.kind == "verb" for token in self._tokens[start:end]) >= _VERBS_IN_A_PART
+
+    def _may_begin(self, at: int) -> bool:
+        """After a break, or after a fronted adjunct such as `in June`."""
+        kinds = [token.kind for token in self._tokens[:at]]
+        after_break = kinds[-1] in _BREAKS or kinds == ["preposition", "noun"]
+        return after_break and self._is_deep(at, len(self._tokens))
+
+    def _impose(self, best: Phrase, places: range, allowance: float) -> list[int]:
+        """Give the linker the reading, unless that scores so much less than its own links."""
+        linker, tokens = self._linker, [token for token in self._tokens if token.place in places]
+        inside = {node for node, own in enumerate(self._offers) if own.first in places}
         links = [fact for fact in best.facts if isinstance(fact, Link)]
-        dropped = self._rivals - {link.source for link in links}
+        dropped = self._rivals & inside - {link.source for link in links}
         verbs = {token.node for token in tokens if token.kind == "verb"}
         heads = dropped | verbs | {self._top(t.node) for t in tokens if t.kind != "preposition"}
-        lost = [e for e in linker.likely if e.source in self._own | dropped and e.target in heads]
+        sources = self._own & inside | dropped
+        lost = [e for e in linker.likely if e.source in sources and e.target in heads]
         lost += [e for e in linker.likely if e not in lost and not dropped.isdisjoint(e[2:])]
         gains = [sum(self._link(*e)[0] for e in each if e.role != BARE) for each in (links, lost)]
         loss = gains[1] - gains[0] + _UNLISTED * len(dropped)
@@ -197,7 +224,16 @@ class Chart:
         for node, first, last in (fact for fact in best.facts if isinstance(fact, Comma)):
             ids[node] = linker.add_conjunction(ids.get(rests[node], rests[node]), first, last)
         links = [Link(role, post, ids.get(s, s), ids.get(t, t)) for role, post, s, t in links]
-        linker.impose(links, lost, dropped, ids.get(best.head, best.head))
+        head = ids.get(best.head, best.head)
+        for link in (e for e in linker.likely if e.source not in inside and e.target in heads):
+            source, target = self._offers[link.source], self._offers[link.target]
+            if target.sort == "x":  # A verb before the clause has no noun in it.
+                lost += [link] * (source.part == "v" and source.first < places.start)
+            elif self._top(link.target) != head and link.source not in heads:
+                lost.append(link)  # What took one of its verbs takes the clause.
+                links.append(link._replace(target=head))
+        is_outside = linker.top < len(self._offers) and linker.top not in inside
+        linker.impose(links, lost, dropped, linker.top if is_outside else head)
         return [fact for fact in best.facts if isinstance(fact, int)]
 
     def keep(self, best: dict[Any, Phrase], key: Any, phrase: Phrase) -> None:
@@ -224,8 +260,8 @@ class Chart:
             if node in inner or not own.sort or (node in self._over.values() and not second):
                 continue
             if label == "nominalization" or (own.part and node in self._over.values()):
-                raise _Uncovered
-            if label == "implicit_conj" and words[own.first - 1] == ",":
+                kind = "aside"
+            elif label == "implicit_conj" and words[own.first - 1] == ",":
                 self._rivals.add(node)
                 found[own.first - 1] = Token(",", ",", own.first - 1, node)
             elif own.part == "c":
@@ -239,14 +275,11 @@ class Chart:
             elif second and not self._is_modifier(second.target, inner):
                 self._rivals.add(node)
                 kind = "aside" * own.spelled
-            if kind:
+            if kind and found.get(own.first, ("",))[0] != "aside":
                 found[own.first] = Token(kind, words[own.first], own.first, node)
-        self._over = {node: top for node, top in self._over.items() if top not in self._rivals}
-        if (
-            len(found) > _MOST_TOKENS
-            or self._rivals & self._over.keys()
-            or any(token.kind == "aside" for token in found.values())
-        ):
+        apart = self._rivals | {token.node for token in found.values() if token.kind == "aside"}
+        self._over = {node: top for node, top in self._over.items() if top not in apart}
+        if len(found) > _MOST_TOKENS or self._rivals & self._over.keys():
             raise _Uncovered
         tokens, helped = list[Token](), False
         for token in (*map(found.__getitem__, sorted(found)), Token("end", "", len(words))):
@@ -273,6 +306,7 @@ class Chart:
             elif role == "ARG2" and not own.part and (head := self._likely.get((node, "ARG1"))):
                 start, end = min(own.first, target.first), offers[head.target].first
                 if target.first <= end or own.first == own.last:
+                    end = end if offers[head.target].sort == "x" else start  # As for `today`.
                     inner |= {n for n, o in enumerate(offers) if start <= o.first <= o.last < end}
                     inner |= {node, link.target}
         return inner
