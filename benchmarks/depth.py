@@ -14,7 +14,7 @@ from itertools import cycle, islice
 from typing import NamedTuple
 
 import semgraft
-from semgraft.parsers.english.scopes import is_conjunction, is_quantifier
+from semgraft.parsers.english.scopes import is_conjunction, is_quantifier, part_of_speech
 
 
 class Vocabulary(NamedTuple):
@@ -190,6 +190,8 @@ def is_right(sentence, starts, parse, framed=False):
     }
 
     def members(node, seen=()):
+        if framed and part_of_speech(parse.node(node).label) == "x":  # `because` may attach low.
+            return [word.get(edge.target) for edge in parse.outgoing(node) if edge.label == "ARG1"]
         if parse.kind == "tree" or not is_conjunction(parse.node(node).label) or node in seen:
             return [word[node]] if node in word else []
         return [m for edge in parse.outgoing(node) for m in members(edge.target, (*seen, node))]
