@@ -226,9 +226,9 @@ class Chart:
         links = [Link(role, post, ids.get(s, s), ids.get(t, t)) for role, post, s, t in links]
         head = ids.get(best.head, best.head)
         for link in (e for e in linker.likely if e.source not in inside and e.target in heads):
-            source, target = self._offers[link.source], self._offers[link.target]
-            if target.sort == "x":  # A verb before the clause has no noun in it.
-                lost += [link] * (source.part == "v" and source.first < places.start)
+            taker = self._offers[link.source]
+            if self._offers[link.target].sort == "x":  # A verb before the clause has no noun in it.
+                lost += [link] * (taker.part == "v" and taker.first < places.start)
             elif self._top(link.target) != head and link.source not in heads:
                 lost.append(link)  # What took one of its verbs takes the clause.
                 links.append(link._replace(target=head))
