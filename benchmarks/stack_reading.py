@@ -34,21 +34,17 @@ def main(stack, left, lstm):
         return f"{1000 * mean:.1f} [{1000 * low:.1f}, {1000 * high:.1f}]"
 
     print(f"thousandths of a nat for each word; GPT-2's surprisal: {gain([], gpt2['surprisal'])}")
-    strict = [gpt2["surprisal"]] + [
-        found[name][measure]
-        for name in ("left", "lstm")
-        for measure in MEASURES
-        if measure in found[name]
-    ]
-    header = ["beyond GPT-2's surprisal", *models, "stack, beyond the controls' measures too"]
+    base = [gpt2["surprisal"]]
+    controls = (found[name].get(measure) for name in ("left", "lstm") for measure in MEASURES)
+    controlled = base + [own for own in controls if own is not None]
+    # Punctuation closes phrases, and slows readers whatever the parse.
+    marks = [np.array([mark in word.text for word in words], float) for mark in ",."]
+    header = ["beyond GPT-2", *models, "stack, beyond the controls too", "and punctuation"]
     rows = [
         [
             name,
-            *(
-                gain([gpt2["surprisal"]], own[name]) if name in own else ""
-                for own in found.values()
-            ),
-            gain(strict, found["stack"][name]),
+            *(gain(base, own[name]) if name in own else "" for own in found.values()),
+            *(gain(more, found["stack"][name]) for more in (controlled, controlled + marks)),
         ]
         for name in MEASURES
     ]

@@ -158,8 +158,9 @@ def draw(runs, path):
             points = [(millions(parts), *point(runs[system, parts], name)) for parts in SIZES]
             charts.line(axes, number, points, NAMES[system])
         axes.set(title=titles[name], xlabel="million words of training", xscale="log")
+        axes.minorticks_off()
         axes.set_xticks(ticks := [*map(millions, SIZES)], [f"{tick:g}" for tick in ticks])
-    panels[-1].legend(frameon=False)
+    panels[-1].legend(frameon=False, fontsize="small")
     charts.save(panels[0], path)
 
 

@@ -12,7 +12,7 @@ from semgraft import datasets, lm
 from semgraft.io.tables import print_table
 from semgraft.nn.devices import use_device
 
-WIDTHS = (3, 10, 30, 100)
+WIDTHS = (3, 10, 13, 30, 100)
 ROUNDS = 3
 
 
