@@ -129,12 +129,14 @@ def test_a_very_long_sentence_shows_the_end_of_its_tree(folder):
 
 
 def test_the_beam_can_be_chosen_when_scoring(cli, folder, data):
-    def run(kind, *more):
-        return cli("lm", "evaluate", data["dev"], "--model", folder(kind), "--json", *more)
+    def run(model, *more):
+        return cli("lm", "evaluate", data["dev"], "--model", model, "--json", *more)
 
-    assert run("stack").out == run("stack", "--beam", 10).out != run("stack", "--beam", 1).out
-    assert "only a stack model" in run("lstm", "--beam", 2).err
-    assert "no value for the setting 'beam'" in run("stack", "--beam", 0).err
+    # The toy model is so sure of its trees that one stack serves it as well as ten.
+    default, ten, one = (run("en-stack", *more).out for more in ([], ["--beam", 10], ["--beam", 1]))
+    assert default == ten != one
+    assert "only a stack model" in run(folder("lstm"), "--beam", 2).err
+    assert "no value for the setting 'beam'" in run(folder("stack"), "--beam", 0).err
 
 
 @both
