@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from semgraft import datasets, formats
+from semgraft import datasets
 from semgraft.errors import log
 from semgraft.graph import Graph
 from semgraft.io.files import write_file
@@ -58,7 +58,7 @@ def parsed(path: Path, texts: Sequence[str]) -> Path:
     if not path.exists():
         log.info("parsing %s", path.name)
         trees = (tree for tree in parse_all(texts, "en-ud") if tree.nodes)
-        write_file(path, "".join(formats.write(tree, "conllu") for tree in trees))
+        write_file(path, "".join(tree.to("conllu") for tree in trees))
     return path
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import semgraft
+from benchmarks import stack_corpus
 from semgraft import InputError, lm
 from semgraft.parsers.loading import model_folder
 
@@ -19,6 +20,13 @@ PAIRS = [
 
 def test_it_is_small():
     assert sum(path.stat().st_size for path in model_folder("en-stack").iterdir()) < 20e6
+
+
+def test_its_recipe_parses_text_into_trees_and_keeps_what_is_there(tmp_path):
+    texts = ["It rained.", "The old dog slept."]
+    path = stack_corpus.parsed(tmp_path / "part.conllu", texts)
+    trees = semgraft.datasets.load(stack_corpus.parsed(path, ["Other text."]))
+    assert [(tree.text, tree.kind) for tree in trees] == [(text, "tree") for text in texts]
 
 
 def test_it_mostly_prefers_the_grammatical_sentence():
