@@ -51,9 +51,10 @@ def kept(path, work):
 
 def shipped(trained):
     """The same model, with its weights stored in 16 bits."""
-    stored, model = StoredModel(trained), lm.load(trained)
+    stored = StoredModel(trained)
     with open_run(trained.with_name("en-stack"), stored.recipe) as run:
         if not run.finished:
+            model = lm.load(trained)
             model.network.half()
             run.finish(model.files(), stored.manifest.summary)
     return run.path

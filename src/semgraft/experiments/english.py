@@ -341,8 +341,10 @@ def _tree_examples(
 
 def _spoiled(trees: list[TreeExample]) -> Iterator[TreeExample]:
     for number, tree in enumerate(trees, 1):
-        spaced = Words.of_tokens(tree.words.forms)
-        yield tree if number % _SPOILED_EVERY else tree._replace(words=spaced)
+        if number % _SPOILED_EVERY:
+            yield tree
+        else:
+            yield tree._replace(words=Words.of_tokens(tree.words.forms))
 
 
 def _is_nested(tree: TreeExample, relations: list[str]) -> bool:

@@ -11,7 +11,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -205,17 +205,23 @@ class Beam:
         self._place, self._normalisers = self._place + 1, list[Tensor]()
         text = self._brackets.pieces[pieces[prefix]] if self._brackets else prefix
         items, gates = (rows_of(x, prefix) for x in (leaves, network.stack.input(leaves)))
-        arrays = prefix, score, below, np.full(len(prefix), self._place), text
-        self.stacks = self._ready(self._stacks(arrays, items, gates))
+        head = np.full(len(prefix), self._place)
+        self.stacks = self._ready(self._stacks(prefix, score, below, head, text, items, gates))
 
     def _stacks(
-        self, arrays: tuple[Any, Any, Any, Any, Any], item: Tensor, gates: Tensor
+        self,
+        prefix: Ints,
+        score: Floats,
+        below: Ints,
+        head: Ints,
+        text: np.ndarray,
+        item: Tensor,
+        gates: Tensor,
     ) -> Stacks:
-        prefix, _, below, _, _ = arrays
         gates += rows_of(self._bases.gates, below)
         own, memory = cell(gates, rows_of(self._bases.memory, below))
         output = own + rows_of(self._in_order[0], prefix) if self.network.sequence else own
-        return Stacks(*arrays, item, memory, own, output)
+        return Stacks(prefix, score, below, head, text, item, memory, own, output)
 
     def _ready(self, stacks: Stacks) -> Stacks:
         """Try joins until none could enter the beam, and keep the best stacks that then generate.
@@ -276,5 +282,5 @@ class Beam:
         text = stacks.text[rows]
         if self._brackets:
             text = self._brackets.join(bases.text[base], actions, text)
-        arrays = stacks.prefix[rows], score, bases.below[base], head, text
-        return self._stacks(arrays, item, network.stack.input(item))
+        gates = network.stack.input(item)
+        return self._stacks(stacks.prefix[rows], score, bases.below[base], head, text, item, gates)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import tempfile
 import weakref
 from array import array
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Generic, TypeVar
 
@@ -109,8 +108,10 @@ class Corpus:
         return Shelf(Lesson, ((ids, actions_of(tree, joins)) for ids, tree in trees))
 
     def account_for_trees(self, tokenizer: Pieces) -> dict[str, int]:
-        counts = Counter((tree.converted, tree.lifted) for _, tree in self._own_trees(tokenizer))
-        converted, lifted = (sum(n for own, n in counts.items() if own[at]) for at in range(2))
+        converted = lifted = 0
+        for _, tree in self._own_trees(tokenizer):
+            converted += tree.converted
+            lifted += tree.lifted
         if converted:
             log.warning("%d graphs are not trees over words: a spanning tree is used", converted)
         if lifted:
@@ -122,7 +123,8 @@ class Corpus:
         self._graphs.append(Graph(graph.text, nodes, graph.edges, graph.tops, kind=graph.kind))
         if not any(node.anchors for node in nodes):
             self.unanchored += 1
-            self._first_unanchored += [graph] * (self.unanchored <= _NAMED)
+            if self.unanchored <= _NAMED:
+                self._first_unanchored.append(graph)
         return graph
 
     def _own_trees(self, tokenizer: Pieces) -> Shelf[tuple[list[int], WordTree]]:

@@ -84,7 +84,7 @@ class Phrase(NamedTuple):
 
 
 class _Uncovered(Exception):
-    """The rules would take more than linear time."""
+    """The rules cannot read the sentence's nodes, or would take more than linear time."""
 
 
 Rule = Callable[..., Iterable[Phrase]]
@@ -181,11 +181,15 @@ class Chart:
             clauses = self._clauses(at, None) if not at or self._may_begin(at) else ()
             ended = (own for own in clauses if tokens[own.end].kind in _BREAKS)
             if best := max(ended, key=lambda own: (own.end, own.score), default=None):
-                places = range(tokens[at - 1].place + 1 if at else 0, tokens[best.end].place)
+                places = range(self._start(at), tokens[best.end].place)
                 count = sum(place in places for place in faults)
                 if count and (best.end - at == len(tokens) - 1 or self._is_deep(at, best.end)):
                     yield self._impose(best, places, _FAULT * count)
             at = best.end if best else at + 1
+
+    def _start(self, at: int) -> int:
+        """The first word of a phrase that begins at this token, such as a noun's article."""
+        return self._tokens[at - 1].place + 1 if at else 0
 
     def _is_deep(self, start: int, end: int) -> bool:
         return sum(token.kind == "verb" for token in self._tokens[start:end]) >= _VERBS_IN_A_PART
@@ -423,7 +427,7 @@ class Chart:
                 yield Phrase(subject.score + score, end, head, subject.facts + facts)
 
     def _is_asking(self, at: int) -> bool:
-        places = range(self._tokens[at - 1].place + 1 if at else 0, self._tokens[at].place + 1)
+        places = range(self._start(at), self._tokens[at].place + 1)
         return any(o.first in places and "which_q" in str(o.senses[0][0]) for o in self._offers)
 
     @_tabled

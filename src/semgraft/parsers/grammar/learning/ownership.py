@@ -189,8 +189,10 @@ def assign_function_words(skeletons: Sequence[Skeleton], learn: bool) -> None:
     policies = _PolicySearch(skeletons).run() if learn else {}
     for skeleton in skeletons:
         skeleton.follow(policies)
+    if not learn:
+        return
     inventory = Inventory(Counter([use for each in skeletons for use in each.uses.values()]))
-    for skeleton in skeletons if learn else ():
+    for skeleton in skeletons:
         improved = any(use.missing or use.pieces for use in skeleton.uses.values())
         while improved:
             improved = skeleton.move_a_word(inventory)
